@@ -1,0 +1,1 @@
+"""The post office for AI agents."""

@@ -1,0 +1,1 @@
+"""Drop-ins for the tools that agentpost replaces."""

@@ -1,0 +1,79 @@
+"""Every error that agentpost raises. Programs may rely on the classes and on `code`."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """The base of all errors: a stable `code`, what happened, and a `hint` at the way out."""
+
+    code = "error"
+
+    def __init__(self, message: str, hint: str = "", *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        if code is not None:
+            self.code = code
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}" if self.hint else self.message
+
+    def to_json(self) -> dict[str, str]:
+        """The error as the command line and the HTTP API show it."""
+        return {"code": self.code, "message": self.message, "hint": self.hint}
+
+
+class Invalid(Error):
+    """A name, text, size or option cannot be accepted. Nothing was changed."""
+
+    code = "invalid"
+
+
+class NotFound(Error):
+    """The post office, agent, group, message or thread does not exist, or is not yours to see."""
+
+    code = "not_found"
+
+
+class Refused(Error):
+    """A rule forbids this: the allow list, a used key, a deadlock, an open circuit breaker."""
+
+    code = "refused"
+
+
+class StaleClaim(Error):
+    """The claim is over: the mail was claimed again, finished, or cancelled."""
+
+    code = "stale_claim"
+
+
+class Unavailable(Error):
+    """The store or server cannot be used: unreachable, busy, full, read-only, damaged or newer."""
+
+    code = "unavailable"
+
+
+class _AskError(Error):
+    """An `ask` that was sent, and ended without an answer. `id` is the question's."""
+
+    def __init__(
+        self, message: str, hint: str = "", *, code: str | None = None, id: str = ""
+    ) -> None:
+        super().__init__(message, hint, code=code)
+        self.id = id
+
+    def to_json(self) -> dict[str, str]:
+        """The error, with the question's id."""
+        return {**super().to_json(), "id": self.id}
+
+
+class Timeout(_AskError):
+    """`ask` stopped waiting. The question `id` stands, and its answer will come to the inbox."""
+
+    code = "timeout"
+
+
+class Unanswered(_AskError):
+    """No answer to the question `id` is coming: `code` says whether it was held, died or so."""
+
+    code = "unanswered"

@@ -1,0 +1,1 @@
+"""File and text formats: read and write, nothing else."""

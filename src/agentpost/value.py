@@ -1,0 +1,86 @@
+"""The base of frozen, typed values.
+
+Importing `dataclasses` and defining a dozen of them costs half as much again as the rest of
+`agentpost send`. A `Value` reads like a frozen, keyword-only dataclass and costs nothing to define.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
+
+V = TypeVar("V", bound="Value")
+
+
+class _AsDataclass:
+    """Describes a value to `dataclasses.asdict`, msgspec and their like, once they ask."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+        self._known: dict[type, Any] = {}
+
+    def __get__(self, instance: object, owner: type[Value]) -> Any:
+        if owner not in self._known:
+            import dataclasses
+            import typing
+
+            types = typing.get_type_hints(owner)
+            fields = [
+                (name, types[name], owner._defaults.get(name, dataclasses.MISSING))
+                for name in owner._fields
+            ]
+            twin = dataclasses.make_dataclass(owner.__name__, fields, frozen=True, kw_only=True)
+            self._known[owner] = getattr(twin, self._name)
+        return self._known[owner]
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class Value:
+    """Fields are the annotated names. Defaults must be immutable."""
+
+    if TYPE_CHECKING:
+        _fields: ClassVar[dict[str, None]]
+        _defaults: ClassVar[dict[str, Any]]
+    else:
+        _fields, _defaults = {}, {}
+        __dataclass_fields__ = _AsDataclass()
+        __dataclass_params__ = _AsDataclass()
+
+    def __init_subclass__(cls) -> None:
+        own = cls.__annotations__
+        cls._fields = {**cls._fields, **dict.fromkeys(own)}
+        cls._defaults = {**cls._defaults, **{n: vars(cls)[n] for n in own if n in vars(cls)}}
+
+    def __init__(self, **fields: Any) -> None:
+        fields = self._defaults | fields
+        if fields.keys() != self._fields.keys():
+            odd = ", ".join(sorted(fields.keys() ^ self._fields.keys()))
+            raise TypeError(f"{type(self).__name__}: missing or unknown fields: {odd}")
+        object.__setattr__(self, "__dict__", fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is frozen")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(v for n in self._fields if not isinstance(v := getattr(self, n), dict)))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
+        return f"{type(self).__name__}({fields})"
+
+
+def replace(value: V, /, **changes: Any) -> V:
+    """A copy of `value` with some fields changed."""
+    return type(value)(**vars(value) | changes)
+
+
+def plain(value: object) -> Any:
+    """What `json.dumps` needs as `default` to write values, and times in ISO 8601."""
+    if isinstance(value, Value):
+        return {name: getattr(value, name) for name in value._fields}
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    raise TypeError(f"{type(value).__name__} cannot be written as JSON")
