@@ -1,0 +1,158 @@
+"""A role file: `DIR/{role}.json`, the array of records that is one role's mail."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from contextlib import suppress
+from datetime import datetime, timezone
+
+from . import disk, saved
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias, TypeVar
+
+    T = TypeVar("T")
+    # Orchestrators add fields of their own, and any field may be missing or of another type.
+    Record: TypeAlias = dict[str, Any]
+
+STANDARD_ROLES = ("manager", "pm", "dev", "qa")
+UNREAD, IN_PROGRESS, DONE = "unread", "in_progress", "done"
+
+_UTC = timezone.utc  # noqa: UP017 (datetime.UTC needs Python 3.11)
+_HEAD, _BETWEEN, _TAIL = "[\n  ", ",\n  ", "\n]"
+
+
+def now() -> str:
+    """The time as records hold it."""
+    return datetime.now(_UTC).isoformat()
+
+
+def parse_time(value: object) -> datetime | None:
+    """A record's time, or None if it is not one. A time with no zone is local."""
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, str):
+            return datetime.fromisoformat(value.strip().replace("Z", "+00:00")).astimezone(_UTC)
+        if isinstance(value, (int, float)) and value > 1:
+            return datetime.fromtimestamp(value, _UTC)
+    return None
+
+
+def new_record(
+    id: str, sender: str, to: str, type: str, subject: str, content: str, time: str
+) -> Record:
+    """An unread record, with its fields in the usual order."""
+    return {
+        "id": id,
+        "from": sender,
+        "to": to,
+        "type": type,
+        "subject": subject,
+        "content": content,
+        "timestamp": time,
+        "status": UNREAD,
+        "processing_since": None,
+    }
+
+
+def status_of(record: Record) -> object:
+    """A record with no status is unread."""
+    return record.get("status", UNREAD)
+
+
+def files_in(folder: str) -> dict[str, str]:
+    """The path of each role's file that exists in `folder`, by the role in lower case."""
+    try:
+        names = sorted(os.listdir(folder))
+    except FileNotFoundError:
+        return {}
+    return {
+        name[: -len(".json")].lower(): os.path.join(folder, name)
+        for name in names
+        if name.endswith(".json") and not name.startswith(".")
+    }
+
+
+class RoleFile:
+    """The records of one file. Only those that change are encoded again: history is cheap."""
+
+    def __init__(self, raw: bytes) -> None:
+        self._text = saved.json_text(raw)
+        items = saved.parse_json(self._text) if self._text else []
+        if not isinstance(items, list):
+            raise disk.Unreadable("does not hold a JSON array of records")
+        self._items: list[object] = items
+        self._stored = len(items)
+        self._changed: set[int] = set()
+        self.records: list[Record] = [item for item in items if isinstance(item, dict)]
+        self.dirty = not self._text
+
+    def append(self, record: Record) -> None:
+        """Adds a record at the end."""
+        self._items.append(record)
+        self.records.append(record)
+        self.dirty = True
+
+    def change(self, record: Record, *without: str, **fields: object) -> None:
+        """Sets `fields` on one of `records`, and removes those named in `without`."""
+        record.update(fields)
+        for name in without:
+            record.pop(name, None)
+        self._changed.add(id(record))
+        self.dirty = True
+
+    def to_bytes(self) -> bytes:
+        """The file's new content."""
+        return saved.json_bytes(self._spliced() or saved.indented(self._items))
+
+    def _spliced(self) -> str | None:
+        """The old text with the changes put in; None if it is not laid out as we would."""
+        text = self._text
+        if not (text.startswith(_HEAD + '{\n    "') and text.endswith("}" + _TAIL)):
+            return None
+        parts = [text[len(_HEAD) : -len(_TAIL)]]
+        if self._changed:
+            # A string holds no raw line end, so this cuts only between objects at this indent.
+            parts = re.split(r",\n  (?=\{)", parts[0])
+            if len(parts) != self._stored:
+                return None
+            for index, item in enumerate(self._items[: self._stored]):
+                if id(item) in self._changed:
+                    if not _is_record(parts[index], item):
+                        return None
+                    parts[index] = _item_text(item)
+        parts += map(_item_text, self._items[self._stored :])
+        return _HEAD + _BETWEEN.join(parts) + _TAIL
+
+
+def _is_record(text: str, item: Any) -> bool:
+    try:
+        return bool(json.loads(text).get("id", text) == item.get("id"))
+    except ValueError:
+        return False
+
+
+def _item_text(item: Any) -> str:
+    if item and not any(isinstance(value, (dict, list)) for value in item.values()):
+        # Without `indent`, json uses its C encoder, which is several times faster.
+        flat = json.dumps(item, ensure_ascii=False, separators=(",\n    ", ": "))
+        return "{\n    " + flat[1:-1] + "\n  }"
+    return saved.indented(item).replace("\n", "\n  ")
+
+
+def update(path: str, change: Callable[[RoleFile], T]) -> T:
+    """Runs `change` on the file under both of its locks, and saves what it did, all or nothing.
+
+    A missing file is created. `change` runs again if someone wrote without a lock meanwhile.
+    """
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with disk.locked(path[: -len(".json")] + ".lock", path + ".lock", guarding=path):
+        for _ in disk.attempts(path):
+            file, was = disk.load(path, RoleFile)
+            result = change(file)
+            if not file.dirty or disk.replace(path, file.to_bytes(), was):
+                break
+    return result
