@@ -1,0 +1,22 @@
+"""The hosts that agentpost knows, by the name of their command."""
+
+from __future__ import annotations
+
+from agentpost.hosts.claude import Claude
+from agentpost.hosts.codex import Codex
+from agentpost.hosts.connection import Connection
+from agentpost.hosts.hermes import Hermes
+from agentpost.hosts.host import Host
+from agentpost.hosts.openclaw import OpenClaw
+
+HOSTS: dict[str, type[Host]] = {
+    "openclaw": OpenClaw,
+    "hermes": Hermes,
+    "claude": Claude,
+    "codex": Codex,
+}
+
+
+def host_of(connection: Connection) -> Host:
+    """The host in which the connected agent lives."""
+    return HOSTS[connection.host](connection)

@@ -1,0 +1,81 @@
+"""Which agents are connected to a host on this machine.
+
+The records are local files, since they name local programs and folders while the post office may
+be anywhere. Each connection has a folder of its own, which also holds its conversations.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from agentpost.errors import Unavailable
+from agentpost.hosts.settings import Edit, write
+
+_RECORD = "connection.json"
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Connection:
+    """An agent of the post office at `url`, and how to start the host in which it lives."""
+
+    agent: str
+    url: str
+    host: str
+    program: str
+    folder: str
+    state: str  # the folder of this record
+    profile: str = ""
+    token: str = ""
+    mail_tools_only: bool = False
+    senders: tuple[str, ...] = ()  # who may wake it from outside
+    env: dict[str, str] = field(default_factory=dict)
+    edits: tuple[Edit, ...] = ()
+
+    def save(self) -> None:
+        """Records the connection, readable by its user alone."""
+        Path(self.state).mkdir(mode=0o700, parents=True, exist_ok=True)
+        record = {"version": _VERSION} | asdict(self)
+        write(Path(self.state, _RECORD), json.dumps(record, indent=2).encode())
+
+    def forget(self) -> None:
+        """Removes the record and the conversations."""
+        shutil.rmtree(self.state)
+
+
+def _root() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "agentpost/hosts")
+
+
+def state_of(url: str, agent: str) -> Path:
+    """The folder that belongs to `agent` of the post office at `url`."""
+    return _root() / hashlib.sha256(os.fsencode(f"{url}\n{agent}")).hexdigest()[:16]
+
+
+def load(state: Path) -> Connection | None:
+    """The connection recorded in the folder `state`, if there is one."""
+    try:
+        record = json.loads((state / _RECORD).read_bytes())
+        if record.pop("version") != _VERSION:
+            raise ValueError("a newer agentpost wrote it")
+        edits = tuple(Edit(**edit | {"keys": tuple(edit["keys"])}) for edit in record["edits"])
+        return Connection(**record | {"edits": edits, "senders": tuple(record["senders"])})
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise Unavailable(
+            f"Cannot read the connection in {state}: {error}.",
+            "Upgrade agentpost, or remove that folder and connect the agent again.",
+            code="unreadable_connection",
+        ) from None
+
+
+def connections(url: str | None = None) -> list[Connection]:
+    """This user's connections to the post office at `url`, or to any."""
+    found = (load(record.parent) for record in _root().glob(f"*/{_RECORD}"))
+    return sorted((c for c in found if c and url in (None, c.url)), key=lambda c: c.agent)

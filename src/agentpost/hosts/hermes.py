@@ -1,0 +1,143 @@
+"""Hermes Agent. An agent is a profile."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from pathlib import Path
+
+import apsw
+
+from agentpost.errors import NotFound
+from agentpost.hosts import settings
+from agentpost.hosts.host import ConversationLost, Host, Turn
+from agentpost.hosts.program import Limits, failure
+from agentpost.hosts.settings import Edit
+
+# Hermes takes a prompt only as an argument, which is limited to 128 KB and shows in the process
+# list. So its own interpreter adds that argument from standard input, then runs its script.
+_FROM_STDIN = (
+    "import runpy, sys; del sys.argv[0]; "
+    "sys.argv.append('--query=' + sys.stdin.buffer.read().decode()); "
+    "runpy.run_path(sys.argv[0], run_name='__main__')"
+)
+_PATIENCE = 30
+
+
+class Hermes(Host):
+    """Driven through `hermes chat -Q`. Never `hermes -z`, which approves every command."""
+
+    title = "Hermes Agent"
+    install = "pip install 'hermes-agent[mcp]'"
+    variables = ("HERMES_HOME",)
+    powers = "all of this profile's tools, which by default run shell commands without asking"
+    least_powers = "the mail tools and nothing else"
+    approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."
+
+    def profile(self) -> str:
+        root, home = self._root(), self._home("HERMES_HOME", ".hermes")
+        sticky = root / "active_profile"
+        profile = (
+            self.connection.profile.lower()
+            or (home.name if home != root else "")
+            or (sticky.read_text("utf-8").strip() if sticky.exists() else "")
+            or "default"
+        )
+        known = ["default", *sorted(folder.name for folder in root.glob("profiles/*/"))]
+        if profile not in known:
+            raise NotFound(
+                f'Hermes has no profile "{profile}", only {", ".join(known)}.',
+                f"To make it: hermes profile create {shlex.quote(profile)}",
+                code="unknown_profile",
+            )
+        return profile
+
+    def seat(self) -> Path:
+        profile = self.connection.profile
+        home = self._root() if profile == "default" else self._root() / "profiles" / profile
+        return home / "config.yaml"
+
+    def edits(self) -> list[Edit]:
+        file = str(self.seat())
+        wait = settings.read(self.seat(), "yaml").get("mcp_discovery_timeout")
+        wait = max(wait, _PATIENCE) if isinstance(wait, int | float) else _PATIENCE
+        hook = {"command": shlex.join(self.hook)}
+        hooks = {
+            "pre_llm_call": hook,
+            "post_tool_call": hook | {"matcher": "mcp__agentpost__(send|ask|reply)"},
+        }
+        return [
+            Edit(file, "yaml", "the mail tools", self.server, ("mcp_servers", "agentpost")),
+            # By default a turn waits 1.5 s for its servers, and then goes on without them.
+            Edit(file, "yaml", "a longer wait for tools", wait, ("mcp_discovery_timeout",)),
+            *(
+                Edit(file, "yaml", "hooks that tell of new mail", value, ("hooks", event), True)
+                for event, value in hooks.items()
+            ),
+            self._skill(self.seat().with_name("skills")),
+        ]
+
+    def verify(self) -> None:
+        connection = self.connection
+        output = self._run(connection.program, "-p", connection.profile, "mcp", "test", "agentpost")
+        self._expect(bool(re.search(r"Tools discovered: [1-9]", output.out)), output)
+
+    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+        arguments = ["-p", self.connection.profile, "chat", "-Q", "--source", "tool"]
+        if self.connection.mail_tools_only:
+            arguments += ["-t", "agentpost"]
+        if conversation:
+            arguments += ["--resume", conversation, "--no-restore-cwd"]
+        if found := _interpreter(Path(self.connection.program)):
+            command = [found[0], "-P", "-c", _FROM_STDIN, found[1], *arguments]
+            output = self._run(*command, input=prompt, limits=limits)
+        else:
+            command = [self.connection.program, *arguments, f"--query={prompt}"]
+            output = self._run(*command, limits=limits)
+        # Hermes chooses the id, and may change it in the middle of a turn.
+        ids = re.findall(r"^session_id: (\S+)", output.err, re.MULTILINE)
+        if output.status == 0 and ids:
+            return Turn(self._last_words(ids[-1], otherwise=output.out.strip()), ids[-1])
+        if conversation and "Session not found" in output.out + output.err:
+            raise ConversationLost(output.err)
+        # Its notices begin with a symbol, and may quote the conversation's title.
+        words = re.sub(r"(?m)^ *(⚠|↻|session_id:).*", "", output.out + output.err)
+        raise failure(self.title, words, began=bool(ids))
+
+    def _root(self) -> Path:
+        home = self._home("HERMES_HOME", ".hermes")
+        return home.parent.parent if home.parent.name == "profiles" else home
+
+    def _last_words(self, conversation: str, otherwise: str) -> str:
+        """From Hermes's own record, since its output also holds warnings and reasoning."""
+        query = (
+            "SELECT role, content FROM messages WHERE session_id = ? "
+            "AND role IN ('user', 'assistant') ORDER BY id DESC LIMIT 1"
+        )
+        try:
+            history = apsw.Connection(
+                str(self.seat().with_name("state.db")), flags=apsw.SQLITE_OPEN_READONLY
+            )
+            try:
+                history.set_busy_timeout(10_000)
+                role, content = history.execute(query, (conversation,)).fetchone() or ("", "")
+            finally:
+                history.close()
+        except apsw.Error:
+            return otherwise
+        return str(content or "") if role == "assistant" else otherwise
+
+
+def _interpreter(launcher: Path, hops: int = 2) -> tuple[str, str] | None:
+    """Hermes's Python and its script. The installer puts a shell script in front of them."""
+    try:
+        with launcher.open("rb") as stream:
+            head = stream.read(4096).decode(errors="replace")
+    except OSError:
+        return None
+    # Where the path is long or has spaces, pip starts with `/bin/sh` and a line `'''exec' PYTHON`.
+    python = re.search(r"^(?:#!|'''exec' )[\"']?(/[^\"'\n]*/python[\d.]*)\b", head, re.MULTILINE)
+    if python and "hermes_cli" in head:
+        return python[1], str(launcher)
+    target = re.search(r"^exec [\"']?(/[^\"'\n]*/hermes)[\"']? \"\$@\"", head, re.MULTILINE)
+    return _interpreter(Path(target[1]), hops - 1) if target and hops else None

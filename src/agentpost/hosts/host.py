@@ -1,0 +1,140 @@
+"""What every host must be able to do, and what they share."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from agentpost.errors import Unavailable
+from agentpost.hosts import program
+from agentpost.hosts.connection import Connection
+from agentpost.hosts.program import Limits, Output, TurnFailed
+from agentpost.hosts.settings import Edit
+
+# -P keeps a file in the host's working folder from standing in for a module.
+AGENTPOST = (sys.executable, "-P", "-m", "agentpost")
+# Set in a woken turn, so that the hooks know that no person is there.
+WOKEN = "AGENTPOST_WOKEN"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A finished turn: the model's last words, and the conversation in which it said them."""
+
+    answer: str
+    conversation: str
+
+
+class ConversationLost(TurnFailed):
+    """The host no longer has the conversation that was to be resumed."""
+
+    code = "conversation_lost"
+
+
+def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
+    """How a host starts our MCP server. Hosts pass on little environment, so it is all here."""
+    args, env = [*AGENTPOST[1:], "mcp", "--as", agent], {}
+    if urlsplit(url).password or "password=" in url:
+        env["AGENTPOST_URL"] = url  # Arguments show in the process list.
+    else:
+        args += ["--url", url]
+    if token:
+        env["AGENTPOST_TOKEN"] = token
+    return {"command": AGENTPOST[0], "args": args} | ({"env": env} if env else {})
+
+
+class Host(ABC):
+    """One agent's seat in a host program."""
+
+    title: ClassVar[str]
+    install: ClassVar[str]
+    #: Variables that say where the host's settings are. A connection pins them.
+    variables: ClassVar[tuple[str, ...]]
+    #: The characters that this host would act on in a prompt.
+    triggers: ClassVar[re.Pattern[str] | None] = None
+    #: What a woken turn can do, and what is left of that with the mail tools only.
+    powers: ClassVar[str]
+    least_powers: ClassVar[str | None]
+    #: What the user must still do before an open session hears of mail.
+    approval: ClassVar[str] = ""
+    #: Whether a woken turn can safely join a conversation that a person has open.
+    shares_conversations: ClassVar[bool] = False
+    #: Whether the host has a command that starts a turn in an idle terminal.
+    can_nudge: ClassVar[bool] = False
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.server = mcp_server(connection.url, connection.agent, connection.token)
+        self.hook = [*AGENTPOST, "hook", connection.state]
+
+    def profile(self) -> str:
+        """The host's own agent or profile that is meant, checked; its default if none is named."""
+        return self.connection.profile
+
+    @abstractmethod
+    def seat(self) -> Path:
+        """What can speak under one name only. No two connections have seats inside each other."""
+
+    @abstractmethod
+    def edits(self) -> list[Edit]:
+        """The settings that register the tools, the skill and the hooks."""
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Asks the host whether it has the tools, and raises if not."""
+
+    @abstractmethod
+    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+        """Runs one turn with no person present, in a new conversation or the one given."""
+
+    def tools(self) -> str:
+        """How the model reaches the mail tools, since hosts often hide them."""
+        return "The mail tools are named mcp__agentpost__send and so on."
+
+    def nudge(self, conversation: str, notice: str) -> None:
+        """Starts a turn in an open, idle conversation, if the host `can_nudge`."""
+        raise NotImplementedError
+
+    def _home(self, variable: str, default: str) -> Path:
+        return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()
+
+    def _skill(self, skills: Path) -> Edit:
+        text = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md").read_text("utf-8")
+        return Edit(str(skills / "agentpost/SKILL.md"), "text", "the skill", text)
+
+    def _run(
+        self, *command: str, input: str = "", limits: Limits | None = None, **env: str
+    ) -> Output:
+        # The waker's own name and token, or another seat's settings, must not reach this agent.
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("AGENTPOST_") and name not in self.variables
+        }
+        connection = self.connection
+        ours = {"AGENTPOST_URL": connection.url, "AGENTPOST_AGENT": connection.agent, WOKEN: "1"}
+        if connection.token:
+            ours["AGENTPOST_TOKEN"] = connection.token
+        return program.run(
+            command,
+            folder=connection.folder,
+            env=inherited | connection.env | ours | env,
+            input=input,
+            limits=limits or Limits(),
+        )
+
+    def _expect(self, took: bool, output: Output) -> None:
+        if not took:
+            words = " ".join((output.out + output.err).split())[-600:]
+            raise Unavailable(
+                f"{self.title} does not offer the mail tools. It says: {words}",
+                "Mend that, then connect again.",
+                code="not_registered",
+            )

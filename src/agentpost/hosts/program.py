@@ -1,0 +1,136 @@
+"""Runs a host's program under a deadline, and tells an outage from a failure."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentpost.errors import Error
+
+_GRACE = 10  # OpenClaw needs a moment to tell its gateway to stop the turn.
+
+# Hosts pass on their providers' words, and have no common code for "try again later".
+_OUTAGE = re.compile(
+    r"(?:HTTP|status|error|code)\W{0,3}(?:40[1238]|429|5\d\d)\b|rate.?limit|usage limit"
+    r"|too many requests|(?:hit|reached) your|quota|overloaded|high demand|at capacity|credit"
+    r"|billing|unavailable|internal server error|bad gateway|unauthori[sz]ed|authenticat"
+    r"|api.?key|log ?in\b|logged in|cooldown|connect|network|timed out|ECONN|ENOTFOUND|EAI_AGAIN"
+    r"|fetch failed|error sending request",
+    re.IGNORECASE,
+)
+
+
+class TurnFailed(Error):
+    """A turn gave no answer. It costs the mail one attempt."""
+
+    code = "turn_failed"
+
+
+class Outage(TurnFailed):
+    """The host or its model cannot work at present. The mail is not at fault."""
+
+    code = "host_down"
+
+
+def failure(title: str, words: str, *, began: bool = True) -> TurnFailed:
+    """The error for a host's `words`. A turn that never `began` cannot be the mail's fault."""
+    words = " ".join(words.split())[-600:] or "no reason given"
+    return (Outage if not began or _OUTAGE.search(words) else TurnFailed)(f"{title}: {words}")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """When a program must end: after `seconds`, or once `stop` is set."""
+
+    seconds: float = 120
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a program left."""
+
+    status: int
+    out: str
+    err: str
+
+    def events(self) -> list[dict[str, Any]]:
+        """The lines of standard output that are JSON objects. Hosts mix log lines in."""
+        events = []
+        for line in self.out.split("\n"):
+            if line.startswith("{"):
+                with contextlib.suppress(ValueError):
+                    events.append(json.loads(line))
+        return events
+
+    def document(self) -> Any:
+        """The JSON value on standard output, after any log lines; None if there is none."""
+        for start in re.finditer(r"^[\[{]", self.out, re.MULTILINE):
+            with contextlib.suppress(ValueError):
+                return json.JSONDecoder().raw_decode(self.out, start.start())[0]
+        return None
+
+
+def run(
+    command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, limits: Limits
+) -> Output:
+    """Runs `command` with no terminal, and ends it and its children at the `limits`."""
+    # Files, not pipes: a child that the host leaves behind would hold a pipe open.
+    with (
+        tempfile.TemporaryFile() as stdin,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+    ):
+        stdin.write(input.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=env,
+                stdin=stdin,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Outage(f"Cannot start {command[0]} in {folder}: {error}.") from None
+        try:
+            _wait(process, limits)
+        finally:
+            if process.poll() is None:
+                _end(process)
+        out.seek(0)
+        err.seek(0)
+        return Output(process.returncode, *(f.read().decode(errors="replace") for f in (out, err)))
+
+
+def _wait(process: subprocess.Popen[bytes], limits: Limits) -> None:
+    deadline = time.monotonic() + limits.seconds
+    while process.poll() is None:
+        if limits.stop.wait(0.05):
+            raise Outage("The turn was stopped.")
+        if time.monotonic() > deadline:
+            raise TurnFailed(f"The host did not finish in {limits.seconds:g} s, and was stopped.")
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, number)
+                process.wait(_GRACE)
+    process.wait()

@@ -1,0 +1,249 @@
+"""Edits to a host's settings that can be planned, repeated and undone, and keep all else."""
+
+from __future__ import annotations
+
+import copy
+import io
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from agentpost.errors import Invalid
+from agentpost.formats.text import decode
+
+Format = Literal["json", "json5", "toml", "yaml", "text"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Sets `keys` in a file to `value`, or adds it to the list there. Text files have no keys."""
+
+    file: str
+    format: Format
+    what: str
+    value: Any
+    keys: tuple[str | int, ...] = ()
+    append: bool = False
+    # Filled in by `plan`, for undoing: the user's own value, and how many of the keys existed.
+    previous: Any = None
+    found: int = 0
+
+
+@dataclass(frozen=True)
+class Change:
+    """One file's new text, or None to remove it."""
+
+    file: Path
+    text: str | None
+    what: tuple[str, ...]
+    backup: Path | None = None
+
+
+def read(file: Path, format: Format) -> Any:
+    """The settings in `file`, in a form that can be changed. A missing file has none."""
+    return _parse(file, format, _text(file))
+
+
+def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[Edit]]:
+    """What it takes to go from the edits `undo` to the edits `do`, and the record of the latter.
+
+    Every file is read before any is written, so one that cannot be parsed stops them all.
+    """
+    changes: list[Change] = []
+    record: list[Edit] = []
+    for name, format in {edit.file: edit.format for edit in (*undo, *do)}.items():
+        file = Path(name)
+        old, new = ([edit for edit in edits if edit.file == name] for edits in (undo, do))
+        before = _text(file)
+        if format == "text":
+            after = new[0].value if new else None
+            loses = before is not None and before not in [edit.value for edit in (*old, *new)]
+            record += new
+        else:
+            settings = _parse(file, format, before)
+            for edit in reversed(old):
+                _undo(settings, edit)
+            record += [_do(settings, edit) for edit in new]
+            if settings == _parse(file, format, before):
+                continue
+            after = _dump(settings, format, before or "") if settings else None
+            loses = (
+                before is not None
+                and _has_comments(before, format)
+                and (format == "json5" or after is None)
+            )
+        if after != before:
+            what = tuple(dict.fromkeys(edit.what for edit in new or old))
+            changes.append(Change(file, after, what, _backup_name(file) if loses else None))
+    return changes, record
+
+
+def commit(changes: Iterable[Change]) -> None:
+    """Writes the planned files."""
+    for change in changes:
+        if change.backup:
+            write(change.backup, change.file.read_bytes())
+        if change.text is not None:
+            write(change.file, change.text.encode())
+        elif change.file.is_symlink():
+            write(change.file, b"{}\n" if change.file.suffix == ".json" else b"")
+        else:
+            change.file.unlink()
+            if not any(change.file.parent.iterdir()):
+                change.file.parent.rmdir()
+
+
+def write(file: Path, content: bytes) -> None:
+    """Replaces a file in one step. It keeps its mode, and a link to it stays a link."""
+    file = file.resolve()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".agentpost-")
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(descriptor)
+        if file.exists():
+            os.chmod(draft, file.stat().st_mode)
+        os.replace(draft, file)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _do(settings: Any, edit: Edit) -> Edit:
+    *path, last = edit.keys
+    table, found = settings, 0
+    for key in path:
+        if isinstance(key, int) or key in table:
+            found += 1
+        if isinstance(key, str) and table.get(key) is None:
+            table[key] = {}
+        table = table[key]
+        if not isinstance(table, Mapping | list) or (isinstance(table, list) and key != "list"):
+            raise _unusable(edit.file, f'"{key}" is not a table')
+    found += last in table
+    previous = table.get(last)
+    if not edit.append:
+        table[last] = copy.deepcopy(edit.value)
+        return replace(edit, previous=json.loads(json.dumps(previous, default=str)), found=found)
+    if previous is None:
+        table[last] = [copy.deepcopy(edit.value)]
+    elif not isinstance(previous, list):
+        raise _unusable(edit.file, f'"{last}" is not a list')
+    elif edit.value in previous:
+        return replace(edit, previous=edit.value, found=found)
+    else:
+        previous.append(copy.deepcopy(edit.value))
+    return replace(edit, found=found)
+
+
+def _undo(settings: Any, edit: Edit) -> None:
+    trail = [settings]
+    for key in edit.keys:
+        try:
+            trail.append(trail[-1][key])
+        except (LookupError, TypeError):
+            return
+    if edit.append:
+        if edit.previous is None and isinstance(trail[-1], list) and edit.value in trail[-1]:
+            trail[-1].remove(edit.value)
+    elif trail[-1] != edit.value and not isinstance(edit.value, dict):
+        return  # The user has changed it since.
+    elif edit.previous is not None:
+        trail[-2][edit.keys[-1]] = edit.previous
+    else:
+        del trail[-2][edit.keys[-1]]
+        trail.pop()
+    # The tables and lists that were made for this edit go with it, once they are empty.
+    for depth in range(len(trail) - 1, edit.found, -1):
+        if not trail[depth]:
+            del trail[depth - 1][edit.keys[depth - 1]]
+
+
+def _text(file: Path) -> str | None:
+    try:
+        return decode(file.read_bytes(), str(file))
+    except FileNotFoundError:
+        return None
+    except (OSError, Invalid) as error:
+        raise _unusable(file, error.message if isinstance(error, Invalid) else error) from None
+
+
+def _parse(file: Path, format: Format, text: str | None) -> Any:
+    import json5
+    import tomlkit
+    from ruamel.yaml.error import YAMLError
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        if format == "toml":
+            return tomlkit.parse(text or "")
+        if not text or text.isspace():
+            return {}
+        if format == "yaml":
+            settings = _yaml(text).load(text)
+            settings = {} if settings is None else settings
+        else:
+            settings = json5.loads(text) if _has_comments(text, format) else json.loads(text)
+    except (ValueError, YAMLError, TOMLKitError) as error:
+        raise _unusable(file, " ".join(str(error).split())) from None
+    if not isinstance(settings, MutableMapping):
+        raise _unusable(file, "it does not hold a table of settings")
+    return settings
+
+
+def _has_comments(text: str, format: Format) -> bool:
+    """For JSON5, anything that plain JSON cannot say counts."""
+    if format != "json5":
+        return format != "json" and "#" in text
+    try:
+        json.loads(text)
+    except ValueError:
+        return True
+    return False
+
+
+def _dump(settings: Any, format: Format, before: str) -> str:
+    if format == "toml":
+        return str(settings.as_string()).rstrip("\n") + "\n"
+    if format == "yaml":
+        stream = io.StringIO()
+        yaml = _yaml(before)
+        if yaml.load(before) is None:  # A file of comments alone has nothing to carry them.
+            stream.write(before.rstrip("\n") + "\n" if before.strip() else "")
+        yaml.dump(settings, stream)
+        return stream.getvalue()
+    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace").decode()  # JavaScript writes lone surrogates.
+
+
+def _yaml(text: str) -> Any:
+    """A reader and writer that keeps comments, quotes and the way `text` indents its lists."""
+    from ruamel.yaml import YAML
+
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    for above, line in itertools.pairwise(text.splitlines()):
+        if above.endswith(":") and line.lstrip().startswith("- "):
+            offset = line.index("-") - (len(above) - len(above.lstrip()))
+            yaml.indent(sequence=max(offset, 0) + 2, offset=max(offset, 0))
+            break
+    return yaml
+
+
+def _backup_name(file: Path) -> Path:
+    names = (f"{file.name}.before-agentpost{f'-{n}' if n > 1 else ''}" for n in itertools.count(1))
+    return next(path for path in map(file.with_name, names) if not path.exists())
+
+
+def _unusable(file: Path | str, reason: object) -> Invalid:
+    return Invalid(
+        f"Cannot use the settings in {file}: {str(reason).rstrip('.')}.",
+        "Nothing was changed. Mend the file, then try again.",
+        code="unreadable_settings",
+    )

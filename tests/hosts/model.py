@@ -1,0 +1,220 @@
+"""A scripted language model that speaks the three wire formats of the hosts.
+
+A script is a function from a `Request` to what the model does next. Each agent has its own,
+served below `/AGENT/v1`.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import socket
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    """Call a tool. A mail tool goes by its short name, such as `send`, unless `exact`."""
+
+    tool: str
+    arguments: Json = field(default_factory=dict)
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """Answer with an HTTP error."""
+
+    status: int
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a host showed the model, whatever the wire format."""
+
+    system: str
+    history: str  # everything before the present turn
+    prompt: str  # what the user's side said in the present turn
+    results: list[str]  # of the tools called in the present turn
+    tools: list[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.system, self.history, self.prompt, *self.results])
+
+
+Step = str | Call | Refuse
+Script = Callable[[Request], Step]
+
+
+def steps(*planned: Step) -> Script:
+    """A script that takes these steps in every turn."""
+    return lambda request: planned[min(len(request.results), len(planned) - 1)]
+
+
+class Model(ThreadingHTTPServer):
+    """Serves `scripts` on a listening socket, and keeps the `requests` of each agent's turns."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listener
+        self.scripts: dict[str, Script] = {}
+        self.requests: dict[str, list[Request]] = {}
+        self.calls = 0  # with the hosts' own errands, such as naming a conversation
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def url(self, agent: str) -> str:
+        return f"http://127.0.0.1:{self.server_address[1]}/{agent}"
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Hosts hang up when a test stops them."""
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(_text(part) for part in content)
+    if isinstance(content, dict):
+        return _text(content.get("text") or content.get("content"))
+    return content or ""
+
+
+def _lines(body: Json) -> Iterator[tuple[str, str]]:
+    """The conversation as pairs of a role and a text. A tool call has the role `call`."""
+    yield "system", _text(body.get("system") or body.get("instructions"))
+    for item in body.get("messages") or body.get("input") or []:
+        parts = item["content"] if isinstance(item.get("content"), list) else []
+        results = [part for part in parts if part.get("type") == "tool_result"]
+        if item.get("type", "").endswith("_output"):
+            yield "tool", _text(item.get("output"))
+        elif results:
+            yield from (("tool", _text(part)) for part in results)
+        elif item.get("tool_calls") or any(part.get("type") == "tool_use" for part in parts):
+            yield "call", ""
+        else:
+            yield item.get("role", "call").replace("developer", "system"), _text(item)
+
+
+def _tools(body: Json) -> Iterator[str]:
+    for tool in body.get("tools") or []:
+        if tool.get("type") == "namespace":
+            yield from (f"{tool['name']}.{inner['name']}" for inner in tool["tools"])
+        else:
+            yield tool.get("function", tool).get("name") or tool["type"]
+
+
+def _read(body: Json) -> Request:
+    lines = list(_lines(body))
+    start = max((i + 1 for i, (role, _) in enumerate(lines) if role == "assistant"), default=0)
+    return Request(
+        system="\n".join(text for role, text in lines if role == "system"),
+        history="\n".join(text for role, text in lines[:start] if role != "system"),
+        prompt="\n".join(text for role, text in lines[start:] if role == "user"),
+        results=[text for role, text in lines[start:] if role == "tool"],
+        tools=list(_tools(body)),
+    )
+
+
+def _resolve(call: Call, request: Request) -> Call:
+    """Finds a mail tool as a model would: in the list, or else by what the prompt says."""
+    if call.exact:
+        return call
+    for name in request.tools:
+        if re.search(rf"agentpost.*(__|\.){call.tool}$", name):
+            return Call(name, call.arguments)
+    server = re.findall(r"(agentpost-[\w-]+?)__", request.text)[-1]
+    return Call("tool_call", {"id": f"{server}__{call.tool}", "args": call.arguments})
+
+
+def _chat_completion(step: str | Call, id: str) -> Iterator[Json]:
+    delta: Json = {"role": "assistant", "content": step}
+    if isinstance(step, Call):
+        function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": f"call_{id}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    chunk = {"id": id, "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
+    reason = "tool_calls" if isinstance(step, Call) else "stop"
+    yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
+
+
+def _message(step: str | Call, id: str) -> Iterator[Json]:
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{id}", "type": "message", "role": "assistant", "model": "scripted"}
+    if isinstance(step, Call):
+        block = {"type": "tool_use", "id": f"toolu_{id}", "name": step.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+    reason = "tool_use" if isinstance(step, Call) else "end_turn"
+    yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _response(step: str | Call, id: str) -> Iterator[Json]:
+    item: Json
+    if isinstance(step, Call):
+        namespace, _, name = step.tool.rpartition(".")
+        item = {"type": "function_call", "call_id": f"call_{id}", "name": name}
+        item |= {"arguments": json.dumps(step.arguments), "namespace": namespace or None}
+    else:
+        content = [{"type": "output_text", "text": step}]
+        item = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": content}
+    yield {"type": "response.created", "response": {"id": id}}
+    yield {"type": "response.output_item.done", "output_index": 0, "item": item}
+    yield {"type": "response.completed", "response": {"id": id}}
+
+
+_FORMATS = {"completions": _chat_completion, "messages": _message, "responses": _response}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Model
+
+    def do_POST(self) -> None:
+        _, agent, *_, last = self.path.partition("?")[0].split("/")
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if last not in _FORMATS:
+            return self.send_error(404)
+        self.server.calls += 1
+        request, id = _read(body), uuid.uuid4().hex[:12]
+        step: Step = "An errand"
+        if request.tools:
+            self.server.requests.setdefault(agent, []).append(request)
+            step = self.server.scripts.get(agent, steps("Hello."))(request)
+        if isinstance(step, Refuse):
+            kind = {400: "invalid_request_error", 429: "rate_limit_error"}.get(step.status)
+            error = {"type": kind or "api_error", "message": self.responses[step.status][0]}
+            return self._send(step.status, json.dumps({"type": "error", "error": error}))
+        if isinstance(step, Call):
+            step = _resolve(step, request)
+        events = list(_FORMATS[last](step, id))
+        if last != "completions":
+            stream = [f"event: {event['type']}\ndata: {json.dumps(event)}" for event in events]
+        elif body.get("stream"):
+            stream = [f"data: {json.dumps(event)}" for event in events] + ["data: [DONE]"]
+        else:
+            choice = events[1]["choices"][0] | {"message": events[0]["choices"][0]["delta"]}
+            return self._send(200, json.dumps(events[0] | {"choices": [choice]}))
+        return self._send(200, "\n\n".join([*stream, ""]), "text/event-stream")
+
+    def _send(self, status: int, text: str, kind: str = "application/json") -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,167 @@
+"""A place where real hosts can run: only loopback, a private home, no inherited environment.
+
+A holder process makes the network namespace and hands back a socket that listens inside it, so
+the scripted model runs in the test's own process. Everything else is started inside.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, TypeVar
+
+from tests.hosts.model import Model
+
+T = TypeVar("T")
+
+HOSTS = ("claude", "codex", "hermes", "openclaw")
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+INSTALLED = Path(os.environ.get("AGENTPOST_TEST_HOSTS") or _CACHE / "agentpost-test-hosts")
+
+_HOLDER = """
+import socket, subprocess
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+test, listener = socket.socket(fileno=0), socket.create_server(("127.0.0.1", 0))
+socket.send_fds(test, [b"."], [listener.fileno()])
+test.recv(1)
+"""
+
+
+def until(condition: Callable[[], T], seconds: float = 150) -> T:
+    """Waits for `condition` to give something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return result
+
+
+class Sandbox:
+    """The four hosts, each pointed at the scripted `model`, under the folder `root`."""
+
+    def __init__(self, root: Path) -> None:
+        for host in HOSTS:
+            assert (INSTALLED / "bin" / host).exists(), f"No {host}: run tests/hosts/install.sh"
+        self.root, self.home, self.folder = root, root / "home", root / "work"
+        for folder in (self.home, self.folder, root / "tmp"):
+            folder.mkdir(parents=True)
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            holder = subprocess.Popen(
+                ["unshare", "--map-root-user", "--net", sys.executable, "-c", _HOLDER],
+                stdin=theirs,
+                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"},
+            )
+        _, (listener,), _, _ = socket.recv_fds(self._line, 1, 1)
+        self._started: list[subprocess.Popen] = [holder]
+        self._namespace = os.readlink(f"/proc/{holder.pid}/ns/net")
+        assert self._namespace != os.readlink("/proc/self/ns/net")
+        self.model = Model(socket.socket(fileno=listener))
+        self._enter = ["nsenter", f"--target={holder.pid}", "--user", "--net"]
+        self._enter.append("--preserve-credentials")
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{INSTALLED / 'bin'}:/usr/bin:/bin",
+            "TMPDIR": str(root / "tmp"),
+            "LANG": "C.UTF-8",
+            "ANTHROPIC_BASE_URL": self.model.url("claude"),
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "SCRIPTED_KEY": "dummy",
+            "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
+        }
+        self._configure()
+
+    def _configure(self) -> None:
+        self.write(
+            self.home / ".codex/config.toml",
+            '# my own note\nmodel = "scripted"\nmodel_provider = "scripted"\n'
+            "check_for_update_on_startup = false\n\n[analytics]\nenabled = false\n\n"
+            '[model_providers.scripted]\nname = "scripted"\nenv_key = "SCRIPTED_KEY"\n'
+            f'base_url = "{self.model.url("codex")}/v1"\nstream_max_retries = 0\n'
+            "request_max_retries = 0\n",
+        )
+        self.add_hermes("hermes", self.home / ".hermes")
+        providers = {
+            agent: {
+                "baseUrl": f"{self.model.url(agent)}/v1",
+                "apiKey": "dummy",
+                "api": "openai-completions",
+                "models": [{"id": "m", "name": "m", "contextWindow": 1_000_000}],
+            }
+            for agent in ("main", "work")
+        }
+        openclaw = {
+            "models": {"providers": providers},
+            "agents": {
+                "ownership": "explicit",
+                "defaults": {"heartbeat": {"every": "0m"}},
+                "entries": {agent: {"model": f"{agent}/m"} for agent in providers},
+            },
+            "gateway": {"mode": "local", "auth": {"mode": "token", "token": "dummy"}},
+            "memory": {"search": {"enabled": False}},
+        }
+        text = "// my own note\n" + json.dumps(openclaw, indent=2) + "\n"
+        self.write(self.home / ".openclaw/openclaw.json", text)
+
+    def add_hermes(self, agent: str, home: Path) -> None:
+        """Makes a Hermes profile in `home`, whose model follows the script of `agent`."""
+        self.write(
+            home / "config.yaml",
+            "# my own note\nmodel:\n  provider: custom\n  default: m\n  api_key: dummy\n"
+            f"  base_url: {self.model.url(agent)}/v1\n  context_length: 1000000\n"
+            "security:\n  allow_lazy_installs: false\n",
+        )
+
+    @staticmethod
+    def write(path: Path, text: str) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def run(
+        self, *command: str, input: str = "", folder: Path | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs a command to its end."""
+        return subprocess.run(
+            [*self._enter, *command],
+            env=self.env,
+            cwd=folder or self.folder,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+
+    def start(self, *command: str, log: IO[str]) -> subprocess.Popen:
+        """Starts a command that runs until it is stopped, or the sandbox closes."""
+        process = subprocess.Popen(
+            [*self._enter, *command],
+            env=self.env,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+        self._started.append(process)
+        return process
+
+    def close(self) -> None:
+        """Ends what was started here, which is exactly what lives in the namespace."""
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if os.readlink(entry / "ns/net") == self._namespace:
+                    os.kill(int(entry.name), signal.SIGKILL)
+        for process in self._started:
+            process.wait()
+        self.model.shutdown()
+        self.model.server_close()
+        self._line.close()

@@ -1,0 +1,65 @@
+"""A host's program is held to its deadline, and its errors are told apart."""
+
+import sys
+import threading
+
+import pytest
+from filelock import FileLock
+
+from agentpost.hosts.program import Limits, Outage, Output, TurnFailed, failure, run
+from tests.hosts.sandbox import until
+
+
+def python(code, folder, limits, input=""):
+    return run([sys.executable, "-c", code], folder=str(folder), env={}, input=input, limits=limits)
+
+
+def test_a_turn_that_overruns_is_a_failure(tmp_path):
+    with pytest.raises(TurnFailed, match=r"did not finish in 0\.2 s") as error:
+        python("import time; time.sleep(600)", tmp_path, Limits(0.2))
+    assert not isinstance(error.value, Outage)
+
+
+def test_stopping_ends_the_hosts_children_and_is_no_fault_of_the_mail(tmp_path):
+    code = (
+        "import fcntl, os, time\nlock = open('lock', 'w')\nfcntl.flock(lock, fcntl.LOCK_EX)\n"
+        "os.fork() or open('forked', 'w')\ntime.sleep(600)"
+    )
+    limits = Limits()
+    threading.Thread(
+        target=lambda: (until((tmp_path / "forked").exists), limits.stop.set())
+    ).start()
+    with pytest.raises(Outage):
+        python(code, tmp_path, limits)
+    with FileLock(tmp_path / "lock", timeout=30) as lock:
+        assert lock.is_locked
+
+
+def test_a_missing_program_is_an_outage(tmp_path):
+    with pytest.raises(Outage, match="Cannot start"):
+        run([str(tmp_path / "gone")], folder=str(tmp_path), env={}, input="", limits=Limits())
+
+
+def test_json_is_found_among_log_lines():
+    output = Output(0, '[plugins] loaded\n{\n "a": "\u2028"\n}\n{"b": "\u2028"}\nbye', "")
+    assert output.document() == {"a": "\u2028"}
+    assert output.events() == [{"b": "\u2028"}]
+
+
+@pytest.mark.parametrize(
+    ("words", "outage"),
+    [
+        ("API Error: Request rejected (429) · Too Many Requests", True),
+        ("API Error: 529 Overloaded", True),
+        ("Not logged in · Please run /login", True),
+        ("We’re currently experiencing high demand, which may cause temporary errors.", True),
+        ("API call failed after 3 retries: HTTP 500: Internal Server Error", True),
+        ("API call failed after 3 retries: Connection error.", True),
+        ('Inline API key for provider "main" is temporarily disabled', True),
+        ("API Error: 400 Bad Request", False),
+        ("prompt is too long: 250429 tokens > 200000 maximum", False),
+        ("LLM request failed: provider rejected the request schema or tool payload.", False),
+    ],
+)
+def test_only_errors_that_pass_with_time_are_outages(words, outage):
+    assert isinstance(failure("Host", words), Outage) is outage

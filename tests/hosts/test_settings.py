@@ -1,0 +1,131 @@
+"""Edits to settings files keep what the user wrote, and can be repeated and undone."""
+
+import json
+import stat
+
+import pytest
+
+from agentpost.errors import Invalid
+from agentpost.hosts import settings
+from agentpost.hosts.settings import Edit
+
+USERS = {
+    "json": '{\n  "模型": "大",\n  "hooks": {\n    "Stop": [\n      "mine"\n    ]\n  }\n}\n',
+    "toml": '# 我的\n"模型" = "大"  # why\n\n[hooks]\nStop = ["mine"]\n',
+    "yaml": "# 我的\n模型: '大'  # why\nhooks:\n  Stop:\n    - mine\n",
+}
+
+
+def edits(file, format):
+    return [
+        Edit(str(file), format, "tools", {"command": "a b", "args": ["é"]}, ("servers", "post")),
+        Edit(str(file), format, "hook", "ours", ("hooks", "Stop"), append=True),
+        Edit(str(file), format, "hook", {"hooks": [{"a": 1}]}, ("hooks", "Start"), append=True),
+    ]
+
+
+def go(undo, do):
+    changes, record = settings.plan(undo, do)
+    settings.commit(changes)
+    return record
+
+
+@pytest.mark.parametrize("format", USERS)
+def test_edits_can_be_repeated_and_undone_to_the_byte(tmp_path, format):
+    file = tmp_path / "settings"
+    file.write_text(USERS[format])
+    record = go([], edits(file, format))
+    found = settings.read(file, format)
+    assert found["servers"]["post"]["args"] == ["é"]
+    assert found["hooks"]["Stop"] == ["mine", "ours"]
+    assert file.read_text().count("#") == USERS[format].count("#")
+    assert settings.plan(record, edits(file, format)) == ([], record)
+    go(record, [])
+    assert file.read_text() == USERS[format]
+
+
+@pytest.mark.parametrize("format", [*USERS, "json5"])
+def test_a_file_that_was_made_for_us_goes_with_us(tmp_path, format):
+    file = tmp_path / "new/settings"
+    go(go([], edits(file, format)), [])
+    assert not file.parent.exists()
+
+
+@pytest.mark.parametrize("format", USERS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_is_read_like_any_other(tmp_path, format, encoding):
+    file = tmp_path / "settings"
+    file.write_bytes(USERS[format].replace("\n", "\r\n").encode(encoding))
+    go([], edits(file, format))
+    assert settings.read(file, format)["模型"] == "大"
+
+
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        ("json", b'{"a": 1,}'),
+        ("json", b"[]"),
+        ("json", b'{"servers": 3}'),
+        ("json", b'{"hooks": {"Stop": "x"}}'),
+        ("json5", b"{a: "),
+        ("toml", b"a = 1\na = 2"),
+        ("toml", "a = '大'".encode("gbk")),
+        ("yaml", b"a: [1\nb: 2"),
+        ("yaml", b"servers: [1]"),
+    ],
+)
+def test_one_unusable_file_stops_every_change(tmp_path, format, content):
+    broken = tmp_path / "broken"
+    broken.write_bytes(content)
+    with pytest.raises(Invalid, match=str(broken)) as error:
+        go([], edits(tmp_path / "sound", "json") + edits(broken, format))
+    assert error.value.code == "unreadable_settings"
+    assert broken.read_bytes() == content
+    assert list(tmp_path.iterdir()) == [broken]
+
+
+def test_json5_comments_are_kept_in_a_backup_that_is_never_overwritten(tmp_path):
+    file = tmp_path / "openclaw.json"
+    file.write_text("// first\n{a: 1,}")
+    record = go([], edits(file, "json5"))
+    file.write_text("// second\n" + file.read_text())
+    go(record, [])
+    assert json.loads(file.read_text()) == {"a": 1}
+    assert (tmp_path / "openclaw.json.before-agentpost").read_text() == "// first\n{a: 1,}"
+    assert (tmp_path / "openclaw.json.before-agentpost-2").read_text().startswith("// second")
+
+
+def test_a_yaml_file_of_comments_alone_keeps_them(tmp_path):
+    file = tmp_path / "config.yaml"
+    file.write_text("# model: later")
+    go([], edits(file, "yaml"))
+    assert file.read_text().startswith("# model: later\nservers:")
+
+
+def test_undoing_gives_back_the_users_value_but_respects_a_later_one(tmp_path):
+    file = tmp_path / "config.yaml"
+    file.write_text("wait: 2\npatience: 2\nallow: [post]\n")
+    ours = [Edit(str(file), "yaml", "wait", 30, (key,)) for key in ("wait", "patience")]
+    record = go([], [*ours, Edit(str(file), "yaml", "leave", "post", ("allow",), append=True)])
+    file.write_text(file.read_text().replace("patience: 30", "patience: 99"))
+    go(record, [])
+    assert file.read_text() == "wait: 2\npatience: 99\nallow: [post]\n"
+
+
+def test_a_linked_file_stays_linked_and_keeps_its_mode(tmp_path):
+    real, link = tmp_path / "dotfiles.toml", tmp_path / "config.toml"
+    real.write_text(USERS["toml"])
+    real.chmod(0o640)
+    link.symlink_to(real)
+    go([], edits(link, "toml"))
+    assert link.is_symlink()
+    assert "servers" in real.read_text()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o640
+
+
+def test_a_skill_that_the_user_has_changed_is_kept_as_a_backup(tmp_path):
+    file = tmp_path / "SKILL.md"
+    record = go([], [Edit(str(file), "text", "the skill", "ours")])
+    file.write_text("ours, improved")
+    go(record, [])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["ours, improved"]
