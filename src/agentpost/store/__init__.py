@@ -1,0 +1,1 @@
+"""Where a post office is kept. `interface` says what every store must do."""

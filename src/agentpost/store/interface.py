@@ -1,0 +1,62 @@
+"""What the post office needs of a store: transactions, named queries and a doorbell."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal, Protocol
+
+Mode = Literal["read", "write", "synced"]
+"""A `synced` commit survives a power cut; a `write` survives a killed process."""
+
+Row = tuple[Any, ...]
+
+EVERYTHING = "all"
+"""The channel that rings for every event. Each agent has a channel of its own besides."""
+
+
+class Session(Protocol):
+    """One open transaction. Writers run one at a time, so what a writer has read stays true."""
+
+    def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
+        """Run the query named `file.name`, and return its rows, if any."""
+
+    def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
+        """Run the named query once for each set of parameters."""
+
+    def commit(self, channels: Collection[str]) -> None:
+        """Commit, and then wake whoever waits on one of the channels."""
+
+    def rollback(self) -> None:
+        """Undo everything. Does nothing once the session has ended."""
+
+
+class Bell(Protocol):
+    """One waiter's doorbell. It may ring for nothing, and may fail to ring."""
+
+    def wait(self, seconds: float) -> None:
+        """Sleep until the bell has rung since the last wait, or for `seconds` at most."""
+
+    async def wait_async(self, seconds: float) -> None:
+        """The same, without a thread."""
+
+    def close(self) -> None:
+        """Stop listening."""
+
+
+class Store(Protocol):
+    """Safe across threads and forks. Opens on first use. Its failures are `Unavailable`."""
+
+    location: str
+    """Its folder or URL, without a password, as people are shown it."""
+
+    def create(self) -> None:
+        """Make the post office unless it exists. Many processes may do so at once."""
+
+    def begin(self, mode: Mode) -> Session:
+        """Start a transaction. Raises `NotFound` if there is no post office."""
+
+    def bell(self, channel: str) -> Bell:
+        """Start listening on a channel."""
+
+    def close(self) -> None:
+        """Let go of connections. A later use opens new ones."""

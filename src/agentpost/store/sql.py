@@ -1,0 +1,74 @@
+"""Reads the .sql files: the schema of each format, and the named queries."""
+
+from __future__ import annotations
+
+import os
+
+from agentpost.errors import Unavailable
+
+FORMAT = 1
+"""The format that this release writes. schema/N/ holds the step from format N - 1 to N."""
+
+_HERE = os.path.dirname(__file__)
+
+
+def refuse_newer(found: int, location: str) -> None:
+    """A later release may have changed anything, so its store is left untouched."""
+    if found > FORMAT:
+        raise Unavailable(
+            f"The post office at {location} has format {found}, which is newer than this "
+            f"agentpost can read ({FORMAT}).",
+            "Upgrade agentpost. Nothing was changed.",
+            code="newer_store",
+        )
+
+
+def schema_steps(found: int, dialect_folder: str) -> list[str]:
+    """The scripts that bring a store from format `found` (0 if it is new) to the current one."""
+    scripts = []
+    for step in range(found + 1, FORMAT + 1):
+        for base in (_HERE, dialect_folder):
+            folder = os.path.join(base, "schema", str(step))
+            names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+            scripts += [_read(os.path.join(folder, name)) for name in names]
+        scripts.append(f"UPDATE office SET format = {step};")
+    return scripts
+
+
+class Queries(dict[str, str]):
+    """`queries["claims.ready"]` is the text under `-- name: ready` in queries/claims.sql.
+
+    A dialect's own queries/ folder replaces or adds to the shared ones, name by name.
+    `{file.name}` inside a query stands for the text of that other one.
+    """
+
+    def __init__(self, dialect_folder: str) -> None:
+        self._folders = (_HERE, dialect_folder)
+        self._files: dict[str, dict[str, str]] = {}
+
+    def __missing__(self, query: str) -> str:
+        file, name = query.split(".")
+        text, *rest = self.names(file)[name].split("{")
+        for part in rest:
+            included, after = part.split("}", 1)
+            text += self[included] + after
+        self[query] = text
+        return text
+
+    def names(self, file: str) -> dict[str, str]:
+        """The queries of one file, without their comments."""
+        if file not in self._files:
+            found = {}
+            for folder in self._folders:
+                path = os.path.join(folder, "queries", f"{file}.sql")
+                for block in _read(path).split("-- name: ")[1:] if os.path.exists(path) else ():
+                    name, *lines = block.splitlines()
+                    code = (line for line in lines if not line.lstrip().startswith("--"))
+                    found[name] = "\n".join(code).strip().removesuffix(";")
+            self._files[file] = found
+        return self._files[file]
+
+
+def _read(path: str) -> str:
+    with open(path, encoding="utf-8") as file:
+        return file.read()

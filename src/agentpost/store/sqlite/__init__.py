@@ -1,0 +1,1 @@
+"""The default store: one SQLite file in a folder, with no daemon."""

@@ -1,0 +1,151 @@
+"""The database file: making it, opening it, and saying what is wrong with it."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+import apsw
+
+from agentpost.errors import NotFound, Unavailable
+from agentpost.store import sql
+from agentpost.store.sqlite import filesystem
+from agentpost.store.sqlite.writelock import PATIENCE, busy
+
+_APPLICATION_ID = int.from_bytes(b"AgPo")
+_SHORT_LOG = 512 * 1024
+
+
+def path(folder: str) -> str:
+    """The database file of the post office in `folder`."""
+    return os.path.join(folder, "mail.db")
+
+
+def make_folder(folder: str) -> None:
+    """Make the folder private, unless it already serves for other things too."""
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        filesystem.refuse_shared(folder)
+        if not os.listdir(folder):
+            os.chmod(folder, 0o700)
+    except OSError as error:
+        raise explain(error, folder) from None
+
+
+def create(folder: str) -> None:
+    """Build the file under another name, so that no one ever opens half of one."""
+    final, draft = path(folder), path(folder) + ".new"
+    if os.path.exists(final):
+        return
+    try:
+        os.close(os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
+        connection = apsw.Connection(draft)
+        try:
+            connection.pragma("journal_mode", "memory")
+            connection.pragma("application_id", _APPLICATION_ID)
+            _upgrade(connection)
+            connection.pragma("journal_mode", "wal")
+        finally:
+            connection.close()
+        os.rename(draft, final)
+        filesystem.sync_folder(folder)
+        filesystem.sync_folder(os.path.dirname(folder))
+    except (OSError, apsw.Error) as error:
+        raise explain(error, folder) from None
+
+
+def connect(folder: str) -> apsw.Connection:
+    """Open an existing post office, bringing an older one up to the current format."""
+    try:
+        os.stat(path(folder))
+    except FileNotFoundError:
+        raise NotFound(
+            f"There is no post office at {folder}.",
+            "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
+            code="no_post_office",
+        ) from None
+    filesystem.refuse_shared(folder)
+    connection = apsw.Connection(path(folder), flags=apsw.SQLITE_OPEN_READWRITE)
+    try:
+        connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        connection.set_busy_timeout(int(PATIENCE * 1000))
+        application, found = connection.execute("PRAGMA application_id; PRAGMA user_version").get
+        if application != _APPLICATION_ID:
+            raise apsw.NotADBError("it is not an agentpost store")
+        sql.refuse_newer(found, folder)
+        connection.execute(
+            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=8388608"
+        ).fetchall()
+        if found < sql.FORMAT:
+            _upgrade(connection)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def close(connection: apsw.Connection, folder: str) -> None:
+    """Close, and fold the write-ahead log into the file only once it has grown.
+
+    Doing so each time would be most of a short command's cost. Never doing so would let it grow
+    for ever, since each new process has to read it from the start.
+    """
+    try:
+        grown = os.path.getsize(path(folder) + "-wal") > _SHORT_LOG
+    except OSError:
+        grown = False
+    connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(not grown))
+    connection.close()
+
+
+def _upgrade(connection: apsw.Connection) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    for script in sql.schema_steps(connection.pragma("user_version"), os.path.dirname(__file__)):
+        connection.execute(script).fetchall()
+    connection.execute(f"PRAGMA user_version={sql.FORMAT}; COMMIT")
+
+
+def explain(error: BaseException, folder: str) -> BaseException:
+    """The `Unavailable` that a failure of SQLite or the disk amounts to. Others pass."""
+    number = error.errno if isinstance(error, OSError) else None
+    cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
+    if isinstance(error, apsw.BusyError | apsw.LockedError):
+        return busy(folder)
+    if isinstance(error, apsw.FullError) or number in (errno.ENOSPC, errno.EDQUOT):
+        return Unavailable(
+            f"The disk that holds {folder} is full.",
+            "Nothing was changed. Free some space, and try again.",
+            code="disk_full",
+        )
+    if (
+        isinstance(
+            error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError | PermissionError
+        )
+        or number == errno.EROFS
+    ):
+        return Unavailable(
+            f"The post office at {folder} is read-only or not yours ({cause}).",
+            "Nothing was changed. Check who owns the folder, and how it is mounted.",
+            code="read_only",
+        )
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError) or (
+        isinstance(error, apsw.SQLError) and "no such table" in cause
+    ):
+        return Unavailable(
+            f"{path(folder)} is damaged ({cause}).",
+            "It was left as it is. Restore a backup, or move the folder away to start afresh.",
+            code="damaged_store",
+        )
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return Unavailable(
+            f"{folder} is not a folder.",
+            "AGENTPOST_URL and --url take a folder, or a postgresql:// or https:// URL.",
+            code="not_a_folder",
+        )
+    if isinstance(error, apsw.IOError | OSError):
+        return Unavailable(
+            f"The post office at {folder} could not be read or written ({cause}).",
+            "Check that the disk works and is not full.",
+            code="disk_error",
+        )
+    return error

@@ -1,0 +1,2 @@
+-- name: clock
+CAST(round(unixepoch('subsec') * 1000) AS INTEGER);

@@ -1,0 +1,187 @@
+"""Connections and transactions on the SQLite file."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Collection, Iterable, Mapping
+
+import apsw
+
+from agentpost.store import sql
+from agentpost.store.interface import Bell, Mode, Row
+from agentpost.store.sqlite import database, doorbell
+from agentpost.store.sqlite.writelock import WriteLock
+
+QUERIES = sql.Queries(os.path.dirname(__file__))
+
+
+class SqliteStore:
+    """A post office in `folder`: one connection that writes, and one for each reading thread."""
+
+    def __init__(self, folder: str) -> None:
+        self.location = os.path.abspath(os.path.expanduser(folder))
+        self._bells = os.path.join(self.location, "bells")
+        self._write_lock = WriteLock(self.location)
+        self._reset()
+        _stores.add(self)
+
+    def _reset(self) -> None:
+        self._writer: apsw.Connection | None = None
+        self._synced = True
+        self._readers: list[apsw.Connection] = []
+        self._reading = 0
+        self._pool = threading.Condition(threading.Lock())
+        self._writing = threading.Lock()
+
+    def create(self) -> None:
+        """Make the folder and the file, unless they exist."""
+        if not os.path.exists(database.path(self.location)):
+            database.make_folder(self.location)
+            with self._writing, self._write_lock:
+                database.create(self.location)
+
+    def begin(self, mode: Mode) -> Session:
+        """Start a transaction. Writers queue for their turn."""
+        if mode == "read":
+            return self._begin_read()
+        self._writing.acquire()
+        try:
+            if self._writer is None:
+                self._writer, self._synced = database.connect(self.location), True
+            if self._synced != (mode == "synced"):
+                self._writer.execute(f"PRAGMA synchronous={'NORMAL' if self._synced else 'FULL'}")
+                self._synced = not self._synced
+            self._write_lock.acquire()
+            self._writer.execute("BEGIN IMMEDIATE")
+            return Session(self, self._writer)
+        except BaseException as error:
+            self._end(self._writer)
+            raise database.explain(error, self.location) from None
+
+    def _begin_read(self) -> Session:
+        with self._pool:
+            self._reading += 1
+            connection = self._readers.pop() if self._readers else None
+        try:
+            connection = connection or database.connect(self.location)
+            connection.execute("BEGIN")
+            return Session(self, connection, reads=True)
+        except BaseException as error:
+            self._end(connection, reads=True)
+            raise database.explain(error, self.location) from None
+
+    def _end(self, connection: apsw.Connection | None, *, reads: bool = False) -> None:
+        try:
+            if connection is not None and connection.in_transaction:
+                connection.execute("ROLLBACK")
+        finally:
+            if reads:
+                with self._pool:
+                    self._reading -= 1
+                    if connection is not None:
+                        self._readers.append(connection)
+                    self._pool.notify_all()
+            else:
+                self._write_lock.release()
+                self._writing.release()
+
+    def bell(self, channel: str) -> Bell:
+        """A FIFO for this waiter, or a poll where there can be none."""
+        return doorbell.listen(self._bells, channel)
+
+    def close(self) -> None:
+        """Close the connections, once the transactions under way have ended."""
+        self._close_and_hold()
+        self._resume()
+
+    def _close_and_hold(self) -> None:
+        self._writing.acquire()
+        self._pool.acquire()
+        self._pool.wait_for(lambda: not self._reading)
+        for connection in (*self._readers, self._writer):
+            if connection is not None:
+                database.close(connection, self.location)
+        self._writer = None
+        self._readers.clear()
+        self._write_lock.close()
+
+    def _resume(self) -> None:
+        self._pool.release()
+        self._writing.release()
+
+
+class Session:
+    """One transaction on one connection."""
+
+    def __init__(self, store: SqliteStore, connection: apsw.Connection, reads: bool = False):
+        self._store = store
+        self._connection = connection
+        self._execute = connection.cursor().execute
+        self._reads = reads
+        self._open = True
+
+    def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
+        """Run a named query."""
+        try:
+            return self._execute(QUERIES[query], parameters).fetchall()
+        except apsw.Error as error:
+            raise database.explain(error, self._store.location) from None
+
+    def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
+        """Run a named query for each set of parameters."""
+        try:
+            self._connection.executemany(QUERIES[query], parameters)
+        except apsw.Error as error:
+            raise database.explain(error, self._store.location) from None
+
+    def commit(self, channels: Collection[str]) -> None:
+        """Commit, give up the write lock, and only then ring, so that the woken need not queue."""
+        try:
+            self._execute("COMMIT")
+        except apsw.Error as error:
+            raise database.explain(error, self._store.location) from None
+        self.rollback()
+        for channel in channels:
+            doorbell.ring(self._store._bells, channel)
+
+    def rollback(self) -> None:
+        """End the session, undoing whatever is not committed."""
+        if self._open:
+            self._open = False
+            self._store._end(self._connection, reads=self._reads)
+
+
+# SQLite's locks do not survive a fork, and a child may not even close its parent's connections.
+# So no connection is open at that moment; both sides open new ones when they next need them.
+_stores: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
+_held: list[SqliteStore] = []
+_forking = threading.Lock()
+
+
+def _before_fork() -> None:
+    _forking.acquire()
+    for store in list(_stores):
+        store._close_and_hold()
+        _held.append(store)
+
+
+def _after_fork_in_parent() -> None:
+    while _held:
+        _held.pop()._resume()
+    _forking.release()
+
+
+def _after_fork_in_child() -> None:
+    while _held:
+        _held.pop()._reset()
+    _forking.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

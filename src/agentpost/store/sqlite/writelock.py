@@ -1,0 +1,89 @@
+"""The queue for writers.
+
+SQLite's own busy handler sleeps and tries again, which wastes the gaps and starves some writers.
+Behind an flock, the kernel wakes a waiter the moment that the holder is done, or is killed.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+
+from agentpost.errors import Unavailable
+
+if sys.platform != "win32":
+    import fcntl
+
+PATIENCE = 60.0
+"""Seconds for which a writer waits its turn."""
+
+
+def busy(folder: str) -> Unavailable:
+    """The error for a writer whose turn never came."""
+    return Unavailable(
+        f"The post office at {folder} has been busy for {PATIENCE:.0f} s.",
+        "Nothing was changed. Look for a long import, or a process that was suspended mid-write.",
+        code="busy",
+    )
+
+
+class WriteLock:
+    """For one thread at a time. Without flock it does nothing, and SQLite's own lock suffices."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._descriptor: int | None = None
+
+    def acquire(self) -> None:
+        """Wait for this process's turn."""
+        if sys.platform == "win32":
+            return
+        if self._descriptor is None:
+            path = os.path.join(self._folder, "write.lock")
+            try:
+                self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+            except OSError:
+                return  # SQLite is about to meet the same fault, and has a name for it.
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._queue(self._descriptor)
+
+    def _queue(self, descriptor: int) -> None:
+        # flock has no timeout, so a thread waits in our place, on a second handle to the lock.
+        # If we give up and close ours, the lock is let go as soon as that thread gets it.
+        twin, granted = os.dup(descriptor), threading.Lock()
+        granted.acquire()
+
+        def stand_in_line() -> None:
+            try:
+                fcntl.flock(twin, fcntl.LOCK_EX)
+            finally:
+                os.close(twin)
+                granted.release()
+
+        try:
+            threading.Thread(target=stand_in_line, daemon=True).start()
+            if not granted.acquire(timeout=PATIENCE):
+                raise busy(self._folder)
+        except BaseException:
+            self.close()
+            raise
+
+    def release(self) -> None:
+        """Let the next writer in. Harmless if the lock is not held."""
+        if self._descriptor is not None and sys.platform != "win32":
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+
+    def close(self) -> None:
+        """Close the lock file."""
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def __enter__(self) -> None:
+        self.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
