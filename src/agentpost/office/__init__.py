@@ -1,0 +1,1 @@
+"""The post office itself: its values, its rules, and the operations on its mail."""

@@ -1,0 +1,63 @@
+"""Ids: numbers that grow with time in the store, twelve easily copied characters outside it.
+
+A number is 42 bits of milliseconds and 18 random ones, so it orders mail, needs no index of its
+own, and does not collide with those of another post office. Its text is scrambled so that
+neighbours look nothing alike, and a slip in copying names no other message.
+"""
+
+from __future__ import annotations
+
+import os
+
+from agentpost.errors import NotFound
+
+_ALPHABET = "23456789abcdefghijkmnpqrstuvwxyz"  # without 0, 1, l and o
+_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
+_TO_DIGITS = str.maketrans(_ALPHABET, "0123456789abcdefghijklmnopqrstuv")
+_RANDOM_BITS = 18
+END = 1 << 60
+"""Greater than every id."""
+_SCRAMBLE = 0x9E3779B97F4A7C15 % END
+_UNSCRAMBLE = pow(_SCRAMBLE, -1, END)
+
+
+def earliest(at: int) -> int:
+    """No id that was made at or after the time `at` is lower than this."""
+    return max(at, 0) << _RANDOM_BITS
+
+
+def following(last: int, now: int) -> int:
+    """A fresh id, greater than `last` even if the clock has gone back."""
+    return max(last, earliest(now)) + 1 + int.from_bytes(os.urandom(2))
+
+
+def show(number: int) -> str:
+    """The id as people and models see it."""
+    n, pairs = number * _SCRAMBLE % END, _PAIRS
+    return (
+        f"{pairs[n >> 50]}{pairs[n >> 40 & 1023]}{pairs[n >> 30 & 1023]}"
+        f"{pairs[n >> 20 & 1023]}{pairs[n >> 10 & 1023]}{pairs[n & 1023]}"
+    )
+
+
+def parse(text: str) -> int:
+    """The number of an id, or of a claim's message."""
+    name = str(text).strip().lower().partition(".")[0]
+    if len(name) != 12 or name.strip(_ALPHABET):
+        raise NotFound(
+            f"{str(text)[:60]!r} is not a message id.",
+            "An id has 12 letters and digits. `agentpost log` shows the latest.",
+            code="unknown_message",
+        )
+    return int(name.translate(_TO_DIGITS), 32) * _UNSCRAMBLE % END
+
+
+def new_token() -> str:
+    """The random suffix that tells one claim on a delivery from the next."""
+    n = int.from_bytes(os.urandom(4))
+    return _PAIRS[n & 1023] + _PAIRS[n >> 10 & 1023] + _PAIRS[n >> 20 & 1023]
+
+
+def token_of(claim: str) -> str:
+    """The suffix of a claim; empty for a bare id."""
+    return claim.strip().lower().partition(".")[2]

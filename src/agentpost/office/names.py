@@ -1,0 +1,48 @@
+"""Names of agents and groups."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable
+
+from agentpost.errors import Invalid
+
+POSTMASTER = "postmaster"
+_LONGEST = 64
+
+
+def fold(name: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    if name.isascii():
+        return name.strip().lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def checked(name: str, what: str = "an agent") -> str:
+    """The name as it is stored. It is safe as a file name, in a list and on a command line."""
+    if isinstance(name, str):
+        clean = unicodedata.normalize("NFKC", name).strip()
+        if (
+            0 < len(clean) <= _LONGEST
+            and (clean[0].isalnum() or clean[0] == "_")
+            and all(c.isalnum() or c in "-_." or unicodedata.category(c)[0] == "M" for c in clean)
+            and not clean.endswith(".")
+            and ".." not in clean
+        ):
+            return clean
+    raise Invalid(
+        f"{str(name)[:80]!r} cannot be the name of {what}.",
+        f'Use up to {_LONGEST} letters or digits of any language, with "-", "_" or "." inside.',
+        code="invalid_name",
+    )
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence with the known names that are nearest to `name`; empty if there are none."""
+    import difflib
+
+    by_fold = {fold(each): each for each in known}
+    if near := difflib.get_close_matches(fold(name), by_fold, n=3, cutoff=0.5):
+        return "Did you mean " + " or ".join(f'"{by_fold[each]}"' for each in near) + "? "
+    some = list(by_fold.values())
+    return f"Known: {', '.join(some[:10])}{', …' * (len(some) > 10)}. " if some else ""

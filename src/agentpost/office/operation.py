@@ -1,0 +1,50 @@
+"""Marks a function as an operation: what a desk may run, and for whom."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from agentpost.store.interface import Mode
+from agentpost.value import Value
+
+Access = Literal["agent", "operator", "local"]
+"""Who may call it: anyone, operators, or only those who can open the store themselves."""
+
+Wakes = Literal["mail", "news", "events"]
+"""What ends a wait: `mail` to claim, which shows its agent as listening; other `news` for that
+agent; or `events` anywhere."""
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Operation(Value):
+    """How a function `(tx, ...)` is run: in one transaction, whole or not at all.
+
+    Its name is unique, and its arguments and result are plain values, since the HTTP API and its
+    client are made from them. Inside a transaction, one operation may simply call another.
+    """
+
+    name: str
+    mode: Mode
+    access: Access
+    waits: Wakes | None
+    creates: bool
+
+
+OPERATIONS: dict[Callable[..., Any], Operation] = {}
+"""Every operation of the modules that have been imported."""
+
+
+def operation(
+    mode: Mode, *, access: Access = "agent", waits: Wakes | None = None, creates: bool = False
+) -> Callable[[F], F]:
+    """One that `waits` returns an `Outcome`. One that `creates` makes a missing post office."""
+
+    def register(function: F) -> F:
+        OPERATIONS[function] = Operation(
+            name=function.__name__, mode=mode, access=access, waits=waits, creates=creates
+        )
+        return function
+
+    return register
