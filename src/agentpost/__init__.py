@@ -1,1 +1,81 @@
-"""The post office for AI agents."""
+"""The post office for AI agents.
+
+    with agentpost.connect() as office:
+        alice, bob = office.join("alice"), office.join("bob")
+        alice.send("bob", "Is the build green?", kind="query")
+        for mail in bob.receive(wait=5):
+            mail.reply("Yes.")
+
+The names here, and those of `agentpost.aio` and `agentpost.compat.letters`, are public. All other
+modules are private, and may change.
+"""
+
+# Names are loaded on first use, so that the commands and drop-ins pay only for what they need.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentpost.client.agent import Agent
+    from agentpost.client.claim import Claim
+    from agentpost.client.postoffice import PostOffice, connect
+    from agentpost.errors import (
+        Error,
+        Invalid,
+        NotFound,
+        Refused,
+        StaleClaim,
+        Timeout,
+        Unanswered,
+        Unavailable,
+    )
+    from agentpost.office.model import (
+        AgentInfo,
+        Answer,
+        Attachment,
+        Delivery,
+        File,
+        Mail,
+        Message,
+        Sent,
+        Status,
+        Thread,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "aio":
+            return import_module("agentpost.aio")
+        for module in ("errors", "office.model", "client.postoffice", "client.agent"):
+            if name in __all__ and name in (found := vars(import_module(f"agentpost.{module}"))):
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module 'agentpost' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "aio"]
+
+
+__version__ = "0.1.0"
+__all__ = [
+    "Agent",
+    "AgentInfo",
+    "Answer",
+    "Attachment",
+    "Claim",
+    "Delivery",
+    "Error",
+    "File",
+    "Invalid",
+    "Mail",
+    "Message",
+    "NotFound",
+    "PostOffice",
+    "Refused",
+    "Sent",
+    "StaleClaim",
+    "Status",
+    "Thread",
+    "Timeout",
+    "Unanswered",
+    "Unavailable",
+    "connect",
+]

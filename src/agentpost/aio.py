@@ -1,0 +1,201 @@
+"""The same API for asyncio.
+
+    async with agentpost.aio.connect() as office:
+        bob = await office.join("bob")
+        for mail in await bob.receive(wait=5):
+            await mail.reply("Yes.")
+
+Waiting takes no thread, and a cancelled wait strands no claim. All else is the synchronous
+method, run in a thread.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Coroutine, Generator, Iterable
+from typing import Any, Concatenate, Self, Unpack
+
+import agentpost
+from agentpost import (
+    AgentInfo,
+    Answer,
+    Attachment,
+    Delivery,
+    Error,
+    File,
+    Invalid,
+    Mail,
+    Message,
+    NotFound,
+    Refused,
+    Sent,
+    StaleClaim,
+    Status,
+    Thread,
+    Timeout,
+    Unanswered,
+    Unavailable,
+)
+from agentpost.client import asking, drafts
+from agentpost.client.claim import ClaimBase
+from agentpost.office import claims
+from agentpost.office.desk import P, R
+from agentpost.office.local import to_the_end
+from agentpost.office.units import Duration, seconds
+
+__all__ = [
+    "Agent",
+    "AgentInfo",
+    "Answer",
+    "Attachment",
+    "Claim",
+    "Delivery",
+    "Error",
+    "File",
+    "Invalid",
+    "Mail",
+    "Message",
+    "NotFound",
+    "PostOffice",
+    "Refused",
+    "Sent",
+    "StaleClaim",
+    "Status",
+    "Thread",
+    "Timeout",
+    "Unanswered",
+    "Unavailable",
+    "connect",
+]
+
+
+def _in_thread(
+    method: Callable[Concatenate[Any, P], R],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    async def run(self: Any, /, *a: P.args, **k: P.kwargs) -> R:
+        return await to_the_end(lambda: method(self._sync, *a, **k))
+
+    functools.update_wrapper(run, method)
+    return run
+
+
+class Claim(ClaimBase):
+    """See `agentpost.Claim`. Use it with `async with`."""
+
+    @property
+    def _sync(self) -> Self:
+        return self  # The synchronous methods need only what `ClaimBase` has.
+
+    reply = _in_thread(agentpost.Claim.reply)
+    done = _in_thread(agentpost.Claim.done)
+    fail = _in_thread(agentpost.Claim.fail)
+    extend = _in_thread(agentpost.Claim.extend)
+    accept = _in_thread(agentpost.Claim.accept)
+    progress = _in_thread(agentpost.Claim.progress)
+    attachment = _in_thread(agentpost.Claim.attachment)
+
+    async def __aenter__(self) -> Self:
+        try:
+            await to_the_end(self._work.keep)
+        except BaseException as error:
+            await self.__aexit__(None, error, None)
+            raise
+        drafts.handling.set(self.claim)
+        return self
+
+    async def __aexit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
+        drafts.handling.set(None)
+        await to_the_end(lambda: self._work.settle(error))
+
+
+class Agent:
+    """See `agentpost.Agent`."""
+
+    def __init__(self, agent: agentpost.Agent) -> None:
+        self.name = agent.name
+        self._sync = agent
+
+    send = _in_thread(agentpost.Agent.send)
+    send_many = _in_thread(agentpost.Agent.send_many)
+    peek = _in_thread(agentpost.Agent.peek)
+    done = _in_thread(agentpost.Agent.done)
+    tasks = _in_thread(agentpost.Agent.tasks)
+
+    async def ask(
+        self,
+        to: str,
+        body: str,
+        *,
+        timeout: Duration = asking.PATIENCE,
+        **options: Unpack[drafts.AskOptions],
+    ) -> Message:
+        """Send a question, and return its answer. If cancelled, the answer goes to the inbox."""
+        question = asking.for_one(await to_the_end(lambda: self._sync._question(to, body, options)))
+        found = await asking.ask_async(self._sync._desk, question, seconds(timeout))
+        return asking.only_answer(found, seconds(timeout))
+
+    async def ask_all(
+        self,
+        to: drafts.Recipients,
+        body: str,
+        *,
+        timeout: Duration = asking.PATIENCE,
+        **options: Unpack[drafts.AskOptions],
+    ) -> list[Answer]:
+        """Ask several agents at once, and return what came from each within the timeout."""
+        question = await to_the_end(lambda: self._sync._question(to, body, options))
+        return list((await asking.ask_async(self._sync._desk, question, seconds(timeout))).answers)
+
+    async def receive(
+        self, *, wait: Duration = 0, limit: int = 1, lease: Duration | None = None
+    ) -> list[Claim]:
+        """Claim up to `limit` messages, waiting for the first. Empty if none came."""
+        desk, length = self._sync._desk, None if lease is None else seconds(lease)
+        inbox = await desk.wait_async(claims.receive, seconds(wait), limit, length)
+        return [Claim._of(desk, mail) for mail in inbox.mail]
+
+
+class PostOffice:
+    """See `agentpost.PostOffice`. Use it with `async with`, or await it."""
+
+    def __init__(self, office: agentpost.PostOffice) -> None:
+        self._sync = office
+
+    async def join(
+        self, name: str, *, about: str | None = None, groups: Iterable[str] = ()
+    ) -> Agent:
+        """Register a name, unless it is known, and speak as it."""
+        return Agent(await to_the_end(lambda: self._sync.join(name, about=about, groups=groups)))
+
+    async def agent(self, name: str | None = None) -> Agent:
+        """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
+        return Agent(await to_the_end(lambda: self._sync.agent(name)))
+
+    agents = _in_thread(agentpost.PostOffice.agents)
+    message = _in_thread(agentpost.PostOffice.message)
+    attachment = _in_thread(agentpost.PostOffice.attachment)
+    status = _in_thread(agentpost.PostOffice.status)
+    thread = _in_thread(agentpost.PostOffice.thread)
+    close_thread = _in_thread(agentpost.PostOffice.close_thread)
+    held = _in_thread(agentpost.PostOffice.held)
+    dead = _in_thread(agentpost.PostOffice.dead)
+    release = _in_thread(agentpost.PostOffice.release)
+    retry = _in_thread(agentpost.PostOffice.retry)
+    cancel = _in_thread(agentpost.PostOffice.cancel)
+    configure = _in_thread(agentpost.PostOffice.configure)
+    close = _in_thread(agentpost.PostOffice.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+
+def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
+    """See `agentpost.connect`."""
+    return PostOffice(agentpost.connect(url, token=token))

@@ -1,0 +1,61 @@
+"""The commands `join` and `agents`."""
+
+from __future__ import annotations
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.office import agents as registry
+from agentpost.office.model import AgentInfo
+
+
+def join(parser: Parser) -> Run:
+    """Register agents, and create the post office if need be. Joining again updates an agent.
+
+    agentpost join reviewer --about "Reviews pull requests" --group team
+    """
+    parser.add_argument("names", nargs="+", metavar="NAME", help="letters or digits, and - _ .")
+    parser.add_argument("--about", metavar="TEXT", help="what the agent is for; others see it")
+    parser.add_argument(
+        "--group", action="append", default=[], metavar="G", help="join the group @G (repeatable)"
+    )
+    parser.add_argument(
+        "--leave-group", action="append", default=[], metavar="G", help="leave it (repeatable)"
+    )
+
+    def run(arguments: Arguments) -> None:
+        # All are checked first, so that a bad name leaves nothing behind.
+        names = [registry.joinable(name) for name in arguments.names]
+        groups = tuple(map(registry.group_name, arguments.group))
+        desk, leave = options.desk(arguments), tuple(arguments.leave_group)
+        joined = [desk.call(registry.join, name, arguments.about, groups, leave) for name in names]
+        text = (
+            f"Joined the post office at {desk.location}: {', '.join(a.name for a in joined)}.\n"
+            f"To wait for mail: agentpost inbox --as {joined[-1].name} --wait 60"
+        )
+        output.show(arguments.json, joined, text)
+
+    return run
+
+
+def agents(parser: Parser) -> Run:
+    """List the agents: what each is for, whether it is listening, and how much mail it has."""
+
+    def run(arguments: Arguments) -> None:
+        found = options.desk(arguments).call(registry.agents)
+        head = ("NAME", "LISTENING", "LAST SEEN", "UNREAD", "IN PROGRESS", "ABOUT")
+        text = output.table([head, *map(_row, found)])
+        output.show(arguments.json, found, text if found else "No agents yet: agentpost join NAME")
+
+    return run
+
+
+def _row(agent: AgentInfo) -> tuple[str, ...]:
+    flags = ["(muted)"] * agent.muted + ["(breaker open)"] * (agent.paused_until is not None)
+    return (
+        agent.name,
+        "in a folder" if agent.folder else "yes" if agent.listening else "no",
+        output.ago(agent.last_seen) if agent.last_seen else "never",
+        str(agent.unread),
+        str(agent.in_progress),
+        " ".join([*flags, output.line(agent.about, 80), *(f"@{group}" for group in agent.groups)]),
+    )

@@ -1,0 +1,66 @@
+"""The table of commands. Only the module of the one that is called gets imported."""
+
+SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
+    "Start": {
+        "demo": ("demo:demo", "watch four agents finish a task, though one is killed"),
+        "join": ("agents:join", "register agents, and create the post office if need be"),
+        "agents": ("agents:agents", "list the agents, who is listening, and their mail"),
+        "run": ("run:run", "serve an agent's mail with a command, or by waking its host"),
+        "connect": ("hosts:connect", "give an agent of a host its tools, and let mail wake it"),
+        "disconnect": ("hosts:disconnect", "undo connect"),
+        "mcp": ("mcp:mcp", "serve the mail tools over MCP, on standard input and output"),
+    },
+    "Write": {
+        "send": ("writing:send", "send a message"),
+        "ask": ("writing:ask", "send a question, and wait for its answer"),
+        "reply": ("writing:reply", "answer a claimed message, which finishes it"),
+    },
+    "Read": {
+        "inbox": ("reading:inbox", "claim the next message, or wait for one"),
+        "done": ("reading:done", "finish claims without an answer"),
+        "fail": ("reading:fail", "give up an attempt; the message comes again later"),
+        "extend": ("reading:extend", "start a claim's lease afresh"),
+        "accept": ("reading:accept", "take a task on, and keep its claim until its deadline"),
+        "progress": ("reading:progress", "note how a task goes, without waking anyone"),
+        "attachment": ("reading:attachment", "save a message's attachments"),
+    },
+    "Look": {
+        "status": ("looking:status", "show what each recipient has done with a message"),
+        "tasks": ("looking:tasks", "list the tasks that you owe, and those you wait for"),
+        "thread": ("looking:thread", "show a conversation"),
+        "trace": ("looking:trace", "show the chain of causes behind a message"),
+        "log": ("log:log", "show the history, or follow it"),
+        "search": ("search:search", "find messages by words, agent, kind and time"),
+    },
+    "Step in": {
+        "held": ("steering:held", "list the mail that a limit has stopped"),
+        "release": ("steering:release", "deliver held mail, and renew its budgets"),
+        "dead": ("steering:dead", "list the mail that has used its attempts"),
+        "retry": ("steering:retry", "give dead or expired mail fresh attempts"),
+        "cancel": ("steering:cancel", "withdraw messages"),
+        "close": ("steering:close", "end a conversation"),
+        "reopen": ("steering:reopen", "let a conversation go on, with more turns"),
+        "mute": ("steering:mute", "hold all that an agent, or anyone in a thread, sends"),
+        "unmute": ("steering:unmute", "undo mute"),
+        "resume": ("steering:resume", "close an agent's circuit breaker"),
+        "config": ("config:config", "show or set the rules"),
+    },
+    "Folders": {
+        "letters": ("letters:letters", "use a shared folder of Markdown letters"),
+        "link": ("links:link", "join a folder of letters or role files to the post office"),
+        "unlink": ("links:unlink", "undo link"),
+        "sync": ("links:sync", "carry mail to and from the linked folders once"),
+    },
+    "Operate": {
+        "serve": ("serve:serve", "serve the HTTP API, MCP, A2A and the dashboard"),
+        "token": ("token:token", "create, list and revoke tokens for the HTTP API"),
+        "doctor": ("doctor:doctor", "look for trouble, and name its cure"),
+        "export": ("keeping:export", "write everything as JSON Lines"),
+        "import": ("keeping:import_", "add an export to this post office"),
+        "backup": ("keeping:backup", "copy the post office while agents write"),
+        "prune": ("keeping:prune", "delete old finished mail"),
+        "completion": ("completion:completion", "print the script that completes commands"),
+    },
+}
+
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

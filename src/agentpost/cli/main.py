@@ -1,0 +1,85 @@
+"""Finds the command, runs it, and turns every error into a message and an exit status."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from importlib import import_module
+
+from agentpost import __version__
+from agentpost.cli import options, output
+from agentpost.cli.commands import COMMANDS, SECTIONS
+from agentpost.errors import Error, Timeout
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Exit status: 0 success, 1 refused or failed, 2 wrong usage, 3 timed out."""
+    if "_ARGCOMPLETE" in os.environ:
+        from agentpost.cli.completion import complete
+
+        complete()
+    words = sys.argv[1:] if argv is None else argv
+    output.prepare()
+    try:
+        with contextlib.ExitStack() as cleanup:
+            return _run(words, cleanup) or 0
+    except Error as error:
+        own = words[: words.index("--")] if "--" in words else words
+        output.error(error, as_json="--json" in own)
+        return 2 if isinstance(error, options.Usage) else 3 if isinstance(error, Timeout) else 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(words: list[str], cleanup: contextlib.ExitStack) -> int | None:
+    name, *rest = words or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
+    if name in ("--help", "-h", "help"):
+        output.say(_overview())
+        return 0
+    if name in ("--version", "-V"):
+        output.say(f"agentpost {__version__}")
+        return 0
+    if name not in COMMANDS:
+        raise _unknown(name)
+    parser = options.Parser(prog=f"agentpost {name}")
+    run = define(name, parser)
+    arguments = parser.parse_args(rest)
+    arguments.cleanup = cleanup
+    return run(arguments)
+
+
+def define(name: str, parser: options.Parser) -> options.Run:
+    """Fill a parser with a command's arguments. The function's docstring is its help."""
+    target, summary = COMMANDS[name]
+    module, _, function = target.partition(":")
+    command = getattr(import_module(f"agentpost.cli.{module}"), function)
+    parser.description = (command.__doc__ or summary).replace("\n    ", "\n").replace("%", "%%")
+    run: options.Run = command(parser)
+    options.add_shared(parser)
+    return run
+
+
+def _unknown(name: str) -> options.Usage:
+    if name.startswith("-"):
+        hint = "Options go after the command, as in: agentpost inbox --as bob"
+    else:
+        from difflib import get_close_matches
+
+        near = "".join(f'Did you mean "{n}"? ' for n in get_close_matches(name, COMMANDS, n=1))
+        hint = f"{near}`agentpost --help` lists them."
+    return options.Usage(f"There is no command {name[:40]!r}.", hint)
+
+
+def _overview() -> str:
+    lines = ["usage: agentpost COMMAND [OPTIONS]", "", "The post office for AI agents."]
+    for title, section in SECTIONS.items():
+        lines += ["", title, *(f"  {name:<12}{summary}" for name, (_, summary) in section.items())]
+    lines += [
+        "",
+        "AGENTPOST_URL or --url names the post office (default ~/.agentpost), and AGENTPOST_AGENT",
+        "or --as who speaks. --json prints JSON. For more: agentpost COMMAND --help",
+    ]
+    return "\n".join(lines)

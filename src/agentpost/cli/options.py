@@ -1,0 +1,126 @@
+"""What the commands' arguments have in common: the parser, shared options, and their types."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from agentpost.errors import Error, Invalid
+from agentpost.office.units import seconds
+
+if TYPE_CHECKING:
+    from agentpost.office.desk import Desk
+
+Arguments = argparse.Namespace
+Run = Callable[[Arguments], int | None]
+
+
+class Usage(Error):
+    """The command line is wrong."""
+
+    code = "usage"
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str, **options: Any) -> None:
+        # A fixed width spares every command the import of shutil.
+        super().__init__(prog, max_help_position=30, width=100, **options)
+
+
+class Parser(argparse.ArgumentParser):
+    """Takes no abbreviations, which a later option would break, and raises `Usage`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"formatter_class": _Formatter, "allow_abbrev": False, **options})
+
+    def error(self, message: str) -> NoReturn:
+        """Raise `Usage`."""
+        dashed = 'Put "--" before a text that starts with a dash. ' * ("required: BODY" in message)
+        raise Usage(f"{message[:1].upper()}{message[1:300]}.", f"{dashed}See: {self.prog} --help")
+
+
+def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None:
+    """--as, --url and --json. A subcommand's parser is `nested`: it leaves its parent's alone."""
+    group = parser.add_argument_group("shared options")
+    unset: dict[str, Any] = {"default": argparse.SUPPRESS} if nested else {}
+    taken = parser._option_string_actions
+    if "--as" not in taken:
+        about = "the agent that speaks (default: $AGENTPOST_AGENT)"
+        group.add_argument("--as", dest="agent", metavar="NAME", help=about, **unset)
+    if "--url" not in taken:
+        about = "the post office (default: $AGENTPOST_URL, else ~/.agentpost)"
+        group.add_argument("--url", help=about, **unset)
+    if "--json" not in taken:
+        group.add_argument("--json", action="store_true", help="print JSON", **unset)
+
+
+def add_page(parser: argparse.ArgumentParser, limit: int) -> None:
+    """--limit and --after, for a list that is paged."""
+    parser.add_argument("--limit", type=int, default=limit, metavar="N", help=f"default: {limit}")
+    parser.add_argument("--after", metavar="ID", help="go on from a page that ended with this id")
+
+
+def speaker(arguments: Arguments) -> str | None:
+    """The name in --as or AGENTPOST_AGENT."""
+    return arguments.agent or os.environ.get("AGENTPOST_AGENT") or None
+
+
+def desk(arguments: Arguments) -> Desk:
+    """The desk that the shared options name. It is closed when the command ends."""
+    from agentpost.client.address import open_desk
+
+    opened = open_desk(arguments.url)
+    arguments.cleanup.callback(opened.close)
+    return opened.speaking_as(speaker(arguments))
+
+
+def stop_on_sigterm() -> None:
+    """Let a waiting command clean up on SIGTERM as it does on Ctrl-C."""
+    import signal
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def duration(text: str) -> float:
+    """An argument such as `90`, `15m` or `2h`, in seconds."""
+    try:
+        return seconds(text)
+    except Invalid as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
+
+
+def moment(text: str) -> datetime:
+    """An argument that is a date, a date and time (local unless it says), or a duration ago."""
+    try:
+        return datetime.fromisoformat(text.strip().replace("/", "-")).astimezone()
+    except (ValueError, OverflowError):
+        pass
+    try:
+        return datetime.now(UTC) - timedelta(seconds=seconds(text))
+    except Invalid:
+        raise argparse.ArgumentTypeError(
+            f"{text[:40]!r} is no time. Give the likes of 2026-04-15, '2026-04-15 09:30', "
+            "or 2h for two hours ago"
+        ) from None
+
+
+def body(text: str, desk: Desk) -> str:
+    """A BODY argument. `-` is read from standard input, but no further than the limit allows."""
+    if text != "-":
+        return text
+    from agentpost.formats.text import decode
+    from agentpost.office import checks, settings
+
+    rules = desk.call(settings.rules)
+    most = rules.max_body * 4 + 4  # UTF-16 with CRLF shrinks to a quarter at the most.
+    if sys.stdin is None:
+        raise Usage("The body is -, but there is no standard input.", "Give the text instead.")
+    raw = sys.stdin.buffer.read(most + 1)
+    if len(raw) > most:
+        raise checks.too_large("The body", "max_body", rules)
+    # As in the shell's $(…), the line end that closes the input is not part of the text.
+    return decode(raw, "Standard input").removesuffix("\n")

@@ -1,0 +1,140 @@
+"""Writes to the terminal. Mail is untrusted, so no control character of it gets through."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from agentpost.errors import Error, Unavailable
+from agentpost.office.units import say_duration
+from agentpost.value import plain
+
+# Controls but tab and newline, line separators, and the marks that reorder text.
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+
+
+def prepare() -> None:
+    """Write UTF-8 into pipes whatever the locale, and never fail on a character."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+
+
+def safe(text: str) -> str:
+    """Text with each control character spelt out."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def line(text: str, width: int | None = None) -> str:
+    """Text on one line, cut to `width` characters."""
+    flat = " ".join(text[: width and width * 8].split())
+    return safe(flat[: width - 1] + "…" if width and len(flat) > width else flat)
+
+
+def quoted(text: str) -> str:
+    """A body with a bar before each line, so that it cannot pose as a header."""
+    return "\n".join(f"│ {each}".rstrip() for each in safe(text).rstrip("\n").split("\n"))
+
+
+def say(text: str) -> None:
+    """Write a line to standard output, and be sure that it has gone."""
+    _write(lambda: print(safe(text)))
+
+
+def write_bytes(content: bytes) -> None:
+    """Write to standard output as it is. Not for a terminal."""
+    _write(lambda: sys.stdout.buffer.write(content))
+
+
+def _write(write: Callable[[], object]) -> None:
+    try:
+        if sys.stdout is None:
+            raise BrokenPipeError(0, "it is closed")
+        write()
+        sys.stdout.flush()
+    except OSError as error:
+        if sys.stdout is not None:  # Or Python would complain again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = "broken_pipe" if isinstance(error, BrokenPipeError) else "output_failed"
+        raise Unavailable(f"Cannot write the output: {error.strerror}.", code=code) from None
+
+
+def warn(text: str) -> None:
+    """Write a line to standard error."""
+    print(safe(text), file=sys.stderr, flush=True)
+
+
+def say_json(value: object) -> None:
+    """Write one JSON value on one line."""
+    text = json.dumps(value, default=plain, ensure_ascii=False)
+    if not text.isprintable():
+        text = re.sub(f"{_UNSAFE}|[\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    say(text)
+
+
+def show(as_json: bool, value: object, text: str) -> None:
+    """Write the value with --json, and else the text."""
+    if as_json:
+        say_json(value)
+    else:
+        say(text)
+
+
+def error(failure: Error, *, as_json: bool) -> None:
+    """Report an error: as the one JSON value, or else on standard error."""
+    if failure.code == "broken_pipe":
+        return
+    if as_json and failure.code != "output_failed":
+        try:
+            say_json({"error": failure.to_json()})
+            return
+        except Unavailable:
+            pass
+    warn(f"error: {line(failure.message)}" + (f"\n{failure.hint}" if failure.hint else ""))
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns that line up, Chinese ones too."""
+    cells = [[line(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def clock(when: datetime) -> str:
+    """A local time."""
+    return f"{when.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def ago(when: datetime) -> str:
+    """`5m ago`, or `in 5m`."""
+    passed = (datetime.now(UTC) - when).total_seconds()
+    if abs(passed) < 1:
+        return "just now"
+    return f"{say_duration(round(passed))} ago" if passed > 0 else f"in {say_duration(-passed)}"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 message`, `2 messages`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

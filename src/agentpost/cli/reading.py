@@ -1,0 +1,179 @@
+"""The commands of a reader: `inbox`, and what it does with its claims."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from agentpost.cli import options, output, views
+from agentpost.cli.options import Arguments, Parser, Run, duration
+from agentpost.errors import Invalid, NotFound
+from agentpost.office import claims, replies, status
+from agentpost.office.desk import Desk
+from agentpost.office.model import Inbox
+from agentpost.office.units import say_duration
+
+
+def inbox(parser: Parser) -> Run:
+    """Claim the next message. End the claim with `reply`, `done` or `fail`, or it comes again.
+
+    With --wait, it exits 3 if nothing came.
+
+    agentpost inbox --as bob --wait 5m
+    """
+    add = parser.add_argument
+    add("--wait", type=duration, default=0.0, metavar="D", help="wait this long for mail")
+    add("--limit", type=int, metavar="N", help="take up to N (default: 1, or 20 with --peek)")
+    add("--lease", type=duration, metavar="D", help="how long the claim lasts (default: 15m)")
+    add("--peek", action="store_true", help="only look; claim nothing")
+
+    def run(arguments: Arguments) -> int:
+        desk = options.desk(arguments)
+        if arguments.wait:
+            options.stop_on_sigterm()
+        got_mail = (_peek if arguments.peek else _claim)(desk, arguments)
+        return 3 if arguments.wait and not got_mail else 0
+
+    return run
+
+
+def _claim(desk: Desk, arguments: Arguments) -> bool:
+    limit = 1 if arguments.limit is None else arguments.limit
+    found = desk.wait(claims.receive, arguments.wait, limit, arguments.lease)
+    try:
+        output.show(arguments.json, found.mail, _inbox_text(desk, found))
+    except BaseException:
+        desk.call(claims.give_back, tuple(mail.claim for mail in found.mail))
+        raise
+    return found.ready
+
+
+def _inbox_text(desk: Desk, found: Inbox) -> str:
+    if not found.mail:
+        return f"No mail for {found.agent} at {desk.location}. {found.note}".strip()
+    rest = [f"{found.more:,} more waiting: agentpost inbox --as {found.agent}"] * bool(found.more)
+    return "\n\n".join([*map(views.claimed, found.mail), *rest])
+
+
+def _peek(desk: Desk, arguments: Arguments) -> bool:
+    found = desk.wait(
+        claims.peek, arguments.wait, 20 if arguments.limit is None else arguments.limit
+    )
+    footer = f"Not claimed. To claim: agentpost inbox --as {found.agent}"
+    if found.more:
+        footer = f"{found.more:,} more waiting. {footer}"
+    text = "\n\n".join([*map(views.message, found.mail), footer])
+    empty = f"No mail for {found.agent} at {desk.location}."
+    output.show(arguments.json, found.mail, text if found.mail else empty)
+    return found.ready
+
+
+def done(parser: Parser) -> Run:
+    """Finish claims without an answer. If one is stale, none is finished."""
+    parser.add_argument("claims", nargs="+", metavar="CLAIM", help="as `inbox` showed it")
+
+    def run(arguments: Arguments) -> None:
+        options.desk(arguments).call(claims.done, tuple(arguments.claims))
+        text = f"Finished {output.count(len(arguments.claims), 'message')}."
+        output.show(arguments.json, {"done": arguments.claims}, text)
+
+    return run
+
+
+def fail(parser: Parser) -> Run:
+    """Give up this attempt. The message comes again after a pause, or is dead after the last.
+
+    To report that a task cannot be done, use `reply --failed` instead.
+    """
+    _add_claim(parser)
+    parser.add_argument("--reason", default="", metavar="T", help="what went wrong")
+    parser.add_argument("--outage", action="store_true", help="something is down: use no attempt")
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        after = desk.call(claims.fail, arguments.claim, arguments.reason, arguments.outage)
+        fate = "comes again after a pause" if after.state == "unread" else f"is {after.state}"
+        output.show(arguments.json, after, f"Failed. The message {fate}.")
+
+    return run
+
+
+def extend(parser: Parser) -> Run:
+    """Start a claim's lease afresh, so that the message does not go to another reader."""
+    _add_claim(parser)
+    parser.add_argument("--lease", type=duration, metavar="D", help="default: as long as before")
+    return lambda given: _lasts(
+        given, options.desk(given).call(claims.extend, given.claim, given.lease)
+    )
+
+
+def accept(parser: Parser) -> Run:
+    """Take a task on. The history shows it, and the claim lasts until the task's deadline."""
+    _add_claim(parser)
+    parser.add_argument("--lease", type=duration, metavar="D", help="keep it this long instead")
+    return lambda given: _lasts(
+        given, options.desk(given).call(replies.accept, given.claim, given.lease)
+    )
+
+
+def progress(parser: Parser) -> Run:
+    """Note how a task goes, and renew its lease. The sender sees it in `tasks` and `thread`."""
+    _add_claim(parser)
+    parser.add_argument("body", metavar="BODY", help="the note, or - for standard input")
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        note = desk.call(replies.progress, arguments.claim, options.body(arguments.body, desk))
+        output.show(arguments.json, note, "Noted. The claim stays open.")
+
+    return run
+
+
+def attachment(parser: Parser) -> Run:
+    """Save a message's attachments. No existing file is replaced.
+
+    agentpost attachment 7hq2m4xkd9ta report.csv --to - | wc -l
+    """
+    parser.add_argument("id", metavar="ID", help="the message")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
+    parser.add_argument(
+        "--to", default=".", metavar="FOLDER", help="default: here; - is standard output"
+    )
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        mail = desk.call(status.message, arguments.id)
+        names = arguments.names or [file.name for file in mail.attachments]
+        if not names:
+            raise NotFound(f"Message {mail.id} has no attachments.", code="unknown_attachment")
+        contents = {name: desk.call(status.attachment, mail.id, name) for name in names}
+        if arguments.to != "-":
+            paths = [_save(arguments.to, name, content) for name, content in contents.items()]
+            output.show(arguments.json, paths, "\n".join(f"Saved {path}" for path in paths))
+        elif sys.stdout.isatty():
+            output.say(b"".join(contents.values()).decode(errors="replace"))
+        else:
+            output.write_bytes(b"".join(contents.values()))
+
+    return run
+
+
+def _save(folder: str, name: str, content: bytes) -> str:
+    path = os.path.join(folder, os.path.basename(name))
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with open(path, "xb") as file:
+            file.write(content)
+    except OSError as error:
+        hint = "Choose another folder with --to."
+        raise Invalid(f"Cannot save {path}: {error.strerror}.", hint, code="cannot_save") from None
+    return path
+
+
+def _add_claim(parser: Parser) -> None:
+    parser.add_argument("claim", metavar="CLAIM", help="as `inbox` showed it")
+
+
+def _lasts(arguments: Arguments, lease: float) -> None:
+    text = f"The claim now lasts {say_duration(lease)}."
+    output.show(arguments.json, {"claim": arguments.claim, "lease": lease}, text)

@@ -1,0 +1,178 @@
+"""The commands `send`, `ask` and `reply`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run, duration
+from agentpost.client import drafts
+from agentpost.errors import Invalid, Timeout
+from agentpost.office import checks, sending
+from agentpost.office.desk import Desk
+from agentpost.office.model import KINDS, Answers, Draft, Sent
+
+
+def send(parser: Parser) -> Run:
+    """Send a message. When this returns, it is on disk.
+
+    agentpost send bob "The build is green." --as alice
+    git diff | agentpost send @reviewers - --kind delegate --subject Review --deadline 2h
+    """
+    _add_message(parser, "notify")
+    parser.add_argument("--delay", type=duration, metavar="D", help="deliver it only after this")
+    parser.add_argument(
+        "--deadline", type=duration, metavar="D", help="be told if there is no result by then"
+    )
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        draft = _draft(desk, arguments, delay=arguments.delay, deadline=arguments.deadline)
+        _report(arguments, desk.call(sending.send, draft))
+
+    return run
+
+
+def ask(parser: Parser) -> Run:
+    """Send a question, and print its answer. Several agents are asked in parallel.
+
+    It exits 3 on a timeout; the answer then comes to your inbox, so do not ask again.
+
+    agentpost ask bob "Is the build green?" --as alice
+    """
+    from agentpost.client import asking
+
+    _add_message(parser, "query")
+    parser.add_argument(
+        "--timeout", type=duration, default=asking.PATIENCE, metavar="D", help="default: 120s"
+    )
+
+    def run(arguments: Arguments) -> int:
+        desk = options.desk(arguments)
+        draft = _draft(desk, arguments)
+        options.stop_on_sigterm()
+        found = asking.ask(desk, draft, arguments.timeout)
+        try:
+            if asking.is_for_several(draft):
+                return _report_answers(arguments, found)
+            answer = asking.only_answer(found, arguments.timeout)
+            from agentpost.cli import views
+
+            more = answer.data or answer.attachments or answer.purpose == "failure"
+            output.show(arguments.json, answer, views.message(answer) if more else answer.body)
+            return int(answer.purpose == "failure")
+        except BaseException:
+            asking.abandon(desk, found.question)  # An answer that no one saw belongs in the inbox.
+            raise
+
+    return run
+
+
+def reply(parser: Parser) -> Run:
+    """Answer a message that you have claimed. That finishes the claim.
+
+    A body of only REPLY_SKIP or NO_REPLY reaches no inbox, and [END] also closes the thread.
+
+    agentpost reply 7hq2m4xkd9ta.c3p8wz "Yes."
+    """
+    parser.add_argument("claim", metavar="CLAIM", help="as `inbox` showed it")
+    _add_content(parser)
+    parser.add_argument("--failed", action="store_true", help="the task failed; BODY says why")
+    parser.add_argument("--all", action="store_true", help="also to the other recipients")
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.office import replies
+
+        desk = options.desk(arguments)
+        sent = desk.call(
+            replies.reply,
+            arguments.claim,
+            options.body(arguments.body, desk),
+            subject=arguments.subject,
+            data=_data(arguments.data),
+            files=drafts.files(desk, arguments.attach),
+            failed=arguments.failed,
+            to_all=arguments.all,
+            key=arguments.key,
+        )
+        _report(arguments, sent)
+
+    return run
+
+
+def _add_content(parser: Parser) -> None:
+    add = parser.add_argument
+    add("body", metavar="BODY", help="the text, or - to read it from standard input")
+    add("--subject", metavar="S", help="a short title")
+    add("--data", metavar="JSON", help="a JSON object, for programs")
+    add("--attach", action="append", default=[], metavar="FILE", help="a file (repeatable)")
+    add("--key", metavar="K", help="makes it safe to repeat: one key, one message")
+
+
+def _add_message(parser: Parser, kind: str) -> None:
+    add = parser.add_argument
+    add("to", metavar="TO", help="an agent or an @group, or several with commas between")
+    _add_content(parser)
+    kinds = KINDS if kind == "notify" else KINDS[1:]
+    add("--kind", choices=kinds, default=kind, help=f"default: {kind}")
+    add("--priority", choices=("low", "normal", "urgent"), default="normal", help="default: normal")
+    add("--expires", type=duration, metavar="D", help="withdraw it if it is unread by then")
+    add("--thread", metavar="ID", help="go on in the thread of this message")
+    add("--max-turns", type=int, metavar="N", help="the turn limit of a new thread")
+    add("--cause", metavar="CLAIM", help="the message that led to this one (default: your claim)")
+    add("--new-chain", action="store_true", help="it has no cause: start with fresh budgets")
+
+
+def _draft(desk: Desk, arguments: Arguments, **timing: Any) -> Draft:
+    return drafts.draft(
+        desk,
+        arguments.to,
+        options.body(arguments.body, desk),
+        subject=arguments.subject or "",
+        kind=arguments.kind,
+        data=_data(arguments.data),
+        attach=arguments.attach,
+        priority=arguments.priority,
+        expires=arguments.expires,
+        key=arguments.key,
+        thread=arguments.thread,
+        max_turns=arguments.max_turns,
+        cause=arguments.cause,
+        new_chain=arguments.new_chain,
+        **timing,
+    )
+
+
+def _data(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text.removeprefix("\ufeff"))
+    except RecursionError:
+        raise checks.too_deep() from None
+    except ValueError as error:
+        hint = """Give an object, such as: --data '{"build": 41}'"""
+        raise Invalid(f"--data is not JSON: {error}.", hint, code="invalid_data") from None
+
+
+def _report(arguments: Arguments, sent: Sent) -> None:
+    verb = "Already sent" if sent.duplicate else "Held" if sent.held else "Sent"
+    verb = "Recorded" if sent.purpose == "silence" else verb
+    lines = [f"{verb} {sent.id} to {', '.join(sent.recipients)}.", *sent.warnings[:10]]
+    if sent.expects_reply and not sent.held:
+        lines.append(f"The answer will come to: agentpost inbox --as {sent.sender} --wait 5m")
+    output.show(arguments.json, sent, "\n".join(lines))
+
+
+def _report_answers(arguments: Arguments, found: Answers) -> int:
+    from agentpost.cli import views
+    from agentpost.client.asking import no_answer
+
+    errors = [no_answer(found.question, each, arguments.timeout) for each in found.answers]
+    text = "\n\n".join(
+        views.message(each.message) if each.message else output.line(str(error))
+        for each, error in zip(found.answers, errors, strict=True)
+    )
+    output.show(arguments.json, found.answers, text)
+    if any(isinstance(error, Timeout) for error in errors):
+        return 3
+    return int(any(each.status != "replied" for each in found.answers))

@@ -1,0 +1,96 @@
+"""An agent in Python: sending, asking and receiving under one name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from agentpost.client import asking, drafts
+from agentpost.client.claim import Claim
+from agentpost.office import claims, sending, status
+from agentpost.office.desk import Desk
+from agentpost.office.model import Answer, Claimed, Draft, Mail, Message, Sent
+from agentpost.office.units import Duration, seconds
+
+
+class Agent:
+    """One name in a post office. Get it from `PostOffice.join` or `PostOffice.agent`."""
+
+    def __init__(self, desk: Desk, name: str) -> None:
+        self.name = name
+        self._desk = desk.speaking_as(name)
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name} at {self._desk.location}>"
+
+    def send(self, to: drafts.Recipients, body: str, **options: Unpack[drafts.SendOptions]) -> Sent:
+        """Send to a name, an `@group` or several. When it returns, the message is on disk."""
+        return self._desk.call(sending.send, drafts.draft(self._desk, to, body, **options))
+
+    def send_many(
+        self,
+        messages: Iterable[tuple[drafts.Recipients, str]],
+        **options: Unpack[drafts.SendOptions],
+    ) -> list[Sent]:
+        """Send up to 1,000 `(to, body)` pairs with one sync: all of them, or none.
+
+        The options hold for each. A `key` names the batch, and is numbered for its messages.
+        """
+        shared = vars(drafts.draft(self._desk, (), "", **options))
+        batch = []
+        for number, (to, body) in enumerate(messages):
+            own: dict[str, Any] = {"to": (to,) if isinstance(to, str) else tuple(to), "body": body}
+            key = {"key": f"{shared['key']}/{number}"} if shared["key"] else {}
+            batch.append(Draft(**shared | own | key))
+        return list(self._desk.call(sending.send_many, tuple(batch)))
+
+    def ask(
+        self,
+        to: str,
+        body: str,
+        *,
+        timeout: Duration = asking.PATIENCE,
+        **options: Unpack[drafts.AskOptions],
+    ) -> Message:
+        """Send a question, and return its answer; or raise `Timeout` or `Unanswered`."""
+        question, patience = asking.for_one(self._question(to, body, options)), seconds(timeout)
+        return asking.only_answer(asking.ask(self._desk, question, patience), patience)
+
+    def ask_all(
+        self,
+        to: drafts.Recipients,
+        body: str,
+        *,
+        timeout: Duration = asking.PATIENCE,
+        **options: Unpack[drafts.AskOptions],
+    ) -> list[Answer]:
+        """Ask several agents at once, and return what came from each within the timeout."""
+        question = self._question(to, body, options)
+        return list(asking.ask(self._desk, question, seconds(timeout)).answers)
+
+    def _question(self, to: drafts.Recipients, body: str, options: drafts.AskOptions) -> Draft:
+        options.setdefault("kind", "query")
+        return drafts.draft(self._desk, to, body, **options)
+
+    def receive(
+        self, *, wait: Duration = 0, limit: int = 1, lease: Duration | None = None
+    ) -> list[Claim]:
+        """Claim up to `limit` messages, waiting for the first. Empty if none came."""
+        length = None if lease is None else seconds(lease)
+        if patience := seconds(wait):
+            inbox = self._desk.wait(claims.receive, patience, limit, length)
+        else:
+            inbox = self._desk.call(claims.receive, limit, length)
+        return [Claim._of(self._desk, mail) for mail in inbox.mail]
+
+    def peek(self, *, limit: int = 20) -> list[Message]:
+        """The messages that are due, without claiming them."""
+        return list(self._desk.call(claims.peek, limit).mail)
+
+    def done(self, mail: Iterable[Claimed]) -> None:
+        """Finish up to 1,000 claims in one step."""
+        self._desk.call(claims.done, tuple(each.claim for each in mail))
+
+    def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
+        """The open tasks and questions that this agent owes, or waits for; oldest first."""
+        return list(self._desk.call(status.tasks, after, limit))

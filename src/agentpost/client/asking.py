@@ -1,0 +1,96 @@
+"""The steps of an `ask`: send, wait, collect; and what to say when there is no answer."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import cast
+
+from agentpost.errors import Error, Invalid, Timeout, Unanswered
+from agentpost.office import asking
+from agentpost.office.desk import Desk
+from agentpost.office.local import to_the_end
+from agentpost.office.model import Answer, Answers, Draft, Message
+from agentpost.office.units import say_duration
+from agentpost.value import replace
+
+PATIENCE = 120.0
+"""The default timeout. A host's turn is slow."""
+
+
+def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:
+    """Send the question, and wait until all have answered or cannot, or the time is up."""
+    question = desk.call(asking.ask, replace(draft, deadline=timeout)).id
+    try:
+        found = desk.wait(asking.answers, timeout, question)
+        return found if found.complete else desk.call(asking.answers, question, last=True)
+    except BaseException:
+        abandon(desk, question)
+        raise
+
+
+async def ask_async(desk: Desk, draft: Draft, timeout: float) -> Answers:
+    """The same. If it is cancelled the question stands, and its answers go to the inbox."""
+    asked: list[str] = []
+    draft = replace(draft, deadline=timeout)
+    try:
+        await to_the_end(lambda: asked.append(desk.call(asking.ask, draft).id))
+        found = await desk.wait_async(asking.answers, timeout, asked[0])
+        if found.complete:
+            return found
+        return await to_the_end(lambda: desk.call(asking.answers, asked[0], last=True))
+    except BaseException:
+        if asked:
+            await to_the_end(lambda: abandon(desk, asked[0]))
+        raise
+
+
+def abandon(desk: Desk, question: str) -> None:
+    """Leave the answers to the inbox. If that fails, they get there when the listener lapses."""
+    with contextlib.suppress(Error):
+        desk.call(asking.abandon, question)
+
+
+def is_for_several(draft: Draft) -> bool:
+    """Whether the question may have more than one answer."""
+    return len(draft.to) > 1 or any(mark in to for to in draft.to for mark in ",，@")
+
+
+def for_one(draft: Draft) -> Draft:
+    """The draft, unless it is for several."""
+    if is_for_several(draft):
+        raise Invalid("`ask` returns one answer.", "To ask several agents, use `ask_all`.")
+    return draft
+
+
+def only_answer(found: Answers, timeout: float) -> Message:
+    """The message that answers a question to one agent. Raises `Timeout` or `Unanswered`."""
+    (answer,) = found.answers
+    if error := no_answer(found.question, answer, timeout):
+        raise error
+    return cast(Message, answer.message)
+
+
+def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unanswered | None:
+    """Why this recipient has given no answer, or None if it has."""
+    who, reason = answer.recipient, answer.reason.strip()[-500:].rstrip(".")
+    stands = (
+        f"Do not send it again: question {question} stands, and the answer will come to your inbox."
+    )
+    if answer.message is not None:
+        return None
+    if answer.paused:
+        fault = f"{who} keeps failing, and gets no mail until its circuit breaker closes."
+        return Unanswered(fault, stands, code="breaker_open", id=question)
+    if answer.status in ("pending", "delivered"):
+        progress = "has picked it up" if answer.status == "delivered" else "has not picked it up"
+        if answer.status == "pending" and reason:
+            progress = f"tried, and will try again ({reason})"
+        fault = f"No answer within {say_duration(timeout)}: {who} {progress}."
+        return Timeout(fault, stands, id=question)
+    code, fault, hint = {
+        "held": ("held", f"is held, because {reason}", "A person can release it: agentpost held"),
+        "failed": ("dead", f"is dead ({reason})", f"To try again: agentpost retry {question}"),
+        "expired": ("expired", "has expired", f"To deliver it still: agentpost retry {question}"),
+        "cancelled": ("cancelled", "was cancelled", ""),
+    }.get(answer.status, ("unanswered", "was finished without an answer", ""))
+    return Unanswered(f"Question {question} to {who} {fault}.", hint, code=code, id=question)

@@ -1,0 +1,126 @@
+"""A claim in Python: a message that can be answered, finished or failed."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterable
+from typing import Any, Self
+
+from agentpost.client import drafts
+from agentpost.client.lease import LeaseKeeper
+from agentpost.errors import StaleClaim
+from agentpost.office import claims, replies, status
+from agentpost.office.desk import Desk
+from agentpost.office.model import Claimed, Delivery, Sent
+from agentpost.office.units import Duration, seconds
+
+
+class Handle:
+    """What a claim holds besides its message: its desk, and how far its work has come."""
+
+    def __init__(self, desk: Desk, mail: Claimed) -> None:
+        self.desk, self.mail = desk, mail
+        self.ended = False
+        self._taken = time.monotonic()
+        self._keeper: LeaseKeeper | None = None
+
+    def keep(self) -> None:
+        """Begin the work. A claim that has waited its turn in a batch is renewed first."""
+        if time.monotonic() - self._taken > self.mail.lease / 3:
+            self.desk.call(claims.extend, self.mail.claim)
+        self._keeper = LeaseKeeper(self.desk, self.mail.claim, self.mail.lease)
+
+    def settle(self, error: BaseException | None) -> None:
+        """End the work: done, failed by an exception, or given back on an interruption."""
+        if self._keeper:
+            self._keeper.stop()
+        if self.ended:
+            return
+        if error is None:
+            self.desk.call(claims.done, (self.mail.claim,))
+        elif isinstance(error, Exception):
+            with contextlib.suppress(StaleClaim):  # The block's own exception matters more.
+                self.desk.call(claims.fail, self.mail.claim, f"{type(error).__name__}: {error}")
+        else:
+            self.desk.call(claims.give_back, (self.mail.claim,))
+
+
+class ClaimBase(Claimed):
+    """A claimed message with its handle, which is no field of the value."""
+
+    __slots__ = ("_handle",)
+
+    @classmethod
+    def _of(cls, desk: Desk, mail: Claimed) -> Self:
+        claim = object.__new__(cls)
+        object.__setattr__(claim, "__dict__", vars(mail))
+        object.__setattr__(claim, "_handle", Handle(desk, mail))
+        return claim
+
+    @property
+    def _work(self) -> Handle:
+        handle: Handle = self._handle  # type: ignore[attr-defined]
+        return handle
+
+
+class Claim(ClaimBase):
+    """One attempt at one message, whose fields it shows.
+
+    As a context manager it keeps its lease alive. Unless the block has ended it, it is then done,
+    or failed if the block raised.
+    """
+
+    def reply(
+        self,
+        body: str,
+        *,
+        subject: str | None = None,
+        data: dict[str, Any] | None = None,
+        attach: drafts.Attachable | Iterable[drafts.Attachable] = (),
+        failed: bool = False,
+        to_all: bool = False,
+        key: str | None = None,
+    ) -> Sent:
+        """Answer and finish, in one step. With `failed`, the answer is a task's bad result."""
+        desk = self._work.desk
+        files = drafts.files(desk, attach)
+        sent = desk.call(replies.reply, self.claim, body, subject, data, files, failed, to_all, key)
+        self._work.ended = True
+        return sent
+
+    def done(self) -> None:
+        """Finish without an answer."""
+        self._work.desk.call(claims.done, (self.claim,))
+        self._work.ended = True
+
+    def fail(self, reason: str = "", *, outage: bool = False) -> Delivery:
+        """Give up this attempt. It comes again after a pause; an `outage` uses no attempt."""
+        delivery = self._work.desk.call(claims.fail, self.claim, str(reason), outage)
+        self._work.ended = True
+        return delivery
+
+    def extend(self, lease: Duration | None = None) -> None:
+        """Start the lease afresh, by default for as long as before."""
+        self._work.desk.call(claims.extend, self.claim, None if lease is None else seconds(lease))
+
+    def accept(self) -> None:
+        """Take a task on: the claim lasts until its deadline."""
+        self._work.desk.call(replies.accept, self.claim)
+
+    def progress(self, note: str) -> None:
+        """Say how the work goes, and renew the lease. It wakes no one, and uses no turn."""
+        self._work.desk.call(replies.progress, self.claim, note)
+
+    def attachment(self, name: str) -> bytes:
+        """The content of one of its attachments."""
+        return self._work.desk.call(status.attachment, self.id, name)
+
+    def __enter__(self) -> Self:
+        self._work.keep()
+        drafts.handling.set(self.claim)
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        drafts.handling.set(None)
+        self._work.settle(error)

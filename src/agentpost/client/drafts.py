@@ -1,0 +1,86 @@
+"""Gathers what a draft needs from outside the post office: files, and the claim at hand."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import Any, TypedDict, Unpack
+
+from agentpost.errors import Invalid
+from agentpost.office import checks, settings
+from agentpost.office.desk import Desk
+from agentpost.office.model import Draft, File, Kind, Priority
+from agentpost.office.units import Duration, seconds
+
+Attachable = str | os.PathLike[str] | File
+Recipients = str | Iterable[str]
+
+handling: ContextVar[str | None] = ContextVar("handling", default=None)
+"""The claim whose `with` block is running."""
+
+
+class AskOptions(TypedDict, total=False):
+    """What a question may carry besides its body."""
+
+    subject: str
+    kind: Kind
+    data: dict[str, Any] | None
+    attach: Attachable | Iterable[Attachable]
+    priority: Priority
+    expires: Duration | None
+    key: str | None
+    thread: str | None
+    max_turns: int | None
+    cause: str | None
+    new_chain: bool
+
+
+class SendOptions(AskOptions, total=False):
+    """What a message may carry besides its body."""
+
+    delay: Duration | None
+    deadline: Duration | None
+
+
+def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions]) -> Draft:
+    """Unless one is named, the cause is the claim being handled, which `run` passes on."""
+    fields: dict[str, Any] = {**options}
+    if unknown := fields.keys() - SendOptions.__optional_keys__:
+        raise TypeError(f"unknown option: {', '.join(sorted(unknown))}")
+    for name in ("delay", "expires", "deadline"):
+        if fields.get(name) is not None:
+            fields[name] = seconds(fields[name])
+    if "attach" in fields:
+        fields["files"] = files(desk, fields.pop("attach"))
+    if not fields.get("cause"):
+        fields["cause"] = handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
+    return Draft(to=(to,) if isinstance(to, str) else tuple(to), body=body, **fields)
+
+
+def files(desk: Desk, attach: Attachable | Iterable[Attachable]) -> tuple[File, ...]:
+    """Read the paths among them, but never more than the post office would take."""
+    given = [attach] if isinstance(attach, str | os.PathLike | File) else list(attach)
+    if all(isinstance(each, File) for each in given):
+        return tuple(each for each in given if isinstance(each, File))
+    rules = desk.call(settings.rules)
+    found, room = [], rules.max_attachments
+    for each in given:
+        file = each if isinstance(each, File) else _read(os.fspath(each), room + 1)
+        room -= len(file.content)
+        if room < 0:
+            raise checks.too_large("The size of the attachments", "max_attachments", rules)
+        found.append(file)
+    return tuple(found)
+
+
+def _read(path: str, most: int) -> File:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            return File(name=os.path.basename(path), content=file.read(most))
+    except (OSError, ValueError) as error:
+        raise Invalid(
+            f"Cannot attach {path!r}: {getattr(error, 'strerror', error)}.",
+            "Give the path of a file; pack a folder first.",
+            code="unreadable_file",
+        ) from None

@@ -1,0 +1,100 @@
+"""A post office in Python: its agents, its history, and stepping in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Self
+
+from agentpost.client import address
+from agentpost.client.agent import Agent
+from agentpost.office import agents, settings, status, steering, threads
+from agentpost.office.desk import Desk
+from agentpost.office.model import AgentInfo, Mail, Message, Status, Thread
+
+
+def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
+    """The post office in a folder, or at a postgresql:// or http(s):// URL.
+
+    The defaults are AGENTPOST_URL, else ~/.agentpost, and AGENTPOST_TOKEN. Only `join` creates one.
+    """
+    return PostOffice(address.open_desk(url, token))
+
+
+class PostOffice:
+    """Get it from `connect`. It is safe across threads, and after a fork."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def __repr__(self) -> str:
+        return f"<PostOffice at {self._desk.location}>"
+
+    def join(self, name: str, *, about: str | None = None, groups: Iterable[str] = ()) -> Agent:
+        """Register a name, unless it is known, and speak as it."""
+        groups = (groups,) if isinstance(groups, str) else tuple(groups)
+        joined = self._desk.call(agents.join, agents.joinable(name), about, groups)
+        return Agent(self._desk, joined.name)
+
+    def agent(self, name: str | None = None) -> Agent:
+        """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
+        desk = self._desk.speaking_as(name or os.environ.get("AGENTPOST_AGENT") or None)
+        return Agent(desk, desk.call(agents.whoami).name)
+
+    def agents(self) -> list[AgentInfo]:
+        """Every agent, with whether it is listening and how much mail it has."""
+        return list(self._desk.call(agents.agents))
+
+    def message(self, id: str) -> Message:
+        """One message."""
+        return self._desk.call(status.message, id)
+
+    def attachment(self, id: str, name: str) -> bytes:
+        """The content of one of a message's attachments."""
+        return self._desk.call(status.attachment, id, name)
+
+    def status(self, id: str) -> Status:
+        """What each recipient has done with a message."""
+        return self._desk.call(status.status, id)
+
+    def thread(self, id: str, *, after: str | None = None, limit: int = 200) -> Thread:
+        """The thread of any message in it, with a page of its messages."""
+        return self._desk.call(threads.thread, id, after, limit)
+
+    def close_thread(self, id: str, reason: str = "") -> None:
+        """End a conversation: what is sent in it from now on is held."""
+        self._desk.call(threads.close_thread, id, reason)
+
+    def held(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
+        """Mail that a limit has stopped, oldest first."""
+        return list(self._desk.call(status.stopped, "held", after, limit))
+
+    def dead(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
+        """Mail that has used its attempts, oldest first."""
+        return list(self._desk.call(status.stopped, "dead", after, limit))
+
+    def release(self, id: str) -> Status:
+        """Deliver a held message, and renew the budgets of its conversation."""
+        return self._desk.call(steering.release, id)
+
+    def retry(self, id: str) -> Status:
+        """Give a dead or expired message fresh attempts."""
+        return self._desk.call(steering.retry, id)
+
+    def cancel(self, id: str) -> Status:
+        """Withdraw a message from all who have not finished it."""
+        return self._desk.call(steering.cancel, id)
+
+    def configure(self, name: str, value: str | float | None) -> None:
+        """Set one of the rules that `agentpost config` lists. None restores its default."""
+        self._desk.call(settings.configure, name, None if value is None else str(value))
+
+    def close(self) -> None:
+        """Let go of the connections."""
+        self._desk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
