@@ -32,6 +32,8 @@ def refuse_cycle(tx: Transaction, asker: str, question: int) -> None:
 def _blocking_asks(tx: Transaction, agent: str) -> list[set[str]]:
     """For each ask that blocks one of the agent's readers, whom it awaits. Empty if one is free."""
     listeners = presence.listeners(tx, agent)
+    if any(not each.slots and not each.question for each in listeners):
+        return []  # Someone is waiting for mail.
     readers = sum(listener.slots for listener in listeners)
     # With no reader that we know of, whoever asks under this name is the only one there is.
     questions = [

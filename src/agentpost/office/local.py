@@ -192,7 +192,7 @@ class _Waiter(Generic[W]):
         if waiting and now >= self._renew_at:
             self._id = self._id or os.urandom(8).hex()
             self._renew_at = now + presence.LIFETIME / 2
-            presence.listen(tx, self._id)
+            presence.register(tx, self._id)
         elif self._id and not waiting:
             presence.leave(tx, self._id)
 

@@ -47,7 +47,7 @@ def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
 
 def is_listening(tx: Transaction, agent: str) -> bool:
     """Whether new mail would wake someone."""
-    return any(row.slots for row in listeners(tx, agent))
+    return any(row.question is None for row in listeners(tx, agent))
 
 
 def absence(tx: Transaction, agent: AgentRow) -> str | None:

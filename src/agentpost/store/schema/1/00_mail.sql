@@ -145,7 +145,7 @@ CREATE INDEX events_message ON events (message) WHERE message <> id;
 CREATE TABLE listeners (
     agent    TEXT NOT NULL,
     id       TEXT NOT NULL,
-    slots    INTEGER NOT NULL,  -- how many messages it can handle at once; 0 for an `ask`
+    slots    INTEGER NOT NULL,  -- for a worker: how many messages it handles at once; else 0
     busy     INTEGER NOT NULL,  -- for an `ask`: 1 if it blocks one of its agent's readers
     question INTEGER,           -- for an `ask`
     machine  TEXT NOT NULL,
