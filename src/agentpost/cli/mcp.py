@@ -1,0 +1,51 @@
+"""The command `mcp`."""
+
+from __future__ import annotations
+
+import signal
+import sys
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.client import address
+from agentpost.office import agents
+from agentpost.office.desk import Desk
+from agentpost.office.local import LocalDesk
+from agentpost.office.model import Caller
+
+
+def mcp(parser: Parser) -> Run:
+    """Serve the mail tools over MCP, on standard input and output, and register the name.
+
+    A host starts this itself: see `agentpost connect`. Over HTTP the token may name the agent.
+
+    agentpost mcp --as reviewer
+    """
+    parser.add_argument("--about", metavar="TEXT", help="what the agent is for; others see it")
+
+    def run(arguments: Arguments) -> None:
+        desk = _agents_desk(arguments)
+        if sys.stdin is not None and sys.stdin.isatty():
+            output.warn("This speaks MCP, to a host. To set one up: agentpost connect --help")
+
+        import asyncio
+
+        from agentpost.mcp.server import serve_stdio
+
+        # The SDK reads standard input in a thread that KeyboardInterrupt would wait for.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        asyncio.run(serve_stdio(desk))
+
+    return run
+
+
+def _agents_desk(arguments: Arguments) -> Desk:
+    desk, name = options.desk(arguments), options.speaker(arguments)
+    if name is None and not address.is_remote(address.resolve(arguments.url)):
+        raise options.Usage("This needs the name of the agent.", "Add --as NAME.")
+    name = agents.joinable(name) if name else desk.call(agents.whoami).name
+    name = desk.speaking_as(None).call(agents.join, name, arguments.about).name
+    if isinstance(desk, LocalDesk):
+        # A model that was given only these tools is not given everyone's mail with them.
+        return desk.acting_for(Caller(agent=name, operator=False))
+    return desk.speaking_as(name)

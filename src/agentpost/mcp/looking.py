@@ -1,0 +1,69 @@
+"""The tools `agents`, `thread` and `search`, which change nothing."""
+
+from __future__ import annotations
+
+from typing import Annotated, ClassVar
+
+from agentpost.mcp import results
+from agentpost.mcp.results import Result
+from agentpost.mcp.tool import Call, Tool, about
+from agentpost.office import agents, status, threads
+from agentpost.office.model import AgentInfo
+
+_PAGE = 30
+
+
+class Agents(Tool, frozen=True):
+    """List the agents that you can write to: what each is for, and whether it is listening."""
+
+    read_only: ClassVar[bool] = True
+    offset: Annotated[int, about("For the next page", ge=0)] = 0
+
+    async def run(self, call: Call) -> Result:
+        """One page of them."""
+        me, everyone = await call(agents.whoami), await call(agents.agents)
+        shown = results.fitting(map(_agent, everyone[self.offset :]))
+        result: Result = {"you": me.name, "note": results.FOREIGN, "agents": shown}
+        if (end := self.offset + len(shown)) < len(everyone):
+            result["next"] = f"{len(everyone) - end} more: call agents with offset {end}."
+        return result
+
+
+class Thread(Tool, frozen=True):
+    """Show the conversation that a message is in, oldest first, and that message's status."""
+
+    read_only: ClassVar[bool] = True
+    id: Annotated[str, about("Any message id in it")]
+    after: Annotated[str, about("For the next page: the last id shown")] = ""
+
+    async def run(self, call: Call) -> Result:
+        """One page of it."""
+        found = await call(threads.thread, self.id, self.after or None, _PAGE)
+        stands = await call(status.status, self.id)
+        room = results.ROOM - 500
+        each = max(room // max(len(found.messages), 1) - 1, 2000)
+        shown = results.fitting((results.message(mail, each) for mail in found.messages), room)
+        result: Result = {
+            "thread": found.id,
+            "turn": f"{found.turn} of {found.max_turns}",
+            "closed": found.closed,
+            "status": {stands.id: stands.status},
+            "note": results.FOREIGN,
+            "messages": shown,
+        }
+        if found.more or len(shown) < len(found.messages):
+            result["next"] = f"There is more: call thread with after {shown[-1]['id']}."
+        return result
+
+
+def _agent(agent: AgentInfo) -> Result:
+    view: Result = {"name": agent.name, "listening": agent.listening, "unread": agent.unread}
+    facts = {
+        "about": results.clip(agent.about, 600),
+        "groups": results.names(tuple(f"@{group}" for group in agent.groups)),
+        "last_seen": not agent.listening and agent.last_seen,
+        "reads_in_a_folder": agent.folder is not None,
+        "keeps_failing": agent.paused_until is not None,
+        "muted": agent.muted,
+    }
+    return view | {name: value for name, value in facts.items() if value}

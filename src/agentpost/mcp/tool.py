@@ -1,0 +1,88 @@
+"""What a tool is: typed arguments that describe themselves, and a way to run them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Callable
+from typing import Any, ClassVar, Concatenate, Self
+
+import msgspec
+
+from agentpost.errors import Invalid
+from agentpost.mcp.results import Result
+from agentpost.office.desk import Desk, P, R
+from agentpost.office.local import to_the_end
+from agentpost.office.transaction import Transaction
+
+LONGEST_WAIT = 50
+"""Seconds. OpenClaw, and the official TypeScript client, give a tool 60."""
+
+
+def about(description: str, **limits: Any) -> msgspec.Meta:
+    """Describes an argument. Every word is paid for in each prompt."""
+    return msgspec.Meta(description=description, **limits)
+
+
+class Call:
+    """One call of a tool: its desk, and how to take it back if its result is never seen."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.undo: Callable[[], object] | None = None
+
+    async def __call__(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """Run an operation without blocking other calls."""
+        return await to_the_end(lambda: self.desk.call(operation, *a, **k))
+
+
+class Tool(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """The fields are the arguments, and the docstring is what the model is told."""
+
+    read_only: ClassVar[bool] = False
+
+    async def run(self, call: Call) -> Result:
+        """Do it."""
+        raise NotImplementedError
+
+    @classmethod
+    def name(cls) -> str:
+        """The name by which it is called."""
+        return cls.__name__.lower()
+
+    @classmethod
+    def description(cls) -> str:
+        """The docstring, on one line."""
+        return " ".join((cls.__doc__ or "").split())
+
+    @classmethod
+    def schema(cls) -> dict[str, Any]:
+        """A flat JSON Schema with a type for each argument, which every model's API takes."""
+        (whole,) = msgspec.json.schema_components([cls])[1].values()
+        properties = {}
+        for name, field in whole["properties"].items():
+            properties[name] = {"type": "string"} | field
+            if not field.get("default"):
+                properties[name].pop("default", None)
+        required = {"required": whole["required"]} if whole["required"] else {}
+        return {"type": "object", "properties": properties, **required}
+
+    @classmethod
+    def parse(cls, arguments: dict[str, Any]) -> Self:
+        """Take arguments as models give them: numbers and objects in quotes, blanks for none."""
+        given = {k: v for k, v in arguments.items() if v is not None and (v != "" or k == "body")}
+        if isinstance(to := given.get("to"), list) and all(isinstance(each, str) for each in to):
+            given["to"] = ",".join(to)
+        if isinstance(given.get("data"), str):
+            with contextlib.suppress(ValueError, RecursionError):
+                given["data"] = json.loads(given["data"])
+        try:
+            return msgspec.convert(given, cls, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise Invalid(
+                f"Wrong arguments for {cls.name()}: {str(error)[:200]}.",
+                f"It takes: {', '.join(cls.__struct_fields__)}.",
+                code="invalid_arguments",
+            ) from None

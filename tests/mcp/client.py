@@ -1,0 +1,53 @@
+"""The official MCP client, on a real `agentpost mcp` process or any other server."""
+
+import contextlib
+import json
+import os
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from tests.driving import AGENTPOST
+
+
+class Tools:
+    """Calls tools from plain code. Every result is checked against what a host would cut."""
+
+    def __init__(self, portal, client):
+        self._portal, self.client = portal, client
+
+    def start(self, tool, **arguments):
+        """A call in the background. Cancelling the future cancels the call."""
+        return self._portal.start_task_soon(self.client.call_tool, tool, arguments)
+
+    def text(self, tool, error=False, **arguments):
+        result = self.start(tool, **arguments).result()
+        (content,) = result.content
+        assert result.is_error == error, content.text
+        assert len(content.text.encode()) <= 10_000
+        return content.text
+
+    def __call__(self, tool, **arguments):
+        return json.loads(self.text(tool, **arguments))
+
+    def error(self, tool, **arguments):
+        return self(tool, error=True, **arguments)["error"]
+
+    def listed(self):
+        return self._portal.call(self.client.list_tools)
+
+
+@contextlib.contextmanager
+def connected(server, **options):
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server, **options)) as client,
+    ):
+        yield Tools(portal, client)
+
+
+def process(url, *words, **env):
+    """How a host starts the server: with next to no environment."""
+    program, *start = AGENTPOST
+    env = {"HOME": os.environ["HOME"], "AGENTPOST_URL": url, **env}
+    return StdioServerParameters(command=program, args=[*start, "mcp", *words], env=env)
