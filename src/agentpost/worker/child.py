@@ -1,0 +1,144 @@
+"""Runs a program with no terminal, under a deadline, and leaves nothing of it behind."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import selectors
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import IO, Literal
+
+from agentpost.value import Value
+from agentpost.worker import family, warden
+
+Cut = Literal["timeout", "stopped", "overflow"]
+
+_LOOK = 0.1
+_CHUNK = 2**16
+_LINGER = 1.0
+"""Seconds for which the output may stay open after the exit, as it does behind a `tee`."""
+
+
+class Ended(Value):
+    """What a program left. `status` is minus the signal that killed it; `cut`, why we ended it."""
+
+    status: int
+    out: bytes
+    err: bytes
+    cut: Cut | None
+
+
+def run(
+    command: Sequence[str],
+    *,
+    input: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    folder: str | None = None,
+    timeout: float | None = None,
+    stop: threading.Event | None = None,
+    keep: int = 2**24,
+    whole: bool = False,
+    grace: float = 3.0,
+) -> Ended:
+    """Run `command` until it exits, `timeout` passes or `stop` is set. OSError if it cannot start.
+
+    The last `keep` bytes of each stream are kept. If standard output is needed `whole`, more than
+    that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
+    """
+    warden.prepare()
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(
+        command, 0, None, pipe, pipe, pipe, cwd=folder, env=env, start_new_session=True
+    )
+    with warden.guarding(process.pid):
+        try:
+            assert process.stdin and process.stdout and process.stderr
+            out, err = _Tail(process.stdout, keep), _Tail(process.stderr, keep)
+            _in_thread(_feed, process.stdin, input)
+            cut = _wait(process, timeout, stop, lambda: whole and out.overflowed)
+            if cut is None:
+                out.linger()
+        finally:
+            family.end([process.pid], grace)
+            process.wait()
+    printed = out.collect()
+    cut = cut or ("overflow" if whole and out.overflowed else None)
+    return Ended(status=process.returncode, out=printed, err=err.collect(), cut=cut)
+
+
+def _wait(
+    process: subprocess.Popen[bytes],
+    timeout: float | None,
+    stop: threading.Event | None,
+    overflowed: Callable[[], bool],
+) -> Cut | None:
+    began, exited = time.monotonic(), _in_thread(process.wait)
+    while True:
+        exited.join(_LOOK)
+        if not exited.is_alive():
+            return None
+        if stop is not None and stop.is_set():
+            return "stopped"
+        if overflowed():
+            return "overflow"
+        if timeout is not None and time.monotonic() - began > timeout:
+            return "timeout"
+
+
+def _in_thread(work: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _feed(pipe: IO[bytes], content: bytes) -> None:
+    with contextlib.suppress(OSError), pipe:  # A program need not read its input.
+        rest = memoryview(content)
+        while rest:
+            rest = rest[os.write(pipe.fileno(), rest) :]
+
+
+class _Tail:
+    """Reads a pipe in a thread, and keeps the end of what came."""
+
+    def __init__(self, pipe: IO[bytes], keep: int) -> None:
+        self.overflowed = False
+        self._pipe, self._keep, self._kept = pipe, keep, bytearray()
+        self._over = False
+        self._reader = _in_thread(self._read)
+
+    def linger(self) -> None:
+        self._reader.join(_LINGER)
+
+    def collect(self) -> bytes:
+        """All that was written so far, even if a daemon still holds the pipe open."""
+        self._over = True
+        self._reader.join(_LINGER if sys.platform == "win32" else None)
+        return bytes(self._kept)
+
+    def _read(self) -> None:
+        with self._pipe:
+            if sys.platform == "win32":  # There, a pipe cannot be polled.
+                while self._take():
+                    pass
+                return
+            with selectors.DefaultSelector() as selector:
+                selector.register(self._pipe, selectors.EVENT_READ)
+                while not self._over:
+                    if selector.select(_LOOK) and not self._take():
+                        return
+                for _ in range(2**20 // _CHUNK):  # No pipe holds more.
+                    if not (selector.select(0) and self._take()):
+                        return
+
+    def _take(self) -> bool:
+        chunk = os.read(self._pipe.fileno(), _CHUNK)
+        self._kept += chunk
+        if len(self._kept) > self._keep:
+            self.overflowed = True
+            del self._kept[: -self._keep]
+        return bool(chunk)

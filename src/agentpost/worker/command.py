@@ -1,0 +1,147 @@
+"""The handler that makes any program an agent: mail on standard input, the answer on its output."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import signal
+import sysconfig
+import threading
+from collections.abc import Sequence
+
+from agentpost.errors import Invalid, NotFound
+from agentpost.formats.text import decode
+from agentpost.office import checks, settings, status
+from agentpost.office.desk import Desk
+from agentpost.office.model import Claimed
+from agentpost.office.units import say_duration
+from agentpost.value import plain
+from agentpost.worker import child, warden
+from agentpost.worker.results import Result
+
+OUTAGE = 75
+"""The exit status for "try again later", which sysexits.h calls EX_TEMPFAIL."""
+
+_REASON = 2000
+
+
+def check(command: Sequence[str]) -> None:
+    """Refuse a program that cannot be run, before any mail has paid for it."""
+    program = command[0]
+    if shutil.which(program, path=_path()):
+        return
+    if os.path.isfile(program) and os.access(program, os.X_OK):
+        hint = f"To run the file in this folder, write ./{program}"
+    elif os.path.isfile(program):
+        hint = f"It is not executable: chmod +x {program}, or name its interpreter first."
+    elif " " in program.strip():
+        hint = "No shell is used. Give each word by itself, or write: -- sh -c 'COMMAND LINE'"
+    else:
+        hint = "Check its spelling, and PATH."
+    raise NotFound(f"There is no program {program[:200]!r} to run.", hint, code="unknown_program")
+
+
+class Command:
+    """Runs `command` for each message. `url` lets it use the post office in its turn."""
+
+    def __init__(
+        self, desk: Desk, url: str, command: Sequence[str], timeout: float | None = None
+    ) -> None:
+        self._desk, self._command, self._timeout = desk, command, timeout
+        self._env = {**os.environ, "AGENTPOST_URL": url, "PATH": _path()}
+
+    def __call__(self, mail: Claimed, stop: threading.Event) -> Result:
+        """Run the program on one message."""
+        rules = self._desk.call(settings.rules)
+        try:
+            with warden.private_folder("agentpost-run-") as folder:
+                ended = child.run(
+                    self._command,
+                    input=mail.body.encode(),
+                    env=self._env | _variables(mail) | self._files(mail, folder),
+                    timeout=self._timeout,
+                    stop=stop,
+                    keep=rules.max_body * 4 + 4,  # UTF-16 with CRLF shrinks to a quarter.
+                    whole=mail.expects_reply,
+                )
+        except OSError as error:  # The machine is at fault, or the program: not this message.
+            where = f" ({error.filename})" if error.filename not in (None, self._command[0]) else ""
+            reason = f"Cannot start {self._command[0]}: {error.strerror}{where}."
+            return Result(kind="outage", text=reason)
+        if ended.cut == "overflow":
+            raise checks.too_large("The command's output", "max_body", rules)
+        if ended.cut or ended.status:
+            outage = ended.status == OUTAGE and not ended.cut
+            return Result(kind="outage" if outage else "failure", text=self._reason(ended))
+        text = decode(ended.out, "The command's output") if mail.expects_reply else _text(ended.out)
+        # As in the shell's $(…), line ends that close the output are not part of the text.
+        return Result(kind="answer", text=text.rstrip("\n"))
+
+    def _files(self, mail: Claimed, folder: str) -> dict[str, str]:
+        attachments, fields = os.path.join(folder, "attachments"), plain(mail)
+        os.mkdir(attachments, 0o700)
+        fields["attachments"] = []
+        for attachment in mail.attachments:
+            path = os.path.join(attachments, _file_name(attachment.name))
+            _write(path, self._desk.call(status.attachment, mail.id, attachment.name))
+            fields["attachments"].append(plain(attachment) | {"path": path})
+        message = os.path.join(folder, "message.json")
+        _write(message, json.dumps(fields, default=plain, ensure_ascii=False).encode())
+        return {"AGENTPOST_MESSAGE_FILE": message, "AGENTPOST_ATTACHMENTS": attachments}
+
+    def _reason(self, ended: child.Ended) -> str:
+        if ended.cut == "timeout":
+            how = f"Timed out after {say_duration(self._timeout or 0)}"
+        elif ended.cut:
+            how = "Stopped"
+        elif ended.status < 0:
+            how = f"Killed by signal {-ended.status} ({signal.strsignal(-ended.status)})"
+        else:
+            how = f"Exit status {ended.status}"
+        words = _text(ended.err).strip() or _text(ended.out).strip()
+        return f"{how}: {'…' * (len(words) > _REASON)}{words[-_REASON:]}" if words else f"{how}."
+
+
+def _variables(mail: Claimed) -> dict[str, str]:
+    fields = {
+        "AGENT": mail.recipient,
+        "CLAIM": mail.claim,
+        "ID": mail.id,
+        "SENDER": mail.sender,
+        "RECIPIENTS": ",".join(mail.recipients),
+        "KIND": mail.kind,
+        "PURPOSE": mail.purpose,
+        "SUBJECT": mail.subject,
+        "PRIORITY": mail.priority,
+        "THREAD": mail.thread,
+        "REPLY_TO": mail.reply_to or "",
+        "EXPECTS_REPLY": int(mail.expects_reply),
+        "ATTEMPT": mail.attempt,
+        "TURN": mail.turn,
+        "MAX_TURNS": mail.max_turns,
+    }
+    return {f"AGENTPOST_{name}": str(value) for name, value in fields.items()}
+
+
+def _path() -> str:
+    """PATH, with our own command at its end: a service or a tool's own venv may lack it."""
+    return os.pathsep.join([os.environ.get("PATH") or os.defpath, sysconfig.get_path("scripts")])
+
+
+def _file_name(name: str) -> str:
+    """The post office has refused folders and controls in names. Windows forbids more."""
+    return name.translate(dict.fromkeys(b':?*"<>|', "_")) if os.name == "nt" else name
+
+
+def _write(path: str, content: bytes) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)
+
+
+def _text(raw: bytes) -> str:
+    """Output that is only kept for people, so that a bad byte must not fail the work."""
+    try:
+        return decode(raw, "")
+    except Invalid:
+        return raw.decode(errors="replace")

@@ -1,0 +1,81 @@
+"""What a handler makes of a message, and how that ends its claim."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from agentpost.errors import Error, StaleClaim, Unavailable
+from agentpost.office import checks, claims, replies
+from agentpost.office.desk import Desk
+from agentpost.office.model import Claimed
+from agentpost.value import Value
+
+Ending = Literal["replied", "held", "done", "failed", "dead", "outage", "returned", "lost"]
+
+
+class Result(Value):
+    """An `answer`, a `failure` that uses an attempt, or an `outage` that uses none.
+
+    An answer's text is the reply if one is expected, else a note in the history; with no text the
+    claim is just finished. For the other two, the text is the reason.
+    """
+
+    kind: Literal["answer", "failure", "outage"]
+    text: str = ""
+
+
+class Report(Value):
+    """How one claim ended, after how many `seconds`. `detail` is the answer or the reason."""
+
+    mail: Claimed
+    ending: Ending
+    detail: str
+    seconds: float
+
+
+def settle(desk: Desk, mail: Claimed, result: Result | None) -> tuple[Ending, str]:
+    """End the claim, or with no result give it back. Safe to repeat after `Unavailable`.
+
+    A claim takes one answer only, so neither a repeat nor a handler that has replied for itself
+    can cause a second.
+    """
+    try:
+        if result is None:
+            desk.call(claims.give_back, (mail.claim,))
+            return "returned", ""
+        if result.kind == "answer":
+            return _answer(desk, mail, result.text)
+        return _fail(desk, mail, result.text, outage=result.kind == "outage")
+    except Unavailable:
+        raise
+    except Error as error:
+        if is_finished(error):
+            return "done", error.message
+        return "lost", error.message
+
+
+def is_finished(error: Error) -> bool:
+    """Whether the claim is over because it was itself answered or finished."""
+    return error.code == "already_finished"
+
+
+def _answer(desk: Desk, mail: Claimed, text: str) -> tuple[Ending, str]:
+    if not (mail.expects_reply and text.strip()):
+        desk.call(claims.done, (mail.claim,), checks.note(text))
+        return "done", text
+    try:
+        sent = desk.call(replies.reply, mail.claim, text)
+    except (StaleClaim, Unavailable):
+        raise
+    except Error as error:
+        return _fail(desk, mail, f"The answer was refused: {error}")
+    if sent.held:
+        return "held", " ".join(sent.warnings)
+    return "done" if sent.purpose == "silence" else "replied", text
+
+
+def _fail(desk: Desk, mail: Claimed, reason: str, outage: bool = False) -> tuple[Ending, str]:
+    # A reason must reach the history whatever it holds, and HTTP carries only valid text.
+    reason = checks.note(reason)
+    delivery = desk.call(claims.fail, mail.claim, reason, outage)
+    return "dead" if delivery.state == "dead" else "outage" if outage else "failed", reason

@@ -1,0 +1,200 @@
+"""The worker: claims an agent's mail while it has a free slot, and hands it to a handler."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from agentpost.errors import Error, Unavailable
+from agentpost.office import claims, presence
+from agentpost.office.desk import Desk
+from agentpost.office.model import Claimed, Inbox
+from agentpost.worker import results
+from agentpost.worker.results import Ending, Report, Result
+
+Handler = Callable[[Claimed, threading.Event], Result]
+"""Works on one message, in a thread of its own. Once the event is set, it should return soon."""
+
+LEASE = 20.0
+"""Short, so that a killed worker's mail soon returns. It is renewed four times in each length."""
+
+_WAIT = 50.0
+_LONGEST_PAUSE = 5.0
+
+
+class Worker:
+    """Serves the agent for whom `desk` speaks, with `slots` messages in hand at the most.
+
+    With `once` it ends when no mail is due. `receive` is a waiting operation that takes `lease`
+    and `arguments`, and claims one message. `on_report` hears how each claim ended, and
+    `on_trouble` why no mail can be had; they are called from several threads.
+    """
+
+    def __init__(
+        self,
+        desk: Desk,
+        handler: Handler,
+        *,
+        slots: int = 1,
+        once: bool = False,
+        lease: float = LEASE,
+        receive: Callable[..., Inbox] = claims.receive,
+        arguments: Mapping[str, Any] | None = None,
+        on_report: Callable[[Report], None] = lambda _: None,
+        on_trouble: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._desk, self._handler, self._slots, self._once = desk, handler, slots, once
+        self._lease, self._receive = lease, receive
+        self._arguments = {**(arguments or {}), "lease": lease}
+        self._on_report, self._on_trouble = on_report, on_trouble
+        self._id = os.urandom(8).hex()
+        self._in_hand: dict[str, threading.Event] = {}
+        self._stopping = False
+        self._interrupt: Callable[[], object] = lambda: None
+        self._trouble = ""
+        self._has_failed = True
+
+    def run(self) -> None:
+        """Work until `stop` or Ctrl-C, then give unfinished mail back.
+
+        A post office that cannot be used at the start is an error. Later, it is waited for.
+        """
+        self._desk.call(presence.listen, self._id, self._slots)
+        ended = threading.Event()
+        renewer = threading.Thread(target=self._renew, args=(ended,), name="leases", daemon=True)
+        renewer.start()
+        try:
+            # Only an async wait can be called off from outside without stranding a claim.
+            asyncio.run(self._serve())
+        finally:
+            ended.set()
+            renewer.join()
+            with contextlib.suppress(Error):
+                self._desk.call(presence.leave, self._id)
+
+    def stop(self) -> None:
+        """Make `run` return. It may be called from any thread, and from a signal handler."""
+        self._stopping = True
+        with contextlib.suppress(RuntimeError):  # The loop has ended already.
+            self._interrupt()
+
+    async def _serve(self) -> None:
+        loop, jobs = asyncio.get_running_loop(), set[asyncio.Future[None]]()
+        with ThreadPoolExecutor(self._slots, "handler") as pool:
+            taking = asyncio.create_task(self._take(pool, jobs))
+            self._interrupt = lambda: loop.call_soon_threadsafe(taking.cancel)
+            try:
+                with contextlib.suppress(asyncio.CancelledError):
+                    await taking
+            finally:
+                self._stopping = True
+                for stop in list(self._in_hand.values()):
+                    stop.set()
+        await asyncio.gather(*jobs)
+
+    async def _take(self, pool: ThreadPoolExecutor, jobs: set[asyncio.Future[None]]) -> None:
+        loop = asyncio.get_running_loop()
+        while not self._stopping:
+            for job in [job for job in jobs if job.done()]:
+                jobs.remove(job)
+                job.result()
+            # To the deadlock rule a waiter is a free reader, so a full worker must not wait.
+            if len(jobs) < self._slots:
+                inbox = await self._next()
+                for mail in inbox.mail:
+                    stop = self._in_hand[mail.claim] = threading.Event()
+                    jobs.add(loop.run_in_executor(pool, self._work, mail, stop))
+                if inbox.mail or not self._once:
+                    continue
+                if not jobs:
+                    return
+            await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+
+    async def _next(self) -> Inbox:
+        pauses = _pauses()
+        while True:
+            # A failure may have opened the breaker. A look that does not wait says so at once.
+            seconds = 0 if self._once or self._has_failed or self._trouble else _WAIT
+            self._has_failed = False
+            try:
+                inbox = await self._desk.wait_async(self._receive, seconds, **self._arguments)
+            except Unavailable as error:
+                if self._once:
+                    raise
+                self._note_outage(error)
+                await asyncio.sleep(next(pauses))
+                continue
+            if self._trouble:
+                self._trouble = ""
+                self._on_trouble("The post office is back.")
+            if inbox.note and not seconds:
+                self._on_trouble(inbox.note)
+            return inbox
+
+    def _note_outage(self, error: Unavailable) -> None:
+        if self._trouble != error.code:
+            self._trouble = error.code
+            self._on_trouble(f"{error.message} Trying again.")
+
+    def _work(self, mail: Claimed, stop: threading.Event) -> None:
+        began = time.monotonic()
+        try:
+            try:
+                result = self._handler(mail, stop)
+            except Unavailable as error:
+                result = Result(kind="outage", text=str(error))
+            except Exception as error:
+                name = "" if isinstance(error, Error) else f"{type(error).__name__}: "
+                result = Result(kind="failure", text=f"{name}{error}")
+            # Work that we cut short is not the mail's fault. Work that was completed still counts.
+            cut_short = self._stopping and result.kind != "answer"
+            ending, detail = self._settle(mail, None if cut_short else result)
+        finally:
+            del self._in_hand[mail.claim]
+        self._has_failed |= ending in ("failed", "dead")
+        seconds = time.monotonic() - began
+        self._on_report(Report(mail=mail, ending=ending, detail=detail, seconds=seconds))
+
+    def _settle(self, mail: Claimed, result: Result | None) -> tuple[Ending, str]:
+        pauses = _pauses()
+        while True:
+            last_try = self._stopping
+            try:
+                return results.settle(self._desk, mail, result)
+            except Unavailable as error:
+                if last_try:
+                    return "lost", f"{error.message} It comes again when its lease runs out."
+                self._note_outage(error)
+                until = time.monotonic() + next(pauses)
+                while time.monotonic() < until and not self._stopping:
+                    time.sleep(0.05)
+
+    def _renew(self, ended: threading.Event) -> None:
+        listened = time.monotonic()
+        while not ended.wait(min(self._lease, LEASE) / 4):
+            for claim, stop in list(self._in_hand.items()):
+                try:
+                    # The length is named, since a handler's `accept` would have made it long.
+                    self._desk.call(claims.extend, claim, self._lease)
+                except Unavailable:
+                    break
+                except Error as error:
+                    if not results.is_finished(error):
+                        stop.set()
+            if time.monotonic() - listened > presence.LIFETIME / 4:
+                with contextlib.suppress(Error):
+                    self._desk.call(presence.listen, self._id, self._slots)
+                    listened = time.monotonic()
+
+
+def _pauses() -> Iterator[float]:
+    pause = 0.1
+    while True:
+        yield pause
+        pause = min(pause * 2, _LONGEST_PAUSE)
