@@ -1,0 +1,179 @@
+"""One connection, which sends any number of prepared statements in a single round trip.
+
+It drives libpq's pipeline through `psycopg.pq`. Cursors would do several times the work for each
+statement, and do it while every other writer waits for the lock.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import psycopg
+from psycopg import pq
+from psycopg.adapt import Loader, Transformer
+from psycopg.conninfo import conninfo_to_dict
+
+from agentpost.store.interface import Row
+from agentpost.store.postgres import dialect
+from agentpost.store.postgres.url import malformed
+
+Call = tuple[bytes, tuple[int, ...], list[bytes | None]]
+"""A statement, the types of its parameters, and their values in binary."""
+
+_SILENCE = 300
+"""Seconds after which a server that says nothing counts as gone, though its machine answers."""
+
+# What the URL or libpq's variables leave open. With these, a dead machine is noticed in 30 s.
+_DEFAULTS = {
+    "fallback_application_name": "agentpost",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "30000",
+}
+
+
+def _bigint(value: int) -> bytes:
+    return value.to_bytes(8, signed=True)
+
+
+def _double(value: float) -> bytes:
+    import struct
+
+    return struct.pack("!d", value)
+
+
+_OIDS = {str: 25, int: 20, bool: 20, float: 701, bytes: 17, type(None): 0}
+_ENCODERS: dict[type, Callable[[Any], bytes | None]] = {
+    str: str.encode,
+    int: _bigint,
+    bool: _bigint,
+    float: _double,
+    bytes: bytes,
+    type(None): lambda _: None,
+}
+
+
+def call(query: str, parameters: Mapping[str, object]) -> Call:
+    """The named query with its parameters, ready to be sent."""
+    text, names, _, _ = dialect.statement(query)
+    values = [parameters[name] for name in names]
+    try:
+        return (
+            text,
+            tuple([_OIDS[type(value)] for value in values]),
+            [_ENCODERS[type(value)](value) for value in values],
+        )
+    except KeyError:  # A subclass, such as a StrEnum.
+        kinds = [next(k for k in type(value).__mro__ if k in _OIDS) for value in values]
+        encoded = [_ENCODERS[kind](value) for kind, value in zip(kinds, values, strict=True)]
+        return text, tuple(_OIDS[kind] for kind in kinds), encoded
+
+
+def connect(url: str) -> psycopg.Connection[Row]:
+    """A plain connection, of which a forked child lets go."""
+    try:
+        given = conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        raise malformed() from None
+    if not str(given.get("port") or 0).replace(",", "").isdigit():
+        raise malformed()
+    patience = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")}
+    options: dict[str, Any] = {**_DEFAULTS, **patience, **given, "client_encoding": "UTF8"}
+    opened = psycopg.connect(autocommit=True, **options)
+    _opened.add(opened)
+    return opened
+
+
+class _Number(Loader):
+    """A sum is `numeric` here, and a plain number in SQLite."""
+
+    def load(self, data: Any) -> int | float:
+        text = bytes(data)
+        return float(text) if b"." in text else int(text)
+
+
+class Connection:
+    """For one thread at a time. After any exception it is good only for closing."""
+
+    def __init__(self, url: str) -> None:
+        self._connection = connect(url)
+        self._connection.adapters.register_loader("numeric", _Number)
+        self._rows = Transformer(self._connection)
+        self._wire = self._connection.pgconn
+        self._wire.enter_pipeline_mode()
+        self._prepared: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+
+    def run(self, calls: Sequence[Call]) -> list[list[Row]]:
+        """Send the calls together. Returns the rows of each one that is a query."""
+        wire = self._wire
+        for text, types, values in calls:
+            if (name := self._prepared.get((text, types))) is None:
+                name = self._prepared[text, types] = b"s%d" % len(self._prepared)
+                wire.send_prepare(name, text, types)
+            wire.send_query_prepared(name, values, [pq.Format.BINARY] * len(values))
+        wire.pipeline_sync()
+        while wire.flush():
+            self._wait(writing=True)
+        found = []
+        while True:
+            while wire.is_busy():
+                self._wait()
+            if (result := wire.get_result()) is None:
+                if wire.status == pq.ConnStatus.BAD:
+                    raise psycopg.OperationalError("the server closed the connection")
+            elif (status := result.status) == pq.ExecStatus.TUPLES_OK:
+                self._rows.set_pgresult(result)
+                found.append(self._rows.load_rows(0, result.ntuples, tuple))
+            elif status == pq.ExecStatus.PIPELINE_SYNC:
+                return found
+            elif status == pq.ExecStatus.FATAL_ERROR:
+                raise psycopg.errors.error_from_result(result)
+
+    def rows(self, query: str, /, **parameters: object) -> list[Row]:
+        """Run one named query."""
+        return next(iter(self.run([call(query, parameters)])), [])
+
+    def script(self, text: str) -> None:
+        """Run statements that have no parameters."""
+        self._wire.exit_pipeline_mode()
+        self._connection.execute(text.encode())
+        self._wire.enter_pipeline_mode()
+
+    def _wait(self, *, writing: bool = False) -> None:
+        socket = self._wire.socket
+        if hasattr(select, "poll"):  # select() cannot take a descriptor above 1023.
+            poll = select.poll()
+            poll.register(socket, select.POLLIN | select.POLLOUT * writing)
+            ready = bool(poll.poll(_SILENCE * 1000))
+        else:
+            ready = any(select.select([socket], [socket] * writing, [], _SILENCE))
+        if not ready:
+            raise psycopg.OperationalError(f"the server has been silent for {_SILENCE} s")
+        self._wire.consume_input()
+
+    def close(self) -> None:
+        """Hang up, which undoes an open transaction."""
+        self._connection.close()
+
+
+_opened: weakref.WeakSet[psycopg.Connection[Row]] = weakref.WeakSet()
+_inherited: list[psycopg.Connection[Row]] = []
+
+
+def _after_fork_in_child() -> None:
+    # Closing through libpq would end the parent's session. Keeping the socket would keep that
+    # session, and its lock, alive after the parent's death.
+    for each in list(_opened):
+        if not each.closed:
+            _inherited.append(each)
+            os.close(each.fileno())
+    _opened.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork_in_child)

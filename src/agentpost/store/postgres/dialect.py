@@ -1,0 +1,49 @@
+"""Turns the SQL that both stores share into PostgreSQL's."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from typing import NamedTuple
+
+from agentpost.store import sql
+
+QUERIES = sql.Queries(os.path.dirname(__file__))
+
+_TYPES = {"INTEGER": "BIGINT", "BLOB": "BYTEA", "WITHOUT ROWID": ""}
+_COLUMN_TYPES = {**_TYPES, "TEXT": 'TEXT COLLATE "C"'}  # Sorted by code point, as in SQLite.
+_PIECES = re.compile(
+    r"""--.*|'[^']*'|"[^"]*"|::\w+|:(\w+)|\bAS TEXT\b|\b(?:INTEGER|BLOB|TEXT|WITHOUT ROWID)\b"""
+)
+
+
+class Statement(NamedTuple):
+    """A query whose `parameters` have been numbered."""
+
+    text: bytes
+    parameters: tuple[str, ...]
+    writes: bool
+    returns_rows: bool
+
+
+@functools.cache
+def statement(query: str) -> Statement:
+    """The query named `file.name`."""
+    numbers: dict[str, int] = {}
+
+    def translate(piece: re.Match[str]) -> str:
+        if piece[1]:
+            return f"${numbers.setdefault(piece[1], len(numbers) + 1)}"
+        return _TYPES.get(piece[0], piece[0])
+
+    text = _PIECES.sub(translate, QUERIES[query])
+    writes = bool(re.search(r"\b(INSERT|UPDATE|DELETE)\b", text))
+    returns_rows = text.startswith(("SELECT", "WITH", "VALUES")) or "RETURNING" in text
+    return Statement(text.encode(), tuple(numbers), writes, returns_rows)
+
+
+def schema_steps(found: int) -> str:
+    """The script that brings a store from format `found` to the current one."""
+    script = "\n".join(sql.schema_steps(found, os.path.dirname(__file__)))
+    return _PIECES.sub(lambda piece: _COLUMN_TYPES.get(piece[0], piece[0]), script)

@@ -1,0 +1,69 @@
+-- How connections and transactions begin and end.
+
+-- name: configure
+-- Every query is written for an index, and joins by nested loops. A queue's tables swing between
+-- empty and huge faster than statistics follow, so the planner is not left to guess otherwise.
+SELECT current_setting('server_encoding'), to_regclass('agentpost.office') IS NOT NULL, count(*)
+FROM (SELECT set_config(name, value, false) FROM (VALUES
+    ('search_path', 'agentpost'),
+    ('lock_timeout', CAST(:lock_timeout AS TEXT)),
+    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
+    ('client_min_messages', 'error'),
+    ('plan_cache_mode', 'force_generic_plan'),
+    ('enable_seqscan', 'off'),
+    ('enable_bitmapscan', 'off'),
+    ('enable_hashjoin', 'off'),
+    ('enable_mergejoin', 'off'),
+    ('enable_material', 'off'),
+    ('max_parallel_workers_per_gather', '0'),
+    ('jit', 'off')
+) AS settings (name, value)) AS applied;
+
+-- name: found
+-- Asks the catalogue itself, since to_regclass may answer from before the lock was granted.
+SELECT count(*), count(c.oid) FROM pg_namespace n
+LEFT JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = 'office'
+WHERE n.nspname = 'agentpost';
+
+-- name: format
+SELECT format FROM office;
+
+-- name: begin_read
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+-- name: begin_write
+-- Each statement sees all that was committed before it, so all that earlier holders of the lock did.
+BEGIN ISOLATION LEVEL READ COMMITTED;
+
+-- name: key
+-- "AgPo" in ASCII.
+1097289839;
+
+-- name: lock
+SELECT pg_advisory_xact_lock({session.key}), txid_current(),
+       set_config('idle_in_transaction_session_timeout', CAST(:idle AS TEXT), true),
+       CASE WHEN :synced = 0 THEN set_config('synchronous_commit', 'off', true) END;
+
+-- name: evict
+-- The idle timeout misses a client that stopped halfway through sending or receiving.
+SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid
+WHERE l.locktype = 'advisory' AND l.classid = 0 AND l.objid = {session.key} AND l.objsubid = 1
+  AND l.granted AND a.datname = current_database() AND a.usename = current_user
+  AND a.wait_event_type = 'Client'
+  AND a.state_change < clock_timestamp() - :idle * interval '1 millisecond';
+
+-- name: sign
+INSERT INTO receipts VALUES (:xid % 65536, :xid, :signature)
+ON CONFLICT (slot) DO UPDATE SET xid = excluded.xid, signature = excluded.signature;
+
+-- name: receipt
+SELECT xid, signature FROM receipts WHERE slot = :xid % 65536;
+
+-- name: ring
+SELECT pg_notify('agentpost_' || channel, '') FROM unnest(string_to_array(:channels, ' ')) channel;
+
+-- name: commit
+COMMIT;
+
+-- name: rollback
+ROLLBACK;
