@@ -8,6 +8,7 @@ from agentpost.errors import Invalid
 from agentpost.formats import letters, read_status
 from agentpost.formats.boxes import Box, plain_name
 from agentpost.formats.mailbox import Mailbox
+from agentpost.office.names import POSTMASTER
 
 __all__ = ["archive_letter", "check_mail", "get_unread_letters", "mark_as_read", "send_letter"]
 
@@ -20,7 +21,7 @@ def send_letter(to_agent: str, content: str, subject: str = "通信") -> str:
     It goes into the only box that leads to `to_agent`, or else the one from `AGENTPOST_AGENT`.
     """
     mailbox = Mailbox()
-    routes = mailbox.routes_to(to_agent)
+    routes = [route for route in mailbox.routes_to(to_agent) if route.sender != POSTMASTER]
     if len(routes) == 1:
         box = routes[0].box
     elif sender := os.environ.get("AGENTPOST_AGENT"):

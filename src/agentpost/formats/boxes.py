@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import itertools
 import os
+import re
 import stat
 import sys
 import time
@@ -70,16 +71,11 @@ class Box:
     def publish(self, content: bytes, names: Iterable[str]) -> str:
         """Makes a whole letter appear at once, under the first of `names` that is unused.
 
-        The caller holds the mailbox's lock.
+        Returns that name, which is empty if there is none. The caller holds the mailbox's lock.
         """
-        if len(content) > MAX_LETTER_BYTES:
-            raise Invalid(
-                f"The letter has {len(content):,} bytes, and the limit is {MAX_LETTER_BYTES:,}.",
-                "Save the text in a file, and send its path.",
-                code="too_large",
-            )
+        within_limit(content)
         with explained(self.path), disk.draft(self.path_of(".letter.tmp"), content) as draft:
-            name = next(n for n in names if not self.has_used(n) and self._put(draft, n))
+            name = next((n for n in names if not self.has_used(n) and self._put(draft, n)), "")
         disk.sync_folder(self.path)
         return name
 
@@ -107,7 +103,7 @@ class Box:
             archive = self.ensure_archive()
             stem, ending = os.path.splitext(name)
             stem = os.fsencode(stem)[:240].decode(errors="ignore")
-            names = itertools.chain([name], (f"{stem}~{n:04}{ending}" for n in itertools.count(2)))
+            names = itertools.chain([name], (f"{stem} ({n}){ending}" for n in itertools.count(2)))
             free = next(n for n in names if not os.path.lexists(os.path.join(archive, n)))
             os.rename(source, os.path.join(archive, free))
         disk.sync_folder(archive)
@@ -117,6 +113,21 @@ class Box:
         """The archive's path. Many boxes have none yet, but only a folder named `{archive}`."""
         make_folder(self.archive_path)
         return self.archive_path
+
+
+def within_limit(content: bytes) -> bytes:
+    """`content`, unless it is too much for a letter."""
+    if len(content) > MAX_LETTER_BYTES:
+        hint = "Save the text in a file, and send its path."
+        raise Invalid(
+            f"A letter holds {MAX_LETTER_BYTES >> 20} MiB at most.", hint, code="too_large"
+        )
+    return content
+
+
+def name_before_archiving(name: str) -> str:
+    """The name that an archived letter had in its box."""
+    return re.sub(r" \(\d+\)(?=\.md$)", "", name)
 
 
 def plain_name(name: str) -> str:

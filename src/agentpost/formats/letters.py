@@ -91,7 +91,7 @@ def parse(raw: bytes, name: str) -> Letter | None:
     return Letter(
         subject=subject or values.get("subject") or subject_in(name),
         body=body.rstrip(),
-        type=_type(values.get("type", "")),
+        type=type_named(values.get("type", "")),
         time=_time(values.get("time", "")),
         sender=values.get("from", ""),
         recipient=values.get("to", ""),
@@ -146,13 +146,13 @@ def _header(lines: list[str], at: int) -> tuple[dict[str, tuple[str, str]], list
             break
         end = at + 1
     # One line, such as "Time: we have none.", is more often prose than a header.
-    lone_type = "type" in fields and _type(fields["type"][1])
+    lone_type = "type" in fields and type_named(fields["type"][1])
     if len(fields) > 1 or lone_type or (bold and "from" in fields):
         return fields, others, end
     return {}, [], 0
 
 
-def _type(value: str) -> LetterType | None:
+def type_named(value: str) -> LetterType | None:
     """The one type that is named, whatever marks or translation stand around it."""
     types = {_TYPE_OF.get(word) for word in re.findall(r"[^\W_]+", value.lower())}
     return types.pop() if len(types) == 1 else None
@@ -208,6 +208,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def subject_for(subject: str, body: str) -> str:
+    """A letter needs a subject: without one, the body's first words serve."""
+    return one_line(subject) or one_line(body.strip()[:200])[:40].strip() or "-"
+
+
 def subject_in(name: str) -> str:
     """The subject that a file's name gives."""
     stem = name.removesuffix(".md")
@@ -239,4 +244,4 @@ def _for_name(subject: str) -> str:
     """A subject as every file system accepts it in a name."""
     printable = "".join(c for c in one_line(subject) if c.isprintable())
     safe = re.sub(r'[/\\:?*"<>|]|\.{2,}', "-", printable)
-    return safe.encode()[:_SUBJECT_BYTES].decode(errors="ignore").strip(" .") or "letter"
+    return safe.encode()[:_SUBJECT_BYTES].decode(errors="ignore").strip(" .-") or "letter"

@@ -5,15 +5,15 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from agentpost.errors import Error, Invalid, NotFound
 from agentpost.formats import box_names, letters, read_status
-from agentpost.formats.box_names import folded
 from agentpost.formats.boxes import Box, make_folder
 from agentpost.formats.portable import Missing, disk, explained
+from agentpost.office.names import POSTMASTER, fold
 from agentpost.value import Value
 
 DEFAULT_FOLDER = "~/.shared-mailbox"
@@ -53,42 +53,43 @@ class Mailbox:
         ]
 
     def agents(self) -> list[str]:
-        """Everyone who has a box."""
-        names = [name for route in self.routes() for name in (route.sender, route.recipient)]
-        return sorted({folded(name): name for name in reversed(names)}.values())
+        """Everyone who has a box, but for postmaster, whose notices the courier writes."""
+        ends = (name for route in self.routes() for name in (route.sender, route.recipient))
+        names = [name for name in ends if name != POSTMASTER]
+        return sorted({fold(name): name for name in reversed(names)}.values())
 
     def agent(self, name: str) -> str:
         """The agent as the boxes spell it. A mistyped name is refused, so it swallows no mail."""
-        agents = {folded(agent): agent for agent in self.agents()}
-        if folded(name) in agents:
-            return agents[folded(name)]
+        agents = {fold(agent): agent for agent in self.agents()}
+        if fold(name) in agents:
+            return agents[fold(name)]
         from difflib import get_close_matches
 
-        near = get_close_matches(folded(name), agents, 1)
+        near = get_close_matches(fold(name), agents, 1)
         hint = f'Did you mean "{agents[near[0]]}"? ' if near else ""
         hint += f"To add it: agentpost letters init {' '.join([name, *agents.values()][:8])}"
         raise NotFound(f'No agent named "{name}" in {self.path}.', hint, code="unknown_agent")
 
     def routes_to(self, recipient: str) -> list[Route]:
         """The boxes that an agent reads."""
-        wanted = folded(self.agent(recipient))
-        return [route for route in self.routes() if folded(route.recipient) == wanted]
+        wanted = fold(self.agent(recipient))
+        return [route for route in self.routes() if fold(route.recipient) == wanted]
 
-    def box(self, sender: str, recipient: str) -> Box:
+    def box(self, sender: str, recipient: str, *, and_back: bool = True) -> Box:
         """The box from one agent to another. If it is new, so is the one for the way back."""
-        boxes = {(folded(r.sender), folded(r.recipient)): r.box for r in self.routes()}
-        if found := boxes.get((folded(sender), folded(recipient))):
+        boxes = {(fold(r.sender), fold(r.recipient)): r.box for r in self.routes()}
+        if found := boxes.get((fold(sender), fold(recipient))):
             return found
-        for ends in ((recipient, sender), (sender, recipient)):
+        for ends in [(recipient, sender)] * and_back + [(sender, recipient)]:
             box = Box(os.path.join(self.path, box_names.box_name(*map(_fit_for_box, ends))))
-            if (folded(ends[0]), folded(ends[1])) not in boxes:
+            if (fold(ends[0]), fold(ends[1])) not in boxes:
                 make_folder(box.path)
                 box.ensure_archive()
         return box
 
     def create(self, agents: Sequence[str], readme: str) -> None:
         """Adds whatever is missing for these agents to write to each other, and changes nothing."""
-        names = list({folded(name): _fit_for_box(name) for name in agents}.values())
+        names = list({fold(name): _fit_for_box(name) for name in agents}.values())
         if len(names) < 2:
             hint = "For example: agentpost letters init hermes chanel"
             raise Invalid("A mailbox needs two agents or more.", hint, code="too_few_agents")
@@ -101,6 +102,16 @@ class Mailbox:
             if not os.path.lexists(path := os.path.join(self.path, "README.md")):
                 disk.write(path, readme.encode())
 
+    def language(self, text: str) -> letters.Language:
+        """The template for a letter with this text: that of the README, else by the text itself."""
+        with suppress(OSError, disk.Unreadable):
+            text = disk.read(os.path.join(self.path, "README.md"), 1 << 20)[0].decode(
+                errors="ignore"
+            )
+            if "**From**" in text:
+                return "en"
+        return "zh" if re.search("[\u4e00-\u9fff]", text) else "en"
+
     def read_names(self, box: Box) -> frozenset[str]:
         """The names in `box` that have been read."""
         return read_status.read(self.status_path).get(box.name, frozenset())
@@ -109,7 +120,7 @@ class Mailbox:
         """Writes a letter in the template, under the day's next number. Returns its name."""
         now = datetime.now()
         content = letters.encode(letters.render(letter))
-        with explained(self.path), disk.locked(self._lock_path):
+        with self.sending():
             used = itertools.chain(box.names(), box.archived(), self._read_if_known(box))
             numbers = itertools.count(last_number(used, now) + 1)
             names = (letters.numbered_name(now, number, letter.subject) for number in numbers)
@@ -119,15 +130,17 @@ class Mailbox:
         """Writes `text` as it is, named for the minute and the subject. Returns the name."""
         now = datetime.now()
         content = letters.encode(text)
-        with explained(self.path), disk.locked(self._lock_path):
+        with self.sending():
             # Under a name that was read once, a new letter would never be seen.
             read = self._read_if_known(box)
             names = (letters.timed_name(now, copy, subject) for copy in itertools.count(1))
             return box.publish(content, (name for name in names if name not in read))
 
-    @property
-    def _lock_path(self) -> str:
-        return os.path.join(self.path, ".send.lock")
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        """Keeps other senders out while a name is chosen and used."""
+        with explained(self.path), disk.locked(os.path.join(self.path, ".send.lock")):
+            yield
 
     def _read_if_known(self, box: Box) -> frozenset[str]:
         with suppress(Error):  # A broken status file is the reader's to report, and stops no mail.

@@ -123,8 +123,8 @@ class RoleFile:
                 if id(item) in self._changed:
                     if not _is_record(parts[index], item):
                         return None
-                    parts[index] = _item_text(item)
-        parts += map(_item_text, self._items[self._stored :])
+                    parts[index] = saved.indented(item, 1)
+        parts += (saved.indented(item, 1) for item in self._items[self._stored :])
         return _HEAD + _BETWEEN.join(parts) + _TAIL
 
 
@@ -135,21 +135,15 @@ def _is_record(text: str, item: Any) -> bool:
         return False
 
 
-def _item_text(item: Any) -> str:
-    if item and not any(isinstance(value, (dict, list)) for value in item.values()):
-        # Without `indent`, json uses its C encoder, which is several times faster.
-        flat = json.dumps(item, ensure_ascii=False, separators=(",\n    ", ": "))
-        return "{\n    " + flat[1:-1] + "\n  }"
-    return saved.indented(item).replace("\n", "\n  ")
-
-
-def update(path: str, change: Callable[[RoleFile], T]) -> T:
+def update(path: str, change: Callable[[RoleFile], T], timeout: float | None = None) -> T:
     """Runs `change` on the file under both of its locks, and saves what it did, all or nothing.
 
     A missing file is created. `change` runs again if someone wrote without a lock meanwhile.
     """
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    with disk.locked(path[: -len(".json")] + ".lock", path + ".lock", guarding=path):
+    with disk.locked(
+        path[: -len(".json")] + ".lock", path + ".lock", guarding=path, timeout=timeout
+    ):
         for _ in disk.attempts(path):
             file, was = disk.load(path, RoleFile)
             result = change(file)

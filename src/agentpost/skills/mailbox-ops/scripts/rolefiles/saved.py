@@ -56,12 +56,28 @@ def parse_json(text: str) -> object:
         raise Unreadable("holds JSON that is nested too deeply, or a huge number") from None
 
 
-def indented(value: object) -> str:
+def indented(value: object, depth: int = 0) -> str:
     """JSON as these files hold it: indented by two, with non-ASCII text unescaped."""
     try:
-        return json.dumps(value, ensure_ascii=False, indent=2)
+        return _indented(value, "\n" + "  " * depth)
     except RecursionError:
         raise Unreadable("holds JSON that is nested too deeply") from None
+
+
+def _indented(value: object, newline: str) -> str:
+    # Given `indent`, json leaves its C encoder aside, and takes ten times as long over a long list.
+    if not value or not isinstance(value, (dict, list)):
+        return json.dumps(value, ensure_ascii=False)
+    inner = newline + "  "
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    if {dict, list}.isdisjoint(map(type, value.values() if isinstance(value, dict) else value)):
+        text = json.dumps(value, ensure_ascii=False, separators=("," + inner, ": "))[1:-1]
+    elif isinstance(value, dict):
+        pairs = (f"{_indented(key, '')}: {_indented(item, inner)}" for key, item in value.items())
+        text = ("," + inner).join(pairs)
+    else:
+        text = ("," + inner).join(_indented(item, inner) for item in value)
+    return opening + inner + text + newline + closing
 
 
 def json_bytes(text: str) -> bytes:

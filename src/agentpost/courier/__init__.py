@@ -1,0 +1,1 @@
+"""The courier, which carries mail between linked folders and the post office."""

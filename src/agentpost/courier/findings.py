@@ -1,0 +1,26 @@
+"""What `doctor` has to say of linked folders."""
+
+from __future__ import annotations
+
+import os
+import shlex
+
+from agentpost.courier import links
+from agentpost.office.desk import Desk
+from agentpost.office.local import LocalDesk
+
+
+def findings(desk: Desk) -> list[tuple[str, str]]:
+    """Each problem, with its cure."""
+    if not isinstance(desk, LocalDesk):
+        return []
+    return [
+        (
+            f"Not carried: {problem.within(link.path)}",
+            f"Bring the folder back, or: agentpost unlink {shlex.quote(link.path)}"
+            if problem.place == os.curdir
+            else "Put that right or move the file away, and then: agentpost sync",
+        )
+        for link in desk.call(links.links)
+        for problem in link.problems
+    ]

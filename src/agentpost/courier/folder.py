@@ -1,0 +1,77 @@
+"""What the courier needs of a folder, in either format, and what a folder may ask in return."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from agentpost.courier.mail import Entry, Found, Outgoing, Progress, Slot, Step
+from agentpost.courier.notes import Notes
+from agentpost.value import Value
+
+
+class Ledger(Protocol):
+    """What has been carried for this folder."""
+
+    def names(self, box: str) -> Collection[str]:
+        """All that is entered for a box."""
+
+    def entries(self, box: str, names: Sequence[str]) -> dict[str, Entry]:
+        """The entries for those of the names that have one."""
+
+    def at(self, *steps: Step) -> Sequence[Entry]:
+        """The entries that stand at one of the steps."""
+
+
+class Search(Value):
+    """How hard to look: at `changed` paths only, or at everything, and at known problems again."""
+
+    changed: frozenset[str] = frozenset()
+    everything: bool = False
+    problems: bool = False
+
+
+class Sighting(Value):
+    """What a look showed. If `again` is not None, more may be found in that many seconds."""
+
+    found: list[Found]
+    progress: list[tuple[Entry, Progress]]
+    again: float | None = None
+
+
+class Folder(Protocol):
+    """A linked folder. What goes wrong with one file is noted as a problem, and stops no other."""
+
+    path: str
+
+    def agents(self) -> list[str]:
+        """Everyone whom the folder tells of."""
+
+    def residents(self, notes: Notes) -> list[str]:
+        """Those who have a box to write in, or a role file: no slip of the pen made them."""
+
+    def watched(self) -> list[str]:
+        """The folders in which a change may mean work."""
+
+    def concerns(self, path: str) -> bool:
+        """Whether a change at this path may mean work, as that of a lock or a draft does not."""
+
+    def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
+        """New mail, and what readers have done with mail that is followed."""
+
+    def progress(self, entries: Sequence[Entry], notes: Notes) -> list[tuple[Entry, Progress]]:
+        """How each of these stands in the folder."""
+
+    def mark_taken(self, entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+        """Shows mail as taken, in the folder's own way. Returns that for which it succeeded."""
+
+    def choose(self, mail: Outgoing, notes: Notes) -> Slot:
+        """Where to write the mail. It makes the boxes or role files that the two agents need."""
+
+    def write(
+        self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
+    ) -> list[tuple[Entry, str | None]]:
+        """Writes each unless it is there already, leaving out those that fail.
+
+        Gives the digest of what is there, or None if other mail has taken the slot.
+        """

@@ -1,0 +1,99 @@
+"""Writing a message as a letter, in the language and the numbering that its reader uses."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from agentpost.courier import wording
+from agentpost.courier.mail import Entry, Outgoing, Slot
+from agentpost.courier.notes import Notes
+from agentpost.errors import Error
+from agentpost.formats import letters
+from agentpost.formats.boxes import Box, make_folder
+from agentpost.formats.mailbox import Mailbox, Route, last_number
+from agentpost.formats.portable import saved
+from agentpost.office.model import Message
+from agentpost.office.names import POSTMASTER, fold
+
+
+def digest_of(letter: letters.Letter) -> str:
+    """Of the letter, not its bytes: saving it again with other line ends makes no new mail."""
+    return wording.digest(letter.subject, letter.type, str(letter.time), letter.body)
+
+
+def learn(notes: Notes, route: Route, name: str, letter: letters.Letter | None) -> None:
+    """Takes note of a letter's number, and of the template that its writer uses."""
+    if letters.number_in(name) and name <= f"{datetime.now():%Y-%m-%d}~":
+        notes.numbers[route.box.name] = max(name, notes.numbers.get(route.box.name, ""))
+    if letter and letter.language:
+        notes.languages[fold(route.sender)] = letter.language
+
+
+def choose(
+    mailbox: Mailbox, mail: Outgoing, notes: Notes, read: Mapping[str, frozenset[str]]
+) -> Slot:
+    """The day's next name in the box, which the notes tell without the box being listed."""
+    sender, now = mail.message.sender, datetime.now()
+    box = mailbox.box(sender, mail.recipient, and_back=sender != POSTMASTER)
+    numbers = itertools.count(last_number([notes.numbers.get(box.name, "")], now) + 1)
+    names = (letters.numbered_name(now, n, wording.subject_of(mail.message)) for n in numbers)
+    name = next(n for n in names if not box.has_used(n) and n not in read.get(box.name, ()))
+    notes.numbers[box.name] = name
+    return Slot(box=box.name, name=name, digest=_content(mailbox, mail, notes, name)[1])
+
+
+def write(
+    mailbox: Mailbox, entry: Entry, mail: Outgoing, notes: Notes, *, read: bool
+) -> str | None:
+    """Writes the letter unless that was done. Gives its digest; None if its name is taken."""
+    box = Box(os.path.join(mailbox.path, entry.box))
+    make_folder(box.path)
+    with mailbox.sending():
+        if box.has_used(entry.name):
+            return entry.digest if entry.digest in _digests(box, entry.name) else None
+        if read:  # It was written, read, and then deleted.
+            return entry.digest
+        content, digest = _content(mailbox, mail, notes, entry.name)
+        return digest if box.publish(content, [entry.name]) else None
+
+
+def _digests(box: Box, name: str) -> list[str]:
+    found = []
+    for shelf in (box, Box(box.archive_path)):
+        with suppress(Error):
+            found += [digest_of(letter)] if (letter := shelf.read(name)) else []
+    return found
+
+
+def _content(mailbox: Mailbox, mail: Outgoing, notes: Notes, name: str) -> tuple[bytes, str]:
+    message = mail.message
+    letter = letters.Letter(
+        subject=wording.subject_of(message),
+        body=_body(message),
+        type=_type(message),
+        time=message.sent_at,
+        sender=message.sender,
+        recipient=mail.recipient,
+        language=notes.languages.get(fold(mail.recipient))
+        or mailbox.language(message.subject + message.body),
+    )
+    content = letters.encode(letters.render(letter))
+    return content, digest_of(letters.parse(content, name) or letter)
+
+
+def _type(message: Message) -> letters.LetterType:
+    if message.reply_to:
+        return "reply"
+    return "request" if message.expects_reply else "notice"
+
+
+def _body(message: Message) -> str:
+    parts = [message.body.rstrip()]
+    if message.data and message.origin != "folder":  # From a folder, it is only a record's type.
+        parts.append(f"```json\n{saved.indented(message.data)}\n```")
+    parts += [f"📎 ../{wording.attachment_place(message, a.name)}" for a in message.attachments]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,253 @@
+"""A folder of role files, as the courier reads and writes it."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from agentpost.courier import wording
+from agentpost.courier.folder import Ledger, Search, Sighting
+from agentpost.courier.lookout import Listing
+from agentpost.courier.mail import FOLLOWED, Entry, Found, Intent, Outgoing, Progress, Slot
+from agentpost.courier.notes import Notes
+from agentpost.errors import Error
+from agentpost.formats.portable import disk, explained, roles
+from agentpost.office.names import POSTMASTER, fold
+
+_INTENTS: dict[str, Intent] = {"task_assign": "delegate", "task_done": "reply"}
+# Another role's mail should not wait long for one file's lock; the next round tries again.
+_LOCK_TIMEOUT = 1.0
+
+
+class RoleFolder:
+    """See `Folder`. A box is a role, and a name the id of a record."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._others: dict[str, Listing] = {}
+        self._mail: set[str] = set()
+
+    def _files(self) -> dict[str, str]:
+        """The role files, without any other JSON that lies beside them."""
+        with explained(self.path):
+            files = roles.files_in(self.path)
+        for role, path in files.items():
+            if role not in self._mail and self._others.setdefault(role, Listing(path)).changed():
+                self._mail.update([role] if role in roles.STANDARD_ROLES or _is_mail(path) else [])
+        return {role: path for role, path in files.items() if role in self._mail}
+
+    def agents(self) -> list[str]:
+        found = set(files := self._files())
+        for path in files.values():
+            with suppress(OSError, disk.Unreadable):
+                found.update(_sender(r) for r in disk.load(path, roles.RoleFile)[0].records)
+        return sorted(found - {"", POSTMASTER})
+
+    def residents(self, notes: Notes) -> list[str]:
+        self._mail.update(map(str.lower, notes.agents))
+        return sorted(self._files().keys() - {POSTMASTER})
+
+    def watched(self) -> list[str]:
+        return [self.path]
+
+    def concerns(self, path: str) -> bool:
+        return path.endswith(".json")
+
+    def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
+        found: list[Found] = []
+        progress: list[tuple[Entry, Progress]] = []
+        files = self._files()
+        for place in [
+            p for p in notes.problems if p.endswith(".json") and p[:-5].lower() not in files
+        ]:
+            notes.solved(place)
+        for role, path in files.items():
+            place = os.path.basename(path)
+            listing = Listing(path, notes.seen.get(place, ""))
+            refused = [each for each in notes.problems if each.startswith(f"{place}#")]
+            retry = search.problems and (refused or place in notes.problems)
+            if not (listing.changed() or retry):
+                continue
+            records = self._read(role, notes)
+            if records is None:
+                continue
+            notes.seen[place] = listing.seen
+            followed = [entry for entry in ledger.at(*FOLLOWED) if entry.box == role]
+            progress += [(entry, _progress(records.get(entry.name))) for entry in followed]
+            new = self._new(role, place, records, ledger)
+            for solved in set(refused) - {each.place for each in new}:
+                notes.solved(solved)
+            found += new
+        found.sort(key=lambda each: each.written_at)
+        return Sighting(found=found, progress=progress)
+
+    def _new(
+        self, role: str, place: str, records: dict[str, roles.Record], ledger: Ledger
+    ) -> list[Found]:
+        known = set(ledger.names(role))
+        # What is still unread may have been rewritten under the same id.
+        unread = [
+            n for n, record in records.items() if n in known and _progress(record) == "unread"
+        ]
+        entries = ledger.entries(role, unread) if unread else {}
+        return [
+            _found(role, f"{place}#{name}", name, record)
+            for name, record in records.items()
+            if name not in known or (name in entries and entries[name].digest != _digest(record))
+        ]
+
+    def _path(self, role: str) -> str:
+        with explained(self.path):
+            return roles.files_in(self.path).get(role) or os.path.join(self.path, f"{role}.json")
+
+    def _read(self, role: str, notes: Notes) -> dict[str, roles.Record] | None:
+        records: dict[str, roles.Record] = {}
+        readable = self._update(role, notes, lambda file: records.update(_named(file)))
+        return records if readable else None
+
+    def _update(self, role: str, notes: Notes, change: Callable[[roles.RoleFile], None]) -> bool:
+        """Under the file's locks, since other scripts empty it before they write it."""
+        path = self._path(role)
+        try:
+            with explained(path):
+                roles.update(path, change, _LOCK_TIMEOUT)
+        except Error as error:
+            if error.code != "file_busy":
+                notes.problem(os.path.basename(path), str(error))
+            return False
+        notes.solved(os.path.basename(path))
+        return True
+
+    def progress(self, entries: Sequence[Entry], notes: Notes) -> list[tuple[Entry, Progress]]:
+        files = {role: self._read(role, notes) for role in {entry.box for entry in entries}}
+        return [
+            (entry, _progress(records.get(entry.name)))
+            for entry in entries
+            if (records := files[entry.box]) is not None
+        ]
+
+    def mark_taken(self, entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+        def mark(role: str, file: roles.RoleFile) -> None:
+            records = _named(file)
+            for entry in entries:
+                record = records.get(entry.name) if entry.box == role else None
+                if record and _progress(record) == "unread" and _digest(record) == entry.digest:
+                    file.change(record, status=roles.DONE, processing_since=roles.now())
+
+        boxes = {entry.box for entry in entries}
+        marked = {role for role in boxes if self._update(role, notes, partial(mark, role))}
+        return [entry for entry in entries if entry.box in marked]
+
+    def choose(self, mail: Outgoing, notes: Notes) -> Slot:
+        # The script lets an agent write only to a role whose file exists.
+        sender = mail.message.sender.lower()
+        if sender != POSTMASTER and not os.path.lexists(self._path(sender)):
+            self._update(sender, notes, lambda file: None)
+        record = _record(mail)
+        return Slot(box=record["to"], name=record["id"], digest=_digest(record))
+
+    def write(
+        self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
+    ) -> list[tuple[Entry, str | None]]:
+        def add(role: str, file: roles.RoleFile) -> None:
+            present = _named(file)
+            for entry, outgoing in mail:
+                if entry.box == role and entry.name not in present:
+                    file.append(_record(outgoing))
+
+        boxes = {entry.box for entry, _ in mail}
+        written = {role for role in boxes if self._update(role, notes, partial(add, role))}
+        return [(entry, entry.digest) for entry, _ in mail if entry.box in written]
+
+
+def _is_mail(path: str) -> bool:
+    try:
+        file, _ = disk.load(path, roles.RoleFile)
+    except (OSError, disk.Unreadable):
+        return False
+    return not file.records or any({"from", "content"} <= each.keys() for each in file.records)
+
+
+def _named(file: roles.RoleFile) -> dict[str, roles.Record]:
+    """The records by id. Orchestrators may leave an id out, or use one twice."""
+    named = {}
+    times: Counter[str] = Counter()
+    for record in file.records:
+        id = _text(record.get("id"))
+        if not (id and id.isprintable() and len(id) < 200):
+            id = _digest(record)
+        times[id] += 1
+        named[id if times[id] == 1 else f"{id} ({times[id]})"] = record
+    return named
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _sender(record: roles.Record) -> str:
+    return fold(_text(record.get("from")))
+
+
+def _digest(record: roles.Record) -> str:
+    fields = ("from", "type", "subject", "content", "timestamp")
+    return wording.digest(*(_text(record.get(field)) for field in fields))
+
+
+def _progress(record: roles.Record | None) -> Progress:
+    if record is None or roles.status_of(record) == roles.DONE:
+        return "handled"
+    return "unread" if roles.status_of(record) == roles.UNREAD else "read"
+
+
+def _found(role: str, place: str, name: str, record: roles.Record) -> Found:
+    type, subject = _text(record.get("type")), _text(record.get("subject"))
+    intent = _INTENTS.get(fold(type), "notify")
+    time, digest = roles.parse_time(record.get("timestamp")), _digest(record)
+    return Found(
+        box=role,
+        name=name,
+        place=place,
+        digest=digest,
+        identity=wording.digest(role, name, digest),
+        sender=_sender(record),
+        recipient=role,
+        intent=intent,
+        subject=subject,
+        body=_text(record.get("content")) or subject,
+        data={"type": type} if type and intent == "notify" else None,
+        written_at=time.timestamp() if time else 0.0,
+        dated=time,
+        progress=_progress(record),
+    )
+
+
+def _record(mail: Outgoing) -> roles.Record:
+    message, data = mail.message, dict(mail.message.data)
+    if message.expects_reply:
+        type = "task_assign"
+    elif message.purpose in ("answer", "failure"):
+        type = "task_done"
+    else:
+        type = data.pop("type") if isinstance(data.get("type"), str) else "broadcast"
+    record = roles.new_record(
+        # The same id each time, so a record that a crashed round has written is known again.
+        str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentpost:{message.id}/{mail.recipient}")),
+        message.sender.lower(),
+        mail.recipient.lower(),
+        type,
+        wording.subject_of(message),
+        message.body,
+        message.sent_at.isoformat(),
+    )
+    places = [wording.attachment_place(message, each.name) for each in message.attachments]
+    return record | {
+        name: extra for name, extra in (("data", data), ("attachments", places)) if extra
+    }

@@ -1,0 +1,88 @@
+"""The command `letters`."""
+
+import json
+import os
+import stat
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def letters(cli):
+    return lambda *words, **options: cli("letters", *words, **options)
+
+
+@pytest.fixture
+def mailbox(letters):
+    letters("init", "hermes", "chanel", "--language", "zh")
+    return Path.home() / ".shared-mailbox"
+
+
+def test_a_new_mailbox_is_private_and_complete_and_init_keeps_what_is_there(letters, mailbox, url):
+    assert stat.S_IMODE(mailbox.stat().st_mode) == 0o700
+    assert "**发件人**" in (mailbox / "README.md").read_text()
+    (mailbox / "README.md").write_text("Ours.")
+    letters("init", "hermes", "chanel", "小明")
+    status = json.loads((mailbox / "read-status.json").read_bytes())
+    assert {path.parent.name for path in mailbox.glob("*/archive")} == status["readStatus"].keys()
+    assert len(status["readStatus"]) == 6 and status["version"] == 1
+    assert (mailbox / "README.md").read_text() == "Ours." and not os.path.exists(url)
+
+
+def test_a_letter_is_sent_listed_read_and_archived_and_then_all_is_quiet(letters, mailbox):
+    words = ["send", "chanel", "-", "--as", "hermes", "--subject", "周报", "--type", "请求"]
+    path = mailbox / "hermes-to-chanel" / f"{date.today()}_001_周报.md"
+    assert letters(*words, input="请汇总。\x1b[2J").stdout == f"{path}\n"
+    assert "**类型**：请求\n\n---\n\n请汇总。" in path.read_text()
+    assert letters("unread", "--as", "chanel").stdout == f"{path}\n"
+    assert "│ 请汇总。\\x1b[2J" in letters("read", "--as", "chanel").stdout
+    for action in ("unread", "read", "archive"):
+        done = letters(action, "--as", "chanel")
+        assert done.stdout + done.stderr == ""
+    assert (path.parent / "archive" / path.name).exists()
+    assert "_002_" in letters(*words, input="再问。").stdout
+
+
+def test_the_english_template_in_another_folder_with_json(letters, tmp_path):
+    at = ["--mailbox", str(tmp_path / "mail"), "--json"]
+    letters("init", "a", "b", "--language", "en", *at)
+    sent = json.loads(letters("send", "b", "你好", "--as", "a", *at).stdout)
+    assert "**From**: a\n**To**: b\n" in Path(sent["path"]).read_text()
+    (read,) = json.loads(letters("read", "--peek", "--as", "b", *at).stdout)
+    assert (read["sender"], read["type"], read["body"]) == ("a", "notice", "你好")
+    assert json.loads(letters("unread", "--as", "b", *at).stdout) == [sent]
+    letters("mark", sent["path"], *at)
+    assert json.loads(letters("unread", "--as", "b", *at).stdout) == []
+
+
+def test_mistakes_are_named(letters, mailbox):
+    assert '"chanel"?' in letters("send", "channel", "x", "--as", "hermes", status=1).stderr
+    assert "--as" in letters("unread", status=1).stderr
+    assert "no letter" in letters("archive", "../README.md", status=1).stderr
+    assert (
+        "letters init" in letters("unread", "--as", "a", "--mailbox", "/no/such", status=1).stderr
+    )
+
+
+def test_a_bad_letter_keeps_no_one_from_the_rest(letters, mailbox):
+    (mailbox / "hermes-to-chanel" / "a.md").write_bytes(b"\xff\xff")
+    (mailbox / "hermes-to-chanel" / "b.md").write_text("Fine.")
+    done = letters("read", "--as", "chanel", status=1)
+    assert "Fine." in done.stdout and "a.md is not text" in done.stderr
+
+
+def test_watching_gives_unread_letters_and_then_each_new_one(cli, letters, mailbox):
+    box = mailbox / "hermes-to-chanel"
+    for name in ("read", "unread"):
+        (box / f"{name}.md").write_text(name)
+    letters("mark", "read.md")
+    watch = cli.start("letters", "watch", "--as", "chanel", "--json")
+    assert json.loads(watch.stdout.readline())["body"] == "unread"
+    (box / "new.md").touch()
+    (mailbox / "carol-to-chanel").mkdir()
+    (mailbox / "carol-to-chanel" / "hello.md").write_text("from a new box")
+    assert json.loads(watch.stdout.readline())["body"] == "from a new box"
+    (box / "new.md").write_text("whole")
+    assert json.loads(watch.stdout.readline())["body"] == "whole"
