@@ -1,0 +1,69 @@
+"""What pm, dev and qa do with a task. `agentpost run` starts this once for each message."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from typing import Any
+
+import agentpost
+from agentpost.office import replies
+from agentpost.office.model import File
+
+_BEAT = 0.5
+"""A pause that stands for thinking, and lets a person follow."""
+
+_CASES = {"Hello, World!": "hello-world", "  a  b  ": "a-b", "你好 世界": "你好-世界"}
+_CODE = r"""import re
+
+def slugify(title):
+    return "-".join(re.findall(r"\w+", title.lower()))
+"""
+
+DOOMED = "Halfway through slugify.py…"
+"""The progress note after which dev's first worker is killed."""
+
+
+def pm(me: agentpost.Agent, task: str) -> str:
+    """Turn the wish into a task, and report back."""
+    spec = "Write slugify(title). Keep Chinese intact."
+    time.sleep(_BEAT)
+    result = me.ask("dev", spec, kind="delegate", thread=os.environ["AGENTPOST_THREAD"])
+    time.sleep(_BEAT)
+    return f"Ready to ship. {result.body}"
+
+
+def dev(me: agentpost.Agent, task: str) -> str:
+    """Write the code, and have it tested. The first attempt never gets that far."""
+    time.sleep(_BEAT)
+    if os.environ["AGENTPOST_ATTEMPT"] == "1":
+        me._desk.call(replies.progress, os.environ["AGENTPOST_CLAIM"], DOOMED)
+        time.sleep(60)
+    verdict = me.ask(
+        "qa",
+        "Please test this.",
+        kind="delegate",
+        attach=File(name="slugify.py", content=_CODE.encode()),
+        thread=os.environ["AGENTPOST_THREAD"],
+    )
+    time.sleep(_BEAT)
+    return f"Written, and {verdict.body}"
+
+
+def qa(me: agentpost.Agent, task: str) -> str:
+    """Really run the attached code."""
+    module: dict[str, Any] = {}
+    with open(os.path.join(os.environ["AGENTPOST_ATTACHMENTS"], "slugify.py")) as file:
+        exec(file.read(), module)
+    time.sleep(_BEAT)
+    if wrong := [title for title, slug in _CASES.items() if module["slugify"](title) != slug]:
+        sys.exit(f"slugify is wrong for {wrong}")
+    return f"all {len(_CASES)} tests pass."
+
+
+if __name__ == "__main__":
+    with agentpost.connect() as office:
+        agent = office.agent()
+        answer = {"pm": pm, "dev": dev, "qa": qa}[agent.name](agent, sys.stdin.read())
+    sys.stdout.buffer.write(answer.encode())

@@ -1,0 +1,58 @@
+import os
+import signal
+
+import pytest
+
+from tests.driving import eventually
+from tests.worker.processes import is_alive
+
+
+@pytest.fixture
+def temporary(tmp_path):
+    (folder := tmp_path / "tmp").mkdir()
+    return folder
+
+
+def pids(text):
+    words = text.replace(")", " ").split()
+    return [int(words[at + 1]) for at, word in enumerate(words) if word in ("pid", "(pid")]
+
+
+def test_the_result_comes_back_and_nothing_is_left(cli, url, temporary):
+    shown = cli("demo", env={"TMPDIR": str(temporary), "AGENTPOST_AGENT": "someone"}).stdout
+    beats = ["manager → pm", "pm → dev", "kill -9", "lease has run out", "attempt 2", "dev → qa"]
+    beats += ["3 tests pass", "pm → manager", "The result came back"]
+    places = [shown.index(beat) for beat in beats]
+    assert places == sorted(places)
+    assert len(set(pids(shown))) == 5
+    assert not any(map(is_alive, pids(shown)))
+    assert "\x1b" not in shown
+    assert not os.path.exists(url)
+    eventually(lambda: not list(temporary.iterdir()))
+
+
+@pytest.mark.slow
+def test_with_json_it_prints_the_thread(cli):
+    thread = cli.json("demo")
+    assert [mail["sender"] for mail in thread] == ["manager", "pm", "dev", "dev", "qa", "dev", "pm"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_stopping_it_midway_leaves_nothing(cli, temporary, number):
+    demo, shown = cli.start("demo", env={"TMPDIR": str(temporary)}), ""
+    while "pm → dev" not in shown:
+        shown += demo.stdout.readline() or pytest.fail(shown)
+    demo.send_signal(number)
+    assert demo.wait(60) != 0
+    eventually(lambda: not any(map(is_alive, pids(shown))) and not list(temporary.iterdir()))
+
+
+@pytest.mark.slow
+def test_it_fails_if_the_result_does_not_come_back(cli):
+    demo, shown = cli.start("demo"), ""
+    while "manager → pm" not in shown:
+        shown += demo.stdout.readline() or pytest.fail(shown)
+    os.kill(pids(shown)[0], signal.SIGKILL)
+    assert demo.wait(60) == 1
+    assert "did not come back" in demo.stderr.read()
