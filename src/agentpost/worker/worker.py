@@ -7,9 +7,8 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from agentpost.errors import Error, Unavailable
 from agentpost.office import claims, presence
@@ -21,6 +20,9 @@ from agentpost.worker.results import Ending, Report, Result
 Handler = Callable[[Claimed, threading.Event], Result]
 """Works on one message, in a thread of its own. Once the event is set, it should return soon."""
 
+Source = Callable[[float, float], Awaitable[Inbox]]
+"""Waits so many seconds for one message, and claims it for so long a lease. It may be cancelled."""
+
 LEASE = 20.0
 """Short, so that a killed worker's mail soon returns. It is renewed four times in each length."""
 
@@ -31,8 +33,7 @@ _LONGEST_PAUSE = 5.0
 class Worker:
     """Serves the agent for whom `desk` speaks, with `slots` messages in hand at the most.
 
-    With `once` it ends when no mail is due. `receive` is a waiting operation that takes `lease`
-    and `arguments`, and claims one message. `on_report` hears how each claim ended, and
+    With `once` it ends when no mail is due. `on_report` hears how each claim ended, and
     `on_trouble` why no mail can be had; they are called from several threads.
     """
 
@@ -44,14 +45,12 @@ class Worker:
         slots: int = 1,
         once: bool = False,
         lease: float = LEASE,
-        receive: Callable[..., Inbox] = claims.receive,
-        arguments: Mapping[str, Any] | None = None,
+        source: Source | None = None,
         on_report: Callable[[Report], None] = lambda _: None,
         on_trouble: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._desk, self._handler, self._slots, self._once = desk, handler, slots, once
-        self._lease, self._receive = lease, receive
-        self._arguments = {**(arguments or {}), "lease": lease}
+        self._lease, self._source = lease, source or self._any_mail
         self._on_report, self._on_trouble = on_report, on_trouble
         self._id = os.urandom(8).hex()
         self._in_hand: dict[str, threading.Event] = {}
@@ -123,7 +122,7 @@ class Worker:
             seconds = 0 if self._once or self._has_failed or self._trouble else _WAIT
             self._has_failed = False
             try:
-                inbox = await self._desk.wait_async(self._receive, seconds, **self._arguments)
+                inbox = await self._source(seconds, self._lease)
             except Unavailable as error:
                 if self._once:
                     raise
@@ -136,6 +135,9 @@ class Worker:
             if inbox.note and not seconds:
                 self._on_trouble(inbox.note)
             return inbox
+
+    async def _any_mail(self, seconds: float, lease: float) -> Inbox:
+        return await self._desk.wait_async(claims.receive, seconds, lease=lease)
 
     def _note_outage(self, error: Unavailable) -> None:
         if self._trouble != error.code:
