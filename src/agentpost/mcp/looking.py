@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, ClassVar
 
+from agentpost.client.search import search
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import Call, Tool, about
 from agentpost.office import agents, status, threads
-from agentpost.office.model import AgentInfo
+from agentpost.office.local import to_the_end
+from agentpost.office.model import AgentInfo, Message
 
 _PAGE = 30
 
@@ -54,6 +57,46 @@ class Thread(Tool, frozen=True):
         if found.more or len(shown) < len(found.messages):
             result["next"] = f"There is more: call thread with after {shown[-1]['id']}."
         return result
+
+
+class Search(Tool, frozen=True):
+    """Find mail that you sent or got and that has all these words, newest first."""
+
+    read_only: ClassVar[bool] = True
+    text: str = ""
+    agent: Annotated[str, about("Only mail from or to this agent")] = ""
+    before: Annotated[str, about("For the next page: the last id shown")] = ""
+
+    async def run(self, call: Call) -> Result:
+        """One page of hits."""
+        found = await to_the_end(
+            lambda: search(
+                call.desk,
+                self.text,
+                agent=self.agent or None,
+                before=self.before or None,
+                limit=_PAGE + 1,
+            )
+        )
+        shown = results.fitting(_hit(mail, self.text) for mail in found[:_PAGE])
+        result: Result = {"note": results.FOREIGN, "messages": shown}
+        if len(shown) < len(found):
+            result["next"] = f"There is more: call search with before {shown[-1]['id']}."
+        return result
+
+
+def _hit(mail: Message, sought: str) -> Result:
+    words = "|".join(map(re.escape, sought.split()))
+    first = re.search(words, mail.body, re.IGNORECASE)
+    start = max(first.start() - 40, 0) if first else 0
+    return {
+        "id": mail.id,
+        "sender": mail.sender,
+        "recipients": results.names(mail.recipients),
+        "sent_at": mail.sent_at,
+        **({"subject": results.clip(mail.subject, 200)} if mail.subject else {}),
+        "excerpt": "…" * bool(start) + results.clip(mail.body[start:], 400),
+    }
 
 
 def _agent(agent: AgentInfo) -> Result:

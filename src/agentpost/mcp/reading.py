@@ -69,7 +69,7 @@ def _undoable(call: Call, inbox: Inbox) -> Inbox:
 
 def _report(call: Call, inbox: Inbox) -> Result:
     if not inbox.mail:
-        note = f"No mail for {inbox.agent} at {call.desk.location}. {inbox.note}"
+        note = f"No mail for {inbox.agent} at {call.location}. {inbox.note}"
         return {"note": note.strip(), "mail": []}
     (mail,) = inbox.mail
     shown = [results.message(mail)]

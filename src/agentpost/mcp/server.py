@@ -30,6 +30,7 @@ _ALL: tuple[type[Tool], ...] = (
     writing.Reply,
     writing.Finish,
     looking.Thread,
+    looking.Search,
 )
 TOOLS = {tool.name(): tool for tool in _ALL}
 
@@ -106,7 +107,7 @@ class _Calls:
                 types.INVALID_PARAMS, f"No tool {asked.name[:40]!r}. There are: {known}."
             )
         try:
-            call = Call(self._desk_for(context))
+            call = Call(self._desk_for(context), over_http=context.request is not None)
             result = await _run(TOOLS[asked.name].parse(asked.arguments or {}), call)
         except Error as error:
             return _text({"error": _explain(error)}, is_error=True)

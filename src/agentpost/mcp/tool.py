@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Concatenate, Self
 
@@ -27,8 +28,11 @@ def about(description: str, **limits: Any) -> msgspec.Meta:
 class Call:
     """One call of a tool: its desk, and how to take it back if its result is never seen."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, *, over_http: bool) -> None:
         self.desk = desk
+        # A server's environment and its store's place are not its callers' business.
+        self.cause = None if over_http else os.environ.get("AGENTPOST_CLAIM") or None
+        self.location = "this post office" if over_http else desk.location
         self.undo: Callable[[], object] | None = None
 
     async def __call__(

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from agentpost.client import asking, drafts
+from agentpost.client import asking
 from agentpost.errors import Invalid, Timeout
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
 from agentpost.office import claims, replies, sending
-from agentpost.office.model import Answer, Kind, Priority, Sent
+from agentpost.office.model import Answer, Draft, Kind, Priority, Sent
 
 To = Annotated[str, about("An agent or @group; several with commas between")]
 InThread = Annotated[str, about("A message id, to go on in its thread")]
@@ -40,10 +40,10 @@ class Send(Tool, frozen=True):
 
     async def run(self, call: Call) -> Result:
         """Send it."""
-        draft = drafts.draft(
-            call.desk,
-            self.to,
-            self.body,
+        draft = Draft(
+            to=(self.to,),
+            body=self.body,
+            cause=call.cause,
             subject=self.subject,
             kind=self.kind,
             thread=self.thread or None,
@@ -66,10 +66,10 @@ class Ask(Tool, frozen=True):
 
     async def run(self, call: Call) -> Result:
         """A timeout is no error, since models repeat a call that failed."""
-        draft = drafts.draft(
-            call.desk,
-            self.to,
-            self.body,
+        draft = Draft(
+            to=(self.to,),
+            body=self.body,
+            cause=call.cause,
             subject=self.subject,
             kind="query",
             thread=self.thread or None,
