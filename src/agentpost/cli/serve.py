@@ -1,0 +1,70 @@
+"""The command `serve`."""
+
+from __future__ import annotations
+
+import argparse
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+
+PORT = 7678
+
+
+def serve(parser: Parser) -> Run:
+    """Serve the HTTP API, MCP, A2A and the dashboard; run the courier and the connected hosts.
+
+    agentpost serve
+    agentpost serve --host 0.0.0.0 --allow-host post.example.org --tls-cert c.pem --tls-key k.pem
+    """
+    parser.add_argument(
+        "--host", default="127.0.0.1", metavar="ADDRESS", help="listen here (default: loopback)"
+    )
+    parser.add_argument(
+        "--port", type=_port, default=PORT, metavar="P", help=f"default: {PORT}; 0 picks a free one"
+    )
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a DNS name by which clients reach the server (repeatable)",
+    )
+    parser.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM chain")
+    parser.add_argument("--tls-key", metavar="FILE", help="its key, unless the chain holds it")
+
+    def run(arguments: Arguments) -> None:
+        if arguments.tls_key and not arguments.tls_cert:
+            raise options.Usage("--tls-key needs --tls-cert.", "Give the certificate too.")
+        from agentpost.server.running import Server
+
+        options.stop_on_sigterm()
+        server = Server(
+            arguments.url,
+            host=arguments.host,
+            port=arguments.port,
+            names=arguments.allow_host,
+            certificate=arguments.tls_cert,
+            key=arguments.tls_key,
+        )
+        with server:
+            text = (
+                f"Serving {server.gate.desk.location} at {server.url}\n"
+                f"Dashboard: {server.dashboard}\n"
+                f"For an agent: AGENTPOST_URL={server.url} "
+                "AGENTPOST_TOKEN=$(agentpost token create NAME)"
+            )
+            output.show(arguments.json, {"url": server.url, "dashboard": server.dashboard}, text)
+            if server.exposed:
+                output.warn(
+                    "warning: tokens and mail cross the network unencrypted. "
+                    "Add --tls-cert, or put a proxy with TLS in front."
+                )
+            server.wait()
+
+    return run
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text[:20]!r} is no port. Give 0 to 65535")
+    return int(text)

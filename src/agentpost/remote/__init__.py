@@ -1,0 +1,1 @@
+"""The post office from another machine: a desk that speaks HTTP."""

@@ -1,0 +1,129 @@
+"""One call of an operation as a request that is safe to repeat, and its response as a value."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from agentpost.errors import Error, Invalid, Refused, Unavailable
+from agentpost.office import checks
+from agentpost.office.model import Draft, File, Sent
+from agentpost.office.operation import OPERATIONS
+from agentpost.office.rules import Rules
+from agentpost.remote import wire
+from agentpost.remote.transport import Request, Response
+from agentpost.value import replace
+
+RETRY_KEY = "retry:"
+"""How a key starts that the client made, only so that it could try again."""
+
+_ANY_SIZE = Rules(max_body=2**40, max_attachments=2**40)
+
+
+class Call:
+    """A message without a key gets one, so that it is sent once however often the request is."""
+
+    def __init__(
+        self, function: Callable[..., Any], headers: dict[str, str], *a: Any, **k: Any
+    ) -> None:
+        self.operation = OPERATIONS[function]
+        if self.operation.access == "local":
+            raise Refused(
+                "Only who can open the store can do this, and not through a server.",
+                "Run it on the server's machine, with the store as --url.",
+                code="forbidden",
+            )
+        self._signature, self._headers = wire.signature(function), headers
+        self._own_keys: list[bool] = []
+        fields = {
+            n: self._prepared(n, v) for n, v in self._signature.bind(*a, **k).arguments.items()
+        }
+        takes_key = any(each.name == "key" for each in self._signature.parameters)
+        if takes_key and self._signature.result is Sent:
+            fields["key"] = self._key(fields.get("key"))
+        self._fields = vars(*fields.values()) if self._signature.is_draft else fields
+        self.rename()
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether running it a second time, and not just repeating the request, adds nothing."""
+        return bool(self._own_keys) or self.operation.mode != "synced"
+
+    def rename(self) -> None:
+        """Make the next request a new one to the server, rather than a repeat."""
+        self._name = os.urandom(12).hex()
+
+    def request(self, wait: float = 0) -> Request:
+        """The request, to be held open for `wait` seconds at most."""
+        try:
+            body = wire.encode({**self._fields, "wait": wait} if wait else self._fields)
+        except (TypeError, ValueError) as error:
+            raise Invalid(f"An argument cannot be sent: {error}.", "Check its type.") from None
+        headers = self._headers | {wire.REQUEST: self._name, "Content-Type": "application/json"}
+        return Request("POST", f"/internal/{self.operation.name}", headers, body)
+
+    def withdrawal(self) -> Request:
+        """The request that ends this one, and gives back the mail that it claimed."""
+        return Request("DELETE", f"/internal/requests/{self._name}", self._headers, b"")
+
+    def result(self, response: Response, location: str) -> Any:
+        """What the operation returned; or raise what it raised."""
+        try:
+            if response.status == 200:
+                return self._fresh(msgspec.json.decode(response.body, type=self._signature.result))
+            shown = json.loads(response.body)["error"]
+            error = wire.error_from(response.headers[wire.ERROR].strip(), shown)
+        except (ValueError, LookupError, TypeError, AttributeError, msgspec.MsgspecError):
+            error = _foreign(response, location)
+        raise error
+
+    def _prepared(self, name: str, value: Any) -> Any:
+        """JSON would quietly change what is not JSON, so the checks for that run on this side."""
+        if isinstance(value, Draft):
+            checks.text(value.body, "The body")
+            self._prepared("data", value.data)
+            self._prepared("files", value.files)
+            return replace(value, key=self._key(value.key))
+        if name == "data":
+            checks.data(value, _ANY_SIZE)
+        elif name == "body":
+            checks.text(value, "The body")
+        elif isinstance(value, File) and not isinstance(value.content, bytes):
+            checks.files((value,), _ANY_SIZE)
+        elif isinstance(value, tuple):
+            return tuple(self._prepared("", each) for each in value)
+        return value
+
+    def _key(self, given: str | None) -> str:
+        self._own_keys.append(given is None)
+        return RETRY_KEY + os.urandom(12).hex() if given is None else given
+
+    def _fresh(self, result: Any) -> Any:
+        """A message that only this call's own retry has seen before is no duplicate."""
+        sent = result if isinstance(result, tuple) else (result,)
+        if len(sent) != len(self._own_keys):
+            return result
+        fresh = tuple(
+            replace(each, duplicate=False) if own and isinstance(each, Sent) else each
+            for each, own in zip(sent, self._own_keys, strict=True)
+        )
+        return fresh if isinstance(result, tuple) else fresh[0]
+
+
+def _foreign(response: Response, location: str) -> Error:
+    """The error for a response that is not agentpost's: a proxy's, or another program's."""
+    if response.status == 413:
+        fault = f"The request is too large for a proxy in front of {location}."
+        return Invalid(fault, "Raise the proxy's limit, or send less.", code="too_large")
+    if response.status in (408, 429, 502, 503, 504):
+        fault = f"The server at {location} is not available (HTTP {response.status})."
+        return Unavailable(fault, "Check that `agentpost serve` runs there.", code="unreachable")
+    return Unavailable(
+        f"{location} does not answer as an agentpost server does (HTTP {response.status}).",
+        "Check AGENTPOST_URL against what `agentpost serve` printed.",
+        code="not_a_server",
+    )

@@ -1,0 +1,143 @@
+"""The desk on a server: the same operations, each a request that is tried until it is answered."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import time
+from collections.abc import Callable
+from typing import Any, Concatenate, Self, cast
+from urllib.parse import quote
+
+from agentpost.office import tokens
+from agentpost.office.desk import P, R, W
+from agentpost.office.transaction import Transaction
+from agentpost.remote import wire
+from agentpost.remote.call import Call
+from agentpost.remote.patience import FAILURES, Patience
+from agentpost.remote.transport import Transport
+
+_POLL = 50.0
+"""The longest that one request is held open. Proxies give up after a minute."""
+_SILENCE = 60.0
+"""How long the server may take beyond that. It may queue for a busy store."""
+_WITHDRAWAL = 5.0
+
+
+class RemoteDesk:
+    """See `Desk`. Without a name, it speaks as the token's agent."""
+
+    patience = 15.0
+    """Seconds for which a call is tried again, which is enough for a server to restart."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self._transport = Transport(url)
+        self._token = token and token.strip()
+        self._agent: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<RemoteDesk at {self.location}>"
+
+    @property
+    def location(self) -> str:
+        """The server's URL."""
+        return self._transport.location
+
+    def speaking_as(self, agent: str | None) -> Self:
+        """A desk for another agent. The server refuses it unless the token may be that agent."""
+        desk = copy.copy(self)
+        desk._agent = agent
+        return desk
+
+    def call(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """Run an operation once, however often its request has to be sent."""
+        return cast(R, self._complete(Call(operation, self._headers(), *a, **k), None))
+
+    def wait(
+        self,
+        operation: Callable[Concatenate[Transaction, P], W],
+        seconds: float,
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> W:
+        """One long poll after another. An outage is an error only if it outlasts the wait."""
+        call, deadline = Call(operation, self._headers(), *a, **k), time.monotonic() + seconds
+        while True:
+            outcome: W = self._complete(call, deadline)
+            if outcome.ready or time.monotonic() >= deadline:
+                return outcome
+            call.rename()
+
+    async def wait_async(
+        self,
+        operation: Callable[Concatenate[Transaction, P], W],
+        seconds: float,
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> W:
+        """The same. If it is cancelled, the server is told to give back what was claimed."""
+        call, deadline = Call(operation, self._headers(), *a, **k), time.monotonic() + seconds
+        while True:
+            outcome: W = await self._complete_async(call, deadline)
+            if outcome.ready or time.monotonic() >= deadline:
+                return outcome
+            call.rename()
+
+    def close(self) -> None:
+        """Close the connections."""
+        self._transport.close()
+
+    def _headers(self) -> dict[str, str]:
+        tokens.digest_of(self._token)  # What is not a token may be another secret: never send it.
+        headers = {"Authorization": f"Bearer {self._token}"}
+        if self._agent is not None:
+            headers[wire.AGENT] = quote(str(self._agent)[:200] or " ", safe="", errors="replace")
+        return headers
+
+    def _complete(self, call: Call, deadline: float | None) -> Any:
+        patience = Patience(self._transport, self.patience, deadline)
+        try:
+            while True:
+                wait = _next_poll(deadline)
+                try:
+                    response = self._transport.exchange(call.request(wait), wait + _SILENCE)
+                    return call.result(response, self.location)
+                except FAILURES as failure:
+                    pause = patience.pause_after(failure, call)
+                time.sleep(pause)
+        except (KeyboardInterrupt, SystemExit):
+            self._withdraw(call)
+            raise
+
+    async def _complete_async(self, call: Call, deadline: float | None) -> Any:
+        import asyncio
+
+        from agentpost.office.local import to_the_end
+
+        patience, exchange = Patience(self._transport, 0, deadline), self._transport.exchange_async
+        try:
+            while True:
+                wait = _next_poll(deadline)
+                try:
+                    response = await exchange(call.request(wait), wait + _SILENCE)
+                    return call.result(response, self.location)
+                except FAILURES as failure:
+                    pause = patience.pause_after(failure, call)
+                await asyncio.sleep(pause)
+        except asyncio.CancelledError:
+            await to_the_end(lambda: self._withdraw(call))
+            raise
+
+    def _withdraw(self, call: Call) -> None:
+        """Mail may be on its way here. If the server cannot be told, the lease brings it back."""
+        if call.operation.waits == "mail":
+            with contextlib.suppress(*FAILURES):
+                self._transport.exchange(call.withdrawal(), _WITHDRAWAL)
+
+
+def _next_poll(deadline: float | None) -> float:
+    return 0 if deadline is None else min(max(deadline - time.monotonic(), 0), _POLL)

@@ -1,0 +1,80 @@
+"""Which failures are tried again, after what pause, and for how long."""
+
+from __future__ import annotations
+
+import os
+import ssl
+import time
+from http.client import HTTPException
+
+from agentpost.errors import Error, Unavailable
+from agentpost.remote.call import Call
+from agentpost.remote.transport import NotConnected, Transport
+
+FAILURES = (Error, NotConnected, OSError, HTTPException)
+
+_PASSING = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_FOR_A_STRANGER = 0.5
+"""A server that was never reached is more likely misnamed than restarting."""
+
+
+class Patience:
+    """For one call: it lasts `seconds` from the first failure, or else until a wait's deadline."""
+
+    def __init__(self, transport: Transport, seconds: float, deadline: float | None) -> None:
+        self._transport, self._seconds, self._deadline = transport, seconds, deadline
+        self._since: float | None = None
+        self._pause = _FIRST_PAUSE
+        self.in_doubt = False
+        """Whether the server may have acted on a request whose response never came."""
+
+    def pause_after(self, failure: Exception, call: Call) -> float:
+        """How long to sleep before the next try. If there is to be none, raises the error."""
+        now, error = time.monotonic(), self._explained(failure)
+        self._since = self._since or now
+        self.in_doubt |= not isinstance(failure, NotConnected | Error)
+        if not self._transport.reached:
+            end = self._since + _FOR_A_STRANGER
+        elif self._deadline is None:
+            end = self._since + self._seconds
+        else:
+            end = max(self._deadline, self._since + _FOR_A_STRANGER)
+        passing = error.code in _PASSING or (error.code == "outcome_unknown" and call.repeatable)
+        if not passing or now >= end:
+            if passing and self.in_doubt and call.operation.mode == "synced":
+                error.hint += " The request may have been carried out: see `agentpost log`."
+            raise error from None
+        # Uneven, so that a thousand waiters do not come back in step.
+        pause = self._pause * (0.5 + os.urandom(1)[0] / 512)
+        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+        return min(pause, end - now)
+
+    def _explained(self, failure: Exception) -> Error:
+        if isinstance(failure, Error):
+            return failure
+        location = self._transport.location
+        cause = failure.__cause__ if isinstance(failure, NotConnected) else failure
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            reason = cause.verify_message.rstrip(".")
+            return Unavailable(
+                f"The certificate of {location} is not trusted: {reason}.",
+                "If you made it yourself, set SSL_CERT_FILE to its file.",
+                code="untrusted_certificate",
+            )
+        if isinstance(cause, ssl.SSLError) and cause.reason in _NOT_TLS:
+            hint = "Try http://, or start the server with --tls-cert."
+            return Unavailable(f"{location} does not speak TLS.", hint, code="not_a_server")
+        if isinstance(cause, OSError) and cause.errno and cause.strerror:
+            plain = isinstance(cause, ConnectionError)  # asyncio words these in its own way.
+            reason = os.strerror(cause.errno) if plain else cause.strerror
+        else:
+            reason = "it did not answer" if isinstance(cause, TimeoutError) else "it hung up"
+        return Unavailable(
+            f"Cannot reach the post office at {location}: {reason}.",
+            "Check AGENTPOST_URL, and that `agentpost serve` runs there.",
+            code="unreachable",
+        )
+
+
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")

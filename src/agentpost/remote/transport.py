@@ -1,0 +1,171 @@
+"""One request and its response, on the standard library: httpx would double a command's time."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import ssl
+from collections import deque
+from http.client import HTTPConnection, HTTPMessage, HTTPResponse, HTTPSConnection
+from typing import Any, NamedTuple, cast
+from urllib.parse import quote, urlsplit
+
+from agentpost.errors import Invalid
+
+_CONNECT_TIME = 5.0
+_MOST_IDLE = 16
+
+
+class Request(NamedTuple):
+    """`path` is below the server's URL."""
+
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+
+class Response(NamedTuple):
+    """A whole response."""
+
+    status: int
+    headers: HTTPMessage
+    body: bytes
+
+
+class NotConnected(Exception):
+    """No connection was made, so nothing was sent. Its cause says why."""
+
+
+class Transport:
+    """Connections to one server. Safe across threads and forks."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url.strip())
+            self._secure = parts.scheme == "https"
+            self._host = (parts.hostname or "").encode("idna").decode()
+            self._port = parts.port or (443 if self._secure else 80)
+            if not self._host.isprintable() or " " in self._host or not self._host:
+                raise ValueError
+        except ValueError:
+            raise Invalid(
+                "The server's URL has no proper host and port.",
+                "Give the likes of http://127.0.0.1:7678, as `agentpost serve` printed it.",
+                code="invalid_url",
+            ) from None
+        self._root = quote(parts.path.rstrip("/"), safe="/%", errors="replace")
+        self._authority = f"[{self._host}]" if ":" in self._host else self._host
+        self._authority += f":{parts.port}" if parts.port else ""
+        self.location = f"{parts.scheme}://{self._authority}{self._root}"
+        """The URL without a user, password or query."""
+        self.reached = False
+        """Whether a connection was ever made."""
+        self._idle: tuple[int, deque[HTTPConnection]] = (os.getpid(), deque())
+
+    def exchange(self, request: Request, timeout: float) -> Response:
+        """Send on a connection that is kept open. `timeout` limits each silence."""
+        connection = self._connection()
+        try:
+            connection.sock.settimeout(timeout)
+            # A server that refuses a request may answer and hang up before it has all arrived.
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                method, path, headers, body = request
+                connection.request(method, self._root + path, body, headers)
+            response = _whole(connection.getresponse())
+        except BaseException:
+            connection.close()
+            raise
+        pid, idle = self._idle
+        if connection.sock is not None and pid == os.getpid() and len(idle) < _MOST_IDLE:
+            idle.append(connection)
+        else:
+            connection.close()
+        return response
+
+    async def exchange_async(self, request: Request, timeout: float) -> Response:
+        """Send on a connection of its own, since one cannot be shared between event loops."""
+        import asyncio
+
+        try:
+            async with asyncio.timeout(_CONNECT_TIME):
+                context = self._tls if self._secure else None
+                reader, writer = await asyncio.open_connection(self._host, self._port, ssl=context)
+        except OSError as error:
+            raise NotConnected from error
+        self.reached = True
+        own = {"Host": self._authority, "Connection": "close", "Content-Length": len(request.body)}
+        head = "".join(f"{name}: {value}\r\n" for name, value in (own | request.headers).items())
+        received = io.BytesIO()
+        try:
+            line = f"{request.method} {self._root}{request.path} HTTP/1.1\r\n"
+            writer.write(f"{line}{head}\r\n".encode() + request.body)
+            while True:
+                async with asyncio.timeout(timeout):
+                    if not received.write(await reader.read(2**20)):
+                        break
+        finally:
+            writer.transport.abort()
+        response = HTTPResponse(cast(Any, _Received(received)))
+        response.begin()
+        return _whole(response)
+
+    def close(self) -> None:
+        """Close the idle connections. In a forked child, that leaves the parent's copies open."""
+        (_, idle), self._idle = self._idle, (os.getpid(), deque())
+        with contextlib.suppress(IndexError):
+            while True:
+                idle.pop().close()
+
+    @functools.cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context()
+
+    def _connection(self) -> HTTPConnection:
+        if self._idle[0] != os.getpid():
+            self.close()
+        with contextlib.suppress(IndexError):
+            while not _is_open(connection := self._idle[1].pop()):
+                connection.close()
+            return connection
+        if self._secure:
+            connection = HTTPSConnection(
+                self._host, self._port, timeout=_CONNECT_TIME, context=self._tls
+            )
+        else:
+            connection = HTTPConnection(self._host, self._port, _CONNECT_TIME)
+        try:
+            connection.connect()
+        except OSError as error:
+            connection.close()
+            raise NotConnected from error
+        self.reached = True
+        return connection
+
+
+def _is_open(connection: HTTPConnection) -> bool:
+    """An idle connection has nothing to read, unless the server has closed it."""
+    try:
+        connection.sock.settimeout(0)
+        connection.sock.recv(1)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | ssl.SSLWantReadError)
+    return False
+
+
+def _whole(response: HTTPResponse) -> Response:
+    with response:
+        return Response(response.status, response.headers, response.read())
+
+
+class _Received:
+    """Poses as a socket, so that the standard library parses what asyncio has read."""
+
+    def __init__(self, content: io.BytesIO) -> None:
+        self._content = content
+
+    def makefile(self, mode: str) -> io.BytesIO:
+        self._content.seek(0)
+        return self._content

@@ -1,0 +1,75 @@
+"""What the server and its client agree on: headers, JSON, and an operation's fields."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import json
+import typing
+from binascii import b2a_base64
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from agentpost import errors
+from agentpost.office.model import Draft
+from agentpost.value import plain
+
+AGENT = "Agentpost-Agent"
+"""The agent that speaks, in percent-encoded UTF-8."""
+REQUEST = "Agentpost-Request"
+"""A random name for a request, which stays the same when it is tried again."""
+ERROR = "Agentpost-Error"
+"""The class of the error in a response."""
+
+LONGEST_WAIT = 600.0
+
+_CLASSES: dict[str, type[errors.Error]] = {
+    kind.__name__: kind
+    for kind in (
+        errors.Invalid,
+        errors.NotFound,
+        errors.Refused,
+        errors.StaleClaim,
+        errors.Unavailable,
+    )
+}
+
+
+class Signature:
+    """An operation's parameters, less the transaction, and the type of its result."""
+
+    def __init__(self, operation: Callable[..., Any]) -> None:
+        types = typing.get_type_hints(operation)
+        parameters = list(inspect.signature(operation).parameters.values())[1:]
+        self.bind = inspect.Signature(parameters).bind
+        self.parameters = [each.replace(annotation=types[each.name]) for each in parameters]
+        self.result: Any = types["return"]
+        self.is_draft = [each.annotation for each in self.parameters] == [Draft]
+        """Whether it takes a draft alone, whose fields are then those of the request."""
+
+
+signature = functools.cache(Signature)
+
+
+def encode(value: object) -> bytes:
+    """JSON in UTF-8. A lone surrogate is escaped, to be refused by the rule that refuses it."""
+    return json.dumps(value, default=_plain, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, bytes):
+        return b2a_base64(value, newline=False).decode()
+    if isinstance(value, datetime) and value.tzinfo is None:
+        value = value.astimezone()  # Local time is the caller's, not the server's.
+    return plain(value)
+
+
+def class_name(error: errors.Error) -> str:
+    """The public class of an error."""
+    return next((name for name, kind in _CLASSES.items() if isinstance(error, kind)), "Error")
+
+
+def error_from(name: str, shown: dict[str, str]) -> errors.Error:
+    """The error that the server raised, from its class and its JSON."""
+    return _CLASSES.get(name, errors.Error)(shown["message"], shown["hint"], code=shown["code"])

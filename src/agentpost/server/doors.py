@@ -1,0 +1,92 @@
+"""Which door a path leads to. A door is a module with `door(gate)`, opened at its first use."""
+
+from __future__ import annotations
+
+import asyncio
+from importlib import import_module
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agentpost.errors import NotFound
+from agentpost.server.admission import with_token, without_token
+from agentpost.server.gate import Gate
+
+
+class Door:
+    """Imports its module when it is first asked for: the SDKs take a second and 40 MB each."""
+
+    def __init__(self, gate: Gate, module: str, *, under: str = "", extra: str = "") -> None:
+        self._gate, self._module, self._under, self._extra = gate, module, under, extra
+        self._app: asyncio.Future[ASGIApp] | None = None
+        self._keeper: asyncio.Task[None] | None = None
+
+    async def open(self) -> ASGIApp:
+        """The door's application."""
+        if self._app is None:
+            self._app = asyncio.get_running_loop().create_future()
+            self._keeper = asyncio.create_task(self._keep_open(self._app))
+        return await asyncio.shield(self._app)
+
+    async def close(self) -> None:
+        """Let the door clean up."""
+        if self._keeper is not None:
+            self._keeper.cancel()
+            await asyncio.wait([self._keeper])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Serve one request."""
+        if self._under:
+            root = scope.get("root_path", "")
+            scope = {**scope, "app_root_path": root, "root_path": root + self._under}
+        await (await self.open())(scope, receive, send)
+
+    async def _keep_open(self, opened: asyncio.Future[ASGIApp]) -> None:
+        # A task of its own, since a door must be closed by the task that opened it.
+        try:
+            module = await asyncio.to_thread(import_module, f"agentpost.server.{self._module}")
+            async with module.door(self._gate) as app:
+                opened.set_result(app)
+                await asyncio.Event().wait()
+        except Exception as error:
+            if opened.done():
+                raise
+            self._app = None
+            missing = self._extra and isinstance(error, ModuleNotFoundError)
+            opened.set_exception(self._not_installed() if missing else error)
+
+    def _not_installed(self) -> NotFound:
+        return NotFound(
+            f"This server was installed without {self._extra}.",
+            f"On the server: pip install 'agentpost[{self._extra}]'",
+            code="not_installed",
+        )
+
+
+class Doors:
+    """The application: the first part of a path picks the door, and the dashboard has the rest."""
+
+    def __init__(self, gate: Gate) -> None:
+        api, public = Door(gate, "api"), Door(gate, "public")
+        mcp, a2a = Door(gate, "mcp"), Door(gate, "a2a", under="/a2a", extra="a2a")
+        dashboard = Door(gate, "dashboard")
+        self._all = (api, public, mcp, a2a, dashboard)
+        self.first = (api, public)
+        self._otherwise = without_token(gate, dashboard)
+        self._by_path = {
+            "v1": with_token(gate, api),
+            "internal": with_token(gate, api),
+            "mcp": with_token(gate, mcp),
+            "a2a": with_token(gate, a2a),
+            "health": without_token(gate, public),
+            "openapi.json": without_token(gate, public),
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Serve one request."""
+        first = scope["path"].removeprefix("/").partition("/")[0]
+        await self._by_path.get(first, self._otherwise)(scope, receive, send)
+
+    async def close(self) -> None:
+        """Close the doors that were opened."""
+        for door in self._all:
+            await door.close()

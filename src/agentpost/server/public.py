@@ -1,0 +1,35 @@
+"""The two routes that need no token: health, and the description of the API."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agentpost.errors import Error
+from agentpost.office import settings
+from agentpost.server import openapi, responses
+from agentpost.server.api import application
+from agentpost.server.gate import Gate, store_failure
+
+
+@contextlib.asynccontextmanager
+async def door(gate: Gate) -> AsyncIterator[Starlette]:
+    """/health and /openapi.json."""
+
+    async def health(request: Request) -> Response:
+        try:
+            await asyncio.to_thread(gate.desk.call, settings.rules)
+        except Error as error:
+            raise store_failure(error) from None
+        return responses.result({"status": "ok"})
+
+    async def description(request: Request) -> Response:
+        return responses.result(await asyncio.to_thread(openapi.document))
+
+    yield application(Route("/health", health), Route("/openapi.json", description))

@@ -1,0 +1,13 @@
+-- Tokens for the HTTP API.
+
+-- name: add
+INSERT INTO tokens VALUES (:digest, :id, :agent, :operator, :note, :now, NULL);
+
+-- name: holder
+SELECT agent, operator FROM tokens WHERE digest = :digest AND revoked_at IS NULL;
+
+-- name: all
+SELECT id, agent, operator, note, created_at, revoked_at FROM tokens ORDER BY created_at, id;
+
+-- name: revoke
+UPDATE tokens SET revoked_at = :now WHERE id = :id;
