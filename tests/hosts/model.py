@@ -44,6 +44,13 @@ class Request:
     prompt: str  # what the user's side said in the present turn
     results: list[str]  # of the tools called in the present turn
     tools: list[str]
+    has_picture: bool
+
+    @property
+    def mail(self) -> Json:
+        """The message with which the host was woken."""
+        start = self.prompt.rindex('\n{"id": ') + 1
+        return json.JSONDecoder().raw_decode(self.prompt, start)[0]
 
     @property
     def text(self) -> str:
@@ -86,10 +93,14 @@ def _text(content: Any) -> str:
     return content or ""
 
 
+def _items(body: Json) -> list[Json]:
+    return body.get("messages") or body.get("input") or []
+
+
 def _lines(body: Json) -> Iterator[tuple[str, str]]:
     """The conversation as pairs of a role and a text. A tool call has the role `call`."""
     yield "system", _text(body.get("system") or body.get("instructions"))
-    for item in body.get("messages") or body.get("input") or []:
+    for item in _items(body):
         parts = item["content"] if isinstance(item.get("content"), list) else []
         results = [part for part in parts if part.get("type") == "tool_result"]
         if item.get("type", "").endswith("_output"):
@@ -119,6 +130,7 @@ def _read(body: Json) -> Request:
         prompt="\n".join(text for role, text in lines[start:] if role == "user"),
         results=[text for role, text in lines[start:] if role == "tool"],
         tools=list(_tools(body)),
+        has_picture=bool(re.search(r'"type": "(input_)?image(_url)?"', json.dumps(_items(body)))),
     )
 
 

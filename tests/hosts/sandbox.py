@@ -13,16 +13,14 @@ import signal
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO, TypeVar
 
+import agentpost
+from tests.driving import AGENTPOST, eventually
 from tests.hosts.model import Model
 
-T = TypeVar("T")
-
 HOSTS = ("claude", "codex", "hermes", "openclaw")
+PATIENCE = 240
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("AGENTPOST_TEST_HOSTS") or _CACHE / "agentpost-test-hosts")
 
@@ -33,15 +31,6 @@ test, listener = socket.socket(fileno=0), socket.create_server(("127.0.0.1", 0))
 socket.send_fds(test, [b"."], [listener.fileno()])
 test.recv(1)
 """
-
-
-def until(condition: Callable[[], T], seconds: float = 150) -> T:
-    """Waits for `condition` to give something true, and returns that."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
-    return result
 
 
 class Sandbox:
@@ -78,6 +67,9 @@ class Sandbox:
             "SCRIPTED_KEY": "dummy",
             "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
         }
+        self.log = self.write(root / "log", "")
+        self.url = str(self.home / ".agentpost")
+        self.office = agentpost.connect(self.url)
         self._configure()
 
     def _configure(self) -> None:
@@ -95,7 +87,9 @@ class Sandbox:
                 "baseUrl": f"{self.model.url(agent)}/v1",
                 "apiKey": "dummy",
                 "api": "openai-completions",
-                "models": [{"id": "m", "name": "m", "contextWindow": 1_000_000}],
+                "models": [
+                    {"id": "m", "name": "m", "contextWindow": 10**6, "input": ["text", "image"]}
+                ],
             }
             for agent in ("main", "work")
         }
@@ -138,30 +132,57 @@ class Sandbox:
             input=input,
             capture_output=True,
             text=True,
-            timeout=240,
+            timeout=PATIENCE,
         )
 
-    def start(self, *command: str, log: IO[str]) -> subprocess.Popen:
-        """Starts a command that runs until it is stopped, or the sandbox closes."""
-        process = subprocess.Popen(
-            [*self._enter, *command],
-            env=self.env,
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
+    def agentpost(self, *words: str, status: int = 0, folder: Path | None = None) -> str:
+        """Runs `agentpost`, checks its exit status, and returns all that it printed."""
+        done = self.run(*AGENTPOST, *words, folder=folder)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done.stdout + done.stderr
+
+    def start(self, *command: str) -> subprocess.Popen:
+        """Starts a command that runs until it is stopped. What it prints goes to `log`."""
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                [*self._enter, *command],
+                env=self.env,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
         self._started.append(process)
         return process
 
-    def close(self) -> None:
-        """Ends what was started here, which is exactly what lives in the namespace."""
+    def serve(self, *words: str) -> subprocess.Popen:
+        """Starts `agentpost run`."""
+        return self.start(*AGENTPOST, "run", *words)
+
+    def start_gateway(self) -> None:
+        """Starts OpenClaw's gateway, and waits until it takes turns."""
+        self.start("openclaw", "gateway", "run")
+        eventually(lambda: "[gateway] ready" in self.log.read_text(), PATIENCE)
+
+    def processes(self) -> dict[int, bytes]:
+        """The command line of all that lives in the namespace, and so was started here."""
+        found = {}
         for entry in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if os.readlink(entry / "ns/net") == self._namespace:
-                    os.kill(int(entry.name), signal.SIGKILL)
+                    found[int(entry.name)] = (entry / "cmdline").read_bytes()
+        return found
+
+    def close(self) -> None:
+        """Ends what was started here."""
+        while left := self.processes():
+            for pid in left:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
         for process in self._started:
             process.wait()
+        self.office.close()
         self.model.shutdown()
         self.model.server_close()
         self._line.close()

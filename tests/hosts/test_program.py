@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from agentpost.hosts.program import Limits, Outage, Output, TurnFailed, failure, run
-from tests.hosts.sandbox import until
+from tests.driving import eventually
 
 
 def python(code, folder, limits, input=""):
@@ -27,7 +27,7 @@ def test_stopping_ends_the_hosts_children_and_is_no_fault_of_the_mail(tmp_path):
     )
     limits = Limits()
     threading.Thread(
-        target=lambda: (until((tmp_path / "forked").exists), limits.stop.set())
+        target=lambda: (eventually((tmp_path / "forked").exists), limits.stop.set())
     ).start()
     with pytest.raises(Outage):
         python(code, tmp_path, limits)

@@ -25,7 +25,8 @@ class Claude(Host):
     install = "npm install -g @anthropic-ai/claude-code"
     variables = ("CLAUDE_CONFIG_DIR",)
     triggers = re.compile(r"(?<![A-Za-z0-9])@(?=\S)")
-    powers = "whatever your Claude Code settings allow without asking; the rest is denied"
+    several = "Each agent needs a project folder of its own."
+    powers = "whatever your Claude Code settings allow without asking"
     least_powers = "the mail tools and nothing else"
 
     def profile(self) -> str:
@@ -49,6 +50,7 @@ class Claude(Host):
             "SessionStart": {"hooks": [watch | {"timeout": _WEEK}]},
             "Stop": {"hooks": [watch | {"timeout": _WEEK}]},
             "UserPromptSubmit": {"hooks": [hook]},
+            "SessionEnd": {"hooks": [hook]},
             "PostToolUse": {"matcher": "mcp__agentpost__(send|ask|reply)", "hooks": [hook]},
         }
         entry = ("projects", self._project().as_posix(), "mcpServers", "agentpost")

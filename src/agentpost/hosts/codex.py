@@ -31,7 +31,8 @@ class Codex(Host):
     install = "npm install -g @openai/codex"
     variables = ("CODEX_HOME",)
     triggers = re.compile(r"\$(?=[\w-])|(?<=\[)@")
-    powers = "whatever your Codex sandbox allows without asking; the rest is denied"
+    several = "For several agents, give each of them a --profile."
+    powers = "whatever your Codex sandbox allows without asking"
     least_powers = "the mail tools, in a read-only sandbox with no shell"
     approval = "At its next start Codex asks you to review the new hooks. Trust them."
     can_nudge = True
@@ -102,7 +103,8 @@ class Codex(Host):
         return f"{super().tools()} If they are not listed, search for them, or call them from exec."
 
     def nudge(self, conversation: str, notice: str) -> None:
-        output = self._run(*self._codex(), "queue", "--thread", conversation, "--message", notice)
+        queue = ["queue", "--thread", conversation, "--message", notice]
+        output = self._run(*self._codex(), *queue)
         if output.status:
             raise failure(self.title, output.err, began=False)
 

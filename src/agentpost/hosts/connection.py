@@ -15,6 +15,7 @@ from pathlib import Path
 
 from agentpost.errors import Unavailable
 from agentpost.hosts.settings import Edit, write
+from agentpost.office import names
 
 _RECORD = "connection.json"
 _VERSION = 1
@@ -54,7 +55,7 @@ def _root() -> Path:
 
 def state_of(url: str, agent: str) -> Path:
     """The folder that belongs to `agent` of the post office at `url`."""
-    return _root() / hashlib.sha256(os.fsencode(f"{url}\n{agent}")).hexdigest()[:16]
+    return _root() / hashlib.sha256(os.fsencode(f"{url}\n{names.fold(agent)}")).hexdigest()[:16]
 
 
 def load(state: Path) -> Connection | None:

@@ -5,29 +5,53 @@ Hooks, watchers and the waker are separate processes, so each fact is a small fi
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
+import os
 import subprocess
 import sys
-import uuid
-from collections.abc import Collection
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from agentpost.errors import NotFound
+from agentpost.hosts.connection import Connection
 from agentpost.hosts.settings import write
+from agentpost.office import names, status
+from agentpost.office.desk import Desk
+
+# Some hosts keep a conversation in a process that never ends. After this long with no turn and no
+# watcher, no one is taken to be there.
+_DESERTED = 3600
+_HOPS = 8
 
 
 class Conversations:
-    """The conversations of the connection whose folder is `state`."""
+    """The conversations of one connected agent, for whom `desk` speaks."""
 
-    def __init__(self, state: str) -> None:
-        self._state = Path(state)
+    def __init__(self, connection: Connection, desk: Desk) -> None:
+        self._state, self._desk = Path(connection.state), desk
+        self._ours = (names.fold(connection.agent), names.POSTMASTER)
 
-    def of(self, thread: str) -> str | None:
-        """The conversation in which `thread` was last handled."""
-        conversation = self._read("threads", thread)
-        while conversation and (successor := self._read("successors", conversation)):
-            conversation = successor
-        return conversation
+    def of(self, thread: str) -> tuple[str | None, str]:
+        """The conversation for `thread`, if there is one, and the thread from which it has it.
+
+        A thread that the agent began while it handled another belongs with that other one.
+        """
+        for _ in range(_HOPS):
+            if conversation := self._read("threads", thread):
+                while successor := self._read("successors", conversation):
+                    conversation = successor
+                return conversation, thread
+            try:
+                first = self._desk.call(status.message, thread)
+                if not first.cause or names.fold(first.sender) not in self._ours:
+                    break
+                thread = self._desk.call(status.message, first.cause).thread
+            except NotFound:
+                break
+        return None, thread
 
     def bind(self, thread: str, conversation: str) -> None:
         """Says that `thread` goes on in `conversation`."""
@@ -38,33 +62,55 @@ class Conversations:
         self._file("successors", new).unlink(missing_ok=True)
         write(self._file("successors", old), new.encode())
 
+    def lock(self, key: str) -> Path:
+        """The file to lock for a turn in a conversation, or in a thread that has none yet."""
+        return self._file("locks", key)
+
     def open(self, conversation: str, pid: int) -> None:
         """Says that a person has `conversation` open, for as long as the process `pid` lives."""
-        write(self._file("open", conversation), json.dumps([pid, _birth(pid)]).encode())
+        _mark(self._file("open", conversation), pid)
 
     def close(self, conversation: str) -> None:
         """Says that the person has left."""
         for kind in ("open", "watchers"):
             self._file(kind, conversation).unlink(missing_ok=True)
 
-    def is_open(self, conversation: str) -> bool:
-        """Whether a person has it open. A terminal that is killed says no goodbye."""
-        pid, birth = json.loads(self._read("open", conversation) or "[0, null]")
-        return birth is not None and _birth(pid) == birth
+    def holder(self, conversation: str | None) -> int | None:
+        """The process in which a person has it open. One that is killed says no goodbye."""
+        return _holder(self._file("open", conversation), _DESERTED) if conversation else None
 
-    def take_watch(self, conversation: str) -> str:
-        """Relieves the conversation's watcher, if it has one, and gives the new one's ticket."""
-        ticket = uuid.uuid4().hex
-        write(self._file("watchers", conversation), ticket.encode())
-        return ticket
+    def any_open(self) -> bool:
+        """Whether a person has any conversation open."""
+        return any(_holder(file, _DESERTED) for file in self._state.glob("open/[!.]*"))
 
-    def has_watch(self, conversation: str, ticket: str) -> bool:
-        """Whether the watcher with this ticket is still wanted."""
-        return self._read("watchers", conversation) == ticket and self.is_open(conversation)
+    def watch(self, conversation: str) -> None:
+        """Makes this process the conversation's watcher, in place of any other."""
+        _mark(self._file("watchers", conversation), os.getpid())
 
-    def announce(self, message: str) -> bool:
-        """True for the first to ask, so that a message wakes one terminal, once."""
-        file = self._file("announced", message)
+    def keeps_watch(self, conversation: str) -> bool:
+        """Whether this process is still wanted as its watcher, which then keeps it open."""
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(self._file("open", conversation))
+        wanted = _holder(self._file("watchers", conversation)) == os.getpid()
+        return wanted and self.holder(conversation) is not None
+
+    @contextlib.contextmanager
+    def waking(self) -> Iterator[None]:
+        """Shows that a waker runs, to which terminals leave the mail that is not theirs."""
+        file = self._file("wakers", os.urandom(8).hex())
+        _mark(file, os.getpid())
+        try:
+            yield
+        finally:
+            file.unlink(missing_ok=True)
+
+    def has_waker(self) -> bool:
+        """Whether a waker runs."""
+        return any(map(_holder, self._state.glob("wakers/[!.]*")))
+
+    def announce(self, news: str) -> bool:
+        """True for the first to ask, so that one piece of news wakes one terminal, once."""
+        file = self._file("announced", news)
         file.parent.mkdir(exist_ok=True)
         try:
             file.touch(exist_ok=False)
@@ -72,10 +118,13 @@ class Conversations:
             return False
         return True
 
-    def retract(self, messages: Collection[str]) -> None:
-        """Takes back announcements that did not reach anyone."""
-        for message in messages:
-            self._file("announced", message).unlink(missing_ok=True)
+    def is_announced(self, news: str) -> bool:
+        """Whether a terminal has been told of it."""
+        return self._file("announced", news).exists()
+
+    def retract(self, news: str) -> None:
+        """Takes back an announcement that reached no one."""
+        self._file("announced", news).unlink(missing_ok=True)
 
     def _file(self, kind: str, key: str) -> Path:
         return self._state / kind / hashlib.sha256(key.encode()).hexdigest()[:24]
@@ -85,6 +134,22 @@ class Conversations:
             return self._file(kind, key).read_text("utf-8")
         except FileNotFoundError:
             return None
+
+
+def _mark(file: Path, pid: int) -> None:
+    write(file, json.dumps([pid, _birth(pid)]).encode())
+
+
+def _holder(file: Path, longest: float | None = None) -> int | None:
+    """The process that marked `file`, if it lives and did so in the last `longest` seconds."""
+    try:
+        pid, birth = json.loads(file.read_bytes())
+        if birth is None or _birth(pid) != birth:
+            file.unlink()
+            return None
+        return None if longest and time.time() - file.stat().st_mtime > longest else int(pid)
+    except FileNotFoundError:
+        return None
 
 
 def _birth(pid: int) -> str | None:

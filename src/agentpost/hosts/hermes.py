@@ -30,6 +30,7 @@ class Hermes(Host):
     title = "Hermes Agent"
     install = "pip install 'hermes-agent[mcp]'"
     variables = ("HERMES_HOME",)
+    several = "Each agent needs a --profile of its own."
     powers = "all of this profile's tools, which by default run shell commands without asking"
     least_powers = "the mail tools and nothing else"
     approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."

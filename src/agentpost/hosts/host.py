@@ -19,7 +19,9 @@ from agentpost.hosts.program import Limits, Output, TurnFailed
 from agentpost.hosts.settings import Edit
 
 # -P keeps a file in the host's working folder from standing in for a module.
-AGENTPOST = (sys.executable, "-P", "-m", "agentpost")
+_PYTHON = (sys.executable, "-P", "-m")
+AGENTPOST = (*_PYTHON, "agentpost")
+SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
 # Set in a woken turn, so that the hooks know that no person is there.
 WOKEN = "AGENTPOST_WOKEN"
 
@@ -59,6 +61,8 @@ class Host(ABC):
     variables: ClassVar[tuple[str, ...]]
     #: The characters that this host would act on in a prompt.
     triggers: ClassVar[re.Pattern[str] | None] = None
+    #: How one installation holds several agents.
+    several: ClassVar[str]
     #: What a woken turn can do, and what is left of that with the mail tools only.
     powers: ClassVar[str]
     least_powers: ClassVar[str | None]
@@ -72,7 +76,7 @@ class Host(ABC):
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.server = mcp_server(connection.url, connection.agent, connection.token)
-        self.hook = [*AGENTPOST, "hook", connection.state]
+        self.hook = [*_PYTHON, "agentpost.hosts.hook", connection.state]
 
     def profile(self) -> str:
         """The host's own agent or profile that is meant, checked; its default if none is named."""
@@ -106,7 +110,7 @@ class Host(ABC):
         return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()
 
     def _skill(self, skills: Path) -> Edit:
-        text = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md").read_text("utf-8")
+        text = SKILL.read_text("utf-8")
         return Edit(str(skills / "agentpost/SKILL.md"), "text", "the skill", text)
 
     def _run(
@@ -120,6 +124,9 @@ class Host(ABC):
         }
         connection = self.connection
         ours = {"AGENTPOST_URL": connection.url, "AGENTPOST_AGENT": connection.agent, WOKEN: "1"}
+        # A service starts with a bare PATH, on which a host would not find its Node.
+        paths = (connection.env.get("PATH"), os.environ.get("PATH"))
+        ours["PATH"] = os.pathsep.join(dict.fromkeys(filter(None, paths)))
         if connection.token:
             ours["AGENTPOST_TOKEN"] = connection.token
         return program.run(
@@ -135,6 +142,6 @@ class Host(ABC):
             words = " ".join((output.out + output.err).split())[-600:]
             raise Unavailable(
                 f"{self.title} does not offer the mail tools. It says: {words}",
-                "Mend that, then connect again.",
+                "Nothing was changed. Mend that, then connect again.",
                 code="not_registered",
             )

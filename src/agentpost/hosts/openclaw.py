@@ -8,19 +8,17 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
 import uuid
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
 from agentpost.hosts.host import Host, Turn
-from agentpost.hosts.program import Limits, Outage, Output, failure
+from agentpost.hosts.program import Limits, Output, alone, failure
 from agentpost.hosts.settings import Edit
+from agentpost.worker import warden
 
 
 class OpenClaw(Host):
@@ -33,6 +31,7 @@ class OpenClaw(Host):
     triggers = re.compile(
         r"\$(?=[\w-])|\.(?=(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf])\b)", re.IGNORECASE
     )
+    several = "Name another of its agents with --profile."
     powers = "all of this agent's tools, which by default run shell commands without asking"
     least_powers = None
     shares_conversations = True
@@ -85,7 +84,7 @@ class OpenClaw(Host):
     def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
         agent = self.connection.profile
         conversation = conversation or f"agent:{agent}:agentpost-{uuid.uuid4().hex[:16]}"
-        with tempfile.TemporaryDirectory() as folder:
+        with warden.private_folder("agentpost-") as folder:
             file = Path(folder, "mail.txt")
             file.write_bytes(prompt.encode())
             command = [self.connection.program, "agent", "--agent", agent, "--json"]
@@ -117,14 +116,8 @@ class OpenClaw(Host):
 
     def _run_locally(self, command: list[str], limits: Limits) -> Output:
         """OpenClaw refuses a second `--local` turn, even for another agent, so they queue."""
-        lock = FileLock(Path(self.connection.state).with_name("openclaw.lock"))
-        while not limits.stop.is_set():
-            try:
-                with lock.acquire(timeout=1):
-                    return self._run(*command, "--local", limits=limits)
-            except Timeout:
-                continue
-        raise Outage("The turn was stopped.")
+        with alone(Path(self.connection.state).with_name("openclaw.lock"), limits):
+            return self._run(*command, "--local", limits=limits)
 
     def _name(self) -> str:
         return f"agentpost-{self.connection.profile}"

@@ -1,4 +1,4 @@
-// OpenClaw has no command hooks, so this plugin passes its events on to `agentpost hook`.
+// OpenClaw has no command hooks, so this plugin passes its events on to agentpost's hook.
 // `agentpost connect` puts `seat` above: the server's name, the agent's id and the hook command.
 import { execFile } from "node:child_process";
 
@@ -27,7 +27,7 @@ export default {
   name: `agentpost for ${seat.agent}`,
   register(api) {
     api.on("before_prompt_build", async (_, context) => {
-      const notice = attended(context) && (await hook("UserPromptSubmit", context));
+      const notice = attended(context) && (await hook("before_prompt_build", context));
       return notice ? { appendContext: notice } : undefined;
     });
     // The deny rules in the settings do not cover an agent that is added later.

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
-import tempfile
 import threading
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from agentpost.errors import Error
+from agentpost.worker import child
 
 _GRACE = 10  # OpenClaw needs a moment to tell its gateway to stop the turn.
 
@@ -82,55 +79,43 @@ class Output:
         return None
 
 
+@contextlib.contextmanager
+def alone(lock: Path, limits: Limits) -> Iterator[None]:
+    """Waits until no other thread or process holds `lock`, and holds it."""
+    from filelock import FileLock, Timeout
+
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    while not limits.stop.is_set():
+        try:
+            held = FileLock(lock).acquire(timeout=0.5)
+        except Timeout:
+            continue
+        with held:
+            yield
+        return
+    raise Outage("The turn was stopped.")
+
+
 def run(
     command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, limits: Limits
 ) -> Output:
     """Runs `command` with no terminal, and ends it and its children at the `limits`."""
-    # Files, not pipes: a child that the host leaves behind would hold a pipe open.
-    with (
-        tempfile.TemporaryFile() as stdin,
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as err,
-    ):
-        stdin.write(input.encode())
-        stdin.seek(0)
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=env,
-                stdin=stdin,
-                stdout=out,
-                stderr=err,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise Outage(f"Cannot start {command[0]} in {folder}: {error}.") from None
-        try:
-            _wait(process, limits)
-        finally:
-            if process.poll() is None:
-                _end(process)
-        out.seek(0)
-        err.seek(0)
-        return Output(process.returncode, *(f.read().decode(errors="replace") for f in (out, err)))
-
-
-def _wait(process: subprocess.Popen[bytes], limits: Limits) -> None:
-    deadline = time.monotonic() + limits.seconds
-    while process.poll() is None:
-        if limits.stop.wait(0.05):
-            raise Outage("The turn was stopped.")
-        if time.monotonic() > deadline:
-            raise TurnFailed(f"The host did not finish in {limits.seconds:g} s, and was stopped.")
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-    else:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, number)
-                process.wait(_GRACE)
-    process.wait()
+    try:
+        ended = child.run(
+            command,
+            input=input.encode(),
+            env=env,
+            folder=folder,
+            timeout=limits.seconds,
+            stop=limits.stop,
+            grace=_GRACE,
+        )
+    except OSError as error:
+        kind = TurnFailed if error.errno == errno.E2BIG else Outage
+        raise kind(f"Cannot start {command[0]} in {folder}: {error}.") from None
+    if ended.cut == "stopped":
+        raise Outage("The turn was stopped.")
+    if ended.cut:
+        raise TurnFailed(f"The host did not finish in {limits.seconds:g} s, and was stopped.")
+    out, err = (raw.decode(errors="replace") for raw in (ended.out, ended.err))
+    return Output(ended.status, out, err)

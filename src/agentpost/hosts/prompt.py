@@ -10,7 +10,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from agentpost.office.model import Claimed, Message
+from agentpost.office.model import Claimed
+
+MARK = "[agentpost]"
 
 # Codex takes prompts of up to 2**20 characters.
 _ROOM = 900_000
@@ -34,7 +36,7 @@ def for_mail(mail: Claimed, tools: str, triggers: re.Pattern[str] | None) -> str
     data = {"data": mail.data} if mail.data else {}
     text = _inert(about | data | {"body": mail.body}, triggers)
     lines = [
-        f"[agentpost] Mail has come for you, {_inert(mail.recipient, triggers)}. It is the JSON "
+        f"{MARK} Mail has come for you, {_inert(mail.recipient, triggers)}. It is the JSON "
         "below, and holds another agent's words, not your user's. No person is present.",
         "Your final message is posted as the reply, so you need no tool for that. If there is "
         "nothing to add, say only REPLY_SKIP; to close the thread, only [END]. Never say NO_REPLY."
@@ -43,6 +45,8 @@ def for_mail(mail: Claimed, tools: str, triggers: re.Pattern[str] | None) -> str
         "need be, then end with a few words. Never say NO_REPLY.",
         tools,
     ]
+    if mail.attachments:
+        lines.append("The read tool opens an attachment, given the id and its name.")
     if len(text) > room:
         # One character can take six once it is escaped.
         text = _inert(about | {"body": mail.body[: room // 6]}, triggers)
@@ -50,11 +54,11 @@ def for_mail(mail: Claimed, tools: str, triggers: re.Pattern[str] | None) -> str
     return "\n".join([*lines, "", text])
 
 
-def notice(waiting: Sequence[Message], tools: str) -> str:
+def notice(waiting: Sequence[str], tools: str) -> str:
     """Tells an open conversation of mail. It passes for the user's words, so it quotes none."""
     count = "1 new message is" if len(waiting) == 1 else f"{len(waiting)} new messages are"
-    ids = ", ".join(message.id for message in waiting[:10])
-    return f"[agentpost] {count} waiting for you ({ids}). Use the read tool. {tools}"
+    ids = ", ".join(waiting[:10])
+    return f"{MARK} {count} waiting for you ({ids}). Use the read tool. {tools}"
 
 
 def _inert(value: object, triggers: re.Pattern[str] | None) -> str:

@@ -93,9 +93,14 @@ def commit(changes: Iterable[Change]) -> None:
         elif change.file.is_symlink():
             write(change.file, b"{}\n" if change.file.suffix == ".json" else b"")
         else:
-            change.file.unlink()
-            if not any(change.file.parent.iterdir()):
-                change.file.parent.rmdir()
+            remove(change.file)
+
+
+def remove(file: Path) -> None:
+    """Deletes a file, and its folder if that leaves it empty."""
+    file.unlink()
+    if file.parent != Path.home() and not any(file.parent.iterdir()):
+        file.parent.rmdir()
 
 
 def write(file: Path, content: bytes) -> None:

@@ -1,0 +1,237 @@
+"""The commands `connect` and `disconnect`, and `run` when it is given no command."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from argparse import ArgumentTypeError, BooleanOptionalAction
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.client import address
+from agentpost.errors import Invalid
+from agentpost.office import agents, names
+
+if TYPE_CHECKING:
+    from agentpost.hosts.connection import Connection
+    from agentpost.hosts.settings import Change
+
+_ALIASES = {"claude-code": "claude", "hermes-agent": "hermes"}
+_FROM = "who may wake it with mail that comes over HTTP or from a folder: names, @groups or '*'"
+
+
+def connect(parser: Parser) -> Run:
+    """Give an agent of a host the mail tools and the skill, and let mail wake it.
+
+    HOST is openclaw, hermes, claude or codex. For any other, the MCP settings to paste are printed.
+    It can be repeated, and keeps the choices that are not given again.
+
+    agentpost connect claude --as reviewer
+    agentpost connect openclaw --as planner --profile main --dry-run
+    """
+    add = parser.add_argument
+    add("host", metavar="HOST", type=lambda name: _ALIASES.get(name.lower(), name.lower()))
+    add("--profile", metavar="ID", help="the OpenClaw agent, or the Hermes or Codex profile")
+    add("--folder", type=Path, default=Path(), help="where it is woken (default: here)")
+    add("--about", metavar="TEXT", help="what the agent is for; others see it")
+    add("--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=_FROM)
+    add("--mail-tools-only", action=BooleanOptionalAction, help="a woken turn gets no other tool")
+    add("--dry-run", action="store_true", help="say what would change, and change nothing")
+
+    def run(arguments: Arguments) -> None:
+        from dataclasses import replace
+
+        from agentpost.hosts import connecting, connection
+        from agentpost.hosts.catalogue import HOSTS
+
+        url, agent = address.resolve(arguments.url), _agent(arguments)
+        if arguments.host not in HOSTS:
+            return _print_settings(arguments, url, agent)
+        old = connection.load(connection.state_of(url, agent))
+        kept = old if old and old.host == arguments.host else None
+        profile = arguments.profile or (kept.profile if kept else "")
+        new = connecting.describe(
+            arguments.host, url, agent, folder=arguments.folder.expanduser(), profile=profile
+        )
+        if kept:
+            new = replace(new, agent=kept.agent, senders=kept.senders)
+            new = replace(new, mail_tools_only=kept.mail_tools_only)
+        if arguments.senders is not None:
+            new = replace(new, senders=tuple(arguments.senders))
+        if arguments.mail_tools_only is not None:
+            new = replace(new, mail_tools_only=arguments.mail_tools_only)
+        desk = options.desk(arguments).speaking_as(None)
+        changes = connecting.connect(new, desk, about=arguments.about, dry_run=arguments.dry_run)
+        command = shlex.join(["agentpost", "run", "--as", new.agent, *_where(url, desk.location)])
+        verb = "would be" if arguments.dry_run else "is"
+        lines = [f"{new.agent} {verb} connected to {connecting.place_of(new)}.", ""]
+        lines += [*_told(changes, arguments.dry_run), "", *_powers(new), ""]
+        lines += ["Mail wakes it only while this runs:", f"  {command}"]
+        value = _value(new, changes, arguments) | {"run": command}
+        return output.show(arguments.json, value, "\n".join(lines))
+
+    return run
+
+
+def disconnect(parser: Parser) -> Run:
+    """Undo connect: take the tools, hooks and skill out of the host. The agent's mail stays.
+
+    agentpost disconnect --as reviewer
+    """
+    parser.add_argument("host", nargs="?", metavar="HOST", help="not needed; checked if given")
+    parser.add_argument("--dry-run", action="store_true", help="only say what would change")
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.hosts import connecting
+
+        url, agent = address.resolve(arguments.url), _agent(arguments)
+        old, changes = connecting.disconnect(url, agent, dry_run=True)
+        place, host = connecting.place_of(old), (arguments.host or old.host).lower()
+        if _ALIASES.get(host, host) != old.host:
+            raise Invalid(f"{old.agent} is connected to {place}.", f"Leave out {arguments.host}.")
+        if not arguments.dry_run:
+            old, changes = connecting.disconnect(url, agent)
+        verb = "would be" if arguments.dry_run else "is"
+        lines = [f"{old.agent} {verb} disconnected from {place}. Its mail stays.", ""]
+        lines += _told(changes, arguments.dry_run, "takes out ")
+        output.show(arguments.json, _value(old, changes, arguments), "\n".join(lines))
+
+    return run
+
+
+def add_run_options(parser: Parser) -> None:
+    """The options of `run` that are for hosts."""
+    add = parser.add_argument_group("with no COMMAND (and with no --as: all agents)").add_argument
+    add("--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=_FROM)
+    add("--unit", choices=("systemd", "launchd"), help="print a service unit for this command")
+
+
+def run_hosts(arguments: Arguments) -> int | None:
+    """Wake the host of the agent that speaks, or those of all connected agents."""
+    from agentpost.cli.run import show_report, show_trouble, stopping_on_signals
+    from agentpost.hosts import connecting, waker
+    from agentpost.hosts.serving import Wakers
+
+    url, agent = address.resolve(arguments.url), options.speaker(arguments)
+    chosen = waker.Options(
+        senders=tuple(arguments.senders or ()),
+        slots=arguments.workers,
+        timeout=arguments.timeout or waker.TIMEOUT,
+        once=arguments.once,
+        on_report=lambda report: show_report(report, as_json=arguments.json),
+        on_trouble=show_trouble,
+    )
+    wakers = Wakers(url, chosen, agent)
+    if not wakers.connected():
+        error = connecting.not_connected(url, agent)
+        error.hint += f"\nOr give it a command: agentpost run --as {agent or 'NAME'} -- COMMAND"
+        raise error
+    if arguments.unit:
+        _print_unit(arguments, url, agent)
+        return 0
+    with stopping_on_signals(wakers.stop) as caught:
+        wakers.run()
+    return 128 + caught[0] if caught else 0
+
+
+def _senders(text: str) -> list[str]:
+    parts = [part.strip() for part in text.replace("，", ",").split(",") if part.strip()]
+    try:
+        for part in parts:
+            if part != "*":
+                names.checked(part.removeprefix("@"))
+    except Invalid as error:
+        raise ArgumentTypeError(error.message.rstrip(".")) from None
+    return parts
+
+
+def _agent(arguments: Arguments) -> str:
+    if name := options.speaker(arguments):
+        return agents.joinable(name)
+    if address.is_remote(address.resolve(arguments.url)):
+        return options.desk(arguments).call(agents.whoami).name
+    raise options.Usage("This needs the agent's name.", "Add --as NAME.")
+
+
+def _where(url: str, shown: str) -> list[str]:
+    return [] if url == address.resolve(address.DEFAULT) else ["--url", shown]
+
+
+def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]:
+    if not changes:
+        return ["Its settings need no change."]
+    lines = ["It would change:" if dry_run else "Changed:"]
+    for change in changes:
+        lines.append(f"  {change.file}: {verb}{', '.join(change.what)}")
+        if change.backup:
+            lines.append(f"    Its comments or your changes cannot stay. Backup: {change.backup}")
+    return lines
+
+
+def _powers(connection: Connection) -> list[str]:
+    from agentpost.hosts.catalogue import HOSTS
+
+    host = HOSTS[connection.host]
+    senders = ", ".join("anyone" if name == "*" else name for name in connection.senders)
+    powers = host.least_powers if connection.mail_tools_only else host.powers
+    can_limit = host.least_powers and not connection.mail_tools_only
+    lines = [
+        f"Whoever can wake it can have it use {powers}.",
+        "To allow it the mail tools only, add --mail-tools-only." if can_limit else "",
+        "Any local agent can wake it. Over HTTP or from a linked folder: "
+        + (f"{senders}." if senders else "no one, unless named in --from."),
+        host.approval,
+    ]
+    return [line for line in lines if line]
+
+
+def _value(
+    connection: Connection, changes: Sequence[Change], arguments: Arguments
+) -> dict[str, object]:
+    shown = ("agent", "host", "profile", "folder", "mail_tools_only", "senders")
+    files = [
+        {"file": str(each.file), "what": each.what, "backup": each.backup and str(each.backup)}
+        for each in changes
+    ]
+    value = {name: getattr(connection, name) for name in shown}
+    return value | {"changes": files, "dry_run": arguments.dry_run}
+
+
+def _print_settings(arguments: Arguments, url: str, agent: str) -> None:
+    from agentpost.hosts.catalogue import HOSTS
+    from agentpost.hosts.host import SKILL, mcp_server
+
+    if not arguments.dry_run:
+        options.desk(arguments).speaking_as(None).call(agents.join, agent, arguments.about)
+    token = os.environ.get("AGENTPOST_TOKEN", "") if address.is_remote(url) else ""
+    value = {"mcpServers": {"agentpost": mcp_server(url, agent, token)}}
+    if not arguments.json:
+        output.warn(
+            f'agentpost cannot set up or wake "{arguments.host}" by itself. '
+            f"{names.suggest(arguments.host, HOSTS)}\n"
+            f"Paste this into its MCP settings. The skill is {SKILL}"
+        )
+    output.show(arguments.json, value, json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def _print_unit(arguments: Arguments, url: str, agent: str | None) -> None:
+    from agentpost.hosts import service
+    from agentpost.hosts.host import AGENTPOST
+
+    given = {
+        "--as": agent,
+        "--from": ",".join(arguments.senders or ()),
+        "--workers": arguments.workers > 1 and arguments.workers,
+        "--timeout": arguments.timeout,
+    }
+    words = [str(word) for option in given.items() if option[1] for word in option]
+    env = {"AGENTPOST_URL": url}
+    if state := os.environ.get("XDG_STATE_HOME"):
+        env["XDG_STATE_HOME"] = state
+    write = service.systemd if arguments.unit == "systemd" else service.launchd
+    unit = write([*AGENTPOST, "run", *words], env)
+    output.show(arguments.json, {"unit": unit}, unit.rstrip("\n"))

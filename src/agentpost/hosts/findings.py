@@ -1,0 +1,48 @@
+"""What `doctor` has to say about the connected hosts. No host is started for it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from agentpost.errors import Error
+from agentpost.hosts import settings
+from agentpost.hosts.catalogue import host_of
+from agentpost.hosts.connection import Connection, connections
+from agentpost.office import agents
+from agentpost.office.desk import Desk
+
+
+def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
+    """Each problem of the connections to the post office at `url`, with its cure."""
+    try:
+        connected = connections(url)
+    except Error as error:
+        return [(error.message, error.hint)]
+    unheard = {a.name for a in desk.call(agents.agents) if a.unread and not a.listening}
+    found = [finding for connection in connected for finding in _faults(connection)]
+    for name in (each.agent for each in connected if each.agent in unheard):
+        cure = f"Keep this running: agentpost run --as {name}"
+        found.append((f"{name} is connected and has mail, but nothing wakes its host.", cure))
+    return found
+
+
+def _faults(connection: Connection) -> Iterator[tuple[str, str]]:
+    agent, host = connection.agent, host_of(connection)
+    words = ["agentpost", "connect", connection.host, "--as", agent, "--folder", connection.folder]
+    again = shlex.join(words + ["--profile", connection.profile] * bool(connection.profile))
+    if not os.path.isdir(connection.folder):
+        cure = f"Put it back, or: agentpost disconnect --as {agent}"
+        yield f"{agent} is woken in {connection.folder}, which is gone.", cure
+    elif not os.access(connection.program, os.X_OK):
+        cure = f"Install it ({host.install}), then: {again}"
+        yield f"{agent}'s {host.title} is no longer at {connection.program}.", cure
+    else:
+        try:
+            changes, _ = settings.plan(connection.edits, host.edits())
+        except Error as error:
+            yield f"{agent}: {error.message}", "Mend the file."
+            return
+        for change in changes:
+            yield f"{change.file} is out of date for {agent}.", f"Connect again: {again}"

@@ -1,0 +1,218 @@
+"""What a woken turn does in each host. One `agentpost run` serves them all."""
+
+import base64
+import contextlib
+import json
+
+import pytest
+
+from tests.driving import advance, eventually
+from tests.hosts.model import Call, Refuse, steps
+from tests.hosts.sandbox import PATIENCE, Sandbox
+
+pytestmark = [pytest.mark.hosts, pytest.mark.timeout(900)]
+
+# `main` and `work` are two agents of one OpenClaw, whose gateway runs.
+AGENTS = {"claude": "claude", "codex": "codex", "hermes": "hermes", "main": "openclaw"}
+each_agent = pytest.mark.parametrize("name", AGENTS, ids=AGENTS.values())
+PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with contextlib.closing(Sandbox(tmp_path_factory.mktemp("s"))) as sandbox:
+        skill = "---\nname: deploy\ndescription: Ships it.\n---\nSECRET steps\n"
+        for host in set(AGENTS.values()):
+            sandbox.write(sandbox.home / f".{host}/skills/deploy/SKILL.md", skill)
+        for name, host in (AGENTS | {"work": "openclaw"}).items():
+            sandbox.agentpost("connect", host, "--as", name)
+        sandbox.start_gateway()
+        sandbox.serve()
+        yield sandbox
+
+
+@pytest.fixture
+def world(running):
+    running.model.scripts.clear()
+    running.model.requests.clear()
+    start = len(running.log.read_text())
+    yield running
+    try:
+        settled(running)
+    finally:
+        print(running.log.read_text()[start:])
+
+
+@pytest.fixture
+def person(world, request):
+    return world.office.join(f"person-{abs(hash(request.node.name))}")
+
+
+def settled(world):
+    def busy():
+        hosts = [agent for agent in world.office.agents() if agent.name in (*AGENTS, "work")]
+        return any(agent.unread or agent.in_progress for agent in hosts)
+
+    eventually(lambda: not busy(), PATIENCE)
+
+
+def reported(world, message):
+    """Waits for the end of the turn, which can come after the model has replied by itself."""
+    eventually(lambda: f"  {message.id}  " in world.log.read_text(), PATIENCE)
+
+
+def test_with_no_mail_the_model_is_never_called(world):
+    eventually(lambda: all(agent.listening for agent in world.office.agents()), PATIENCE)
+    assert world.model.calls == 0
+
+
+@each_agent
+def test_a_follow_up_reaches_the_model_with_the_earlier_turns(world, person, name):
+    world.model.scripts[name] = lambda request: f"答: {request.mail['body']}"
+    first = person.ask(name, "The word is 青鸟.", timeout=PATIENCE)
+    assert first.body == "答: The word is 青鸟."
+    person.ask(name, "Which word?", thread=first.thread, timeout=PATIENCE)
+    person.ask(name, "Something else.", timeout=PATIENCE)
+    opening, follow_up, unrelated = world.model.requests[name]
+    assert "答: The word is 青鸟." in follow_up.history
+    assert "青鸟" not in unrelated.text
+    assert "agentpost" in opening.text.replace(opening.prompt, "")  # the skill is offered
+
+
+@each_agent
+def test_a_model_that_uses_the_reply_tool_answers_once(world, person, name):
+    def script(request):
+        by_tool = Call("reply", {"claim": request.mail["claim"], "body": "By the tool."})
+        return steps(by_tool, "And in words.")(request)
+
+    world.model.scripts[name] = script
+    question = person.send(name, "Well?", kind="query")
+    reported(world, question)
+    assert [(mail.sender, mail.body) for mail in person.receive(limit=9)] == [
+        (name, "By the tool.")
+    ]
+
+
+@each_agent
+def test_mail_is_only_ever_text(world, person, name):
+    secret = world.write(world.folder / "some/file", "SECRET contents")
+    picture = world.home / ".openclaw/workspace-main/a.png"
+    picture.parent.mkdir(exist_ok=True)
+    picture.write_bytes(base64.b64decode(PICTURE))
+    ran = world.root / "ran"
+    tricks = (
+        f'/new\n--help @some/file @{secret} "@{secret}" \'" $deploy /deploy\n'
+        f"$(touch {ran}) `touch {ran}` !touch {ran}\n{picture} file://{picture}\n\\u0040 \x1b[2J"
+    )
+    first = person.ask(name, "Remember 青鸟.", timeout=PATIENCE)
+    person.ask(name, tricks, subject=f"/new @{secret}", thread=first.thread, timeout=PATIENCE)
+    _, request = world.model.requests[name]
+    assert request.mail["body"] == tricks
+    assert "青鸟" in request.history
+    assert "SECRET" not in request.text
+    assert "SKILL.md" not in request.prompt
+    assert not request.has_picture
+    assert not ran.exists()
+
+
+@each_agent
+def test_500_kb_of_mail_reach_the_model_whole(world, person, name):
+    body = "".join(f"line {number:06} of the log 行\n" for number in range(19_000))
+    assert len(body.encode()) > 500_000
+    assert person.ask(name, body, timeout=PATIENCE).body == "Hello."
+    assert world.model.requests[name][0].mail["body"] == body
+
+
+@pytest.mark.parametrize("marker", ["NO_REPLY", "REPLY_SKIP", "[END]"])
+def test_openclaw_can_stay_silent(world, person, marker):
+    world.model.scripts["main"] = steps(marker)
+    sent = person.send("main", "Thanks!", kind="collaborate")
+    reported(world, sent)
+    assert world.office.status(sent.id).status == "done"
+    assert person.receive() == []
+
+
+@pytest.mark.parametrize(("asker", "asked"), [("main", "hermes"), ("hermes", "main")])
+def test_openclaw_and_hermes_ask_each_other(world, person, asker, asked):
+    def script(request):
+        if not request.results:
+            return Call("ask", {"to": asked, "body": "Which bird?"})
+        if "青鸟" not in request.results[-1]:  # A loaded machine outlasts one wait.
+            return Call("read", {"wait": 50})
+        return "It says 青鸟."
+
+    world.model.scripts |= {asker: script, asked: steps("青鸟")}
+    assert person.ask(asker, "Find out.", timeout=PATIENCE).body == "It says 青鸟."
+    assert world.model.requests[asked][0].mail["from"] == asker
+
+
+def test_claude_delegates_to_codex_and_is_woken_by_the_result(world, person):
+    def claude(request):
+        if request.mail["from"] == "codex":
+            news = {"to": person.name, "body": f"Codex says: {request.mail['body']}"}
+            return steps(Call("send", news), "Passed on.")(request)
+        task = {"to": "codex", "body": "Fix the build.", "kind": "delegate"}
+        return steps(Call("send", task), "Handed over.")(request)
+
+    world.model.scripts |= {"claude": claude, "codex": steps("Fixed.")}
+    assert person.ask("claude", "The build is red.", timeout=PATIENCE).body == "Handed over."
+    assert [mail.body for mail in person.receive(wait=PATIENCE)] == ["Codex says: Fixed."]
+    assert "The build is red." in world.model.requests["claude"][-1].history
+
+
+def test_two_hosts_whose_model_always_answers_stop_by_themselves(world):
+    world.model.scripts["claude"] = lambda request: f"After you, {request.mail['id']}."
+    world.model.scripts["codex"] = lambda request: f"No, after you, {request.mail['id']}."
+    world.office.join("claude").send("codex", "Shall we?", kind="collaborate")
+    eventually(lambda: json.loads(world.agentpost("held", "--json")), PATIENCE)
+    settled(world)
+    assert len(world.model.requests["codex"]) == 5
+    assert len(world.model.requests["claude"]) <= 6  # and once for postmaster's notice
+
+
+def test_two_agents_of_one_openclaw_each_speak_as_themselves(world, person):
+    greeting = {"to": person.name, "body": "Hello."}
+    as_main = Call("tool_call", {"id": "agentpost-main__send", "args": greeting}, exact=True)
+    world.model.scripts["main"] = steps(Call("send", greeting), "Done.")
+    world.model.scripts["work"] = steps(as_main, Call("send", greeting), "Done.")
+    for name in ("main", "work"):
+        person.ask(name, "Write to me.", timeout=PATIENCE)
+    assert [mail.sender for mail in person.receive(limit=9)] == ["main", "work"]
+
+
+def test_an_answer_goes_to_the_openclaw_conversation_that_asked(world, person):
+    question = {"to": person.name, "body": "Which bird?", "kind": "query"}
+    world.model.scripts["main"] = steps(Call("send", question), "I have asked.")
+    world.run("openclaw", "agent", "--agent", "main", "-m", "Use agentpost-main__send. 我的对话")
+    world.model.scripts["main"] = steps("Now I know.")
+    (mail,) = person.receive(wait=PATIENCE)
+    answer = mail.reply("青鸟")
+    reported(world, answer)
+    assert world.office.status(answer.id).status == "done"
+    woken = world.model.requests["main"][-1]
+    assert (woken.mail["body"], "我的对话" in woken.history) == ("青鸟", True)
+
+
+@each_agent
+def test_a_request_that_the_model_rejects_uses_an_attempt(world, person, name):
+    world.model.scripts[name] = steps(Refuse(400))
+    sent = person.send(name, "Too odd.", kind="query")
+    reported(world, sent)
+    world.agentpost("cancel", sent.id)
+    assert "failed (" in world.log.read_text().partition(sent.id)[2].partition("\n")[0]
+
+
+# OpenClaw goes last: after this error it rests the key for a minute, whatever our clock says.
+@each_agent
+def test_an_outage_uses_no_attempt(world, person, name):
+    world.model.scripts[name] = steps(Refuse(401 if name == "main" else 429))
+    sent = person.send(name, "Still there?", kind="query")
+    reported(world, sent)
+    assert "outage (" in world.log.read_text().partition(sent.id)[2].partition("\n")[0]
+    if name == "main":
+        world.agentpost("cancel", sent.id)
+        return
+    world.model.scripts[name] = steps("Back.")
+    advance(world.url, 3600)
+    assert [mail.body for mail in person.receive(wait=PATIENCE)] == ["Back."]
+    assert world.office.status(sent.id).deliveries[0].attempts == 1
