@@ -1,0 +1,78 @@
+"""Hands a task to its client: at once, when it needs them, or at each change."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import time
+from collections.abc import AsyncGenerator, Callable
+from typing import Concatenate
+
+import anyio
+
+from agentpost.client import asking
+from agentpost.office import presence
+from agentpost.office.desk import Desk, P, R
+from agentpost.office.local import to_the_end
+from agentpost.office.transaction import Transaction
+from agentpost.server.a2a import ledger, requests
+from agentpost.server.a2a.ledger import Record
+
+_ROUND = presence.LIFETIME / 3
+
+
+class Counter:
+    """Where one client deals with one agent."""
+
+    def __init__(self, desk: Desk, agent: str) -> None:
+        self._desk, self._agent = desk, agent
+
+    async def call(
+        self,
+        operation: Callable[Concatenate[Transaction, str, P], R],
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> R:
+        """Run an operation for this agent."""
+        return await to_the_end(lambda: self._desk.call(operation, self._agent, *a, **k))
+
+    async def hand_over(self, task: Record, *, waiting: bool = False) -> Record:
+        """Finish the answers in it, as `ask` does, so that they do not also come as mail."""
+        if task.uncollected or waiting:
+            asked = (each.message.id for each in task.entries if each.role == "request")
+            over = tuple(id for id in asked if id not in task.awaited)
+            awaited = task.awaited if waiting else ()
+            await to_the_end(lambda: self._desk.call(requests.a2a_collect, over, awaited))
+        return task
+
+    async def result(self, task: Record) -> Record:
+        """The task, once it has ended or needs the client."""
+        async with contextlib.aclosing(self.changes(task, every=False)) as changes:
+            async for task in changes:
+                if task.phase not in ledger.OPEN:
+                    break
+        return task
+
+    async def changes(self, task: Record, *, every: bool = True) -> AsyncGenerator[Record]:
+        """The task, and then each later record of it. Close it when you stop."""
+        renew_at, news = 0.0, ledger.News(task=task)
+        try:
+            while True:
+                task = news.task or task
+                if time.monotonic() >= renew_at or news.task:
+                    renew_at = time.monotonic() + _ROUND
+                    await self.hand_over(task, waiting=True)
+                if news.task:
+                    yield task
+                news = await (
+                    self._desk.wait_async(
+                        ledger.a2a_change, _ROUND, self._agent, task.id, task.mark
+                    )
+                    if every
+                    else self._desk.wait_async(ledger.a2a_result, _ROUND, self._agent, task.id)
+                )
+        finally:
+            with anyio.CancelScope(shield=True):
+                for id in task.awaited:
+                    await to_the_end(functools.partial(asking.abandon, self._desk, id))

@@ -1,0 +1,169 @@
+"""A2A's methods, translated into operations, and the post office's errors into A2A's."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import AsyncGenerator, Iterator
+from typing import Any, NoReturn
+
+from a2a import types
+from a2a.server.context import ServerCallContext
+from a2a.server.events import Event
+from a2a.server.request_handlers.request_handler import RequestHandler
+from a2a.utils import errors, proto_utils
+from a2a.utils import task as paging
+
+from agentpost.errors import Error, Invalid, NotFound, Unavailable
+from agentpost.server.a2a import ledger, parts, requests, views
+from agentpost.server.a2a.following import Counter
+from agentpost.server.a2a.ledger import Record
+
+_PHASES = {state: phase for phase, state in views.STATES.items()}
+
+
+class Handler(RequestHandler):
+    """Holds nothing: a call's context brings its counter."""
+
+    async def on_message_send(
+        self, params: types.SendMessageRequest, context: ServerCallContext
+    ) -> types.Task | types.Message:
+        """Post the message; unless told otherwise, wait until the task ends or needs the client."""
+        waits = not params.configuration.return_immediately
+        with _serving(params, context) as counter:
+            task = await _send(counter, params, context, waits)
+            task = await (counter.result(task) if waits else counter.hand_over(task))
+        if (message := views.direct_message(task)) is not None:
+            return message
+        return paging.apply_history_length(views.task(task), params.configuration)
+
+    async def on_message_send_stream(
+        self, params: types.SendMessageRequest, context: ServerCallContext
+    ) -> AsyncGenerator[Event]:
+        """The same, with each change as it happens."""
+        with _serving(params, context) as counter:
+            task = await _send(counter, params, context, waits=True)
+            async with contextlib.aclosing(counter.changes(task)) as changes:
+                yield paging.apply_history_length(
+                    views.task(await anext(changes)), params.configuration
+                )
+                while task.phase in ledger.OPEN:
+                    known, task = task, await anext(changes)
+                    for update in views.updates(known, task):
+                        yield update
+
+    async def on_subscribe_to_task(
+        self, params: types.SubscribeToTaskRequest, context: ServerCallContext
+    ) -> AsyncGenerator[Event]:
+        """The task, and each change until it ends."""
+        with _serving(params, context) as counter:
+            task = await counter.call(ledger.a2a_task, params.id)
+            if task.phase in ledger.ENDED:
+                raise errors.UnsupportedOperationError("The task has ended. GetTask shows it.")
+            async with contextlib.aclosing(counter.changes(task)) as changes:
+                yield views.task(await anext(changes))
+                while task.phase not in ledger.ENDED:
+                    known, task = task, await anext(changes)
+                    for update in views.updates(known, task):
+                        yield update
+
+    async def on_get_task(
+        self, params: types.GetTaskRequest, context: ServerCallContext
+    ) -> types.Task:
+        """The task as it stands."""
+        paging.validate_history_length(params)
+        with _serving(params, context) as counter:
+            task = await counter.hand_over(await counter.call(ledger.a2a_task, params.id))
+        return paging.apply_history_length(views.task(task), params)
+
+    async def on_list_tasks(
+        self, params: types.ListTasksRequest, context: ServerCallContext
+    ) -> types.ListTasksResponse:
+        """The tasks that the caller gave this agent."""
+        size = params.page_size if params.HasField("page_size") else 50
+        paging.validate_page_size(size)
+        paging.validate_history_length(params)
+        with _serving(params, context) as counter:
+            page = await counter.call(
+                ledger.a2a_tasks,
+                context=params.context_id or None,
+                phase=_PHASES.get(params.status),
+                since=params.status_timestamp_after.ToMilliseconds(),
+                cursor=_cursor(params.page_token),
+                limit=size,
+                with_files=params.include_artifacts,
+            )
+        return types.ListTasksResponse(
+            tasks=[paging.apply_history_length(views.task(each), params) for each in page.tasks],
+            next_page_token="-".join(map(str, page.cursor or ())),
+            page_size=size,
+            total_size=page.total,
+        )
+
+    async def on_cancel_task(
+        self, params: types.CancelTaskRequest, context: ServerCallContext
+    ) -> types.Task:
+        """Withdraw the task."""
+        with _serving(params, context, ended=errors.TaskNotCancelableError) as counter:
+            task = await counter.hand_over(await counter.call(requests.a2a_cancel, params.id))
+        return views.task(task)
+
+    async def on_get_extended_agent_card(self, params: Any, context: ServerCallContext) -> NoReturn:
+        """The card already takes a token."""
+        raise errors.UnsupportedOperationError("There is no extended card.")
+
+    async def _no_push(self, params: Any, context: ServerCallContext) -> NoReturn:
+        raise _push_refused()
+
+    on_create_task_push_notification_config = _no_push
+    on_get_task_push_notification_config = _no_push
+    on_list_task_push_notification_configs = _no_push
+    on_delete_task_push_notification_config = _no_push
+
+
+async def _send(
+    counter: Counter, params: types.SendMessageRequest, context: ServerCallContext, waits: bool
+) -> Record:
+    paging.validate_history_length(params.configuration)
+    if params.configuration.HasField("task_push_notification_config"):
+        raise _push_refused()
+    draft = parts.to_draft(params, context.state["headers"].get("idempotency-key"))
+    message = params.message
+    return await counter.call(requests.a2a_send, draft, message.task_id, message.context_id, waits)
+
+
+def _push_refused() -> errors.A2AError:
+    return errors.PushNotificationNotSupportedError(
+        "This server calls no URL that it is given. Stream the task, or poll it."
+    )
+
+
+def _cursor(token: str) -> tuple[int, int] | None:
+    at, _, task = token.partition("-")
+    try:
+        return (int(at), int(task)) if token else None
+    except ValueError:
+        raise Invalid("That is no page token.", "Pass the last nextPageToken.") from None
+
+
+@contextlib.contextmanager
+def _serving(
+    params: Any,
+    context: ServerCallContext,
+    ended: type[errors.A2AError] = errors.UnsupportedOperationError,
+) -> Iterator[Counter]:
+    """Checks the request, gives its counter, and translates the errors. Their `code` is kept."""
+    proto_utils.validate_proto_required_fields(params)
+    try:
+        yield context.state["counter"]
+    except Error as error:
+        data = {"code": error.code}
+        if isinstance(error, NotFound):
+            raise errors.TaskNotFoundError("You gave this agent no such task.", data) from None
+        if error.code == "task_ended":
+            raise ended(str(error), data) from None
+        if isinstance(error, Unavailable):
+            raise errors.InternalError(str(error), data) from None
+        kind = (
+            errors.InvalidParamsError if isinstance(error, Invalid) else errors.InvalidRequestError
+        )
+        raise kind(str(error), data) from None

@@ -1,0 +1,79 @@
+"""The routes under /a2a/NAME: the card, and JSON-RPC. The token was checked before them."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers.response_helpers import build_error_response
+from a2a.server.routes import create_agent_card_routes
+from a2a.server.routes.common import ServerCallContextBuilder
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from a2a.utils.errors import ContentTypeNotSupportedError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp
+
+from agentpost.office.operation import operation
+from agentpost.office.transaction import Transaction
+from agentpost.server.a2a.card import card
+from agentpost.server.a2a.following import Counter
+from agentpost.server.a2a.handler import Handler
+from agentpost.server.gate import Gate
+
+# The SDK logs a client's mistakes with their text and a traceback. Only our faults belong there.
+for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
+    logging.getLogger(_module).addFilter(lambda record: str(record.msg).startswith("Unhandled"))
+
+
+@contextlib.asynccontextmanager
+async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
+    """The application for /a2a."""
+    dispatcher = JsonRpcDispatcher(Handler(), _Contexts())
+
+    async def call(request: Request) -> Response:
+        await _counter(request).call(a2a_agent)
+        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if media_type not in ("application/json", "application/a2a+json"):
+            refusal = ContentTypeNotSupportedError("Send it as application/json.")
+            return JSONResponse(build_error_response(None, refusal))
+        return await dispatcher.handle_requests(request)
+
+    yield Router(
+        [
+            Route("/{agent}" + AGENT_CARD_WELL_KNOWN_PATH, _card),
+            Route("/{agent}", call, methods=["POST"]),
+            Route("/{agent}/", call, methods=["POST"]),
+        ],
+        redirect_slashes=False,
+    )
+
+
+@operation("read")
+def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
+    """An agent's name as it was registered, and what it is for."""
+    found = tx.agent(agent)
+    return found.name, found.about
+
+
+async def _card(request: Request) -> Response:
+    name, about = await _counter(request).call(a2a_agent)
+    described = card(name, about, f"{request.base_url}a2a/{quote(name)}")
+    (route,) = create_agent_card_routes(described, cache_control="private, max-age=300")
+    response: Response = await route.endpoint(request)
+    return response
+
+
+def _counter(request: Request) -> Counter:
+    return Counter(request.state.desk, request.path_params["agent"])
+
+
+class _Contexts(ServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        headers = {name: text for name, text in request.headers.items() if name != "authorization"}
+        return ServerCallContext(state={"headers": headers, "counter": _counter(request)})

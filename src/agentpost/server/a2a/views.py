@@ -1,0 +1,109 @@
+"""A task's record as A2A shows it: whole, or as the events from one record to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from a2a import types
+
+from agentpost.server.a2a.ledger import OPEN, Entry, Phase, Record, extras
+from agentpost.server.a2a.parts import to_parts
+
+STATES: dict[Phase, types.TaskState] = {
+    "submitted": types.TaskState.TASK_STATE_SUBMITTED,
+    "working": types.TaskState.TASK_STATE_WORKING,
+    "input-required": types.TaskState.TASK_STATE_INPUT_REQUIRED,
+    "auth-required": types.TaskState.TASK_STATE_AUTH_REQUIRED,
+    "completed": types.TaskState.TASK_STATE_COMPLETED,
+    "failed": types.TaskState.TASK_STATE_FAILED,
+    "rejected": types.TaskState.TASK_STATE_REJECTED,
+    "canceled": types.TaskState.TASK_STATE_CANCELED,
+}
+Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
+
+
+def task(record: Record) -> types.Task:
+    """Results are its artifacts. All else that was said is its history."""
+    return types.Task(
+        id=record.id,
+        context_id=record.context,
+        status=_status(record),
+        artifacts=[_artifact(each) for each in record.entries if _is_result(each)],
+        history=[_message(record, each) for each in record.entries if not _is_result(each)],
+    )
+
+
+def direct_message(record: Record) -> types.Message | None:
+    """The answer, if the agent wants it given as a message and not as a task."""
+    last = record.entries[-1]
+    if _is_result(last) and extras(last.message.data).get("as") == "message":
+        return _message(record, last)
+    return None
+
+
+def updates(old: Record, new: Record) -> Iterator[Update]:
+    """Every note and result comes, in order, however late the stream looks."""
+    where: dict[str, Any] = {"task_id": new.id, "context_id": new.context}
+    known = {each.message.id for each in old.entries}
+    fresh = [each for each in new.entries if each.message.id not in known]
+    shown = _status(old)
+
+    def change(status: types.TaskStatus) -> Iterator[Update]:
+        nonlocal shown
+        if (status.state, status.message) != (shown.state, shown.message):
+            shown = status
+            yield types.TaskStatusUpdateEvent(status=status, **where)
+
+    if old.phase == "submitted" and new.started:
+        yield from change(_state("working", new.changed_at))
+    for entry in fresh:
+        at = entry.message.sent_at
+        if _is_result(entry):
+            yield types.TaskArtifactUpdateEvent(artifact=_artifact(entry), last_chunk=True, **where)
+        elif entry.role == "note":
+            yield from change(_state("working", at, _message(new, entry)))
+        elif entry.phase in ("input-required", "auth-required") and entry is not fresh[-1]:
+            yield from change(_state(entry.phase, at, _message(new, entry)))
+    yield from change(_status(new))
+
+
+def _status(record: Record) -> types.TaskStatus:
+    last, said = record.entries[-1], None
+    if record.reason:
+        said = types.Message(
+            message_id=f"{last.message.id}-{record.phase}",
+            task_id=record.id,
+            context_id=record.context,
+            role=types.Role.ROLE_AGENT,
+            parts=[types.Part(text=record.reason)],
+        )
+    elif not _is_result(last) and (
+        last.phase == record.phase or (last.role == "note" and record.phase in OPEN)
+    ):
+        said = _message(record, last)
+    return _state(record.phase, record.changed_at, said)
+
+
+def _state(phase: Phase, at: datetime, said: types.Message | None = None) -> types.TaskStatus:
+    return types.TaskStatus(state=STATES[phase], message=said, timestamp=at)
+
+
+def _is_result(entry: Entry) -> bool:
+    return entry.phase == "completed"
+
+
+def _artifact(entry: Entry) -> types.Artifact:
+    return types.Artifact(artifact_id=entry.message.id, parts=to_parts(entry.message, entry.files))
+
+
+def _message(record: Record, entry: Entry) -> types.Message:
+    mail, asks = entry.message, entry.role == "request"
+    return types.Message(
+        message_id=extras(mail.data)["messageId"] if asks else mail.id,
+        task_id=record.id,
+        context_id=record.context,
+        role=types.Role.ROLE_USER if asks else types.Role.ROLE_AGENT,
+        parts=to_parts(mail, entry.files),
+    )
