@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from agentpost.courier import arrivals, lookout
+from agentpost.courier.findings import findings
 from agentpost.formats.boxes import Box
-from tests.courier.agents import LetterAgent, link, save, sent_ids, sync
+from tests.courier.agents import LetterAgent, at_desk, link, save, sent_ids, sync
 from tests.driving import advance, eventually
 
 SAVED = Path(__file__).parents[1] / "formats" / "saved_letters"
@@ -122,6 +123,23 @@ def test_a_letter_that_is_overwritten_is_new_mail_but_one_saved_again_is_not(py,
     for content, expected in [("One.\n", ["One."]), ("\ufeffOne.\r\n", []), ("Two.", ["Two."])]:
         save(box / "2026-04-15_0930_通信.md", content)
         assert bodies(py) == expected
+
+
+def test_a_letter_that_is_continued_later_replaces_its_unread_first_part(py, box, url):
+    for text in ("The first half,", "The first half, and the second."):
+        save(box / "slow.md", text)
+        sync(url)
+    assert bodies(py) == ["The first half, and the second."]
+
+
+def test_mail_waits_while_its_box_cannot_be_written(hermes, py, folder, url):
+    shutil.rmtree(folder / "py-to-hermes")
+    save(folder / "py-to-hermes", "a file in the box's place")
+    sent = py.send("hermes", "Patience.")
+    assert "where a folder should be" in at_desk(findings, url)[0][0]
+    (folder / "py-to-hermes").unlink()
+    assert sync(url).written == 1 and at_desk(findings, url) == []
+    assert hermes.bodies() == [sent.body]
 
 
 def test_a_name_that_is_used_again_after_archiving_is_recorded_once_each_time(

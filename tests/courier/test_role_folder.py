@@ -80,6 +80,7 @@ def test_a_broken_role_file_is_left_alone_and_its_mail_waits(hermes, py, folder,
 
 def test_a_standard_role_may_read_here_before_it_has_a_file(hermes, folder, url):
     save(folder / "package.json", '{"name": "not mail"}')
+    save(folder / "reviewer.json", "[{broken")
     linked = link(url, folder, "QA")
-    assert linked.reads_in == {"hermes": None, "py": None, "qa": str(folder)}
-    assert linked.carried.problems == ()
+    assert linked.reads_in == {"hermes": None, "py": None, "reviewer": None, "qa": str(folder)}
+    assert [problem.place for problem in linked.carried.problems] == ["reviewer.json"]

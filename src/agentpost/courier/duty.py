@@ -59,6 +59,7 @@ class Couriers:
                 self._stopping, self._lookout = False, Lookout()
                 self._thread = threading.Thread(target=self._serve, name="courier", daemon=True)
                 self._thread.start()
+                atexit.unregister(self.stop)
                 atexit.register(self.stop)
 
     def stop(self) -> None:

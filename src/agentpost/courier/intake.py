@@ -49,14 +49,27 @@ def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
         result, message, step = _store(tx, link, found, draft, sender, recipient)
         where = {"message": message, "thread": message, "sent_at": tx.now}
         tx.rows("messages.add_key", sender=sender.name, key=key, fingerprint="", **where)
-    if (before := ledger.entry(tx, link.id, found.box, found.name)) and before.step in FOLLOWED:
-        ledger.finish(tx, before)  # It has been overwritten.
+    if before := ledger.entry(tx, link.id, found.box, found.name):
+        _supersede(tx, before, draft if result == "posted" else None)
     place = (link.id, found.box, found.name, found.digest)
     ledger.move(tx, Entry(*place, step, message, sender.name, recipient.name, tx.now), step)
     if step == "unread" and found.progress != "unread":
         entry = ledger.entry(tx, link.id, found.box, found.name)
         ledger.follow(tx, [(entry, found.progress)] if entry else [])
     return result
+
+
+def _supersede(tx: Transaction, before: Entry, posted: Draft | None) -> None:
+    """The file has been overwritten. If it was only continued, no one need read its first part."""
+    if before.step in FOLLOWED:
+        ledger.finish(tx, before)
+        return
+    delivery, message = tx.delivery(before.message, before.agent), tx.find_message(before.message)
+    unseen = delivery and delivery.state == "unread" and not delivery.claims
+    part = posted and message and not message.reply_to and posted.body.startswith(message.body)
+    if delivery and unseen and part:
+        tx.change(delivery, state="cancelled")
+        tx.record("cancelled", before.agent, before.message, "its writer had not finished it")
 
 
 def _store(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import heapq
 import os
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from agentpost.courier import letter_writing, wording
-from agentpost.courier.arrivals import Arrival, Arrivals, stamp_of
+from agentpost.courier.arrivals import QUIET, Arrival, Arrivals, stamp_of
 from agentpost.courier.folder import Ledger, Search, Sighting
 from agentpost.courier.lookout import Listing
 from agentpost.courier.mail import FOLLOWED, Entry, Found, Intent, Outgoing, Progress, Slot
@@ -91,7 +92,13 @@ class LetterFolder:
         found = heapq.merge(*streams, key=lambda each: (each.written_at, each.intent != "query"))
         self._note_waiting(notes)
         pauses = [each.next_look for each in self._shelves.values() if each.next_look is not None]
-        return Sighting(found=list(found), progress=progress, again=min(pauses, default=None))
+        again = min(pauses, default=None)
+        if again is not None and again < 2 * QUIET:
+            # A long status file is parsed while the letter settles, and not after.
+            started = time.monotonic()
+            self._read_names(notes)
+            again = max(again - (time.monotonic() - started), 0.001) if again else again
+        return Sighting(found=list(found), progress=progress, again=again)
 
     def _entries_at(self, places: Iterable[str], ledger: Ledger) -> list[Entry]:
         """The followed letters among those at these places."""
@@ -211,17 +218,15 @@ class LetterFolder:
     def write(
         self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
     ) -> list[tuple[Entry, str | None]]:
-        written = []
+        written, stuck = [], {}
         for entry, outgoing in mail:
-            place = f"{entry.box}/{entry.name}"
             read = entry.name in self._read_names(notes).get(entry.box, ())
             try:
                 digest = letter_writing.write(self._mailbox, entry, outgoing, notes, read=read)
-            except Error as error:
-                notes.problem(f"{place} (not written)", str(error))
-            else:
-                notes.solved(f"{place} (not written)")
                 written.append((entry, digest))
+            except Error as error:
+                stuck[entry.box] = str(error)
+        notes.only_problems("(writing) ", stuck)
         return written
 
 

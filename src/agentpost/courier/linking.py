@@ -125,7 +125,7 @@ def _recognise(path: str, reads_here: Sequence[str]) -> tuple[Format, list[str]]
 
 
 def _is_name(name: str) -> bool:
-    """The first round reports those that are not."""
+    """The mail of one that is not is reported by the first round."""
     try:
         return bool(agents.joinable(name))
     except Invalid:

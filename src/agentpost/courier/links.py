@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from agentpost.courier import ledger
 from agentpost.courier.mail import FOLLOWED, Entry, Format, Link, LinkRow, Problem
@@ -134,15 +135,11 @@ def deliver_skipped(tx: Transaction, entries: Sequence[Entry]) -> int:
 
 
 @operation("synced", access="local")
-def add_residents(tx: Transaction, path: str, found: Sequence[str]) -> dict[str, str]:
-    """Registers agents who have appeared in the folder. Gives the cause for each that cannot be."""
-    refused = {}
+def add_residents(tx: Transaction, path: str, found: Sequence[str]) -> None:
+    """Registers agents who have appeared in the folder."""
     for name in found:
-        try:
+        with suppress(Invalid):  # A name that cannot be one is reported with its mail.
             register(tx, path, name)
-        except Invalid as error:
-            refused[name] = str(error)
-    return refused
 
 
 def register(tx: Transaction, path: str, name: str) -> AgentRow:

@@ -102,7 +102,9 @@ class Problem(Value):
     def within(self, folder: str) -> str:
         """The whole path, and the cause."""
         path = os.path.normpath(os.path.join(folder, self.place))
-        return self.cause if self.cause.startswith(path) else f"{path}: {self.cause}"
+        if self.place.startswith("("):  # It is about mail that is not in the folder yet.
+            return f"{self.place}: {self.cause}"
+        return self.cause if path in self.cause else f"{path}: {self.cause}"
 
 
 class Carried(Value):

@@ -42,6 +42,14 @@ class Notes:
         """Forgets any problem at this place."""
         self.problems.pop(place, None)
 
+    def only_problems(self, prefix: str, causes: dict[str, str]) -> None:
+        """Of the places that begin with `prefix`, just these have a problem now."""
+        for place in list(self.problems):
+            if place.startswith(prefix) and place.removeprefix(prefix) not in causes:
+                self.solved(place)
+        for rest, cause in causes.items():
+            self.problem(prefix + rest, cause)
+
     def news(self) -> tuple[Problem, ...]:
         """The problems to report."""
         return tuple(self._news)

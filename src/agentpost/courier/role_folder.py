@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 import os
 import uuid
@@ -59,7 +60,7 @@ class RoleFolder:
         return path.endswith(".json")
 
     def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
-        found: list[Found] = []
+        streams: list[list[Found]] = []
         progress: list[tuple[Entry, Progress]] = []
         files = self._files()
         for place in [
@@ -82,9 +83,9 @@ class RoleFolder:
             new = self._new(role, place, records, ledger)
             for solved in set(refused) - {each.place for each in new}:
                 notes.solved(solved)
-            found += new
-        found.sort(key=lambda each: each.written_at)
-        return Sighting(found=found, progress=progress)
+            streams.append(new)
+        found = heapq.merge(*streams, key=lambda each: each.written_at)
+        return Sighting(found=list(found), progress=progress)
 
     def _new(
         self, role: str, place: str, records: dict[str, roles.Record], ledger: Ledger
@@ -168,7 +169,11 @@ class RoleFolder:
 def _is_mail(path: str) -> bool:
     try:
         file, _ = disk.load(path, roles.RoleFile)
-    except (OSError, disk.Unreadable):
+    except OSError:
+        return False
+    except disk.Unreadable:  # A broken array is taken for mail, so that it is reported.
+        with suppress(OSError, disk.Unreadable):
+            return disk.load(path, lambda raw: raw.lstrip().startswith(b"["))[0]
         return False
     return not file.records or any({"from", "content"} <= each.keys() for each in file.records)
 

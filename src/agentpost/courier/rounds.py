@@ -142,8 +142,7 @@ class _Round:
         """Stores what is new in the folder. Returns in how many seconds there may be more."""
         notes = self._notes
         if new := [name for name in self._folder.residents(notes) if name not in notes.agents]:
-            for name, cause in self._desk.call(links.add_residents, self._link.path, new).items():
-                notes.problem(name, cause)
+            self._desk.call(links.add_residents, self._link.path, new)
             notes.agents += new
         pauses = 3 if patient else 0
         while True:
@@ -180,25 +179,25 @@ class _Round:
 
     def write_due(self) -> None:
         """Writes the mail that is due for those who read in the folder."""
+        stuck = {}
         while due := self._desk.call(ledger.mail_to_write, self._link):
             chosen = []
             for mail in due:
-                place = f"mail from {mail.message.sender} to {mail.recipient}"
                 try:
                     self._write_attachments(mail)
                     chosen.append((mail, self._folder.choose(mail, self._notes)))
-                    self._notes.solved(place)
                 except Error as error:
-                    self._notes.problem(place, str(error))
+                    stuck[f"from {mail.message.sender} to {mail.recipient}"] = str(error)
             if not chosen:
-                return
+                break
             self._desk.call(ledger.reserve_slots, self._link.id, chosen)
             self.write_reserved()
+        self._notes.only_problems("(mail) ", stuck)
 
     def write_reserved(self) -> None:
         """Writes the mail that has a slot."""
         reserved = self._desk.call(ledger.reserved_mail, self._link.id)
-        if reserved and (written := self._folder.write(reserved, self._notes)):
+        if written := self._folder.write(reserved, self._notes):
             self._desk.call(ledger.confirm_written, written)
             self._counts["written"] += sum(digest is not None for _, digest in written)
 

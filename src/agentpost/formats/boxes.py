@@ -140,8 +140,7 @@ def plain_name(name: str) -> str:
 
 def is_folder(path: str) -> bool:
     """Whether `path` is a folder, and not a link to one."""
-    status = disk.look(path)
-    return status is not None and stat.S_ISDIR(status.st_mode)
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def make_folder(path: str) -> None:

@@ -25,6 +25,6 @@ CREATE TABLE folder_mail (
     agent   TEXT NOT NULL,
     since   INTEGER NOT NULL,  -- when it reached its step
     PRIMARY KEY (link, box, name)
-) WITHOUT ROWID;
+);  -- With a rowid, since otherwise SQLite prefers the primary key to the index of steps.
 CREATE INDEX folder_mail_step ON folder_mail (link, step, agent);
 CREATE INDEX folder_mail_pair ON folder_mail (sender, agent, message);

@@ -1,0 +1,45 @@
+"""The ledger in each store."""
+
+import os
+import re
+
+import apsw
+import pytest
+
+import agentpost
+from agentpost.store import sql, sqlite
+from tests.backends.postgres import fresh_url
+from tests.courier.agents import link, sync
+
+
+@pytest.mark.parametrize(
+    ("query", "uses"),
+    [
+        ("at_step", "folder_mail_step (link=? AND step=?)"),
+        ("open_requests", "folder_mail_step (link=? AND step=? AND agent=?)"),
+        ("latest", "folder_mail_pair (sender=? AND agent=?)"),
+    ],
+)
+def test_old_mail_is_never_gone_through(query, uses):
+    dialect, database = os.path.dirname(sqlite.__file__), apsw.Connection(":memory:")
+    for script in sql.schema_steps(0, dialect):
+        database.execute(script).fetchall()
+    text = sql.Queries(dialect)[f"folders.{query}"]
+    plan = database.execute(
+        f"EXPLAIN QUERY PLAN {text}", dict.fromkeys(re.findall(r":(\w+)", text), 1)
+    )
+    assert any(uses in step[3] for step in plan)
+
+
+@pytest.mark.postgres
+def test_a_folder_is_carried_to_postgresql_and_back(hermes, folder):
+    hermes.write("Old.", hermes.NOTICE)
+    with fresh_url() as url, agentpost.connect(url) as office:
+        assert link(url, folder, "hermes").carried.imported == 1
+        py = office.agent("py")
+        sent = py.send("hermes", "Green?", kind="query")
+        hermes.read_all()
+        assert office.status(sent.id).status == "delivered"
+        hermes.write("Yes.", hermes.REPLY)
+        (answer,) = py.receive(wait=60)
+        assert (answer.reply_to, sync(url).posted) == (sent.id, 0)
