@@ -1,0 +1,1 @@
+"""The agent-bridge drop-in. Programs import it as `bridge_api`, `bridge_core` and so on."""

@@ -1,0 +1,91 @@
+"""What comes of mail that the post office delivers: waking its reader, and waiting for it."""
+
+from __future__ import annotations
+
+import threading
+
+from agentpost.client import asking as client
+from agentpost.compat.bridge.directory import how_to_start
+from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translated, translating
+from agentpost.compat.bridge.outgoing import log
+from agentpost.compat.bridge.results import SendResult
+from agentpost.compat.bridge.seat import Seat
+from agentpost.errors import Error
+from agentpost.formats import headers
+from agentpost.office import asking
+from agentpost.office.local import to_the_end
+from agentpost.office.model import Answer
+from agentpost.office.tracked_mail import Posted
+from agentpost.office.tracking import Tracked
+
+
+class Absence:
+    """Deals with a recipient that is not listening. `advice` is what is left for a person to do."""
+
+    def __init__(self, seat: Seat, posted: Posted, *, in_openclaw: bool) -> None:
+        self.advice = ""
+        self._agent = posted.entry.target
+        if posted.unattended and in_openclaw:
+            # Not a daemon: a turn that has begun is let finish, and its answer is kept.
+            threading.Thread(target=self._wake, args=(seat.url, posted.sent.id)).start()
+        elif posted.unattended:
+            self._advise(f"No one is listening as {self._agent}, so its mail waits.")
+
+    def _wake(self, url: str, message: str) -> None:
+        from agentpost.hosts.standin import wake_once
+
+        try:
+            wake_once(url, self._agent, message)
+        except Error as error:
+            self._advise(f"No one is listening as {self._agent}, and it was not woken: {error}")
+
+    def _advise(self, fault: str) -> None:
+        self.advice = f"{fault} {how_to_start(self._agent)}"
+        log.warning("%s", self.advice)
+
+
+async def wait(seat: Seat, question: str, seconds: float) -> Answer:
+    """What the recipient has made of a question by then. A later answer goes to the inbox."""
+    with translating():
+        try:
+            found = await seat.desk.wait_async(asking.answers, seconds, question)
+            if not found.complete:
+                found = await seat.run(asking.answers, question, last=True)
+        except BaseException:
+            await to_the_end(lambda: client.abandon(seat.desk, question))
+            raise
+    return found.answers[0]
+
+
+def result_of(entry: Tracked, answer: Answer, waited: float, advice: str) -> SendResult:
+    """The result of a question that was waited for."""
+    result = SendResult(entry.run_id, "ok", None, entry.session_key, "delivered")
+    if answer.message is not None:
+        result.reply = headers.attested(answer.message.body, answer.message.sender)
+        if answer.message.purpose == "failure":
+            fault = f"{entry.target} reports a failure: {result.reply}"
+            details = {"reason": "failed", "run_id": entry.run_id}
+            result.status = "error"
+            result.error = BridgeError(BridgeErrorCode.UNKNOWN_ERROR, fault, details)
+    elif answer.status != "done" and (error := client.no_answer(entry.run_id, answer, waited)):
+        if answer.status == "pending" and advice:
+            error.hint += f" {advice}"
+        result.error = translated(error)
+        result.status = "timeout" if result.error.code is BridgeErrorCode.TIMEOUT else "error"
+        on_its_way = answer.status in ("pending", "delivered")
+        result.delivery_status = answer.status if on_its_way else "failed"
+    return result
+
+
+def result_so_far(posted: Posted) -> SendResult:
+    """The result of mail that is not waited for."""
+    entry = posted.entry
+    delivery = "delivered" if entry.delivered_at else "pending"
+    result = SendResult(entry.run_id, "ok", entry.reply, entry.session_key, delivery)
+    if entry.status in ("failed", "timeout", "cancelled"):
+        reason = "held" if posted.sent.held else entry.status
+        fault = f"Message {posted.sent.id} to {entry.target}: {reason}. {entry.error or ''}"
+        result.error = translated(Error(fault.strip(), code=reason))
+        result.status = "timeout" if entry.status == "timeout" else "error"
+        result.delivery_status = "failed" if result.status == "error" else delivery
+    return result

@@ -1,0 +1,118 @@
+"""Which agents there are and who may talk: openclaw.json says, if there is one."""
+
+from __future__ import annotations
+
+import os
+
+from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
+from agentpost.compat.bridge.results import AgentInfo
+from agentpost.compat.bridge.seat import Seat
+from agentpost.errors import Error
+from agentpost.formats import openclaw
+from agentpost.formats.openclaw import OpenClawAgent, OpenClawConfig
+from agentpost.office import agents, conversations, names
+
+_ONLY_MAIN = (OpenClawAgent(id="main", name="main"),)
+
+
+def load_config(path: str | None) -> OpenClawConfig | None:
+    """The file at `path`; else OpenClaw's own, or None if it has none."""
+    if path is None and not os.path.lexists(openclaw.locate()):
+        return None
+    try:
+        return openclaw.read(path or openclaw.locate())
+    except Error as error:
+        raise BridgeError(BridgeErrorCode.CONFIG_ERROR, str(error)) from error
+
+
+def how_to_start(agent: str) -> str:
+    """The commands that make an agent listen."""
+    return (
+        f"To start it: agentpost run --as {agent} -- COMMAND; or, if it lives in OpenClaw: "
+        f"agentpost connect openclaw --as {agent}, then agentpost run --as {agent}"
+    )
+
+
+class Directory:
+    """Beside a list of agents, those of the post office count only if the allow list names them."""
+
+    def __init__(self, seat: Seat, config: OpenClawConfig | None) -> None:
+        self._seat, self.config = seat, config
+
+    def agents(self) -> list[AgentInfo]:
+        """OpenClaw's agents, then the post office's."""
+        return [self._describe(agent, listening) for agent, listening in self._known().values()]
+
+    def agent(self, name: str) -> AgentInfo | None:
+        """The agent of that name, however it is spelt."""
+        found = self._known().get(names.fold(str(name)))
+        return self._describe(*found) if found else None
+
+    def in_openclaw(self, name: str) -> bool:
+        """Whether OpenClaw has an agent of that name."""
+        return any(names.fold(agent.id) == names.fold(name) for agent in self._listed())
+
+    def permits(self, sender: str, recipient: str) -> bool:
+        """Whether the one may write to the other. The post office's own list always holds too."""
+        if self.config and not (self.config.allows(sender) and self.config.allows(recipient)):
+            return False
+        return self._seat.call(conversations.may_write, sender, recipient)
+
+    def enforce(self, sender: str, recipient: str) -> None:
+        """Refuse a pair that openclaw.json does not allow."""
+        for name in (sender, recipient):
+            if self.config and not self.config.allows(name):
+                raise BridgeError(
+                    BridgeErrorCode.PERMISSION_DENIED,
+                    f"{sender} may not talk to {recipient}. In openclaw.json, both must be in "
+                    f'tools.agentToAgent.allow, and "{name}" is not.',
+                )
+
+    def find(self, name: str) -> str:
+        """The agent's id. A name that no one has is refused, so that it swallows no mail."""
+        known = self._known()
+        if found := known.get(names.fold(str(name))):
+            return found[0].id
+        ids = [agent.id for agent, _ in known.values()]
+        cure = how_to_start(name)
+        if self.config and self.config.agents and not self.config.names(name):
+            cure = "An agent outside OpenClaw must be in tools.agentToAgent.allow in openclaw.json."
+        raise BridgeError(
+            BridgeErrorCode.AGENT_NOT_FOUND,
+            f'No agent named "{name}". {names.suggest(str(name), ids)}{cure}',
+            {"available_agents": ids},
+        )
+
+    def admit(self, sender: str, name: str) -> str:
+        """The id of a recipient that exists and is allowed, which is now registered."""
+        recipient = self.find(name)
+        self.enforce(sender, recipient)
+        if self.in_openclaw(recipient) and names.fold(recipient) not in self._registered():
+            self._seat.call(agents.join, recipient)
+        return recipient
+
+    def _listed(self) -> tuple[OpenClawAgent, ...]:
+        return (self.config.agents or _ONLY_MAIN) if self.config else ()
+
+    def _registered(self) -> dict[str, tuple[OpenClawAgent, bool]]:
+        return {
+            names.fold(each.name): (OpenClawAgent(id=each.name, name=each.name), each.listening)
+            for each in self._seat.call(agents.agents)
+        }
+
+    def _known(self) -> dict[str, tuple[OpenClawAgent, bool]]:
+        registered, known = self._registered(), {}
+        for agent in self._listed():
+            _, listening = registered.get(names.fold(agent.id), (None, False))
+            known[names.fold(agent.id)] = (agent, listening)
+        for folded, found in registered.items():
+            if not (self.config and self.config.agents) or self.config.names(found[0].id):
+                known.setdefault(folded, found)
+        return known
+
+    def _describe(self, agent: OpenClawAgent, listening: bool) -> AgentInfo:
+        if self.config:
+            allowed = self.config.allows(agent.id)
+        else:
+            allowed = agent.id == self._seat.name or self.permits(self._seat.name, agent.id)
+        return AgentInfo(**vars(agent), is_allowed=allowed, is_active=listening)

@@ -1,0 +1,135 @@
+"""From a text, and what its header says, to mail in the post office."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from dataclasses import dataclass
+
+from agentpost.client import drafts
+from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
+from agentpost.compat.bridge.seat import Seat
+from agentpost.formats import headers
+from agentpost.formats.headers import Headed
+from agentpost.office import checks, markers, names, status, tracked_mail, units
+from agentpost.office.model import Kind, Message
+from agentpost.office.tracked_mail import Posted
+from agentpost.value import replace
+
+log = logging.getLogger("agentpost.bridge")
+
+
+class _Unset(int):
+    """A default that can be told from the same number, given on purpose."""
+
+
+DEFAULT_TIMEOUT: int = _Unset(30)
+WAITS: dict[Kind, int] = {"notify": 0, "query": 30, "delegate": 0, "collaborate": 60}
+"""What DEFAULT_TIMEOUT stands for, by kind."""
+
+ENDINGS = (markers.END, "[TIMEOUT]", "[ERROR]")
+_TASK_DEADLINE = 3600.0
+_FARTHEST = 3650 * 86400.0
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A message that is ready to be posted, as often as need be. It waits `timeout` a try."""
+
+    target: str
+    text: str
+    header: Headed
+    kind: Kind
+    timeout: float
+    tries: int
+    key: str
+    session_key: str
+    conversation: str | None
+    thread: str | None
+
+    @property
+    def patience(self) -> float:
+        """How long it waits in all."""
+        return self.timeout * self.tries
+
+
+def prepare(
+    sender: str,
+    target: str,
+    message: str,
+    timeout: float,
+    *,
+    tries: int,
+    session_key: str,
+    conversation: str | None = None,
+    thread: str | None = None,
+) -> Outgoing:
+    """Decide the kind, the wait and the key."""
+    with translating():
+        text = headers.attested(checks.text(message, "The message"), sender)
+        units.seconds(timeout)
+    header = headers.read(text)
+    if text != message:
+        log.warning("The header's FROM named another agent. It now names %s.", sender)
+    kind = header.kind or ("collaborate" if conversation else "query" if timeout else "notify")
+    if header.ends_task or header.body.strip() in ENDINGS:
+        kind = "notify"
+    if timeout is DEFAULT_TIMEOUT or kind == "notify":
+        timeout = WAITS[kind]
+    # A broadcast gives one MSG_ID to all its recipients.
+    key = f"{header.id}/{names.fold(target)}" if header.id else f"retry:{os.urandom(12).hex()}"
+    return Outgoing(
+        target, text, header, kind, timeout, tries, key, session_key, conversation, thread
+    )
+
+
+def post(seat: Seat, mail: Outgoing, *, carried: bool) -> Posted:
+    """Hand it to the post office. Doing so again adds nothing."""
+    header = mail.header
+    # A marker stays one under a header.
+    body = header.body if markers.is_silent(header.body) and not header.failed else mail.text
+    until = header.expires
+    expires = min(max(until.timestamp() - time.time(), 0), _FARTHEST) if until else None
+    deadline = mail.patience or None
+    if mail.kind == "delegate":
+        deadline = _TASK_DEADLINE if expires is None else expires
+    with translating():
+        draft = drafts.draft(seat.desk, mail.target, body, kind=mail.kind, key=mail.key)
+    posted = seat.call(
+        tracked_mail.send_tracked,
+        replace(draft, expires=expires, deadline=deadline, thread=mail.thread),
+        session_key=mail.session_key,
+        waits=mail.timeout > 0,
+        carried=carried,
+        conversation=mail.conversation,
+        result_of=_reported_task(seat, mail) if header.ends_task else None,
+        failed=header.failed,
+    )
+    # A model that sends again writes a new TIMESTAMP, so only the text below the header counts.
+    if posted.sent.duplicate and headers.read(posted.sent.body).body != header.body:
+        raise BridgeError(
+            BridgeErrorCode.UNKNOWN_ERROR,
+            f"The MSG_ID {header.id} was used for message {posted.sent.id}, which has other "
+            "content. Nothing was sent. Use a new MSG_ID for a new message.",
+            {"reason": "key_reused"},
+        )
+    return posted
+
+
+def _reported_task(seat: Seat, report: Outgoing) -> str | None:
+    """The open task that TASK_ID names; with none, the only one that the recipient has given."""
+    given: list[Message] = []
+    after = None
+    while page := seat.call(status.tasks, after, checks.LONGEST_PAGE):
+        given += [
+            each.message
+            for each in page
+            if each.delivery.recipient == seat.name
+            and names.fold(each.message.sender) == names.fold(report.target)
+        ]
+        after = page[-1].message.id
+    if task := report.header.task:
+        return next((m.id for m in given if task in (m.id, headers.read(m.body).task)), None)
+    tasks = [message.id for message in given if message.kind == "delegate"]
+    return tasks[0] if len(tasks) == 1 else None

@@ -1,0 +1,51 @@
+"""One agent's place at the post office, as the parts of the bridge share it."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable
+from typing import Concatenate, Self
+
+from agentpost.client import address
+from agentpost.compat.bridge.errors import translating
+from agentpost.office import agents
+from agentpost.office.desk import P, R
+from agentpost.office.local import to_the_end
+from agentpost.office.transaction import Transaction
+
+
+class Seat:
+    """Registers the name, and the post office if need be. It raises the bridge's errors only."""
+
+    def __init__(self, agent: str | None = None) -> None:
+        with translating():
+            self.url = address.resolve()
+            self.desk = address.open_desk(self.url)
+        self._join(agent or os.environ.get("AGENTPOST_AGENT") or "main")
+
+    def of(self, agent: str) -> Self:
+        """The seat of another agent in the same post office."""
+        if agent == self.name:
+            return self
+        other = copy.copy(self)
+        other._join(agent)
+        return other
+
+    def call(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """Run an operation as this agent."""
+        with translating():
+            return self.desk.call(operation, *a, **k)
+
+    async def run(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """The same, without blocking the event loop."""
+        return await to_the_end(lambda: self.call(operation, *a, **k))
+
+    def _join(self, agent: str) -> None:
+        with translating():
+            self.name = self.desk.speaking_as(None).call(agents.join, agents.joinable(agent)).name
+        self.desk = self.desk.speaking_as(self.name)

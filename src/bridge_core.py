@@ -1,0 +1,28 @@
+"""The agent-bridge module of this name, over the post office."""
+
+import os
+
+from agentpost.compat.bridge.core import DEFAULT_MAX_RETRIES, DEFAULT_RETRY_DELAY, BridgeCore
+from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
+from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
+from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult
+from agentpost.compat.bridge.tracker import DEFAULT_CHECK_INTERVAL
+from agentpost.formats.openclaw import locate
+
+__all__ = [
+    "CONFIG_PATH",
+    "DEFAULT_CHECK_INTERVAL",
+    "DEFAULT_MAX_RETRIES",
+    "DEFAULT_RETRY_DELAY",
+    "DEFAULT_TIMEOUT",
+    "STATE_DIR",
+    "AgentInfo",
+    "BridgeCore",
+    "BridgeError",
+    "BridgeErrorCode",
+    "MessageInfo",
+    "SendResult",
+]
+
+CONFIG_PATH = locate()
+STATE_DIR = os.path.dirname(CONFIG_PATH)
