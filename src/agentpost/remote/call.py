@@ -16,7 +16,7 @@ from agentpost.office.operation import OPERATIONS
 from agentpost.office.rules import Rules
 from agentpost.remote import wire
 from agentpost.remote.transport import Request, Response
-from agentpost.value import replace
+from agentpost.value import Value, replace
 
 RETRY_KEY = "retry:"
 """How a key starts that the client made, only so that it could try again."""
@@ -39,6 +39,7 @@ class Call:
             )
         self._signature, self._headers = wire.signature(function), headers
         self._own_keys: list[bool] = []
+        self._requests = 0
         fields = {
             n: self._prepared(n, v) for n, v in self._signature.bind(*a, **k).arguments.items()
         }
@@ -63,6 +64,7 @@ class Call:
             body = wire.encode({**self._fields, "wait": wait} if wait else self._fields)
         except (TypeError, ValueError) as error:
             raise Invalid(f"An argument cannot be sent: {error}.", "Check its type.") from None
+        self._requests += 1
         headers = self._headers | {wire.REQUEST: self._name, "Content-Type": "application/json"}
         return Request("POST", f"/internal/{self.operation.name}", headers, body)
 
@@ -104,14 +106,20 @@ class Call:
 
     def _fresh(self, result: Any) -> Any:
         """A message that only this call's own retry has seen before is no duplicate."""
-        sent = result if isinstance(result, tuple) else (result,)
-        if len(sent) != len(self._own_keys):
+        if self._requests < 2 or not any(self._own_keys):
             return result
-        fresh = tuple(
-            replace(each, duplicate=False) if own and isinstance(each, Sent) else each
-            for each, own in zip(sent, self._own_keys, strict=True)
-        )
-        return fresh if isinstance(result, tuple) else fresh[0]
+        if isinstance(result, tuple):
+            pairs = zip(result, self._own_keys, strict=True)
+            return tuple(_no_duplicate(each) if own else each for each, own in pairs)
+        return _no_duplicate(result)
+
+
+def _no_duplicate(value: Any) -> Any:
+    if isinstance(value, Sent):
+        return replace(value, duplicate=False)
+    if isinstance(value, Value):
+        return replace(value, **{name: _no_duplicate(part) for name, part in vars(value).items()})
+    return value
 
 
 def _foreign(response: Response, location: str) -> Error:

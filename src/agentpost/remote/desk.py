@@ -17,10 +17,8 @@ from agentpost.remote.call import Call
 from agentpost.remote.patience import FAILURES, Patience
 from agentpost.remote.transport import Transport
 
-_POLL = 50.0
-"""The longest that one request is held open. Proxies give up after a minute."""
 _SILENCE = 60.0
-"""How long the server may take beyond that. It may queue for a busy store."""
+"""How long the server may take beyond a wait. It may queue for a busy store."""
 _WITHDRAWAL = 5.0
 
 
@@ -102,7 +100,7 @@ class RemoteDesk:
         patience = Patience(self._transport, self.patience, deadline)
         try:
             while True:
-                wait = _next_poll(deadline)
+                wait = patience.next_poll()
                 try:
                     response = self._transport.exchange(call.request(wait), wait + _SILENCE)
                     return call.result(response, self.location)
@@ -121,7 +119,7 @@ class RemoteDesk:
         patience, exchange = Patience(self._transport, 0, deadline), self._transport.exchange_async
         try:
             while True:
-                wait = _next_poll(deadline)
+                wait = patience.next_poll()
                 try:
                     response = await exchange(call.request(wait), wait + _SILENCE)
                     return call.result(response, self.location)
@@ -137,7 +135,3 @@ class RemoteDesk:
         if call.operation.waits == "mail":
             with contextlib.suppress(*FAILURES):
                 self._transport.exchange(call.withdrawal(), _WITHDRAWAL)
-
-
-def _next_poll(deadline: float | None) -> float:
-    return 0 if deadline is None else min(max(deadline - time.monotonic(), 0), _POLL)

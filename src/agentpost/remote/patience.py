@@ -15,6 +15,7 @@ FAILURES = (Error, NotConnected, OSError, HTTPException)
 
 _PASSING = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_SHORTEST_POLL = 25.0
 _FOR_A_STRANGER = 0.5
 """A server that was never reached is more likely misnamed than restarting."""
 
@@ -25,14 +26,24 @@ class Patience:
     def __init__(self, transport: Transport, seconds: float, deadline: float | None) -> None:
         self._transport, self._seconds, self._deadline = transport, seconds, deadline
         self._since: float | None = None
-        self._pause = _FIRST_PAUSE
+        self._pause, self._tried_at = _FIRST_PAUSE, 0.0
         self.in_doubt = False
         """Whether the server may have acted on a request whose response never came."""
+
+    def next_poll(self) -> float:
+        """Begin a try, and say for how long the server may hold it open."""
+        self._tried_at = time.monotonic()
+        left = 0 if self._deadline is None else max(self._deadline - self._tried_at, 0)
+        return min(left, self._transport.longest_poll)
 
     def pause_after(self, failure: Exception, call: Call) -> float:
         """How long to sleep before the next try. If there is to be none, raises the error."""
         now, error = time.monotonic(), self._explained(failure)
         self._since = self._since or now
+        if self._deadline is not None and (lasted := now - self._tried_at) > _SHORTEST_POLL:
+            # Perhaps a proxy, which will cut the next poll after as long again.
+            self._transport.longest_poll = min(self._transport.longest_poll, lasted * 0.8)
+            self._since, self._pause = now, _FIRST_PAUSE
         self.in_doubt |= not isinstance(failure, NotConnected | Error)
         if not self._transport.reached:
             end = self._since + _FOR_A_STRANGER

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import quote, urlsplit
 
 from agentpost.errors import Invalid
+from agentpost.remote.keepalive import keep_alive
 
 _CONNECT_TIME = 5.0
 _MOST_IDLE = 16
@@ -63,6 +64,8 @@ class Transport:
         """The URL without a user, password or query."""
         self.reached = False
         """Whether a connection was ever made."""
+        self.longest_poll = 300.0
+        """For how long a request may be held open. It shrinks if something on the way cuts one."""
         self._idle: tuple[int, deque[HTTPConnection]] = (os.getpid(), deque())
 
     def exchange(self, request: Request, timeout: float) -> Response:
@@ -96,6 +99,7 @@ class Transport:
         except OSError as error:
             raise NotConnected from error
         self.reached = True
+        keep_alive(writer.get_extra_info("socket"))
         own = {"Host": self._authority, "Connection": "close", "Content-Length": len(request.body)}
         head = "".join(f"{name}: {value}\r\n" for name, value in (own | request.headers).items())
         received = io.BytesIO()
@@ -142,6 +146,7 @@ class Transport:
             connection.close()
             raise NotConnected from error
         self.reached = True
+        keep_alive(connection.sock)
         return connection
 
 

@@ -5,28 +5,36 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import Self
+from typing import Concatenate, Self
 
 from agentpost.courier.desk import CarryingDesk
 from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office import presence, settings, tokens
-from agentpost.office.desk import R
+from agentpost.office.desk import P, R, W
 from agentpost.office.model import Caller
 from agentpost.office.operation import OPERATIONS, Operation
 from agentpost.office.rules import Rules
 from agentpost.office.transaction import Transaction
 from agentpost.server.limits import Allowance, Limits
+from agentpost.server.porter import Porter
 from agentpost.store.interface import Store
 
 log = logging.getLogger("agentpost.server")
+
+_IN_CASE = 120.0
+"""Seconds after which a waiter for mail looks, though neither a bell nor the porter has rung."""
 
 
 class TokenDesk(CarryingDesk):
     """A desk that checks its token in every transaction, so nothing outlasts a revocation."""
 
-    fallback = 10.0
     digest: str | None = None
     """None on the gate's own desk."""
+    _minded = False
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._porter = Porter(store)
 
     def speaking_as(self, agent: str | None) -> Self:
         """A desk for another agent, if the token may be it."""
@@ -40,9 +48,28 @@ class TokenDesk(CarryingDesk):
             # A wait that is turned away must still be able to stop showing as a listener.
             if self.digest and operation is not OPERATIONS[presence.leave]:
                 tokens.holder(tx, self.digest)
+            if self._minded and tx.next_timer is not None:
+                self._porter.expect((tx.next_timer - tx.now) / 1000)
+                tx.next_timer = None
             return work(tx)
 
         return super().run(operation, checked)
+
+    async def wait_async(
+        self,
+        operation: Callable[Concatenate[Transaction, P], W],
+        seconds: float,
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> W:
+        """Wait, and leave the timers to the porter; for mail, the slow poll and presence too."""
+        if seconds <= 0:
+            return await super().wait_async(operation, seconds, *a, **k)
+        desk, for_mail = self.acting_for(self.caller), OPERATIONS[operation].waits == "mail"
+        desk._minded, desk.fallback = True, _IN_CASE if for_mail else self.fallback
+        with self._porter.minding(self.caller.agent if for_mail else None):
+            return await CarryingDesk.wait_async(desk, operation, seconds, *a, **k)
 
 
 class Gate:

@@ -10,6 +10,7 @@ import socket
 import ssl
 import sys
 import threading
+import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, cast
@@ -21,7 +22,9 @@ from agentpost.courier import serving as courier
 from agentpost.errors import Invalid, Unavailable
 from agentpost.hosts import serving as hosts
 from agentpost.office import settings
+from agentpost.remote.keepalive import keep_alive
 from agentpost.server.connection import Connection
+from agentpost.server.dashboard import sign_in_link
 from agentpost.server.doors import Doors
 from agentpost.server.gate import Gate
 from agentpost.server.guard import Guard
@@ -75,7 +78,7 @@ class Server:
             self.gate.rules = desk.call(settings.rules)
             stack.enter_context(courier.serving(desk))
             stack.enter_context(hosts.serving(self._store_url))
-            self._beside(stack)
+            self.dashboard = sign_in_link(self.gate, self.url)
             self._thread = threading.Thread(
                 target=lambda: asyncio.run(self._serve(listener)), name="server", daemon=True
             )
@@ -91,8 +94,8 @@ class Server:
 
     def wait(self) -> None:
         """Sleep until a signal interrupts it."""
-        while self._thread.is_alive():  # In steps, or Windows would not notice Ctrl-C.
-            self._thread.join(1)
+        while self._thread.is_alive():  # Not `join`: once interrupted, it returns early ever after.
+            time.sleep(1)
         raise Unavailable("The server has stopped.", "Its log says why.", code="server_fault")
 
     def _describe(self, listener: socket.socket) -> None:
@@ -103,13 +106,6 @@ class Server:
         name = name if ip.is_loopback or not self._names else self._names[0].partition(":")[0]
         scheme = "https" if self._tls else "http"
         self.url = f"{scheme}://[{name}]:{port}" if ":" in name else f"{scheme}://{name}:{port}"
-
-    def _beside(self, stack: contextlib.ExitStack) -> None:
-        self.dashboard = self.url
-        with contextlib.suppress(ImportError):  # LANDING
-            from agentpost.server.dashboard import sign_in_link
-
-            self.dashboard = sign_in_link(self.gate, self.url)
 
     async def _serve(self, listener: socket.socket) -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -167,6 +163,7 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
     # Connections inherit it. Without it, each response's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    keep_alive(listener)
     return listener
 
 

@@ -1,0 +1,18 @@
+"""Has the system probe a silent connection, so that a long poll notices a peer that vanished."""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+
+# macOS has TCP_KEEPALIVE for TCP_KEEPIDLE.
+_TIMING = {"TCP_KEEPIDLE": 20, "TCP_KEEPALIVE": 20, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+
+
+def keep_alive(connection: socket.socket) -> None:
+    """It then fails about 35 s after its peer has gone. Accepted ones inherit this."""
+    with contextlib.suppress(OSError):
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in _TIMING.items():
+            if hasattr(socket, name):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
