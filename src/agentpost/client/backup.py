@@ -1,0 +1,54 @@
+"""A backup: a post office of its own in a folder, whatever the original is kept in."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+
+from agentpost.client import keeping
+from agentpost.errors import Invalid
+from agentpost.office.desk import Desk
+from agentpost.office.local import LocalDesk
+from agentpost.store.sqlite import backup as pages
+from agentpost.store.sqlite import filesystem
+from agentpost.store.sqlite.store import SqliteStore
+
+
+def backup(desk: Desk, folder: str, on_progress: keeping.Progress) -> None:
+    """Fill a new or empty folder. Its database appears only once it is whole and on disk."""
+    is_new = not os.path.lexists(folder)
+    if not is_new and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise Invalid(
+            f"{folder} exists already, and a backup replaces nothing.",
+            "Name a new or empty folder.",
+            code="exists",
+        )
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    draft = tempfile.mkdtemp(prefix=".unfinished-", dir=folder)
+    try:
+        if "://" in desk.location:
+            _through_export(desk, draft, on_progress)
+        else:
+            pages.copy(desk.location, draft, on_progress)
+        for name in sorted(os.listdir(draft), reverse=True):  # The log goes before its database.
+            if name in ("mail.db", "mail.db-wal"):
+                os.rename(os.path.join(draft, name), os.path.join(folder, name))
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if is_new:
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)  # Only if it has stayed empty.
+    filesystem.sync_folder(folder)
+    filesystem.sync_folder(os.path.dirname(folder))
+
+
+def _through_export(desk: Desk, folder: str, on_progress: keeping.Progress) -> None:
+    with (
+        tempfile.TemporaryFile(dir=folder) as lines,
+        contextlib.closing(LocalDesk(SqliteStore(folder))) as copy,
+    ):
+        keeping.export(desk, lines.write, on_progress, with_tokens=True)
+        lines.seek(0)
+        keeping.import_(copy, lines, on_progress, with_tokens=True)
