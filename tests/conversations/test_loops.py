@@ -65,7 +65,7 @@ def test_two_that_always_send_afresh_stop(hire, office, stopped_by, first):
     script = NOTE + first + forward("$AGENTPOST_SENDER")
     hire(a=script, b=script)
     office.agent("a").send("b", "Hello")
-    stopped_by("chain_depth", [51])
+    stopped_by("chain_depth", [50])
 
 
 def test_two_that_send_the_same_words_afresh_stop_sooner(hire, office, stopped_by):
@@ -79,7 +79,7 @@ def test_two_that_send_the_same_words_afresh_stop_sooner(hire, office, stopped_b
 def test_a_ring_of_three_stops(hire, alice, stopped_by):
     hire(a=NOTE + forward("b"), b=NOTE + forward("c"), c=NOTE + forward("a"))
     alice.send("a", "Pass it on.")
-    stopped_by("chain_depth", [51])
+    stopped_by("chain_depth", [50])
 
 
 @pytest.mark.slow

@@ -1,0 +1,87 @@
+"""Bugs that are put into the real code of each actor, to show that the checker finds them."""
+
+import random
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentpost.office import claims, keys, postmaster, replies
+from agentpost.office.local import LocalDesk
+from agentpost.office.transaction import Transaction
+
+
+class Bug(NamedTuple):
+    promise: int
+    plant: Callable[[], None]
+    venue: str
+
+
+BUGS = {}
+
+
+def breaks(promise, venue="sqlite"):
+    return lambda plant: BUGS.setdefault(plant.__name__, Bug(promise, plant, venue))
+
+
+@breaks(1)
+def a_send_returns_without_its_commit():
+    commit = Transaction.commit
+    Transaction.commit = lambda tx: (
+        (tx.caller.agent == "sender" and random.random() < 0.05) or commit(tx)
+    )
+
+
+@breaks(2)
+def a_lease_is_cut_short():
+    claims._lease_length = lambda seconds: 20
+
+
+@breaks(2)
+def a_stale_claim_is_honoured():
+    claims.find = lambda tx, claim: tx.delivery(claims.ids.parse(claim), tx.me.name)
+
+
+@breaks(3)
+def keys_are_forgotten():
+    keys.remember = lambda *_: None
+
+
+@breaks(4)
+def a_finished_claim_can_answer_again():
+    replies.claims.unfinished = lambda delivery: delivery
+
+
+@breaks(5)
+def the_newest_mail_comes_first():
+    rows = Transaction.rows
+
+    def reversed_rows(tx, query, /, **parameters):
+        if query != "deliveries.ready":
+            return rows(tx, query, **parameters)
+        return rows(tx, query, **parameters | {"limit": 50})[-parameters["limit"] :]
+
+    Transaction.rows = reversed_rows
+
+
+@breaks(6)
+def dead_letters_are_not_reported():
+    postmaster.dead = lambda *_: None
+
+
+@breaks(7)
+def waiters_trust_the_doorbell():
+    LocalDesk.fallback = 3600
+
+
+@breaks(3, "letters")
+def the_courier_writes_a_letter_twice():
+    from agentpost.formats.boxes import Box
+
+    publish = Box.publish
+
+    def twice(box, content, names):
+        name = publish(box, content, names)
+        if name and box.name.startswith("sender") and random.random() < 0.1:
+            publish(box, content, [f"copy of {name}"])
+        return name
+
+    Box.publish = twice

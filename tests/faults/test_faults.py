@@ -1,0 +1,33 @@
+"""Short seeded runs. `python -m benchmarks.faults` makes the long ones."""
+
+import functools
+
+import pytest
+
+from tests.faults import planted, trial
+from tests.faults.venues import VENUES
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres), "http", "letters", "roles"],
+)
+def test_the_promises_hold_under_faults(tmp_path, name):
+    verdict = trial.run(VENUES[name], tmp_path, seed=1, messages=500, kills=20)
+    assert verdict.violations[:10] == []
+    # A run in which nothing went wrong would prove nothing.
+    assert {"killed", "stale_claim", "already_finished", "key_reused"} <= verdict.errors.keys()
+    assert verdict.endings["dead"]
+    assert verdict.endings["done"] > 300
+    if name == "sqlite":
+        assert verdict.errors["disk_full"]
+
+
+@pytest.mark.parametrize("name", planted.BUGS)
+def test_the_checker_finds_a_planted_bug(tmp_path, name):
+    bug = planted.BUGS[name]
+    venue = functools.partial(VENUES[bug.venue], mounted=False)
+    verdict = trial.run(venue, tmp_path, seed=1, messages=400, kills=0, bug=name, faults=())
+    assert bug.promise in {violation.promise for violation in verdict.violations}

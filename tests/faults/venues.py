@@ -1,0 +1,152 @@
+"""Where a run takes place, and what can be broken there."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+
+import apsw
+
+from agentpost.client.address import open_desk
+from agentpost.courier import linking
+from agentpost.office import tokens
+from tests.driving import AGENTPOST
+from tests.faults import folders
+from tests.faults.proxy import Proxy
+from tests.faults.workload import FILER
+
+_DISK = "size=512m"
+
+
+class Sqlite:
+    """`store` is the post office itself, and `url` the way to it for the actors."""
+
+    faults = ("pause", "clock", "bell", "disk")
+    files = format = None
+
+    def __init__(self, work, cleanup, mounted=True):
+        self.work, self.cleanup, self.env = work, cleanup, {}
+        self.disk = work / "disk"
+        self.disk.mkdir()
+        if mounted:
+            subprocess.run(["mount", "-t", "tmpfs", "-o", _DISK, "tmpfs", self.disk], check=True)
+            cleanup.callback(subprocess.run, ["umount", "--lazy", self.disk], check=True)
+        self.url = self.store = str(self.disk / "post")
+
+    def open(self):
+        """Called once the post office and its agents exist."""
+
+    def sql(self, text):
+        """Look at the store without any of the product's code."""
+        flags = apsw.SQLITE_OPEN_READWRITE
+        with contextlib.closing(apsw.Connection(f"{self.store}/mail.db", flags)) as connection:
+            connection.set_busy_timeout(60_000)
+            return connection.execute(text).fetchall()
+
+    def damage(self):
+        """What the store's own integrity check finds."""
+        return [line for (line,) in self.sql("PRAGMA integrity_check") if line != "ok"]
+
+    def break_bell(self):
+        shutil.rmtree(f"{self.store}/bells", ignore_errors=True)
+
+    @contextlib.contextmanager
+    def full_disk(self, at_once):
+        """Shrink the disk to what it holds. A log that is reused would put off the effect."""
+        if at_once:
+            self.sql("PRAGMA busy_timeout=3000; PRAGMA wal_checkpoint(TRUNCATE)")
+        while self._resize(f"size={shutil.disk_usage(self.disk).used + 4096}"):
+            pass  # It has grown since we looked.
+        try:
+            with contextlib.suppress(OSError), open(self.disk / "filler", "wb", 0) as filler:
+                while True:
+                    filler.write(bytes(4096))
+            yield
+        finally:
+            assert not self._resize(_DISK)
+            (self.disk / "filler").unlink(missing_ok=True)
+
+    def _resize(self, size):
+        command = ["mount", "-o", f"remount,{size}", self.disk]
+        return subprocess.run(command, capture_output=True).returncode
+
+
+class Letters(Sqlite):
+    format = "letters"
+
+    def open(self):
+        self.files = folders.FORMATS[self.format](str(self.disk / "shared"))
+        self.files.create()
+        with contextlib.closing(open_desk(self.store)) as desk:
+            linking.link(desk, str(self.files.path), [FILER])
+
+
+class Roles(Letters):
+    format = "roles"
+
+
+class Http(Sqlite):
+    faults = (*Sqlite.faults, "connections", "server")
+
+    def open(self):
+        with contextlib.closing(open_desk(self.store)) as desk:
+            self.env["AGENTPOST_TOKEN"] = desk.call(tokens.create_operator_token).secret
+        self.proxy = self.cleanup.enter_context(contextlib.closing(Proxy(self._serve())))
+        self.cleanup.callback(self._kill)
+        self.url = f"http://127.0.0.1:{self.proxy.port}"
+
+    def restart_server(self):
+        self._kill()
+        self.proxy.target = self._serve()
+
+    def _serve(self):
+        command = [*AGENTPOST, "serve", "--url", self.store, "--port", "0", "--json"]
+        env = os.environ | {"HOME": str(self.work)}
+        with open(self.work / "errors.log", "ab") as log:
+            self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=env)
+        return int(json.loads(self._server.stdout.readline())["url"].rpartition(":")[2])
+
+    def _kill(self):
+        self._server.kill()
+        self._server.communicate()
+
+
+class Postgres:
+    faults = ("pause", "clock", "bell", "connections", "server")
+    files = format = None
+
+    def __init__(self, work, cleanup):
+        from tests.backends import postgres
+
+        self.env, self._execute, self._server = {}, postgres.execute, postgres.server()
+        self.store = cleanup.enter_context(postgres.fresh_url())
+        self.proxy = cleanup.enter_context(contextlib.closing(Proxy(self._server.port)))
+        self.url = self.store.replace(f":{self._server.port}/", f":{self.proxy.port}/")
+
+    def open(self):
+        self.sql("CREATE EXTENSION amcheck SCHEMA public")
+
+    def sql(self, text):
+        return self._execute(f"{self.store}?options=-csearch_path%3Dagentpost,public", text)
+
+    def damage(self):
+        """It raises if an index and its table disagree."""
+        assert self.sql(
+            "SELECT bt_index_check(indexrelid, true) FROM pg_index "
+            "WHERE indrelid IN ('messages'::regclass, 'deliveries'::regclass, 'keys'::regclass)"
+        )
+        return []
+
+    def break_bell(self):
+        self.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND query ILIKE 'LISTEN%'"
+        )
+
+    def restart_server(self):
+        """A clean one: a crash may undo claims, which the checker does not allow for."""
+        self._server.restart("fast")
+
+
+VENUES = {"sqlite": Sqlite, "postgres": Postgres, "http": Http, "letters": Letters, "roles": Roles}
