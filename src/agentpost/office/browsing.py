@@ -1,0 +1,149 @@
+"""Threads as a person reads them: the latest first, and one of them with all that surrounds it."""
+
+from __future__ import annotations
+
+from agentpost.errors import Invalid
+from agentpost.office import checks, glance, ids, limits, names, status, threads
+from agentpost.office.model import KINDS, Kind, Message, Status, StatusName, Thread
+from agentpost.office.operation import operation
+from agentpost.office.transaction import Transaction
+from agentpost.value import Value
+
+MOST_COUNTED = 100
+"""A longer thread is listed as having this many messages."""
+
+_STEPS = 12
+
+
+class Heading(Value):
+    """A thread in a list. Its `first` and `last` messages are in brief."""
+
+    first: Message
+    last: Message
+    count: int
+    status: StatusName
+    closed: bool
+    muted: bool
+
+
+class Headings(Value):
+    """A page of threads. The next is `before` `older`; if `partial`, the window ended this one."""
+
+    threads: tuple[Heading, ...]
+    older: str | None
+    partial: bool
+
+
+class Line(Value):
+    """A message in its thread. `turn` is 0 for one that uses none."""
+
+    message: Message
+    status: Status
+    turn: int
+
+
+class Transcript(Value):
+    """A stretch of a thread, oldest first, with the messages that led to it and that it led to.
+
+    `earlier` and `later` are messages to ask for, to get the stretches on either side.
+    """
+
+    thread: Thread
+    lines: tuple[Line, ...]
+    earlier: str | None
+    later: str | None
+    causes: tuple[Message, ...]
+    effects: tuple[Message, ...]
+
+
+@operation("read")
+def latest_threads(
+    tx: Transaction,
+    agent: str | None = None,
+    kind: Kind | None = None,
+    before: str | None = None,
+    limit: int = 30,
+) -> Headings:
+    """The threads that were active last. Notices are listed only for the `agent` postmaster."""
+    checks.count(limit, "The limit")
+    if kind is not None and kind not in KINDS:
+        raise Invalid(f"There is no kind {kind[:40]!r}.", f"Use one of {', '.join(KINDS)}.")
+    if agent is not None:
+        agent = names.POSTMASTER if names.fold(agent) == names.POSTMASTER else tx.agent(agent).name
+    end = ids.parse(before) if before else ids.END
+    (floor,) = tx.one("glance.message_floor", before=end, window=glance.WINDOW) or (0,)
+    wanted = {"agent": agent, "kind": kind, "reader": tx.reader, "before": end}
+    found: list[Heading] = []
+    for thread, newest in tx.rows("glance.threads", floor=floor, **wanted):
+        if before and tx.one("glance.listed_earlier", thread=thread, **wanted):
+            continue
+        if len(found) == limit:
+            return Headings(threads=tuple(found), older=ids.show(newest + 1), partial=False)
+        found.append(_heading(tx, thread))
+    older = ids.show(floor + 1) if floor else None
+    return Headings(threads=tuple(found), older=older, partial=bool(floor))
+
+
+@operation("read")
+def transcript(tx: Transaction, id: str, limit: int = 40) -> Transcript:
+    """The end of a thread; or, if `id` is a reply far from the end, the stretch up to it."""
+    checks.count(limit, "The limit", 500)
+    asked = tx.message(id)
+    thread = threads.thread(tx, id, limit=1)
+    opening, place = thread.messages[0], {"thread": asked.thread, "reader": tx.reader}
+    following = tx.rows("glance.later_replies", after=asked.id, limit=limit, **place)
+    at_end = asked.id == asked.thread or len(following) < limit
+    shown = _newest(tx, asked.thread, ids.END if at_end else asked.id + 1, limit + 1)
+    earlier = None
+    if len(shown) > limit and shown[-1] != asked.thread:
+        earlier = ids.show(shown.pop())
+    effects = tx.rows(
+        "glance.effects",
+        chain=tx.message(opening.id).chain,
+        window=glance.OPEN_WINDOW,
+        limit=_STEPS,
+        **place,
+    )
+    return Transcript(
+        thread=thread,
+        lines=tuple(_line(tx, number) for number in reversed(shown)),
+        earlier=earlier,
+        later=None if at_end else ids.show(following[-1][0]),
+        causes=threads.trace(tx, opening.id, _STEPS + 1)[:-1],
+        effects=tuple(map(glance.brief_of, effects)),
+    )
+
+
+def _newest(tx: Transaction, thread: int, before: int, limit: int) -> list[int]:
+    """The ids that the caller may read in a thread, newest first."""
+    rows = tx.rows("glance.replies", thread=thread, before=before, reader=tx.reader, limit=limit)
+    found = [number for (number,) in rows]
+    if len(found) < limit and tx.find_message(thread, tx.reader):
+        found.append(thread)
+    return found
+
+
+def _heading(tx: Transaction, thread: int) -> Heading:
+    numbers = _newest(tx, thread, ids.END, MOST_COUNTED)
+    opener = thread if numbers[-1] == thread or tx.find_message(thread, tx.reader) else numbers[-1]
+    first, last = glance.brief(tx, opener), glance.brief(tx, numbers[0])
+    # After an answer, a note or a marker, what counts is how the request stands.
+    telling = last.id if last.purpose == "message" else last.reply_to or last.id
+    if not tx.find_message(ids.parse(telling), tx.reader):
+        telling = last.id
+    row = limits.thread_row(tx, thread)
+    return Heading(
+        first=first,
+        last=last,
+        count=len(numbers),
+        status=status.status(tx, telling).status,
+        closed=row.closed_at is not None,
+        muted=row.muted_at is not None,
+    )
+
+
+def _line(tx: Transaction, number: int) -> Line:
+    message = tx.message(number).message()
+    stands = status.status(tx, message.id)
+    copies = (tx.delivery(number, each.recipient) for each in stands.deliveries[:3])
+    return Line(message=message, status=stands, turn=max((c.turn for c in copies if c), default=0))

@@ -1,0 +1,26 @@
+"""The dashboard: a door for people, made of server-side pages and a little script."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from starlette.types import ASGIApp
+
+from agentpost.server.dashboard.signin import sign_in_link
+from agentpost.server.gate import Gate
+
+__all__ = ["door", "sign_in_link"]
+
+
+@contextlib.asynccontextmanager
+async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
+    """The application. A server that no one looks at loads no templates."""
+
+    def build() -> ASGIApp:
+        from agentpost.server.dashboard.routes import Dashboard
+
+        return Dashboard(gate).application()
+
+    yield await asyncio.to_thread(build)

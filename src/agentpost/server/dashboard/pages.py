@@ -1,0 +1,221 @@
+"""What each page asks of the post office. A page is a template's name and its values."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from agentpost.client import address, search
+from agentpost.errors import Invalid, NotFound
+from agentpost.office import agents, attention, browsing, names, status, taskboard, traffic
+from agentpost.office.desk import Desk
+from agentpost.office.in_person import Viewer
+from agentpost.office.model import AgentInfo, Kind, Message
+from agentpost.server.dashboard import drawing
+from agentpost.value import replace
+
+_PAGE = 50
+_CARDS = 8
+_FOUND = 30
+_QUESTIONS = 3
+_INDEXING = 0.5
+"""Seconds for which one request brings the search index up to date. The next one goes on."""
+
+
+class Given(dict[str, str]):
+    """The parameters of a request. One that is missing is empty."""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def number(self, name: str) -> int | None:
+        """A parameter that is a whole number, if it is given."""
+        text = self[name]
+        if text and not (text.isdecimal() and len(text) < 10):
+            raise Invalid(f"The {name} cannot be {text[:40]!r}.", "Give a whole number.")
+        return int(text) if text else None
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request of someone who is signed in."""
+
+    desk: Desk
+    viewer: Viewer
+    given: Given
+
+
+_Shown = tuple[str, dict[str, object]]
+Page = Callable[[Visit], _Shown]
+
+
+def overview(visit: Visit) -> _Shown:
+    """What needs attention, the agents, the pictures, and the latest threads."""
+    desk, me = visit.desk, visit.viewer.agent
+    stuck, everyone = desk.call(attention.attention), _by_need(desk.call(agents.agents))
+    recent = desk.call(traffic.traffic, visit.given.number("span"))
+    inbox = desk.call(attention.backlog, me, _PAGE) if me else None
+    asked = [each for each in (inbox.mail if inbox else ()) if each.message.expects_reply]
+    questions = [desk.call(status.message, each.message.id) for each in asked[:_QUESTIONS]]
+    # A question of the person's that is overdue needs attention once, not twice.
+    others = tuple(each for each in stuck.overdue.mail if each not in asked[:_QUESTIONS])
+    twice = len(stuck.overdue.mail) - len(others)
+    overdue = replace(stuck.overdue, mail=others, count=stuck.overdue.count - twice)
+    paused = [a for a in everyone if a.paused_until and (visit.viewer.operator or a.name == me)]
+    unheard = [a for a in everyone if a.name in stuck.unheard and a.name != me]
+    piles = (stuck.dead, stuck.held, overdue)
+    return "overview.html", {
+        "needs": sum(p.count for p in piles) + len(asked) + len(paused) + len(unheard),
+        "attention": replace(stuck, overdue=overdue),
+        "inbox": inbox,
+        "questions": questions,
+        "paused": paused,
+        "unheard": unheard,
+        "agents": everyone,
+        # The few that are shown go by name, so that they keep their places as their load changes.
+        "busiest": sorted(everyone[:8], key=lambda agent: names.fold(agent.name)),
+        "traffic": recent,
+        "ring": drawing.ring(recent.flows, stuck.waiting_pairs),
+        "latest": desk.call(browsing.latest_threads, limit=6),
+        "url_option": _url_option(visit),
+    }
+
+
+def threads(visit: Visit) -> _Shown:
+    """The latest threads; or, with `q`, the messages that have those words."""
+    desk, given = visit.desk, visit.given
+    asked = {name: given[name].strip() for name in ("q", "agent", "kind", "before")}
+    agent, before = asked["agent"] or None, asked["before"] or None
+    kind = cast(Kind | None, asked["kind"] or None)
+    values: dict[str, object] = {"asked": asked, "agents": desk.call(agents.agents)}
+    values |= {"found": (), "threads": (), "older": None, "partial": False, "unindexed": 0}
+    if not asked["q"]:
+        values |= vars(desk.call(browsing.latest_threads, agent, kind, before))
+        return "threads.html", values
+    deadline = time.monotonic() + _INDEXING
+
+    def keep_time(done: int, total: int) -> None:
+        if time.monotonic() > deadline and done < total:
+            raise _StillIndexing(total - done)
+
+    try:
+        found = search.search(
+            desk,
+            asked["q"],
+            agent=agent,
+            kind=kind,
+            before=before,
+            limit=_FOUND + 1,
+            on_progress=keep_time,
+        )
+    except _StillIndexing as left:
+        return "threads.html", values | {"unindexed": left.args[0]}
+    older = found[_FOUND - 1].id if len(found) > _FOUND else None
+    return "threads.html", values | {"found": found[:_FOUND], "older": older}
+
+
+def thread(visit: Visit) -> _Shown:
+    """One thread, as a chat."""
+    transcript, me = visit.desk.call(browsing.transcript, visit.given["id"]), visit.viewer.agent
+    to_answer = {
+        line.message.id
+        for line in transcript.lines
+        for delivery in line.status.deliveries
+        if line.message.expects_reply and (delivery.recipient, delivery.state) == (me, "unread")
+    }
+    return "thread.html", {
+        "transcript": transcript,
+        "whole_id": visit.given["whole"],
+        "to_answer": to_answer,
+        "others": _others_in(transcript.thread.messages[0], me),
+    }
+
+
+def tasks(visit: Visit) -> _Shown:
+    """The board."""
+    agent = visit.given["agent"]
+    kind: Literal["query", "delegate"] = "query" if visit.given["kind"] == "query" else "delegate"
+    cards = visit.given.number("cards") or _CARDS
+    return "tasks.html", {
+        "board": visit.desk.call(taskboard.task_board, kind, agent or None, min(cards, _PAGE)),
+        "more_cards": _PAGE if cards < _PAGE else None,
+        "agents": visit.desk.call(agents.agents),
+        "agent": agent,
+        "kind": kind,
+    }
+
+
+def roster(visit: Visit) -> _Shown:
+    """Every agent, or those that `q` describes."""
+    sought = names.fold(visit.given["q"])
+    found = [
+        agent
+        for agent in visit.desk.call(agents.agents)
+        if sought in names.fold(" @".join((f"{agent.name} {agent.about}", *agent.groups)))
+    ]
+    return "agents.html", {"agents": found, "q": visit.given["q"]}
+
+
+def mail(visit: Visit) -> _Shown:
+    """All the mail that is dead, held or overdue, or that waits for one agent."""
+    sort, agent, skip = visit.given["sort"], visit.given["agent"], visit.given.number("skip") or 0
+    if sort == "unread":
+        pile = visit.desk.call(attention.backlog, agent, _PAGE, skip)
+    elif sort in get_args(attention.Trouble):
+        pile = visit.desk.call(attention.troubled, cast(attention.Trouble, sort), _PAGE, skip)
+    else:
+        raise NotFound(f"No mail is {sort[:40]!r}.", "It can be dead, held, overdue or unread.")
+    return "mail.html", {"pile": pile, "sort": sort, "agent": agent, "skip": skip, "PAGE": _PAGE}
+
+
+def write(visit: Visit) -> _Shown:
+    """A new message."""
+    everyone = visit.desk.call(agents.agents)
+    groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
+    addresses = [agent.name for agent in everyone if agent.name != visit.viewer.agent] + groups
+    return "write.html", {"addresses": addresses, "to": visit.given["to"]}
+
+
+PAGES: dict[str, Page] = {
+    "": overview,
+    "threads": threads,
+    "threads/{id}": thread,
+    "tasks": tasks,
+    "agents": roster,
+    "mail/{sort}": mail,
+    "write": write,
+}
+
+
+class _StillIndexing(Exception):
+    """Ends a search whose index lacks this many messages still."""
+
+
+def _by_need(everyone: tuple[AgentInfo, ...]) -> list[AgentInfo]:
+    return sorted(
+        everyone,
+        key=lambda agent: (
+            not agent.paused_until,
+            -(agent.unread + agent.in_progress),
+            not agent.listening,
+            -(agent.last_seen.timestamp() if agent.last_seen else 0),
+        ),
+    )
+
+
+def _others_in(first: Message, me: str | None) -> list[str]:
+    """Whom a person who joins a thread most likely means to address."""
+    named = dict.fromkeys((first.sender, *first.recipients))
+    others = [name for name in named if name not in (me, names.POSTMASTER)]
+    return others if len(others) <= 5 else others[:1]
+
+
+def _url_option(visit: Visit) -> str:
+    """What a command needs in order to reach this post office, if that can be said."""
+    location = visit.desk.location
+    if not visit.viewer.operator or location == address.resolve(address.DEFAULT):
+        return ""
+    return f" --url {shlex.quote(location)}"

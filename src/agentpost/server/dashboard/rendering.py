@@ -1,0 +1,125 @@
+"""Fills the templates, in the person's language and with everything escaped."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple, get_args
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup
+from starlette.requests import Request
+
+from agentpost.office import browsing, glance, names, traffic, units
+from agentpost.office.model import KINDS, Delivery, StatusName
+from agentpost.server.dashboard import drawing, language, markdown
+from agentpost.server.dashboard.signin import ROOT
+
+_HERE = Path(__file__).parent
+_OPENING = 4000
+"""Characters of a body that are shown before the person asks for the rest."""
+
+
+class Asset(NamedTuple):
+    """A file of static/."""
+
+    content: bytes
+    media_type: str
+
+
+ASSETS = {
+    name: Asset((_HERE / "static" / name).read_bytes(), media_type)
+    for name, media_type in {
+        "dashboard.css": "text/css",
+        "dashboard.js": "text/javascript",
+        "icon.svg": "image/svg+xml",
+    }.items()
+}
+
+
+def render(request: Request, template: str, values: Mapping[str, object]) -> str:
+    """A whole page."""
+    spoken, theme = language_of(request), request.cookies.get("agentpost_theme")
+    frame = {
+        "_": spoken.say,
+        "language": spoken,
+        "theme": theme if theme in ("light", "dark") else "",
+        "section": request.scope["path"].removeprefix(f"{ROOT}/").partition("/")[0],
+        "viewer": None,
+    }
+    return TEMPLATES.get_template(template).render(frame | dict(values))
+
+
+def language_of(request: Request) -> language.Language:
+    """The language in which to answer."""
+    accepted = request.headers.get("accept-language", "")
+    return language.choose(request.cookies.get("agentpost_language"), accepted)
+
+
+def link(path: str, **query: object) -> str:
+    """The address of a page, without the parameters that are empty."""
+    given = {name: value for name, value in query.items() if value}
+    return f"{ROOT}/{path}?{urlencode(given)}" if given else f"{ROOT}/{path}"
+
+
+def _static(name: str) -> str:
+    return link(f"static/{name}", v=f"{zlib.crc32(ASSETS[name].content):x}")
+
+
+def _excerpt(body: str, sought: str) -> Markup:
+    """The part of a body around the first of the sought words, which are marked."""
+    words = "|".join(map(re.escape, sought.replace('"', " ").split())) or "$^"
+    pattern = re.compile(f"({words})", re.IGNORECASE)
+    start = max(found.start() - 50, 0) if (found := pattern.search(body)) else 0
+    parts = pattern.split("…" * bool(start) + markdown.gist(body[start : start + 1000], 200))
+    forms = (Markup("{}"), Markup("<mark>{}</mark>"))
+    return Markup().join(forms[n % 2].format(part) for n, part in enumerate(parts))
+
+
+def _by_urgency(deliveries: Iterable[Delivery]) -> list[Delivery]:
+    order = get_args(StatusName)
+    return sorted(deliveries, key=lambda delivery: order.index(delivery.status))
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.globals.update(
+    root=ROOT,
+    link=link,
+    static=_static,
+    KINDS=KINDS,
+    SPANS=traffic.SPANS,
+    WINDOW=glance.WINDOW,
+    OPEN_WINDOW=glance.OPEN_WINDOW,
+    MOST_COUNTED=browsing.MOST_COUNTED,
+    OPENING=_OPENING,
+)
+TEMPLATES.filters.update(
+    markdown=markdown.render,
+    gist=markdown.gist,
+    in_order=markdown.in_order,
+    excerpt=_excerpt,
+    # What a program printed last says most about its failure.
+    last_line=lambda text: text.strip().rpartition("\n")[2],
+    json=lambda data: json.dumps(data, ensure_ascii=False, indent=2),
+    by_urgency=_by_urgency,
+    hue=lambda name: zlib.crc32(name.encode()) % 8,
+    fold=names.fold,
+    size=units.say_size,
+    polyline=drawing.polyline,
+    round_count=drawing.round_count,
+    round_seconds=drawing.round_seconds,
+)
+# Now, in the thread that opens the door, so that no page has to wait for it.
+for _name in TEMPLATES.list_templates():
+    TEMPLATES.get_template(_name)

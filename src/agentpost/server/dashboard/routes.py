@@ -1,0 +1,199 @@
+"""The dashboard on HTTP: which path leads where, who is let in, and the headers that guard it."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from agentpost.errors import Error, NotFound, Refused
+from agentpost.office import events, in_person, presence, status
+from agentpost.office.local import to_the_end
+from agentpost.server import responses
+from agentpost.server.dashboard import actions, pages, rendering, signin
+from agentpost.server.dashboard.pages import Visit
+from agentpost.server.dashboard.signin import ROOT
+from agentpost.server.gate import Gate, TokenDesk
+
+_Handler = Callable[[Request], Awaitable[Response]]
+
+_POLL = 10.0
+"""After this long a page is drawn again though nothing has happened, since time has passed."""
+
+_GUARDS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-DNS-Prefetch-Control": "off",
+    **responses.PRIVATE,
+}
+
+
+class Dashboard:
+    """The handlers. Each reads and changes through the desk of the browser's own token."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._listen_at = 0.0
+
+    def application(self) -> Starlette:
+        """The routes."""
+        reading: dict[str, _Handler] = {
+            **{path: self._page(page) for path, page in pages.PAGES.items()},
+            "attachment": self._attachment,
+            "changes": self._changes,
+            "static/{name}": self._static,
+        }
+        changing: dict[str, _Handler] = {
+            "sign-in": self._sign_in,
+            "do/sign-out": self._sign_out,
+            "do/{action}": self._act,
+        }
+        home = RedirectResponse(f"{ROOT}/", headers=_GUARDS)
+        return Starlette(
+            routes=[
+                *(Route(path, home, methods=["GET"]) for path in ("/", ROOT)),
+                *(Route(f"{ROOT}/{path}", _shown(each)) for path, each in reading.items()),
+                *(
+                    Route(f"{ROOT}/{path}", _posted(each), methods=["POST"])
+                    for path, each in changing.items()
+                ),
+                Route(f"{ROOT}/{{rest:path}}", _shown(_missing)),
+            ]
+        )
+
+    async def _admit(self, request: Request) -> TokenDesk:
+        return await self._gate.admit(signin.remembered(request))
+
+    def _page(self, page: pages.Page) -> _Handler:
+        async def handle(request: Request) -> Response:
+            desk = await self._admit(request)
+
+            def draw() -> Response:
+                # First, so that whatever the page misses lies after its cursor.
+                viewer = desk.call(in_person.viewer)
+                frame = {"viewer": viewer, "location": desk.location if viewer.operator else ""}
+                try:
+                    template, values = page(Visit(desk, viewer, _given(request)))
+                except Error as error:
+                    return _error_page(request, error, frame)
+                return HTMLResponse(rendering.render(request, template, frame | values))
+
+            return await to_the_end(draw)
+
+        return handle
+
+    async def _attachment(self, request: Request) -> Response:
+        desk, given = await self._admit(request), _given(request)
+        content = await to_the_end(lambda: desk.call(status.attachment, given["id"], given["name"]))
+        return responses.download(given["name"], "application/octet-stream", content)
+
+    async def _changes(self, request: Request) -> Response:
+        desk = await self._admit(request)
+        await to_the_end(lambda: self._show_presence(desk))
+        await desk.wait_async(events.log, _POLL, after=_given(request)["after"], limit=1)
+        return Response(status_code=204)
+
+    def _show_presence(self, desk: TokenDesk) -> None:
+        """While the person has a page open, whoever writes is not warned that no one listens."""
+        person = self._gate.rules.operator
+        if person and desk.caller.agent in (None, person) and time.monotonic() >= self._listen_at:
+            self._listen_at = time.monotonic() + presence.LIFETIME / 3
+            with contextlib.suppress(Error):  # Watching stays possible on a disk that is full.
+                desk.speaking_as(person).call(presence.listen, "dashboard")
+
+    async def _static(self, request: Request) -> Response:
+        if (asset := rendering.ASSETS.get(request.path_params["name"])) is None:
+            return await _missing(request)
+        # Its address changes with its content.
+        headers = {"Cache-Control": "max-age=31536000, immutable"}
+        return Response(asset.content, headers=headers, media_type=asset.media_type)
+
+    async def _sign_in(self, request: Request) -> Response:
+        given, say = (await _form(request))["token"], rendering.language_of(request).say
+        try:
+            token = await to_the_end(lambda: signin.token_for(self._gate, given))
+        except Refused:
+            raise Refused(
+                say("This link or token is not valid, or no longer."),
+                say("Each start of agentpost serve prints a new link."),
+                code="unauthorized",
+            ) from None
+        response = responses.result({"reload": True})
+        signin.remember(request, response, token)
+        return response
+
+    async def _sign_out(self, request: Request) -> Response:
+        response = responses.result({"reload": True})
+        signin.remember(request, response, None)
+        return response
+
+    async def _act(self, request: Request) -> Response:
+        desk, form = await self._admit(request), await _form(request)
+        name, say = request.path_params["action"], rendering.language_of(request).say
+        done = await to_the_end(
+            lambda: actions.perform(name, Visit(desk, desk.call(in_person.viewer), form), say)
+        )
+        return responses.result(done)
+
+
+def _shown(handle: _Handler) -> _Handler:
+    """For what is read: an error is a page, and a stranger is asked to sign in."""
+
+    async def guarded(request: Request) -> Response:
+        try:
+            return _with_guards(await handle(request))
+        except Error as error:
+            return _with_guards(_error_page(request, error, {}))
+
+    return guarded
+
+
+def _posted(handle: _Handler) -> _Handler:
+    """For what is changed: only at the dashboard's own request, and an error is JSON."""
+
+    async def guarded(request: Request) -> Response:
+        try:
+            signin.require_own_page(request)
+            return _with_guards(await handle(request))
+        except Error as error:
+            return _with_guards(responses.failure(error))
+
+    return guarded
+
+
+def _with_guards(response: Response) -> Response:
+    for name, value in _GUARDS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def _error_page(request: Request, error: Error, frame: dict[str, object]) -> Response:
+    if error.code == "unauthorized":
+        html = rendering.render(request, "signin.html", {})
+        return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer"})
+    html = rendering.render(request, "error.html", frame | {"error": error})
+    return HTMLResponse(html, responses.status_of(error))
+
+
+async def _missing(request: Request) -> Response:
+    raise NotFound(rendering.language_of(request).say("There is no such page."))
+
+
+def _given(request: Request) -> pages.Given:
+    return pages.Given({**request.query_params, **request.path_params})
+
+
+async def _form(request: Request) -> pages.Given:
+    text = (await request.body()).decode(errors="replace")
+    return pages.Given(parse_qsl(text))

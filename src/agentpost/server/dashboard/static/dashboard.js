@@ -1,0 +1,270 @@
+// Keeps the page current and posts its forms. All that is shown is made by the server.
+
+const root = document.body.dataset.root;
+const main = document.querySelector("main");
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// Updating in place: what has not changed is not touched, so focus, selection and text survive.
+
+const holdsDraft = (node) =>
+  [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value);
+
+function copyAttributes(old, fresh) {
+  // The person opened it, or the script is using it.
+  const local = (name) => name === "open" || name === "aria-busy";
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && !local(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+}
+
+// A form's `id` property is hidden by its field of that name.
+const keyOf = (node) => node.getAttribute?.("id") ?? "";
+
+function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.isEqualNode(fresh)) return;
+  if (old === document.activeElement && old.matches("select, input")) return;
+  copyAttributes(old, fresh);
+  const spare = new Map();
+  const name = (node) => `${node.nodeName}#${keyOf(node)}`;
+  for (const child of old.childNodes) {
+    if (!spare.has(name(child))) spare.set(name(child), []);
+    spare.get(name(child)).push(child);
+  }
+  const wanted = [...fresh.childNodes].map((child) => {
+    const kept = spare.get(name(child))?.shift();
+    if (kept) morph(kept, child);
+    return kept ?? child;
+  });
+  for (const child of [...spare.values()].flat()) {
+    if (!holdsDraft(child)) child.remove();
+  }
+  // Moving a node takes its focus away, so the others are placed around the one that has it.
+  let next = null;
+  for (const child of wanted.reverse()) {
+    const fixed = child.parentNode === old && child.contains(document.activeElement);
+    if (!fixed && !(child.parentNode === old && precedes(child, next))) {
+      old.insertBefore(child, next);
+    }
+    next = child;
+  }
+  const focused = wanted.findIndex((child) => child.contains(document.activeElement));
+  if (focused > 0) wanted[focused].after(...wanted.slice(0, focused).reverse());
+}
+
+const precedes = (node, other) =>
+  !other || node.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
+
+/** Make a change, and scroll so that what the person is looking at stays where it is. */
+function keepingPlace(change) {
+  const top = (element) => element.getBoundingClientRect().top;
+  const inView = (element) => top(element) >= 0 && top(element) < innerHeight;
+  const typing = main.querySelector("textarea:focus");
+  const anchors = [typing, ...(scrollY ? main.querySelectorAll("li[id], tr[id], section[id]") : [])]
+    .filter((element) => element && inView(element))
+    .map((element) => [element, top(element)]);
+  const end = () => document.documentElement.scrollHeight - innerHeight;
+  const following = !typing && main.querySelector(".chat") && scrollY > 0 && scrollY > end() - 8;
+  change();
+  if (following) return scrollTo(scrollX, end());
+  // The middle one of three, since a single row may have moved to the top of its list.
+  const shifts = anchors
+    .filter(([element]) => element.isConnected)
+    .slice(0, anchors[0]?.[0] === typing ? 1 : 3)
+    .map(([element, was]) => top(element) - was)
+    .sort((a, b) => a - b);
+  if (shifts.length) scrollBy(0, shifts[shifts.length >> 1]);
+}
+
+let newest = 0;
+
+async function refresh() {
+  const mine = ++newest;
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
+  if (response.status === 401) return location.reload();
+  if (response.status >= 500) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (mine !== newest) return;
+  document.title = page.title;
+  keepingPlace(() => morph(main, page.querySelector("main")));
+  restoreDrafts();
+}
+
+function showConnection(connected) {
+  document.getElementById("offline").hidden = connected;
+  document.body.classList.toggle("offline", !connected);
+}
+
+async function follow() {
+  let behind = false;
+  for (;;) {
+    // A browser has few connections for one server, so a hidden tab holds none.
+    while (document.hidden) {
+      await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
+      behind = true;
+    }
+    try {
+      if (!behind && !main.querySelector("[data-unfinished]")) {
+        const url = `${root}/changes?after=${main.dataset.cursor}`;
+        const response = await fetch(url, { signal: AbortSignal.timeout(20_000) });
+        if (!response.ok && response.status !== 401) throw new Error(response.statusText);
+      }
+      const began = performance.now();
+      await refresh();
+      showConnection(true);
+      if (!main.dataset.cursor) return;
+      behind = false;
+      // However busy the agents are, the server gets a rest between two drawings of a page.
+      await sleep(Math.min(Math.max(200, performance.now() - began), 1000));
+    } catch {
+      showConnection(false);
+      behind = true;
+      await sleep(1000);
+    }
+  }
+}
+
+// Forms
+
+let toastTimer;
+
+function toast(text, lasting = false) {
+  const box = document.getElementById("toast");
+  box.textContent = text;
+  box.className = lasting ? "bad" : "";
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.textContent = ""), lasting ? 15_000 : 3000 + text.length * 40);
+}
+
+const draftName = (field) => `agentpost.${field.id}`;
+
+function restoreDrafts() {
+  for (const field of main.querySelectorAll("textarea")) {
+    field.value ||= sessionStorage.getItem(draftName(field)) ?? "";
+  }
+}
+
+async function send(url, body) {
+  const headers = { "X-Requested-With": "agentpost" };
+  const signal = AbortSignal.timeout(30_000);
+  return (await fetch(url, { method: "POST", body, headers, signal })).json();
+}
+
+/** A form keeps its key until it is edited, so that sending it again cannot double the mail. */
+const keys = new WeakMap();
+
+async function post(form) {
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const body = new URLSearchParams([...new FormData(form), ["key", keys.get(form)]]);
+  form.ariaBusy = "true";
+  let result;
+  try {
+    result = await send(form.action, body);
+  } catch {
+    return toast(document.body.dataset.unsent, true);
+  } finally {
+    form.ariaBusy = null;
+  }
+  if (result.error) return toast(`${result.error.message} ${result.error.hint}`, true);
+  keys.delete(form);
+  for (const field of form.querySelectorAll("textarea")) {
+    field.value = "";
+    sessionStorage.removeItem(draftName(field));
+  }
+  if (result.reload) return location.reload();
+  if (result.go) {
+    sessionStorage.setItem("agentpost.said", result.say);
+    return location.assign(result.go);
+  }
+  toast(result.say);
+  await refresh().catch(() => showConnection(false));
+  if (document.activeElement === document.body) main.focus({ preventScroll: true });
+}
+
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  event.preventDefault();
+  post(event.target);
+});
+
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method === "post") return;
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
+
+document.addEventListener("input", ({ target }) => {
+  keys.delete(target.form);
+  if (target.matches("textarea")) sessionStorage.setItem(draftName(target), target.value);
+});
+
+// With the keyboard, a list changes at each arrow key, so there Enter or the button applies it.
+let pointing = false;
+document.addEventListener("pointerdown", () => (pointing = true));
+document.addEventListener("change", ({ target }) => {
+  if (pointing && target.matches(".filters select")) target.form.requestSubmit();
+});
+
+document.addEventListener("keydown", (event) => {
+  pointing = false;
+  const { target, key } = event;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) {
+    target.form?.requestSubmit();
+  } else if (key === "/" && !target.matches("input, textarea, select")) {
+    const search = document.getElementById("search");
+    if (search) event.preventDefault();
+    search?.focus();
+  }
+});
+
+function prefer(name, value) {
+  document.cookie = `agentpost_${name}=${value}; path=${root}; max-age=31536000; samesite=lax`;
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button");
+  const { copy, said, prefer: preference } = button?.dataset ?? {};
+  if (copy) {
+    // There is no clipboard over plain HTTP from another machine, so there the text is shown.
+    const copied = navigator.clipboard?.writeText(copy).then(() => true, () => false);
+    toast((await copied) ? said : copy);
+  } else if (preference === "language") {
+    prefer("language", button.value);
+    location.reload();
+  } else if (preference === "theme") {
+    const { dataset } = document.documentElement;
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const other = (dataset.theme || system) === "dark" ? "light" : "dark";
+    dataset.theme = other === system ? "" : other;
+    prefer("theme", dataset.theme);
+  }
+});
+
+document.addEventListener("mouseover", ({ target }) => {
+  if (target.matches("time")) {
+    target.title = new Date(target.dateTime).toLocaleString(document.documentElement.lang);
+  }
+});
+
+/** The link's token is in its fragment, which is sent to no server; here it leaves the address. */
+async function signInByLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  history.replaceState(null, "", location.pathname);
+  const result = await send(`${root}/sign-in`, new URLSearchParams({ token }));
+  if (result.error) toast(`${result.error.message} ${result.error.hint}`, true);
+  else location.reload();
+}
+
+addEventListener("hashchange", signInByLink);
+signInByLink();
+restoreDrafts();
+toast(sessionStorage.getItem("agentpost.said") ?? "");
+sessionStorage.removeItem("agentpost.said");
+if (main.dataset.cursor) follow();
