@@ -1,0 +1,44 @@
+"""The command `doctor`."""
+
+from __future__ import annotations
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.client import address
+from agentpost.doctor.report import Report
+
+_SHOWN = 10
+
+
+def doctor(parser: Parser) -> Run:
+    """Look for trouble, and name its cure. It exits 1 if something is wrong, and mends nothing.
+
+    It checks the store, its permissions, file system and doorbell, linked folders, connected
+    hosts, agents that have mail and no listener, circuit breakers, and dead and held mail.
+    """
+
+    def run(arguments: Arguments) -> int:
+        from agentpost.doctor.examination import examine
+
+        # The post office is examined, whichever agent the shell speaks as.
+        desk = options.desk(arguments).speaking_as(None)
+        report = examine(desk, address.resolve(arguments.url))
+        output.show(arguments.json, report, _text(report))
+        return int(not report.ok)
+
+    return run
+
+
+def _text(report: Report) -> str:
+    lines = [f"The post office at {report.location}"]
+    for check in report.checks:
+        status = "WRONG" if check.status == "wrong" else check.status
+        lines.append(f"  {status:<8} {check.name}" + f" ({check.note})" * bool(check.note))
+        for finding in check.findings[:_SHOWN]:
+            lines.append(f"{'':13}{output.line(finding.problem)}")
+            lines.append(f"{'':13}Cure: {output.safe(finding.cure)}")
+        if len(check.findings) > _SHOWN:
+            lines.append(f"{'':13}And {len(check.findings) - _SHOWN:,} more: --json lists them.")
+    problems = sum(len(check.findings) for check in report.checks)
+    lines.append(f"{output.count(problems, 'problem')}." if problems else "Nothing is wrong.")
+    return "\n".join(lines)

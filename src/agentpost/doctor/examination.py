@@ -1,0 +1,88 @@
+"""Runs the checks that apply to a post office, in order."""
+
+from __future__ import annotations
+
+import contextlib
+
+from agentpost.courier import findings as of_links
+from agentpost.doctor import mail, storage
+from agentpost.doctor.report import Check, Problems, Report, check, skipped
+from agentpost.errors import Error, Refused
+from agentpost.hosts import findings as of_hosts
+from agentpost.hosts.connection import connections
+from agentpost.office import checkup, settings
+from agentpost.office.desk import Desk
+from agentpost.office.local import LocalDesk
+
+_ON_THE_SERVER = "run doctor on the server"
+_NEED_THE_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
+
+
+def examine(desk: Desk, url: str) -> Report:
+    """Check the post office at the resolved `url`. A missing one is a finding, and is not made."""
+    store = _store(desk)
+    checks = [store, *_folder(desk, url)]
+    if store.status == "wrong":
+        checks += [skipped(name, "the store comes first") for name in _NEED_THE_STORE]
+    else:
+        checks += [*_surroundings(desk, url), *_mail(desk, url)]
+    ok = all(each.status != "wrong" for each in checks)
+    return Report(location=desk.location, ok=ok, checks=tuple(checks))
+
+
+def _store(desk: Desk) -> Check:
+    # A bare desk carries nothing from linked folders into a store that may be damaged.
+    bare = LocalDesk(desk.store) if isinstance(desk, LocalDesk) else desk
+    forbidden = False
+
+    def look() -> Problems:
+        nonlocal forbidden
+        bare.call(settings.rules)
+        try:
+            faults = bare.call(checkup.damage)
+        except Refused:
+            forbidden = True
+            return
+        if faults:
+            yield (
+                f"The store is damaged: {'; '.join(faults[:5])}.",
+                "Stop its agents, and restore a backup; or save what can be read with "
+                "`agentpost export`, and `agentpost import` it into a new post office.",
+            )
+
+    found = check("store", look)
+    return skipped("store", "it answers; only an operator can check it") if forbidden else found
+
+
+def _folder(desk: Desk, url: str) -> list[Check]:
+    if storage.is_folder(url):
+        kind = storage.kind_of_file_system(url)
+        return [
+            check("permissions", lambda: storage.permissions(url)),
+            check("file system", lambda: storage.file_system(url), kind),
+        ]
+    why = "no folder holds the store" if isinstance(desk, LocalDesk) else _ON_THE_SERVER
+    return [skipped("permissions", why), skipped("file system", why)]
+
+
+def _surroundings(desk: Desk, url: str) -> list[Check]:
+    if isinstance(desk, LocalDesk):
+        here = [
+            check("doorbell", lambda: storage.doorbell(desk.store)),
+            check("links", lambda: of_links.findings(desk)),
+        ]
+    else:
+        here = [skipped("doorbell", _ON_THE_SERVER), skipped("links", _ON_THE_SERVER)]
+    return [*here, check("hosts", lambda: of_hosts.findings(desk, url))]
+
+
+def _mail(desk: Desk, url: str) -> list[Check]:
+    stuck, connected = desk.call(checkup.stuck), []
+    with contextlib.suppress(Error):  # The check of the hosts has reported it.
+        connected = [each.agent for each in connections(url)]
+    return [
+        check("listeners", lambda: mail.listeners(stuck, connected)),
+        check("breakers", lambda: mail.breakers(stuck)),
+        check("dead mail", lambda: mail.stopped(stuck, "dead")),
+        check("held mail", lambda: mail.stopped(stuck, "held")),
+    ]

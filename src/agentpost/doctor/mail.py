@@ -1,0 +1,44 @@
+"""The checks of the mail: what is stuck, said with the command that sets it going."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from agentpost.doctor.report import Problems
+from agentpost.office.checkup import Stuck
+
+
+def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
+    """Agents with mail and no reader. Those of a host are reported with the hosts."""
+    for each in stuck.unheard:
+        if each.agent not in connected:
+            yield (
+                f"{each.agent} has {_messages(each.due)} waiting, and no one is listening.",
+                f"Start the agent, as with `agentpost run --as {each.agent} -- COMMAND`, "
+                f"or read its mail: agentpost inbox --as {each.agent}",
+            )
+
+
+def breakers(stuck: Stuck) -> Problems:
+    """Agents that get no mail, but for a probe now and then."""
+    for name in stuck.paused:
+        yield (
+            f"{name} keeps failing, so its circuit breaker is open.",
+            f"`agentpost log --agent {name}` shows why. Once it is mended: agentpost resume {name}",
+        )
+
+
+def stopped(stuck: Stuck, state: str) -> Problems:
+    """Mail that is dead, or held."""
+    verb = "retry" if state == "dead" else "release"
+    for each in stuck.stopped:
+        if each.state == state:
+            yield (
+                f"{_messages(each.count)} {'is' if each.count == 1 else 'are'} {state}.",
+                f"`agentpost {state}` shows why. Drop one with `agentpost cancel ID`, "
+                f"or send it on: agentpost {verb} {each.oldest}",
+            )
+
+
+def _messages(count: int) -> str:
+    return f"{count:,} message{'s' * (count != 1)}"

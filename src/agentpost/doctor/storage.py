@@ -1,0 +1,101 @@
+"""The checks of what lies under a post office: its folder, its disk and its doorbell."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import shutil
+import stat
+import sys
+import time
+
+from agentpost.doctor.report import Problems
+from agentpost.office.units import say_size
+from agentpost.store.interface import Bell, Store
+from agentpost.store.sqlite import database, filesystem
+
+_LEAST_ROOM = 64 * 2**20
+_LONGEST_LOG = 256 * 2**20
+_CHANNEL = "doctor"
+_QUIET = 0.3
+"""Seconds. A bell that only polls wakes its waiter sooner than this."""
+_PATIENCE = 3.0
+
+
+def is_folder(url: str) -> bool:
+    """Whether a post office's folder is there. One that cannot be entered is taken for one."""
+    hidden = os.path.isdir(url) and not os.access(url, os.X_OK)
+    return hidden or os.path.exists(database.path(url))
+
+
+def permissions(folder: str) -> Problems:
+    """The user can write, and strangers cannot read. Sharing with a group is left to the user."""
+    file, quoted = database.path(folder), shlex.quote(folder)
+    paths = [folder, file, f"{file}-wal", f"{file}-shm", os.path.join(folder, "write.lock")]
+    modes = {path: os.stat(path).st_mode for path in paths if os.path.exists(path)}
+    if barred := [path for path in modes if not os.access(path, os.R_OK | os.W_OK)]:
+        these = shlex.join(barred)
+        cure = f'Run as its owner, or take it over: chown "$USER" {these} && chmod u+rwX {these}'
+        yield f"You cannot read and write {barred[0]}.", cure
+    around = modes.pop(folder)
+    if sys.platform == "win32" or not around & stat.S_IXOTH:
+        return
+    # The folder may serve for other things too, so each cure changes as little as it can.
+    if exposed := [path for path, mode in modes.items() if mode & (stat.S_IROTH | stat.S_IWOTH)]:
+        cure = shlex.join(["chmod", "o-rwx", *exposed])
+        yield "Every user of this machine can get at the mail.", cure
+    if around & stat.S_IWOTH and not around & stat.S_ISVTX:
+        yield "Every user of this machine can replace the store.", f"chmod o-w {quoted}"
+
+
+def file_system(folder: str) -> Problems:
+    """SQLite's locks are safe there, and there is room."""
+    filesystem.refuse_shared(folder)
+    if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM:
+        cure = "Free some space. Old finished mail can go: agentpost prune --help"
+        yield f"The disk has only {say_size(free)} free.", cure
+    log = f"{database.path(folder)}-wal"
+    if os.path.exists(log) and (size := os.path.getsize(log)) > _LONGEST_LOG:
+        cure = (
+            "A reader keeps it from shrinking. End the process that is stuck in a read or backup."
+        )
+        yield f"The write-ahead log has grown to {say_size(size)}.", cure
+
+
+def kind_of_file_system(folder: str) -> str:
+    """Its type, where the system tells."""
+    kind = filesystem.kind_of(folder) or ""
+    return f"{kind}: mail is lost when the machine stops" if kind in ("tmpfs", "ramfs") else kind
+
+
+def doorbell(store: Store) -> Problems:
+    """Hang a bell, see that it is quiet, ring it through a commit, and hear it."""
+    in_folder = "://" not in store.location
+    bells = shlex.quote(os.path.join(store.location, "bells"))
+    with contextlib.closing(store.bell(_CHANNEL)) as bell:
+        # PostgreSQL's rings once by itself, when it has begun to listen.
+        polls = all(_rings_within(bell, _QUIET) for _ in range(3))
+        session = store.begin("write")
+        try:
+            session.rows("office.head", {})
+            session.commit([_CHANNEL])
+        finally:
+            session.rollback()
+        if polls and sys.platform != "win32":
+            yield (
+                "No doorbell can be hung, so each waiter looks five times a second.",
+                f"Remove {bells}, or move the post office to a file system that has FIFOs.",
+            )
+        elif not _rings_within(bell, _PATIENCE):
+            pooler = "Connect to PostgreSQL itself: NOTIFY does not pass a transaction pooler."
+            yield (
+                "The doorbell does not ring, so mail wakes its reader seconds late.",
+                f"Remove {bells}; it is made again." if in_folder else pooler,
+            )
+
+
+def _rings_within(bell: Bell, seconds: float) -> bool:
+    start = time.monotonic()
+    bell.wait(seconds)
+    return time.monotonic() - start < seconds * 0.95

@@ -1,0 +1,2 @@
+-- name: damage
+PRAGMA integrity_check(5);
