@@ -95,4 +95,8 @@ def _as_text(content: bytes, mail: Message) -> str:
     except Invalid:
         pass
     hint = f"Save it with the command: agentpost attachment {mail.id}"
-    raise Invalid("The attachment is not text.", hint, code="invalid_text")
+    raise Invalid(
+        "The attachment is binary, or text that is not UTF-8, UTF-16 or UTF-32.",
+        hint,
+        code="invalid_text",
+    )

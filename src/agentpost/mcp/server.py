@@ -46,6 +46,7 @@ INSTRUCTIONS = (
 # The core's hints name commands. A model that has only the tools needs these instead.
 _HINTS = {
     "already_finished": "To add something, call send with its id as thread.",
+    "no_agent": "The host needs an agent's token, from `agentpost token create NAME`.",
     "not_claimed": "Claim it first: call read with its id.",
     "unknown_message": "Check the id. You see only mail that you sent or got.",
 }

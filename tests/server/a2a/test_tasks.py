@@ -358,6 +358,8 @@ BAD = {
     "push": (call("SendMessage", request("x", configuration=PUSH)), -32003),
     "push later": (call("CreateTaskPushNotificationConfig", {"url": "x"}), -32003),
     "task": (call("GetTask", {"id": "../x"}), -32001),
+    "id": (call("SendMessage", request("x")) | {"id": "\ud800"}, -32600),
+    "batch": ([], -32600),
     "method": (call("Run", {}), -32601),
 }
 

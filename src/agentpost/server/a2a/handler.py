@@ -43,9 +43,8 @@ class Handler(RequestHandler):
         with _serving(params, context) as counter:
             task = await _send(counter, params, context, waits=True)
             async with contextlib.aclosing(counter.changes(task)) as changes:
-                yield paging.apply_history_length(
-                    views.task(await anext(changes)), params.configuration
-                )
+                first = views.task(await anext(changes))
+                yield paging.apply_history_length(first, params.configuration)
                 while task.phase in ledger.OPEN:
                     known, task = task, await anext(changes)
                     for update in views.updates(known, task):

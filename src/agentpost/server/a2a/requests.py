@@ -47,9 +47,9 @@ def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
         steering.cancel(tx, ids.show(step.message))
     if not _is_pending(last := steps[-1]):
         # The agent asked for input and has nothing to stop, so the client answers with silence.
-        answered = tx.message(last.answer or last.message)
+        request = tx.message(last.message)
         silence = Draft(to=(agent,), body="REPLY_SKIP")
-        _file(tx, sending.post(tx, tx.me, silence, original=answered), last.task, last.context)
+        _file(tx, sending.post(tx, tx.me, silence, original=request), last.task, last.context)
     tx.ring(tx.me.name)
     return ledger.a2a_task(tx, agent, id)
 

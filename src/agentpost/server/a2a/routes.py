@@ -13,7 +13,7 @@ from a2a.server.routes import create_agent_card_routes
 from a2a.server.routes.common import ServerCallContextBuilder
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
-from a2a.utils.errors import ContentTypeNotSupportedError
+from a2a.utils.errors import A2AError, ContentTypeNotSupportedError, InvalidRequestError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
@@ -38,9 +38,7 @@ async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
 
     async def call(request: Request) -> Response:
         await _counter(request).call(a2a_agent)
-        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if media_type not in ("application/json", "application/a2a+json"):
-            refusal = ContentTypeNotSupportedError("Send it as application/json.")
+        if refusal := await _refusal(request):
             return JSONResponse(build_error_response(None, refusal))
         return await dispatcher.handle_requests(request)
 
@@ -59,6 +57,22 @@ def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
     """An agent's name as it was registered, and what it is for."""
     found = tx.agent(agent)
     return found.name, found.about
+
+
+async def _refusal(request: Request) -> A2AError | None:
+    """The faults that the SDK lets through."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type not in ("application/json", "application/a2a+json"):
+        return ContentTypeNotSupportedError("Send it as application/json.")
+    try:
+        (await request.json())["id"].encode()
+    except UnicodeEncodeError:  # It would do what was asked, and then fail to answer.
+        return InvalidRequestError("The id is not valid Unicode.")
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        pass  # The id is no text, or the SDK has an error of its own for this.
+    if request.state.desk.caller.agent is None:
+        return InvalidRequestError("A task is some agent's. Use an agent's token.")
+    return None
 
 
 async def _card(request: Request) -> Response:

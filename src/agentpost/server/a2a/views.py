@@ -70,6 +70,8 @@ def updates(old: Record, new: Record) -> Iterator[Update]:
 
 
 def _status(record: Record) -> types.TaskStatus:
+    if not record.entries:  # All but its cancellation has been pruned.
+        return _state(record.phase, record.changed_at)
     last, said = record.entries[-1], None
     if record.reason:
         said = types.Message(
