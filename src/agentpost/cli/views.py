@@ -92,3 +92,8 @@ def status(found: Status) -> str:
     if states & {"dead", "expired"}:
         lines.append(f"To try again: agentpost retry {found.id}")
     return "\n".join(lines)
+
+
+def more(command: str, last: str) -> None:
+    """Say how to get the next page; on standard error, so that it also serves with --json."""
+    output.warn(f"There may be more: agentpost {command} --after {last}")

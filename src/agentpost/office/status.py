@@ -8,7 +8,7 @@ from agentpost.errors import NotFound
 from agentpost.office import checks, ids, names
 from agentpost.office.model import Delivery, Mail, Message, Status, StatusName
 from agentpost.office.operation import operation
-from agentpost.office.rows import DeliveryRow, with_message
+from agentpost.office.rows import DeliveryRow, MessageRow, with_message
 from agentpost.office.transaction import Transaction
 from agentpost.office.units import moment
 
@@ -60,12 +60,8 @@ def stopped(
     tx: Transaction, state: Literal["held", "dead"], after: str | None = None, limit: int = 50
 ) -> tuple[Mail, ...]:
     """Held mail or dead letters, oldest first. For the next page, pass the last id as `after`."""
-    rows = tx.rows("deliveries.stopped", state=state, reader=tx.reader, **page(after, limit))
-    return tuple(
-        Mail(message=message.message(), delivery=describe(tx, delivery))
-        for delivery, message in map(with_message, rows)
-        if tx.reader in (None, message.sender, delivery.agent)
-    )
+    found = _page(tx, "deliveries.stopped", after, limit, state=state, reader=tx.reader)
+    return tuple(Mail(message=m.message(), delivery=describe(tx, d)) for d, m in found)
 
 
 @operation("read")
@@ -73,8 +69,7 @@ def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[M
     """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
     agent = tx.reader if tx.caller.agent is None else tx.me.name
     found = []
-    for row in tx.rows("deliveries.owed", agent=agent, **page(after, limit)):
-        delivery, task = with_message(row)
+    for delivery, task in _page(tx, "deliveries.owed", after, limit, agent=agent):
         note = tx.one(
             "threads.last_progress", thread=task.thread, task=task.id, agent=delivery.agent
         )
@@ -86,6 +81,18 @@ def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[M
 def page(after: str | None, limit: int) -> dict[str, int]:
     """The parameters of a query for one page."""
     return {"after": ids.parse(after) if after else 0, "limit": checks.count(limit, "The limit")}
+
+
+def _page(
+    tx: Transaction, query: str, after: str | None, limit: int, **filters: object
+) -> list[tuple[DeliveryRow, MessageRow]]:
+    """`limit` deliveries, and the rest of the last message's, since the next page is after it."""
+    rows = tx.rows(query, until=ids.END, **page(after, limit), **filters)
+    if len(rows) == limit:
+        last = rows[-1][0]
+        rows = [row for row in rows if row[0] != last]
+        rows += tx.rows(query, after=last - 1, until=last, limit=ids.END, **filters)
+    return [with_message(row) for row in rows]
 
 
 def describe(tx: Transaction, delivery: DeliveryRow, deadline: int | None = None) -> Delivery:

@@ -45,13 +45,15 @@ SELECT * FROM deliveries WHERE report_at <= :now ORDER BY report_at LIMIT :limit
 
 -- name: stopped
 SELECT d.*, m.* FROM deliveries d JOIN messages m ON m.id = d.message
-WHERE (d.state = 'held' OR d.state = 'dead') AND d.state = :state AND d.message > :after
-  AND {messages.readable}
-ORDER BY d.message LIMIT :limit;
+WHERE (d.state = 'held' OR d.state = 'dead') AND d.state = :state
+  AND d.message > :after AND d.message <= :until
+  AND (CAST(:reader AS TEXT) IS NULL OR m.sender = :reader
+       OR (d.agent = :reader AND d.state = 'dead'))
+ORDER BY d.message, d.agent LIMIT :limit;
 
 -- name: owed
 SELECT d.*, m.* FROM deliveries d JOIN messages m ON m.id = d.message
 WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR d.state = 'held')
-  AND d.message > :after AND m.kind <> 'collaborate'
+  AND d.message > :after AND d.message <= :until AND m.kind <> 'collaborate'
   AND (CAST(:agent AS TEXT) IS NULL OR d.asker = :agent OR (d.agent = :agent AND d.state <> 'held'))
-ORDER BY d.message LIMIT :limit;
+ORDER BY d.message, d.agent LIMIT :limit;
