@@ -177,6 +177,7 @@ class PostOffice:
     attachment = _in_thread(agentpost.PostOffice.attachment)
     status = _in_thread(agentpost.PostOffice.status)
     thread = _in_thread(agentpost.PostOffice.thread)
+    search = _in_thread(agentpost.PostOffice.search)
     close_thread = _in_thread(agentpost.PostOffice.close_thread)
     held = _in_thread(agentpost.PostOffice.held)
     dead = _in_thread(agentpost.PostOffice.dead)

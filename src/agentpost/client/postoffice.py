@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Self
 
 from agentpost.client import address
 from agentpost.client.agent import Agent
 from agentpost.office import agents, settings, status, steering, threads
 from agentpost.office.desk import Desk
-from agentpost.office.model import AgentInfo, Mail, Message, Status, Thread
+from agentpost.office.model import AgentInfo, Kind, Mail, Message, Status, Thread
 
 
 def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
@@ -60,6 +61,31 @@ class PostOffice:
     def thread(self, id: str, *, after: str | None = None, limit: int = 200) -> Thread:
         """The thread of any message in it, with a page of its messages."""
         return self._desk.call(threads.thread, id, after, limit)
+
+    def search(
+        self,
+        text: str = "",
+        *,
+        agent: str | None = None,
+        kind: Kind | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        before: str | None = None,
+        limit: int = 20,
+    ) -> list[Message]:
+        """Messages with all the words, newest first. The next page is `before` the last id."""
+        from agentpost.client.search import search
+
+        return search(
+            self._desk,
+            text,
+            agent=agent,
+            kind=kind,
+            since=since,
+            until=until,
+            before=before,
+            limit=limit,
+        )
 
     def close_thread(self, id: str, reason: str = "") -> None:
         """End a conversation: what is sent in it from now on is held."""

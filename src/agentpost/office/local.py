@@ -16,6 +16,8 @@ from agentpost.office.operation import OPERATIONS, Operation
 from agentpost.office.transaction import RulesCache, Transaction, channel_of
 from agentpost.store.interface import EVERYTHING, Mode, Store
 
+_RETRIES = 3
+
 
 class LocalDesk:
     """See `Desk`."""
@@ -60,6 +62,15 @@ class LocalDesk:
             raise Refused(f"Only {who} can do this.", "Ask the operator.", code="forbidden")
         if operation.creates and self.caller.origin != "http":
             self.store.create()
+        for _ in range(_RETRIES):
+            try:
+                return self._settle_and_run(operation, work)
+            except Unavailable as error:
+                if error.code != "interrupted":  # Only then is it certain that nothing was kept.
+                    raise
+        return self._settle_and_run(operation, work)
+
+    def _settle_and_run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
         tx = self._begin(operation.mode)
         if tx.next_timer is not None and tx.next_timer <= tx.now:
             tx.session.rollback()

@@ -5,28 +5,30 @@ from __future__ import annotations
 END = "[END]"
 _SILENT = (END, "REPLY_SKIP", "NO_REPLY")
 _RECEIPTS = ("[TASK_STATUS:ACK_RECEIVED]", "[TASK_STATUS:COMPLETED]")
+_BAD_NEWS = tuple(f"[TASK_RESULT:{word}" for word in ("FAIL", "ERROR", "失败"))
 
 
 def is_silent(body: str) -> bool:
-    """Whether the body is only a marker, or only the bracket header of a receipt."""
-    text = body.strip()
-    if text in _SILENT:
-        return True
-    if not text.startswith("["):
+    """Whether the body says only a marker, or is only the bracket header of a receipt."""
+    header, said = _split(body)
+    if any(field.upper().startswith(_BAD_NEWS) for field in header):
         return False
-    lines = [line for line in map(str.strip, text.splitlines()) if line and line != "---"]
-    return (
-        any(line in _RECEIPTS for line in lines)
-        and all(map(_is_header_field, lines))
-        and all(line == "[TASK_RESULT:SUCCESS]" for line in lines if "[TASK_RESULT:" in line)
-    )
+    return said in _SILENT or (not said and any(field in _RECEIPTS for field in header))
 
 
 def ends_thread(body: str) -> bool:
-    """Whether the body is only `[END]`."""
-    return body.strip() == END
+    """Whether the body says only `[END]`."""
+    return _split(body)[1] == END
 
 
-def _is_header_field(line: str) -> bool:
-    name, colon, _ = line[1:].partition(":")
-    return line[0] + line[-1] == "[]" and bool(colon) and name.isidentifier() and name.isupper()
+def _split(body: str) -> tuple[list[str], str]:
+    """The fields of agent-bridge's header, if there is one, and what is said below it."""
+    header, rest = [], body.strip()
+    while rest.startswith("[") and len(header) < 50:
+        line, _, below = rest.partition("\n")
+        name, colon, _ = line[1:].partition(":")
+        if not (colon and name.isidentifier() and name.isupper() and line.rstrip().endswith("]")):
+            break
+        header.append(line.rstrip())
+        rest = below.lstrip()
+    return header, rest.removeprefix("---").lstrip() if header else rest

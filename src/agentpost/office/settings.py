@@ -26,7 +26,7 @@ def configure(tx: Transaction, name: str, value: str | None) -> None:
     if value is None:
         tx.rows("office.unset", name=name)
     else:
-        parsed = _parse(tx, name, checks.text(value, "The value", 100_000))
+        parsed = parse(tx, name, checks.text(value, "The value", 100_000))
         tx.rows("office.set", name=name, value=json.dumps(parsed))
     tx.rows("office.revise")
     detail = f"{name} = {'its default' if value is None else value}"
@@ -44,7 +44,8 @@ def known(name: str) -> str:
     )
 
 
-def _parse(tx: Transaction, name: str, text: str) -> object:
+def parse(tx: Transaction, name: str, text: str) -> object:
+    """The value to store for a rule."""
     if name == "allow":
         return allowlist.parse(tx, text)
     if name == "operator":
