@@ -1,8 +1,11 @@
+import json
 import os
 import signal
 
+import httpx
 import pytest
 
+import agentpost
 from tests.driving import eventually
 from tests.worker.processes import is_alive
 
@@ -56,3 +59,21 @@ def test_it_fails_if_the_result_does_not_come_back(cli):
     os.kill(pids(shown)[0], signal.SIGKILL)
     assert demo.wait(60) == 1
     assert "did not come back" in demo.stderr.read()
+
+
+@pytest.mark.slow
+def test_serve_shows_a_lively_post_office_until_it_is_stopped(cli, temporary):
+    demo = cli.start("demo", "--serve", "--json", env={"TMPDIR": str(temporary)})
+    printed = json.loads(demo.stdout.readline())
+    assert printed["dashboard"].startswith(printed["url"])
+    assert httpx.get(f"{printed['url']}/health", trust_env=False, timeout=60).is_success
+    (folder,) = temporary.glob("*/post")
+    with agentpost.connect(folder) as office:
+        eventually(lambda: office.held() and office.dead(), 120)
+        dead = office.dead()[0].message.id
+        office.retry(dead)
+        eventually(lambda: office.status(dead).status == "replied")
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait(60) == 130
+    assert "Traceback" not in demo.stderr.read()
+    assert not list(temporary.iterdir())

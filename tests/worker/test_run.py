@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+import agentpost
 from agentpost.office.model import File
+from agentpost.worker import command
 from tests.driving import advance, eventually, listening
 from tests.worker.processes import is_alive, pids_in
 
@@ -50,8 +52,8 @@ print(json.dumps({
     text, file = "$(touch x) `touch x`; '\"\n%s", File(name="message.json", content=b"\0\xff")
     sent = alice.send("bob", text, subject=text, kind="query", data={"n": 1}, attach=file)
     words = ["--json", "$HOME", "--", "*"]
-    command = ("--", sys.executable, "-c", script, *words)
-    cli("run", "--as", "BOB", "--url", "post", "--once", *command, cwd=tmp_path)
+    program = ("--", sys.executable, "-c", script, *words)
+    cli("run", "--as", "BOB", "--url", "post", "--once", *program, cwd=tmp_path)
     seen = json.loads(alice.peek()[0].body)
     env, message = seen["env"], seen["message"]
     assert (seen["body"], env["SUBJECT"], message["body"]) == (text, text, text)
@@ -165,3 +167,38 @@ def test_work_goes_on_when_no_one_reads_the_log(cli, alice, bob):
 def test_a_wrong_start_is_refused_and_changes_nothing(cli, url, words, status, hint):
     assert hint in cli("run", *words, status=status).stderr
     assert not os.path.exists(url)
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("cat\n", "does not begin with #!"),
+        ("\ufeff#!/bin/sh\ncat\n", "BOM"),
+        ("#!/usr/bin/env sh\r\ncat\r\n", "Windows line ends"),
+        ("#! /no/python -u\n", "'/no/python'"),
+    ],
+)
+def test_a_script_that_cannot_start_is_refused_with_the_cause(tmp_path, text, fault):
+    (script := tmp_path / "script").write_bytes(text.encode())
+    script.chmod(0o700)
+    with pytest.raises(agentpost.Invalid, match=fault):
+        command.check([str(script)])
+
+
+@pytest.mark.slow
+def test_over_http_the_token_names_the_agent_and_a_restart_is_ridden_out(cli, url, alice, bob):
+    def serve(port):
+        server = cli.start("serve", "--port", port, "--json")
+        return server, json.loads(server.stdout.readline())["url"]
+
+    server, address = serve("0")
+    env = {"AGENTPOST_URL": address, "AGENTPOST_TOKEN": cli("token", "create", "bob").stdout}
+    script = 'agentpost progress $AGENTPOST_CLAIM busy >&2; cat "$AGENTPOST_ATTACHMENTS"/*'
+    cli.start("run", "--", "sh", "-ec", script, env=env)
+    for content in ("before", "after"):
+        file = File(name="附件.txt", content=content.encode())
+        assert alice.ask("bob", "Read it.", attach=file, timeout=90).body == content
+        if content == "before":
+            server.kill()
+            server.wait()
+            serve(address.rpartition(":")[2])

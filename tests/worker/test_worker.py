@@ -201,3 +201,11 @@ def test_finishing_is_retried_and_answers_once(serve, desk, office, alice, after
     serve(lambda *_: answer("yes"), Flaky(desk, replies.reply, 1, after=after)).next_report()
     assert [mail.body for mail in alice.peek()] == ["yes"]
     assert office.status(sent.id).deliveries[0].attempts == 1
+
+
+def test_once_ends_when_outages_go_on(desk, office, alice):
+    office.configure("backoff", 0)
+    alice.send_many([("bob", str(n)) for n in range(50)])
+    reports = []
+    Worker(desk, lambda *_: Result(kind="outage"), once=True, on_report=reports.append).run()
+    assert [report.ending for report in reports] == ["outage"] * 5

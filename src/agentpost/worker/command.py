@@ -29,7 +29,8 @@ _REASON = 2000
 def check(command: Sequence[str]) -> None:
     """Refuse a program that cannot be run, before any mail has paid for it."""
     program = command[0]
-    if shutil.which(program, path=_path()):
+    if found := shutil.which(program, path=_path()):
+        _check_script(found)
         return
     if os.path.isfile(program) and os.access(program, os.X_OK):
         hint = f"To run the file in this folder, write ./{program}"
@@ -40,6 +41,28 @@ def check(command: Sequence[str]) -> None:
     else:
         hint = "Check its spelling, and PATH."
     raise NotFound(f"There is no program {program[:200]!r} to run.", hint, code="unknown_program")
+
+
+def _check_script(path: str) -> None:
+    """A shell forgives a script its first line, or explains it. The system does neither."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(256)
+    except OSError:
+        return
+    if os.name == "nt" or b"\0" in head:
+        return
+    line = os.fsdecode(head.partition(b"\n")[0])
+    if not line.startswith("#!"):
+        fault, hint = "does not begin with #!", "Make its first line #!/bin/sh, with no BOM."
+    elif line.endswith("\r"):
+        fault, hint = "has Windows line ends", "Save it with LF."
+    elif not os.path.exists(interpreter := (line[2:].split() or [""])[0]):
+        fault, hint = f"names an interpreter that is missing, {interpreter!r}", "Mend its #! line."
+    else:
+        return
+    hint += " Or name its interpreter first, as in: -- python3 FILE"
+    raise Invalid(f"The script {path} {fault}.", hint, code="invalid_program")
 
 
 class Command:
@@ -121,7 +144,8 @@ def _variables(mail: Claimed) -> dict[str, str]:
         "TURN": mail.turn,
         "MAX_TURNS": mail.max_turns,
     }
-    return {f"AGENTPOST_{name}": str(value) for name, value in fields.items()}
+    # UTF-8 like the body, whatever the locale.
+    return {f"AGENTPOST_{name}": os.fsdecode(str(value).encode()) for name, value in fields.items()}
 
 
 def _path() -> str:
@@ -131,7 +155,8 @@ def _path() -> str:
 
 def _file_name(name: str) -> str:
     """The post office has refused folders and controls in names. Windows forbids more."""
-    return name.translate(dict.fromkeys(b':?*"<>|', "_")) if os.name == "nt" else name
+    forbidden = dict.fromkeys(b':?*"<>|', "_") if os.name == "nt" else {}
+    return os.fsdecode(name.translate(forbidden).encode())
 
 
 def _write(path: str, content: bytes) -> None:

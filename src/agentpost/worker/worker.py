@@ -28,13 +28,15 @@ LEASE = 20.0
 
 _WAIT = 50.0
 _LONGEST_PAUSE = 5.0
+_SPELL = 4
+"""After more outages in a row, a backlog is no longer thrown at whatever is down at full speed."""
 
 
 class Worker:
     """Serves the agent for whom `desk` speaks, with `slots` messages in hand at the most.
 
-    With `once` it ends when no mail is due. `on_report` hears how each claim ended, and
-    `on_trouble` why no mail can be had; they are called from several threads.
+    With `once` it ends when no mail is due, or outages go on. `on_report` hears how each claim
+    ended, and `on_trouble` why no mail can be had; they are called from several threads.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Worker:
         self._interrupt: Callable[[], object] = lambda: None
         self._trouble = ""
         self._has_failed = True
+        self._outages = 0
 
     def run(self) -> None:
         """Work until `stop` or Ctrl-C, then give unfinished mail back.
@@ -103,16 +106,19 @@ class Worker:
             for job in [job for job in jobs if job.done()]:
                 jobs.remove(job)
                 job.result()
+            down = self._outages > _SPELL
+            if down and not self._once:
+                await asyncio.sleep(_LONGEST_PAUSE)
             # To the deadlock rule a waiter is a free reader, so a full worker must not wait.
-            if len(jobs) < self._slots:
+            if len(jobs) < self._slots and not (down and self._once):
                 inbox = await self._next()
                 for mail in inbox.mail:
                     stop = self._in_hand[mail.claim] = threading.Event()
                     jobs.add(loop.run_in_executor(pool, self._work, mail, stop))
                 if inbox.mail or not self._once:
                     continue
-                if not jobs:
-                    return
+            if not jobs:
+                return
             await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
 
     async def _next(self) -> Inbox:
@@ -160,6 +166,7 @@ class Worker:
         finally:
             del self._in_hand[mail.claim]
         self._has_failed |= ending in ("failed", "dead")
+        self._outages = self._outages + 1 if ending == "outage" else 0
         seconds = time.monotonic() - began
         self._on_report(Report(mail=mail, ending=ending, detail=detail, seconds=seconds))
 
