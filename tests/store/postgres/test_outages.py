@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agentpost
+from agentpost.client import keeping
+from agentpost.client.address import open_desk
 from agentpost.store.postgres import connection, pool
 from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
@@ -66,25 +68,26 @@ def test_a_commit_that_cannot_be_traced_says_so(relay, about_to_commit, monkeypa
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
-def test_a_restart_under_load_loses_and_doubles_no_send(url, alice, bob, mode):
+def test_a_restart_under_load_fails_loses_and_doubles_no_send(url, alice, bob, mode):
     sent, stop = [], threading.Event()
 
     def send(name):
         with agentpost.connect(url) as office:
             sender = office.agent("alice")
             for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
-                try:
-                    sent.append(sender.send("bob", f"{name}{number}").body)
-                except agentpost.Unavailable as error:
-                    assert error.code == "interrupted"
+                sent.append(sender.send("bob", f"{name}{number}").body)
+
+    def let_some_through():
+        enough = len(sent) + 60
+        eventually(lambda: len(sent) > enough)
 
     with ThreadPoolExecutor(3) as threads:
         senders = [threads.submit(send, name) for name in "abc"]
         try:
             for _ in range(2):
-                eventually(lambda enough=len(sent) + 60: len(sent) > enough)
+                let_some_through()
                 postgres.restart(mode)
-            eventually(lambda enough=len(sent) + 60: len(sent) > enough)
+            let_some_through()
         finally:
             stop.set()
         for sender in senders:
@@ -92,6 +95,18 @@ def test_a_restart_under_load_loses_and_doubles_no_send(url, alice, bob, mode):
     stored = execute(url, "SELECT body FROM agentpost.messages")
     assert sorted(body for (body,) in stored) == sorted(sent)
     assert bob.receive(), "a connection from before the restart is replaced"
+
+
+def test_an_export_that_loses_its_connection_does_not_start_over_in_its_file(relay, alice):
+    pages = []
+
+    def write(page):
+        pages.append(page)
+        relay.lose = "request" if len(pages) == 2 else None
+
+    with contextlib.closing(open_desk(relay.url)) as desk, pytest.raises(agentpost.Error) as raised:
+        keeping.export(desk, write)
+    assert (raised.value.code, len(pages)) == ("export_interrupted", 2)
 
 
 @pytest.mark.parametrize("halfway", [False, True])

@@ -9,6 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agentpost
+from agentpost.client.search import search
+from agentpost.office import events, status
+from agentpost.office.model import Caller
 from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
 from tests.backends.postgres import execute
@@ -167,12 +170,17 @@ def test_indexes_are_used_whatever_the_statistics(url, office, alice, bob, analy
             " + (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)",
         )[0][0]
 
+    confined = office._desk.acting_for(Caller(agent="bob", operator=False))
+
+    options = {"priority": "urgent", "expires": 999, "deadline": 999, "new_chain": True}
+
     def converse():
         for _ in range(2):
-            asked = alice.send("bob", "?", kind="query", priority="urgent", expires=99, deadline=99)
+            asked = alice.send("bob", "?", kind="query", **options)
             bob.receive()[0].reply("!")
             alice.receive()[0].done()
             office.status(asked.id), office.thread(asked.id), office.held(), office.agents()
+            assert confined.call(status.message, asked.id) and confined.call(events.log, limit=5)
 
     for table in "deliveries", "messages", "events":
         execute(url, f"ALTER TABLE agentpost.{table} SET (autovacuum_enabled = off)")
@@ -186,6 +194,15 @@ def test_indexes_are_used_whatever_the_statistics(url, office, alice, bob, analy
     before = rows_read()
     converse()
     assert 0 < rows_read() - before < 1000
+
+
+def test_a_read_only_database_can_still_be_searched(url, office, alice):
+    alice.send_many([("alice", f"note {n}") for n in range(50)])
+    execute(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET default_transaction_read_only = on")
+    office.close()
+    assert [found.body for found in search(office._desk, "7")] == ["note 7"]
+    with pytest.raises(agentpost.Unavailable, match="read-only"):
+        alice.send("alice", "more")
 
 
 def test_without_psycopg_the_error_names_the_extra():

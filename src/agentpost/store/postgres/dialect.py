@@ -14,7 +14,8 @@ QUERIES = sql.Queries(os.path.dirname(__file__))
 _TYPES = {"INTEGER": "BIGINT", "BLOB": "BYTEA", "WITHOUT ROWID": ""}
 _COLUMN_TYPES = {**_TYPES, "TEXT": 'TEXT COLLATE "C"'}  # Sorted by code point, as in SQLite.
 _PIECES = re.compile(
-    r"""--.*|'[^']*'|"[^"]*"|::\w+|:(\w+)|\bAS TEXT\b|\b(?:INTEGER|BLOB|TEXT|WITHOUT ROWID)\b"""
+    r"""--.*|'[^']*'|"[^"]*"|::\w+|:(\w+)|\bEXISTS \(|[()]"""
+    r"|\bAS TEXT\b|\b(?:INTEGER|BLOB|TEXT|WITHOUT ROWID)\b"
 )
 
 
@@ -31,10 +32,16 @@ class Statement(NamedTuple):
 def statement(query: str) -> Statement:
     """The query named `file.name`."""
     numbers: dict[str, int] = {}
+    closers: list[str] = []
 
     def translate(piece: re.Match[str]) -> str:
         if piece[1]:
             return f"${numbers.setdefault(piece[1], len(numbers) + 1)}"
+        if piece[0] == ")":
+            return closers.pop()
+        if piece[0] in ("(", "EXISTS ("):
+            # OFFSET 0 keeps an EXISTS a lookup for each row. Else a whole table may be hashed.
+            closers.append(")" if piece[0] == "(" else " OFFSET 0)")
         return _TYPES.get(piece[0], piece[0])
 
     text = _PIECES.sub(translate, QUERIES[query])
