@@ -12,15 +12,39 @@ import unicodedata
 from operator import add
 
 _UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
-    "\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3105-\u312f\uac00-\ud7a3"  # kana, Bopomofo, Hangul
-    "\u3400-\u9fff\U00020000-\U0003ffff"  # Chinese characters
-    "\u2600-\u27bf\U0001f300-\U0001faff"  # emoji
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Burmese
+    (0x1780, 0x17FF),  # Khmer
+    (0x2600, 0x27BF),  # emoji
+    (0x3005, 0x312F),  # kana, Bopomofo
+    (0x3400, 0x9FFF),  # Chinese characters
+    (0xAC00, 0xD7A3),  # Hangul
+    (0x1F300, 0x1FAFF),  # emoji
+    (0x20000, 0x3FFFF),  # rare Chinese characters
 )
-_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # India's scripts, whose marks `\w` leaves out
-_PIECE = f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]+|[{_VOWEL_SIGNS}]+)+)"
-_ASCII_GAPS = bytes(c if chr(c).isalnum() else 32 for c in range(256))
+_OPEN, _CLOSE = "<", ">"
 _LONGEST_TERM = 40
+
+
+class _Classes(dict[int, str]):
+    """For `str.translate`: keeps what words are made of, brackets the unspaced, blanks the rest.
+
+    A regular expression with such wide ranges takes longer to compile than a search to run.
+    """
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)[0]
+        if category not in "PZ" and any(low <= code <= high for low, high in _UNSPACED):
+            character = _OPEN + character + _CLOSE
+        elif category not in "LMN":
+            character = " "
+        if len(self) < 50_000:
+            self[code] = character
+        return character
+
+
+_CLASSES = _Classes()
 
 
 def fold(text: str) -> str:
@@ -33,9 +57,9 @@ def fold(text: str) -> str:
 
 def _pieces(folded: str) -> list[tuple[str, str]]:
     """In order, each unspaced run as (run, "") and each word as ("", word)."""
-    if folded.isascii():
-        return [("", word) for word in folded.encode().translate(_ASCII_GAPS).decode().split()]
-    return re.findall(_PIECE, folded)
+    marked = folded.translate(_CLASSES).replace(_CLOSE + _OPEN, "")
+    pieces = marked.replace(_OPEN, " " + _OPEN).replace(_CLOSE, " ").split()
+    return [(piece[1:], "") if piece[0] == _OPEN else ("", piece) for piece in pieces]
 
 
 def terms(text: str) -> set[str]:
