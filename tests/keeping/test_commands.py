@@ -24,8 +24,9 @@ def test_an_export_file_is_private_and_replaces_only_an_export(cli, alice, tmp_p
     (folder := tmp_path / "out").mkdir()
     (notes := folder / "notes").write_text("mine")
     assert "is no export" in cli("export", str(notes), status=1).stderr
+    file = folder / "a.jsonl"
     for _ in range(2):
-        assert "0 messages and 1 agent " in cli("export", str(file := folder / "a.jsonl")).stdout
+        assert "0 messages and 1 agent " in cli("export", str(file)).stdout
     before = file.read_bytes()
     cli("export", str(file), "--url", str(tmp_path / "nowhere"), status=1)
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (before, 0o600)

@@ -16,6 +16,7 @@ from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import keeping
 from agentpost.client.address import is_remote
 from agentpost.errors import Invalid
+from agentpost.office import agents
 from agentpost.office.importing import Imported
 from agentpost.office.units import say_duration
 
@@ -87,6 +88,11 @@ def backup(parser: Parser) -> Run:
         text = f"Copied {desk.location} to {folder}."
         if is_remote(desk.location):
             text += " Tokens do not leave the server, so the copy has none."
+        if any(agent.folder for agent in desk.call(agents.agents)):
+            text += (
+                "\nThe copy is linked to the same folders, and would take their mail. "
+                "Before you use it beside the original, unlink them in the copy."
+            )
         output.show(arguments.json, {"folder": folder}, text)
 
     return run
@@ -116,8 +122,8 @@ def prune(parser: Parser) -> Run:
     return run
 
 
-def _counted(messages: int, agents: int) -> str:
-    return f"{output.count(messages, 'message')} and {output.count(agents, 'agent')}"
+def _counted(messages: int, names: int) -> str:
+    return f"{output.count(messages, 'message')} and {output.count(names, 'agent')}"
 
 
 def _describe(added: Imported, location: str) -> str:

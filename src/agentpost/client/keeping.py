@@ -39,6 +39,7 @@ def export(
 
     def take(page: Page) -> None:
         nonlocal written
+        # The desk runs an interrupted operation again, but what was written cannot be taken back.
         if written is not None and not page.place.records and not page.last:
             raise Unavailable(
                 f"The connection to {desk.location} broke during the export.",

@@ -124,18 +124,14 @@ class _Importer:
         if record.folder is not None:
             self._check_folder(record.folder)
         failing = " ".join(str(ids.parse(id)) for id in record.failing)
-        counts = {"unread": 0, "ready": 0, "in_progress": 0}
-        tx.rows(
-            "agents.add",
-            **row | counts | {"name": name, "failing": failing},
-            folded=names.fold(name),
-        )
+        row.update(folded=names.fold(name), name=name, failing=failing)
+        tx.rows("agents.add", **row, unread=0, ready=0, in_progress=0)
         self._agents += 1
 
     def _add_setting(self, record: records.Setting) -> None:
         tx, name, given = self._tx, settings.known(record.name), record.value
         text = " ".join(given) if isinstance(given, tuple) else str(given)
-        value = settings._parse(tx, name, checks.text(text, "The value", 100_000))
+        value = settings.parse(tx, name, checks.text(text, "The value", 100_000))
         if name in settings.SIZES and isinstance(value, int):
             self._allow(name, value)
         own = dict(tx.rows("office.settings")).get(name)
