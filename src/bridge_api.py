@@ -31,3 +31,8 @@ __all__ = [
     "notify",
     "ping",
 ]
+
+if __name__ == "__main__":
+    from agentpost.compat.bridge.command import main
+
+    raise SystemExit(main())

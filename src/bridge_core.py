@@ -7,7 +7,7 @@ from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult
 from agentpost.compat.bridge.tracker import DEFAULT_CHECK_INTERVAL
-from agentpost.formats.openclaw import locate
+from agentpost.formats import openclaw
 
 __all__ = [
     "CONFIG_PATH",
@@ -24,5 +24,10 @@ __all__ = [
     "SendResult",
 ]
 
-CONFIG_PATH = locate()
+CONFIG_PATH = openclaw.locate()
 STATE_DIR = os.path.dirname(CONFIG_PATH)
+
+if __name__ == "__main__":
+    from agentpost.compat.bridge.command import main
+
+    raise SystemExit(main())

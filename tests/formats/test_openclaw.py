@@ -48,7 +48,7 @@ def test_the_old_and_the_new_form_read_alike_however_they_are_saved(read, conten
     assert [config.allows(name) for name in ("main", "su-er", "tuan")] == [True, True, False]
 
 
-@pytest.mark.parametrize("content", ["", "{}", {"tools": {"agentToAgent": {"allow": []}}}])
+@pytest.mark.parametrize("content", ["{}", {"tools": {"agentToAgent": {"allow": []}}}])
 def test_by_default_everyone_may_talk(read, content):
     config = read(content)
     assert (config.agents, config.allows("anyone"), config.visibility) == ((), True, "all")
@@ -62,6 +62,11 @@ def test_exact_ids_mind_case_and_patterns_do_not(read, allow, allowed):
     assert read({"tools": {"agentToAgent": {"allow": [allow]}}}).allows("main") is allowed
 
 
+def test_half_an_emoji_is_replaced_in_keys_as_in_values(read):
+    (agent,) = read(r'{"agents": {"entries": {"a\ud83d": {"name": "b\udc19"}}}}').agents
+    assert (agent.id, agent.name) == ("a\ufffd", "b\ufffd")
+
+
 def test_includes_are_merged_and_variables_filled_in(read, tmp_path):
     (tmp_path / "a.json5").write_text("{entries: {a: {name: 'A'}}}")
     (tmp_path / "b.json5").write_text("{entries: {a: {name: '${WHO}'}, b: {name: '$${WHO}'}}}")
@@ -73,6 +78,7 @@ def test_includes_are_merged_and_variables_filled_in(read, tmp_path):
     ("content", "cause"),
     [
         ("{\n  a: ,", "line 2"),
+        ("", "is empty"),
         ("[]", "top level"),
         ({"tools": {"agentToAgent": {"allow": "main"}}}, "tools.agentToAgent.allow"),
         ({"tools": {"agentToAgent": {"enabled": "false"}}}, "true or false"),

@@ -137,14 +137,13 @@ class _Loader:
 
     def _expand(self, value: Any, files: tuple[Path, ...]) -> Any:
         if isinstance(value, str):
-            # json5 leaves the halves of an escaped emoji apart.
-            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            value = _whole(value)
             return _VARIABLE.sub(lambda f: f[0][1:] if f[1] else self._env.get(f[2]) or f[0], value)
         if isinstance(value, list):
             return [self._expand(item, files) for item in value]
         if not isinstance(value, dict):
             return value
-        own = {key: self._expand(item, files) for key, item in value.items() if key != "$include"}
+        own = {_whole(k): self._expand(item, files) for k, item in value.items() if k != "$include"}
         if "$include" not in value:
             return own
         included: Any = {}
@@ -172,8 +171,10 @@ def _parse(file: Path) -> Any:
     if not stat.S_ISREG(facts.st_mode) or facts.st_size > _LARGEST:
         raise disk.Unreadable("is not an ordinary file of up to 2 MiB")
     text = saved.json_text(file.read_bytes())
+    if not text:  # Taken as no settings, a failed save would lift the allow list.
+        raise disk.Unreadable("is empty")
     try:
-        return json.loads(text or "{}")
+        return json.loads(text)
     except ValueError:
         import json5  # Far slower, so only for what needs it.
 
@@ -182,6 +183,11 @@ def _parse(file: Path) -> Any:
     except ValueError as error:
         fault = str(error).replace("<string>:", "line ")
         raise disk.Unreadable(f"is not valid JSON5 ({fault})") from None
+
+
+def _whole(text: str) -> str:
+    """json5 leaves the halves of an escaped emoji apart, and half of one is no text."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _merged(earlier: Any, later: Any) -> Any:

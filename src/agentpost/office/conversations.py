@@ -87,10 +87,10 @@ def conversation(tx: Transaction, id: str) -> Conversation:
 
 
 @operation("read")
-def conversations(tx: Transaction) -> tuple[Conversation, ...]:
-    """Those that the caller has started and not forgotten, oldest first."""
-    found = tx.rows("tracking.conversations", agent=tx.me.name)
-    return tuple(conversation(tx, id) for (id,) in found)
+def conversations(tx: Transaction, closed: bool = True) -> tuple[Conversation, ...]:
+    """Those that the caller has started, oldest first; the `closed` ones too, unless told not."""
+    rows = map(ConversationRow._make, tx.rows("tracking.conversations", agent=tx.me.name))
+    return tuple(conversation(tx, r.id) for r in rows if closed or not _thread(tx, r).closed_at)
 
 
 @operation("synced")

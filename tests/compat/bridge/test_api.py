@@ -2,11 +2,13 @@ import logging
 import pickle
 import subprocess
 import sys
+import threading
 from asyncio import CancelledError, create_task, run, to_thread
 from pathlib import Path
 
 import pytest
 
+import agentpost
 import bridge_api
 from agentpost.office import steering
 from bridge_api import AgentBridge
@@ -72,7 +74,7 @@ def test_with_no_one_listening_it_says_how_to_start_the_agent(bridge, su_er, cap
 def test_an_openclaw_that_cannot_be_woken_is_named_as_the_cause(configure, caplog):
     configure()
     assert run(AgentBridge().notify("su-er", "hello")) is True
-    eventually(lambda: "it was not woken" in caplog.text)
+    eventually(lambda: "could not be woken" in caplog.text)
     assert "OpenClaw" in caplog.text and "agentpost run --as su-er" in caplog.text
 
 
@@ -107,17 +109,47 @@ def test_an_answer_that_was_returned_is_not_also_in_the_inbox(bridge, listen):
     assert run(bridge.receive()) == []
 
 
-def test_the_answer_to_a_cancelled_ask_comes_to_the_inbox(bridge, su_er):
+@pytest.mark.parametrize("step", ["sending", "waiting"])
+def test_the_answer_to_a_cancelled_ask_comes_to_the_inbox_at_once(bridge, su_er, monkeypatch, step):
+    desk, reached, cancelled = bridge.core._seat.desk, threading.Event(), threading.Event()
+    run_operation = desk.run
+
+    def paused(operation, work):
+        result = run_operation(operation, work)
+        if operation.name == {"sending": "send_tracked", "waiting": "answers"}[step]:
+            reached.set()
+            cancelled.wait(60)
+        return result
+
+    monkeypatch.setattr(desk, "run", paused)
+
     async def story():
         asking = create_task(bridge.ask("su-er", "slow?"))
-        (mail,) = await to_thread(su_er.receive, wait=60)
+        assert await to_thread(reached.wait, 60)
         asking.cancel()
+        cancelled.set()
         with pytest.raises(CancelledError):
             await asking
-        mail.reply("at last")
-        return await bridge.receive(wait=60)
+        su_er.receive()[0].reply("at last")
+        return await bridge.receive()
 
     assert [mail.body for mail in run(story())] == ["at last"]
+
+
+def test_a_send_whose_confirmation_was_lost_is_not_sent_again(bridge, su_er, monkeypatch):
+    desk, lost = bridge.core._seat.desk, []
+    run_operation = desk.run
+
+    def losing(operation, work):
+        result = run_operation(operation, work)
+        if operation.name == "send_tracked" and not lost:
+            lost.append(result)
+            raise agentpost.Unavailable("The connection broke.")
+        return result
+
+    monkeypatch.setattr(desk, "run", losing)
+    result = run(bridge.core.send_with_retry("su-er", "once", 0, retry_delay=0))
+    assert [mail.id for mail in su_er.peek()] == [result.run_id] == [lost[0].sent.id]
 
 
 @pytest.mark.parametrize("marker", ["REPLY_SKIP", "[END]", "[TASK_STATUS:ACK_RECEIVED]"])

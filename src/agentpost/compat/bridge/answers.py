@@ -1,13 +1,9 @@
-"""What comes of mail that the post office delivers: waking its reader, and waiting for it."""
+"""What comes of mail that the post office delivers: waiting for it, and its result."""
 
 from __future__ import annotations
 
-import threading
-
 from agentpost.client import asking as client
-from agentpost.compat.bridge.directory import how_to_start
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translated, translating
-from agentpost.compat.bridge.outgoing import log
 from agentpost.compat.bridge.results import SendResult
 from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Error
@@ -17,31 +13,6 @@ from agentpost.office.local import to_the_end
 from agentpost.office.model import Answer
 from agentpost.office.tracked_mail import Posted
 from agentpost.office.tracking import Tracked
-
-
-class Absence:
-    """Deals with a recipient that is not listening. `advice` is what is left for a person to do."""
-
-    def __init__(self, seat: Seat, posted: Posted, *, in_openclaw: bool) -> None:
-        self.advice = ""
-        self._agent = posted.entry.target
-        if posted.unattended and in_openclaw:
-            # Not a daemon: a turn that has begun is let finish, and its answer is kept.
-            threading.Thread(target=self._wake, args=(seat.url, posted.sent.id)).start()
-        elif posted.unattended:
-            self._advise(f"No one is listening as {self._agent}, so its mail waits.")
-
-    def _wake(self, url: str, message: str) -> None:
-        from agentpost.hosts.standin import wake_once
-
-        try:
-            wake_once(url, self._agent, message)
-        except Error as error:
-            self._advise(f"No one is listening as {self._agent}, and it was not woken: {error}")
-
-    def _advise(self, fault: str) -> None:
-        self.advice = f"{fault} {how_to_start(self._agent)}"
-        log.warning("%s", self.advice)
 
 
 async def wait(seat: Seat, question: str, seconds: float) -> Answer:

@@ -120,7 +120,7 @@ class ConversationManager:
 
     def list_active_threads(self) -> list[ConversationThread]:
         """The conversations that are not closed."""
-        return [thread for thread in self._all() if thread.status == "active"]
+        return self._all(closed=False)
 
     def list_threads_by_agent(self, agent_id: str) -> list[ConversationThread]:
         """The conversations in which an agent takes part."""
@@ -182,8 +182,9 @@ class ConversationManager:
         seat = self.core._seat.of(agent)
         return self._seats.setdefault(seat.name, seat)
 
-    def _all(self) -> list[ConversationThread]:
-        lists = [seat.call(conversations.conversations) for seat in list(self._seats.values())]
+    def _all(self, *, closed: bool = True) -> list[ConversationThread]:
+        seats = list(self._seats.values())
+        lists = [seat.call(conversations.conversations, closed) for seat in seats]
         return [self._show(stored) for each in lists for stored in each]
 
     def _saved(self, thread_id: str) -> Conversation:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import time
 from collections.abc import Callable
@@ -11,15 +10,14 @@ from typing import Any
 from agentpost.compat.bridge import answers, outgoing
 from agentpost.compat.bridge.directory import Directory, load_config
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
-from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT, Outgoing
+from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult, session_of
 from agentpost.compat.bridge.seat import Seat
 from agentpost.compat.bridge.tools import Tool, Tools
-from agentpost.errors import Unavailable
+from agentpost.compat.bridge.waking import Absence
 from agentpost.formats import headers, openclaw
 from agentpost.office import agents, checks, names, tracking
 from agentpost.office.local import to_the_end
-from agentpost.office.tracked_mail import Posted
 
 DEFAULT_MAX_RETRIES = 3
 DEFAULT_RETRY_DELAY = 2.0
@@ -166,13 +164,14 @@ class BridgeCore:
             thread=thread,
         )
         tools = self._tools
-        posted, fresh = await _post(seat, mail, pause, carried=tools.send is not None)
+        posted, fresh = await outgoing.post(seat, mail, pause, carried=tools.send is not None)
         if tools.send and fresh and not posted.sent.held:
             result = await tools.carry(seat, posted.sent.id, mail, pause)
         elif tools.send:
             result = answers.result_so_far(posted)
         else:
-            absence = answers.Absence(seat, posted, in_openclaw=self._directory.in_openclaw(target))
+            in_openclaw = self._directory.in_openclaw(target)
+            absence = Absence(seat, posted, mail.patience, in_openclaw=in_openclaw)
             if mail.timeout:
                 answer = await answers.wait(seat, posted.sent.id, mail.patience)
                 result = answers.result_of(posted.entry, answer, mail.patience, absence.advice)
@@ -190,17 +189,3 @@ class BridgeCore:
                 f"{self.config_path} lets no agents talk: tools.agentToAgent.enabled is false.",
             )
         return config
-
-
-async def _post(seat: Seat, mail: Outgoing, pause: float, *, carried: bool) -> tuple[Posted, bool]:
-    """Post it, through an outage too. The flag says that no earlier call had posted it."""
-    failures = 0
-    while True:
-        try:
-            posted = await to_the_end(lambda: outgoing.post(seat, mail, carried=carried))
-            return posted, not (posted.sent.duplicate and mail.header.id)
-        except BridgeError as error:
-            failures += 1
-            if failures == mail.tries or not isinstance(error.__cause__, Unavailable):
-                raise
-        await asyncio.sleep(pause * 2 ** (failures - 1))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
 import logging
 import os
 import time
@@ -10,9 +12,11 @@ from dataclasses import dataclass
 from agentpost.client import drafts
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
 from agentpost.compat.bridge.seat import Seat
+from agentpost.errors import Unavailable
 from agentpost.formats import headers
 from agentpost.formats.headers import Headed
-from agentpost.office import checks, markers, names, status, tracked_mail, units
+from agentpost.office import asking, checks, markers, names, status, steering, tracked_mail, units
+from agentpost.office.local import to_the_end
 from agentpost.office.model import Kind, Message
 from agentpost.office.tracked_mail import Posted
 from agentpost.value import replace
@@ -84,18 +88,43 @@ def prepare(
     )
 
 
-def post(seat: Seat, mail: Outgoing, *, carried: bool) -> Posted:
-    """Hand it to the post office. Doing so again adds nothing."""
+async def post(seat: Seat, mail: Outgoing, pause: float, *, carried: bool) -> tuple[Posted, bool]:
+    """Post it, through an outage too. The flag says that no earlier call had posted it."""
+    posted: list[Posted] = []
+    failures = 0
+    while not posted:
+        try:
+            await to_the_end(lambda: posted.append(_post(seat, mail, carried)))
+        except BridgeError as error:
+            failures += 1
+            if failures == mail.tries or not isinstance(error.__cause__, Unavailable):
+                raise
+            await asyncio.sleep(pause * 2 ** (failures - 1))
+        except asyncio.CancelledError:
+            if posted and not posted[0].sent.duplicate:
+                await to_the_end(lambda: _leave(seat, posted[0].sent.id, carried))
+            raise
+    return posted[0], not (posted[0].sent.duplicate and mail.header.id)
+
+
+def _leave(seat: Seat, id: str, carried: bool) -> None:
+    """No one will carry it, or wait for its answer."""
+    with contextlib.suppress(BridgeError):
+        if carried:
+            seat.call(steering.cancel, id)
+        else:
+            seat.call(asking.abandon, id)
+
+
+def _post(seat: Seat, mail: Outgoing, carried: bool) -> Posted:
     header = mail.header
-    # A marker stays one under a header.
-    body = header.body if markers.is_silent(header.body) and not header.failed else mail.text
     until = header.expires
     expires = min(max(until.timestamp() - time.time(), 0), _FARTHEST) if until else None
     deadline = mail.patience or None
     if mail.kind == "delegate":
         deadline = _TASK_DEADLINE if expires is None else expires
     with translating():
-        draft = drafts.draft(seat.desk, mail.target, body, kind=mail.kind, key=mail.key)
+        draft = drafts.draft(seat.desk, mail.target, mail.text, kind=mail.kind, key=mail.key)
     posted = seat.call(
         tracked_mail.send_tracked,
         replace(draft, expires=expires, deadline=deadline, thread=mail.thread),

@@ -80,7 +80,7 @@ ORDER BY m.id DESC LIMIT :limit;
 SELECT * FROM conversations WHERE id = :id;
 
 -- name: conversations
-SELECT id FROM conversations WHERE source = :agent ORDER BY started_at, id;
+SELECT * FROM conversations WHERE source = :agent ORDER BY started_at, id;
 
 -- name: count_turns
 SELECT count(*) FROM tracked WHERE conversation = :conversation;

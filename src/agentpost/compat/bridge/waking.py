@@ -1,0 +1,81 @@
+"""Deals with a recipient that is not listening: wakes it if it is OpenClaw's, or says how."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from agentpost.compat.bridge.directory import how_to_start
+from agentpost.compat.bridge.errors import BridgeError
+from agentpost.compat.bridge.outgoing import log
+from agentpost.compat.bridge.seat import Seat
+from agentpost.errors import Error
+from agentpost.office import agents, status
+from agentpost.office.tracked_mail import Posted
+
+_RECHECK = 0.25
+
+
+class Absence:
+    """`advice` is what is left for a person to do, if no one is listening."""
+
+    def __init__(self, seat: Seat, posted: Posted, patience: float, *, in_openclaw: bool) -> None:
+        self._agent = posted.entry.target
+        self.advice = self._advice("") if posted.unattended else ""
+        if in_openclaw:
+            waker, until = _waker(os.getpid(), seat.url, self._agent), time.monotonic() + patience
+            waker.submit(self._watch, seat, posted.sent.id, until)
+        elif posted.unattended:
+            log.warning("%s", self.advice)
+
+    def _watch(self, seat: Seat, message: str, until: float) -> None:
+        """A listener may leave without taking the mail, as one that was woken for another does."""
+        with contextlib.suppress(BridgeError):
+            while seat.call(status.status, message).deliveries[0].state == "unread":
+                agent = next(each for each in seat.call(agents.agents) if each.name == self._agent)
+                if not (agent.listening or agent.folder):
+                    self.advice = self._advice("")
+                    self._wake(seat.url, message)
+                    return
+                if agent.folder or time.monotonic() >= until:
+                    return
+                time.sleep(_RECHECK)
+
+    def _wake(self, url: str, message: str) -> None:
+        """In a process of its own, since a program that is exiting can start no more workers."""
+        command = [sys.executable, "-P", "-X", "utf8", "-m", __name__, self._agent, message]
+        env = os.environ | {"AGENTPOST_URL": url}
+        try:
+            done = subprocess.run(command, input=b"", capture_output=True, env=env, check=False)
+            fault = done.stderr.decode(errors="replace").strip()[-500:] if done.returncode else ""
+        except OSError as error:
+            fault = f"{error}."
+        if fault:
+            self.advice = self._advice(f" It could not be woken: {fault}")
+            log.warning("%s", self.advice)
+
+    def _advice(self, more: str) -> str:
+        fault = f"No one is listening as {self._agent}, so its mail waits."
+        return f"{fault}{more} {how_to_start(self._agent)}"
+
+
+@functools.cache
+def _waker(_process: int, _url: str, _agent: str) -> ThreadPoolExecutor:
+    """One turn at a time for each agent, in order. Python lets them finish before it exits."""
+    return ThreadPoolExecutor(1, "agentpost-waker")
+
+
+if __name__ == "__main__":
+    from agentpost.hosts.standin import wake_once
+
+    try:
+        wake_once(os.environ["AGENTPOST_URL"], *sys.argv[1:3])
+    except Error as error:
+        sys.exit(error.message)
+    except KeyboardInterrupt:
+        pass
