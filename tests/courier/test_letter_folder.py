@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agentpost.courier import arrivals, lookout
+from agentpost.courier import arrivals, lookout, rounds
 from agentpost.courier.findings import findings
 from agentpost.formats.boxes import Box
 from tests.courier.agents import LetterAgent, at_desk, link, save, sent_ids, sync
@@ -140,6 +140,26 @@ def test_mail_waits_while_its_box_cannot_be_written(hermes, py, folder, url):
     (folder / "py-to-hermes").unlink()
     assert sync(url).written == 1 and at_desk(findings, url) == []
     assert hermes.bodies() == [sent.body]
+
+
+def test_a_letter_that_cannot_be_saved_is_reported_once_and_written_later(hermes, py, folder, url):
+    (obstacle := folder / "py-to-hermes" / ".letter.tmp").mkdir()
+    py.send("hermes", "Patience.")
+    assert len(at_desk(findings, url)) == 1 and sync(url).problems == ()
+    obstacle.rmdir()
+    assert sync(url).written == 1 and hermes.bodies() == ["Patience."]
+
+
+def test_marks_that_were_put_off_are_made_before_the_courier_leaves(
+    hermes, py, office, monkeypatch
+):
+    monkeypatch.setattr(rounds, "_CHEAP_MARKING", -1)
+    monkeypatch.setattr(rounds, "_MARK_EVERY", 3600)
+    assert py.receive(wait=0.01) == []
+    hermes.write("Hello.")
+    assert py.receive(wait=60)[0].body == "Hello."
+    office.close()
+    assert hermes.untaken() == 0
 
 
 def test_a_name_that_is_used_again_after_archiving_is_recorded_once_each_time(

@@ -112,6 +112,8 @@ class Couriers:
                 changed = lookout.wait(max(next_at - time.monotonic(), 0.0))
         finally:
             for post in posts.values():
+                if post.courier.mark_at:
+                    self._round(post.courier, Search(), patient=True)
                 post.leave()
             lookout.close()
             self._leaving(anyway=True)

@@ -12,7 +12,16 @@ from agentpost.courier import letter_writing, wording
 from agentpost.courier.arrivals import QUIET, Arrival, Arrivals, stamp_of
 from agentpost.courier.folder import Ledger, Search, Sighting
 from agentpost.courier.lookout import Listing
-from agentpost.courier.mail import FOLLOWED, Entry, Found, Intent, Outgoing, Progress, Slot
+from agentpost.courier.mail import (
+    FOLLOWED,
+    OUTGOING,
+    Entry,
+    Found,
+    Intent,
+    Outgoing,
+    Progress,
+    Slot,
+)
 from agentpost.courier.notes import Notes
 from agentpost.errors import Error
 from agentpost.formats import letters, read_status
@@ -77,7 +86,7 @@ class LetterFolder:
             moved += self._list(ledger, notes)
             places.update(p for p, stamp in notes.recent.items() if self._stamp(p) != stamp)
         if search.problems:
-            places.update(notes.problems)
+            places.update(place for place in notes.problems if not place.startswith(OUTGOING))
         for place in places.union(notes.waiting):
             self._expect(place, notes)
         status = Listing(self._mailbox.status_path, notes.seen.get(read_status.FILE_NAME, ""))
@@ -226,7 +235,7 @@ class LetterFolder:
                 written.append((entry, digest))
             except Error as error:
                 stuck[entry.box] = str(error)
-        notes.only_problems("(writing) ", stuck)
+        notes.only_problems(f"{OUTGOING} in ", stuck)
         return written
 
 

@@ -27,6 +27,9 @@ is `history`, or `skipped` if it was unread, and `--deliver-unread` could still 
 
 FOLLOWED: tuple[Step, ...] = ("unread", "read")
 
+OUTGOING = "(outgoing mail)"
+"""How the place of a problem begins if the mail is not in the folder yet."""
+
 
 class LinkRow(NamedTuple):
     """A row of `links`."""
@@ -102,7 +105,7 @@ class Problem(Value):
     def within(self, folder: str) -> str:
         """The whole path, and the cause."""
         path = os.path.normpath(os.path.join(folder, self.place))
-        if self.place.startswith("("):  # It is about mail that is not in the folder yet.
+        if self.place.startswith(OUTGOING):
             return f"{self.place}: {self.cause}"
         return self.cause if path in self.cause else f"{path}: {self.cause}"
 

@@ -17,7 +17,7 @@ from agentpost.courier import intake, ledger, links, wording
 from agentpost.courier.arrivals import QUIET
 from agentpost.courier.folder import Folder, Search, Sighting
 from agentpost.courier.letter_folder import LetterFolder
-from agentpost.courier.mail import Carried, Entry, LinkRow, Outgoing, Step
+from agentpost.courier.mail import OUTGOING, Carried, Entry, LinkRow, Outgoing, Step
 from agentpost.courier.notes import Notes
 from agentpost.errors import Error
 from agentpost.formats.boxes import make_folder, plain_name
@@ -29,6 +29,8 @@ from agentpost.value import replace
 _BATCH = 500
 _RETRY_EVERY = 30.0
 _SOON = QUIET + 0.01
+_CHEAP_MARKING = 0.01
+_MARK_EVERY = 3.0
 
 
 def machine() -> str:
@@ -61,7 +63,9 @@ class Courier:
         self.desk, self.link, self.folder = desk, link, open_folder(link)
         self.again: float | None = None
         """In how many seconds a letter that is being written may be finished."""
-        self._retry_at = 0.0
+        self.mark_at: float | None = None
+        """When to mark mail as taken, if that has been put off."""
+        self._retry_at = self._marking_cost = 0.0
 
     @property
     def duty_path(self) -> str:
@@ -111,12 +115,28 @@ class Courier:
             this.write_reserved()  # First, or a letter that a crash left would look like new mail.
             if search:
                 self.again = this.take_in(search, patient)
-                this.tidy(arriving=self.again is not None and self.again <= _SOON)
+                self._mark(this, at_once=patient)
+                this.close_handled(arriving=self.again is not None and self.again <= _SOON)
             this.write_due()
             return this.end()
         except BaseException:
             self.folder = open_folder(link)  # It may have forgotten mail that was never stored.
             raise
+
+    def _mark(self, this: _Round, *, at_once: bool) -> None:
+        """Marking rewrites a whole file. For a long one it waits, and holds up no new mail."""
+        if posted := this.at("to_mark"):
+            self.mark_at = self.mark_at or time.monotonic() + _MARK_EVERY
+            if (
+                not at_once
+                and self._marking_cost > _CHEAP_MARKING
+                and time.monotonic() < self.mark_at
+            ):
+                return
+            started = time.thread_time()
+            this.mark_taken(posted)
+            self._marking_cost = time.thread_time() - started
+        self.mark_at = None
 
 
 class _Round:
@@ -168,13 +188,14 @@ class _Round:
                     self._notes.solved(found.place)
                     self._counts[result] += 1
 
-    def tidy(self, *, arriving: bool) -> None:
-        """Marks what was posted as taken, and finishes what readers have put away."""
-        open_ends = self.at("to_mark", "closing")
-        posted = [entry for entry in open_ends if entry.step == "to_mark"]
-        if posted and (marked := self._folder.mark_taken(posted, self._notes)):
+    def mark_taken(self, posted: list[Entry]) -> None:
+        """Shows in the folder that this mail has been posted."""
+        if marked := self._folder.mark_taken(posted, self._notes):
             self._desk.call(ledger.confirm_marked, marked)
-        if len(open_ends) > len(posted):
+
+    def close_handled(self, *, arriving: bool) -> None:
+        """Finishes what readers have put away."""
+        if self.at("closing"):
             self._desk.call(ledger.close_handled, self._link.id, arriving)
 
     def write_due(self) -> None:
@@ -187,12 +208,12 @@ class _Round:
                     self._write_attachments(mail)
                     chosen.append((mail, self._folder.choose(mail, self._notes)))
                 except Error as error:
-                    stuck[f"from {mail.message.sender} to {mail.recipient}"] = str(error)
+                    stuck[f"{mail.message.sender} to {mail.recipient}"] = str(error)
             if not chosen:
                 break
             self._desk.call(ledger.reserve_slots, self._link.id, chosen)
             self.write_reserved()
-        self._notes.only_problems("(mail) ", stuck)
+        self._notes.only_problems(f"{OUTGOING} from ", stuck)
 
     def write_reserved(self) -> None:
         """Writes the mail that has a slot."""

@@ -43,7 +43,8 @@ def _add(status: dict[str, Any], box: str, names: Sequence[str]) -> None:
     if not isinstance(entry, dict):
         raise disk.Unreadable(f'has no JSON object for "{box}"')
     known = entry["readFiles"] = entry.get("readFiles") or []
-    listed = {name for name in known if isinstance(name, str)}
+    # For a few names, searching a long list is cheaper than making a set of it.
+    listed = known[:] if len(names) < 8 else {name for name in known if isinstance(name, str)}
     known.extend(name for name in dict.fromkeys(names) if name not in listed)
     if names:
         entry.update(lastReadFile=names[-1], lastReadAt=now)

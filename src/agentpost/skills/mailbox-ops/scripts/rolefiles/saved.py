@@ -77,7 +77,7 @@ def _indented(value: object, newline: str) -> str:
         text = ("," + inner).join(pairs)
     else:
         text = ("," + inner).join(_indented(item, inner) for item in value)
-    return opening + inner + text + newline + closing
+    return f"{opening}{inner}{text}{newline}{closing}"
 
 
 def json_bytes(text: str) -> bytes:
