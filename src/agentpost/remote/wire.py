@@ -60,6 +60,8 @@ def encode(value: object) -> bytes:
 def _plain(value: object) -> Any:
     if isinstance(value, bytes):
         return b2a_base64(value, newline=False).decode()
+    if isinstance(value, frozenset):
+        return sorted(value)
     if isinstance(value, datetime) and value.tzinfo is None:
         value = value.astimezone()  # Local time is the caller's, not the server's.
     return plain(value)

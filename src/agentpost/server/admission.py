@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from agentpost.errors import Invalid
 from agentpost.office.units import say_size
 from agentpost.remote import wire
+from agentpost.server import shape
 from agentpost.server.gate import Gate
 from agentpost.server.limits import Limits
 
@@ -27,7 +28,9 @@ def with_token(gate: Gate, door: ASGIApp) -> ASGIApp:
             scope.setdefault("state", {})["desk"] = await gate.admit(token, _speaker(headers))
             largest = gate.limits.largest_request(gate.rules)
             with allowance.upload(_size(headers, largest), largest):
-                await _enter(door, gate.limits, largest, scope, receive, send)
+                if (body := await _read(receive, gate.limits, largest)) is not None:
+                    await shape.check(body, gate.rules)
+                    await _enter(door, body, scope, receive, send)
 
     return admit
 
@@ -38,7 +41,8 @@ def without_token(gate: Gate, door: ASGIApp) -> ASGIApp:
     async def admit(scope: Scope, receive: Receive, send: Send) -> None:
         largest = gate.limits.largest_form(gate.rules)
         _size(Headers(scope=scope), largest)
-        await _enter(door, gate.limits, largest, scope, receive, send)
+        if (body := await _read(receive, gate.limits, largest)) is not None:
+            await _enter(door, body, scope, receive, send)
 
     return admit
 
@@ -56,12 +60,8 @@ def _size(headers: Headers, largest: int) -> int:
     return size
 
 
-async def _enter(
-    door: ASGIApp, limits: Limits, largest: int, scope: Scope, receive: Receive, send: Send
-) -> None:
+async def _enter(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
     """Run the door on the whole body, and cancel it if the client leaves before it is answered."""
-    if (body := await _read(receive, limits, largest)) is None:
-        return
     unread: list[Message] = [{"type": "http.request", "body": body}]
     answered, over, presence = False, asyncio.Event(), asyncio.timeout(None)
 

@@ -34,7 +34,7 @@ _LARGE = 100_000
 @contextlib.asynccontextmanager
 async def door(gate: Gate) -> AsyncIterator[Starlette]:
     """The routes under /v1 and /internal. Each request has been admitted."""
-    api = _Api(gate)
+    api = _Api()
     await asyncio.to_thread(catalogue.reachable)
     promised = [n for section in catalogue.PROMISED.values() for n in section]
     yield application(
@@ -74,8 +74,7 @@ def application(*routes: Route) -> Starlette:
 
 
 class _Api:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self) -> None:
         self._replays = Replays()
         self._turns: dict[str | None, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_THREADS_OF_A_TOKEN)
@@ -126,7 +125,7 @@ class _Api:
         body = await request.body()
 
         def read() -> tuple[dict[str, Any], float]:
-            return form.read(fields.parse(body, self._gate.rules))
+            return form.read(fields.parse(body))
 
         return await asyncio.to_thread(read) if len(body) > _LARGE else read()
 

@@ -16,7 +16,7 @@ class Door:
     """Imports its module when it is first asked for: the SDKs take a second and 40 MB each."""
 
     def __init__(self, gate: Gate, module: str, *, under: str = "", extra: str = "") -> None:
-        self._gate, self._module, self._under, self._extra = gate, module, under, extra
+        self._gate, self._module, self.under, self._extra = gate, module, under, extra
         self._app: asyncio.Future[ASGIApp] | None = None
         self._keeper: asyncio.Task[None] | None = None
 
@@ -35,9 +35,9 @@ class Door:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve one request."""
-        if self._under:
+        if self.under:
             root = scope.get("root_path", "")
-            scope = {**scope, "app_root_path": root, "root_path": root + self._under}
+            scope = {**scope, "app_root_path": root, "root_path": root + self.under}
         await (await self.open())(scope, receive, send)
 
     async def _keep_open(self, opened: asyncio.Future[ASGIApp]) -> None:
@@ -69,7 +69,7 @@ class Doors:
         api, public = Door(gate, "api"), Door(gate, "public")
         mcp, a2a = Door(gate, "mcp"), Door(gate, "a2a", under="/a2a", extra="a2a")
         dashboard = Door(gate, "dashboard")
-        self._all = (api, public, mcp, a2a, dashboard)
+        self.all = (api, public, mcp, a2a, dashboard)
         self.first = (api, public)
         self._otherwise = without_token(gate, dashboard)
         self._by_path = {
@@ -88,5 +88,5 @@ class Doors:
 
     async def close(self) -> None:
         """Close the doors that were opened."""
-        for door in self._all:
+        for door in self.all:
             await door.close()

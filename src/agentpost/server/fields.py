@@ -12,10 +12,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from agentpost.errors import Invalid
-from agentpost.office import checks, names, units
+from agentpost.office import names, units
 from agentpost.office.model import Draft
 from agentpost.office.operation import OPERATIONS
-from agentpost.office.rules import Rules
 from agentpost.remote import wire
 from agentpost.value import Value
 
@@ -25,20 +24,10 @@ DURATIONS = ("wait", "lease", "delay", "expires", "deadline")
 Wait = Annotated[float, msgspec.Meta(ge=0, le=wire.LONGEST_WAIT)]
 
 
-def parse(body: bytes, rules: Rules) -> dict[str, Any]:
+def parse(body: bytes) -> dict[str, Any]:
     """The object in a request's body. No body is an empty one."""
-    # Each value costs some 60 bytes of memory, however few it takes to write.
-    most = 2 * rules.max_body + 100_000
-    if len(body) > most and sum(map(body.count, b",[{")) > most:
-        raise Invalid(
-            f"The request holds more than {most:,} commas and brackets.",
-            "Send fewer messages at once, or attach the data as a file.",
-            code="too_large",
-        )
     try:
         found = json.loads(body) if body.strip() else {}
-    except RecursionError:
-        raise checks.too_deep() from None
     except UnicodeDecodeError:
         raise Invalid("The request is not UTF-8.", "Convert it.", code="invalid_json") from None
     except ValueError as error:

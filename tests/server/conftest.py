@@ -1,0 +1,9 @@
+import pytest
+
+from tests.server.api import serving
+
+
+@pytest.fixture
+def api(url):
+    with serving(url) as served:
+        yield served

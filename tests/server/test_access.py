@@ -1,0 +1,273 @@
+"""Every route of every door, with no token, a revoked one, and another agent's.
+
+The routes are read from the doors themselves, so a new one is tried without being listed here.
+"""
+
+import asyncio
+import contextlib
+import dataclasses
+import json
+import re
+from typing import get_args
+from urllib.parse import urlsplit
+
+import pytest
+from starlette.routing import Route
+
+from agentpost.client.address import open_desk, open_store
+from agentpost.mcp.server import TOOLS
+from agentpost.office import (
+    attention,
+    claims,
+    conversations,
+    export,
+    replies,
+    sending,
+    settings,
+    status,
+    threads,
+    tracked_mail,
+)
+from agentpost.office.model import Draft, File
+from agentpost.office.operation import OPERATIONS
+from agentpost.server import catalogue
+from agentpost.server.dashboard import actions, rendering
+from agentpost.server.doors import Doors
+from agentpost.server.gate import Gate
+from tests.server.api import serving
+
+SECRET = "tangerine"
+OPEN_TO_ALL = {
+    "GET /health",
+    "GET /openapi.json",
+    "GET /",
+    "GET /dashboard",
+    "GET /dashboard/static/{name}",
+    "GET /dashboard/{rest:path}",
+    "POST /dashboard/do/sign-out",
+}
+A2A_METHODS = ("GetTask", "ListTasks", "CancelTask", "SubscribeToTask", "GetExtendedAgentCard")
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def scene(request, url):
+    with contextlib.ExitStack() as stack:
+        if request.param == "postgres":
+            from tests.backends.postgres import fresh_url
+
+            url = stack.enter_context(fresh_url())
+        api = stack.enter_context(serving(url))
+        yield Scene(api, url, stack.enter_context(contextlib.closing(open_desk(url))))
+
+
+class Scene:
+    """Mail from alice to bob in every state, all of it about the secret. eve has no part in it."""
+
+    def __init__(self, api, url, desk):
+        self.api, self.url, self.desk = api, url, desk
+        self.alice, self.bob, self.eve = map(api.agent, ("alice", "bob", "eve"))
+        alice, bob = desk.speaking_as("alice"), desk.speaking_as("bob")
+        desk.call(settings.configure, "attempts", "1")
+        said = {"to": ("bob",), "body": SECRET, "subject": SECRET, "data": {"about": SECRET}}
+        said["files"] = (File(name="plan.txt", content=SECRET.encode()),)
+
+        def claimed(**more):
+            alice.call(sending.send, Draft(**said, **more))
+            return bob.call(claims.receive).mail[0]
+
+        answered, dead = claimed(kind="query"), claimed()
+        bob.call(replies.reply, answered.claim, SECRET)
+        bob.call(claims.fail, dead.claim, SECRET)
+        task = claimed(kind="delegate")
+        bob.call(replies.progress, task.claim, SECRET)
+        alice.call(threads.close_thread, answered.id, SECRET)
+        held = alice.call(sending.send, Draft(**said, thread=answered.id))
+        alice.call(conversations.start_conversation, "talk", "bob", 5, {"about": SECRET})
+        turn = alice.call(tracked_mail.send_tracked, Draft(**said), conversation="talk").sent
+        part = {"messageId": "m", "role": "ROLE_USER", "parts": [{"text": SECRET}]}
+        now = {"message": part, "configuration": {"returnImmediately": True}}
+        sent = self.send(self.alice, "POST", "/a2a/bob", _rpc("SendMessage", now))
+        self.claim, self.held = task.claim, held.id
+        a2a_task = json.loads(sent[1])["result"]["task"]["id"]
+        self.ids = [task.id, answered.id, dead.id, held.id, turn.id, a2a_task]
+
+    def state(self):
+        """How the mail stands, the rules, and every stored row that tells of the secret."""
+        pages = []
+        self.desk.call(export.export_all, pages.append)
+        lines = [line for page in pages for line in page.text.splitlines()]
+        mail = [self.desk.call(status.status, id) for id in self.ids]
+        return mail, self.desk.call(settings.rules), [x for x in lines if SECRET in x]
+
+    def send(self, client, method, path, body=None):
+        """The status and the text of a response. A browser's cookie goes with the token."""
+        headers = {
+            "Cookie": f"agentpost_token_{urlsplit(self.api.url).port}={client.token or ''}",
+            "X-Requested-With": "agentpost",
+            "Accept": "application/json, text/event-stream",
+            "A2A-Version": "1.0",
+        }
+        given = {"data" if path.startswith("/dashboard") else "json": body}
+        with client.stream(method, path, headers=headers, **given) as response:
+            if response.headers.get("content-type", "").startswith("text/event-stream"):
+                return response.status_code, "" if path == "/mcp" else next(response.iter_text())
+            return response.status_code, response.read().decode()
+
+    def requests(self, ids):
+        """For each route: its name, and requests to it that are after alice's and bob's mail."""
+        for prefix, route in asyncio.run(_routes(self.url)):
+            for method in sorted((route.methods or {"POST", "DELETE"}) - {"HEAD"}):
+                tried = set()
+                for id in ids:
+                    for path, body in self._aimed(prefix + route.path, method, id):
+                        if (key := (path, json.dumps(body))) not in tried:
+                            tried.add(key)
+                            yield f"{method} {prefix}{route.path}", id, (method, path, body)
+
+    def _aimed(self, path, method, id):
+        aims = {"id": id, "thread": id, "claim": self.claim, "agent": "bob", "name": "plan.txt"}
+        if path == "/internal/{operation}":
+            for name in catalogue.reachable():
+                for body in self._fields(name, catalogue.form(name), id):
+                    yield f"/internal/{name}", body
+        elif path.startswith("/v1/") and method == "POST":
+            name = path.removeprefix("/v1/")
+            yield from ((path, b) for b in self._fields(name, catalogue.promised_form(name), id))
+        elif path == "/mcp":
+            aims |= {"to": "eve", "body": "Mine.", "timeout": 0, "text": SECRET[:5]}
+            for name, tool in TOOLS.items():
+                for more in ({}, {"attachment": "plan.txt"}):
+                    known = tool.schema()["properties"]
+                    given = {k: v for k, v in (aims | more).items() if k in known}
+                    yield path, _rpc("tools/call", {"name": name, "arguments": given})
+        elif path.startswith("/a2a") and method == "POST":
+            path = path.format(**aims)
+            yield from ((path, _rpc(m, {"id": id} if "Task" in m else {})) for m in A2A_METHODS)
+            yield path, _rpc("ListTasks", {"includeArtifacts": True, "historyLength": 9})
+            more = {"messageId": id, "role": "ROLE_USER", "taskId": id, "parts": [{"text": "?"}]}
+            now = {"message": more, "configuration": {"returnImmediately": True}}
+            yield from ((path, _rpc(m, now)) for m in ("SendMessage", "SendStreamingMessage"))
+        elif path == "/dashboard/do/{action}":
+            with open(actions.__file__, encoding="utf-8") as source:
+                names = re.findall(r'case "([a-z-]+)":', source.read())
+            assert "release" in names
+            form = aims | {"to": "eve", "body": "Mine.", "name": "eve"}
+            yield from ((path.format(action=name), form) for name in names)
+        elif path == "/v1/events":
+            yield f"{path}?after=222222222222", None
+            yield f"{path}?after=222222222222&agent=bob&thread={id}", None
+        else:
+            query = f"?id={id}&name=plan.txt&agent=bob&after=222222222222&q={SECRET[:5]}"
+            aims |= {"name": next(iter(rendering.ASSETS))} if "static" in path else {}
+            for sort in ("unread", *get_args(attention.Trouble)):
+                filled = path.replace(":path", "").format(**aims, sort=sort, rest="nothing")
+                yield filled + query, None
+                if not path.endswith("changes"):  # Without a cursor, it would wait.
+                    yield filled, None
+
+    def _fields(self, name, form, id):
+        """Bodies for an operation: with its required fields, and with all that can aim it."""
+        aims = {
+            **dict.fromkeys(("id", "question", "thread", "cause", "run_id", "result_of"), id),
+            **dict.fromkeys(("agent", "target", "recipient", "sender", "name", "which"), "bob"),
+            **dict.fromkeys(("body", "listener", "session_key", "value"), "Mine."),
+            "claim": self.claim,
+            "claims": [self.claim],
+            "messages": [id],
+            "to": "eve",
+            "state": "held",
+            "trouble": "dead",
+            "outcome": "answered",
+            "open": True,
+            "draft": {"to": "eve", "body": "Mine.", "thread": id},
+            "conversation": "talk",
+            "drafts": [{"to": "eve", "body": "Mine.", "thread": id}],
+            "text": SECRET[:5],
+            "max_turns": 5,
+            "context": {},
+            "older_than": 0,
+            "so_far": {"total": 0},
+        }
+        if "conversation" in name:
+            aims["id"] = "talk"
+        fields = dataclasses.fields(form.type)
+        required = {f.name for f in fields if f.default is dataclasses.MISSING}
+        assert required <= aims.keys(), f"Give {name}'s {required - aims.keys()} a value above."
+        at_once = {"wait": 0} if any(f.name == "wait" for f in fields) else {}
+        for chosen in (required | {"to"}, aims.keys() - {"max_turns"} | required):
+            yield {f.name: aims[f.name] for f in fields if f.name in chosen} | at_once
+
+
+def _rpc(method, params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+async def _routes(url):
+    with contextlib.closing(open_store(url)) as store:
+        doors = Doors(Gate(store))
+        found = [(door.under, r) for door in doors.all for r in (await door.open()).routes]
+        await doors.close()
+    assert all(isinstance(route, Route) for _, route in found)
+    return found
+
+
+def test_no_route_serves_a_stranger_or_a_revoked_token(scene):
+    revoked = scene.api.agent("bob")
+    assert revoked("whoami")["name"] == "bob"
+    scene.api.revoke(revoked)
+    before, routes = scene.state(), set()
+    forged = scene.api.client(scene.bob.token[:-64] + "0" * 64)
+    for route, _, request in scene.requests(scene.ids[:1]):
+        routes.add(route)
+        for client in (scene.api.client(None), revoked, forged):
+            code, text = scene.send(client, *request)
+            assert (code == 401) != (route in OPEN_TO_ALL), (request, code)
+            assert SECRET not in text and "alice" not in text, request
+    assert routes > OPEN_TO_ALL | {"POST /mcp", "POST /a2a/{agent}", "GET /v1/events"}
+    assert scene.state() == before
+
+
+def test_no_route_shows_an_agent_the_mail_of_others_or_lets_it_change_any(scene):
+    before = scene.state()
+    for _, id, request in scene.requests(scene.ids):
+        code, text = scene.send(scene.eve, *request)
+        assert code < 500 and SECRET not in text and "dGFuZ2VyaW5l" not in text, (request, text)
+        named = {id, scene.claim.partition(".")[0]}
+        assert not [other for other in scene.ids if other in text and other not in named], request
+        function = catalogue.reachable().get(request[1].rpartition("/")[2])
+        if function and OPERATIONS[function].access == "operator" and "dashboard" not in request[1]:
+            assert code == 403, (request, text)
+    assert scene.state() == before
+
+
+def test_the_same_requests_do_show_the_mail_to_its_sender(scene):
+    showing = {
+        route
+        for route, _, request in scene.requests([scene.ids[0], scene.ids[-1]])
+        if SECRET in scene.send(scene.alice, *request)[1]
+    }
+    assert showing >= {
+        *(f"POST /v1/{name}" for name in ("message", "thread", "log", "search", "tasks")),
+        "POST /internal/{operation}",
+        "GET /v1/events",
+        "GET /v1/attachments/{id}/{name:path}",
+        "POST /mcp",
+        "POST /a2a/{agent}",
+        "GET /dashboard/threads/{id}",
+        "GET /dashboard/attachment",
+    }
+
+
+def test_what_needs_the_store_itself_has_no_route_even_for_an_operator(api):
+    catalogue.reachable()
+    local = {each.name for each in OPERATIONS.values() if each.access == "local"}
+    assert "export_all" in local and len(local) > 3
+    for name in local:
+        for prefix in ("v1", "internal"):
+            assert api.operator.post(f"/{prefix}/{name}", json={}).status_code == 404
+
+
+def test_no_two_operations_share_a_name():
+    catalogue.reachable()
+    own = [op.name for f, op in OPERATIONS.items() if f.__module__.startswith("agentpost.office.")]
+    assert len(own) == len(set(own))
