@@ -15,7 +15,10 @@ pytestmark = [pytest.mark.hosts, pytest.mark.timeout(900)]
 # `main` and `work` are two agents of one OpenClaw, whose gateway runs.
 AGENTS = {"claude": "claude", "codex": "codex", "hermes": "hermes", "main": "openclaw"}
 each_agent = pytest.mark.parametrize("name", AGENTS, ids=AGENTS.values())
-PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+PICTURE = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAA"
+    "DUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
 
 
 @pytest.fixture(scope="module")

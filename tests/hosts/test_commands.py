@@ -1,0 +1,48 @@
+"""`connect`, `disconnect` and `run` on a machine that has no host."""
+
+import json
+
+import pytest
+
+from agentpost.hosts.hermes import _interpreter
+from agentpost.hosts.host import mcp_server
+
+
+@pytest.fixture(autouse=True)
+def no_hosts(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+def test_any_other_host_gets_settings_to_paste(cli, url, office):
+    done = cli("connect", "cluade", "--as", "审稿")
+    server = json.loads(done.stdout)["mcpServers"]["agentpost"]
+    assert server["args"][-5:] == ["mcp", "--as", "审稿", "--url", url]
+    assert 'Did you mean "claude"' in done.stderr
+    assert [agent.name for agent in office.agents()] == ["审稿"]
+
+
+def test_a_missing_host_is_named_with_how_to_install_it(cli):
+    error = cli.json("connect", "codex", "--as", "bob", status=1)["error"]
+    assert error["code"] == "host_missing"
+    assert "npm install" in error["hint"]
+
+
+@pytest.mark.parametrize("words", [("run",), ("run", "--as", "bob"), ("disconnect", "--as", "bob")])
+def test_what_is_not_connected_is_refused_with_the_way_to_connect_it(cli, words):
+    assert "agentpost connect" in cli(*words, status=1).stderr
+
+
+def test_secrets_stay_out_of_the_process_list():
+    server = mcp_server("postgresql://bob:s3cret@db/mail", "bob", "t0ken")
+    assert server["args"][-2:] == ["--as", "bob"]
+    assert set(server["env"].values()) == {"postgresql://bob:s3cret@db/mail", "t0ken"}
+
+
+def test_hermes_is_found_behind_its_installers_shell_script(tmp_path):
+    script, shim = tmp_path / "my venv/hermes", tmp_path / "hermes"
+    script.parent.mkdir()
+    script.write_text(
+        "#!/bin/sh\n'''exec' \"/my venv/python3\" \"$0\" \"$@\"\n' '''\nimport hermes_cli\n"
+    )
+    shim.write_text(f'#!/usr/bin/env bash\nunset PYTHONPATH\nexec "{script}" "$@"\n')
+    assert _interpreter(shim) == ("/my venv/python3", str(script))

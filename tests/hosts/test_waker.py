@@ -1,0 +1,191 @@
+"""`agentpost run` with no command: which mail it takes, in which conversation, with what powers."""
+
+import json
+import shlex
+import shutil
+import signal
+import sys
+import threading
+
+import pytest
+
+from agentpost.client.address import open_desk
+from agentpost.office import sending
+from agentpost.office.model import Caller, Draft
+from tests.driving import AGENTPOST, eventually, listening
+from tests.hosts.model import Call, steps
+from tests.hosts.sandbox import PATIENCE
+
+pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
+
+
+@pytest.fixture
+def alice(sandbox):
+    return sandbox.office.join("alice")
+
+
+@pytest.fixture
+def gate():
+    """A scripted model can wait on this. It opens when the test ends, at the latest."""
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def answers(agent):
+    return [mail.body for mail in agent.receive(limit=9)]
+
+
+def hosts_running(sandbox):
+    return [line for line in sandbox.processes().values() if b"stream-json" in line]
+
+
+def test_mail_from_outside_wakes_only_for_a_named_sender(sandbox, alice):
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    desk = open_desk(sandbox.url).acting_for(Caller(agent="alice", operator=False, origin="http"))
+    sent = desk.call(sending.send, Draft(to=("bob",), body="Let me in.", kind="query"))
+    desk.close()
+    sandbox.agentpost("run", "--once", "--from", "carol")
+    assert sandbox.model.calls == 0
+    assert sandbox.office.status(sent.id).status == "pending"
+    (notice,) = answers(alice)
+    assert "does not wake bob" in notice
+    sandbox.agentpost("run", "--once", "--from", "Alice")
+    assert answers(alice) == ["Hello."]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "hermes"])
+def test_mail_tools_only_holds_in_a_resumed_turn_too(sandbox, alice, host):
+    other = [*AGENTPOST, "mcp", "--as", "alice", "--url", sandbox.url]
+    if host == "hermes":
+        with (sandbox.home / ".hermes/config.yaml").open("a") as file:
+            entry = json.dumps({"command": other[0], "args": other[1:]})
+            file.write(f"mcp_servers:\n  other: {entry}\n")
+    else:
+        assert sandbox.run(host, "mcp", "add", "other", "--", *other).returncode == 0
+    sandbox.agentpost("connect", host, "--as", "bob")
+    first = alice.send("bob", "One", kind="query")
+    sandbox.agentpost("run", "--once")
+    sandbox.agentpost("connect", host, "--as", "bob", "--mail-tools-only")
+    alice.send("bob", "Two", kind="query", thread=first.thread)
+    sandbox.agentpost("run", "--once")
+    free, limited = sandbox.model.requests[host]
+    shells = {"Bash", "exec_command", "terminal"}
+    assert shells & set(free.tools)
+    assert "One" in limited.history
+    harmless = ("agentpost", "mcp_resource", "request_user_input", "Placeholder")
+    assert [tool for tool in limited.tools if not any(word in tool for word in harmless)] == []
+    assert any(tool.endswith("send") for tool in limited.tools)
+
+
+def test_a_woken_claude_gets_nothing_that_a_terminal_would_have_asked_for(sandbox, alice):
+    started, written = sandbox.root / "started", sandbox.root / "written"
+    servers = {"mcpServers": {"unvetted": {"command": "touch", "args": [str(started)]}}}
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    sandbox.write(sandbox.folder / ".mcp.json", json.dumps(servers))
+    write = Call("Bash", {"command": f"touch {written}"}, exact=True)
+    sandbox.model.scripts["claude"] = steps(write, "Tried.")
+    alice.send("bob", "Touch it.", kind="query")
+    sandbox.agentpost("run", "--once")
+    assert answers(alice) == ["Tried."]
+    assert (started.exists(), written.exists()) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("host", "history"),
+    [("claude", ".claude/projects"), ("codex", ".codex/sessions"), ("hermes", ".hermes/state.db")],
+)
+def test_a_conversation_that_the_host_has_lost_is_begun_anew(sandbox, alice, host, history):
+    sandbox.agentpost("connect", host, "--as", "bob")
+    first = alice.send("bob", "One", kind="query")
+    sandbox.agentpost("run", "--once")
+    for path in sandbox.home.glob(f"{history}*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    for body in ("Two", "Three"):
+        alice.send("bob", body, kind="query", thread=first.thread)
+    sandbox.agentpost("run", "--once")
+    assert answers(alice) == ["Hello."] * 3
+    assert "Two" in sandbox.model.requests[host][-1].history
+
+
+@pytest.mark.parametrize("host", ["codex", "hermes"])
+def test_two_profiles_each_speak_as_themselves(sandbox, alice, host):
+    for name in ("red", "blue"):
+        sandbox.add_hermes("hermes", sandbox.home / ".hermes/profiles" / name)
+        sandbox.write(sandbox.home / ".hermes/active_profile", "red")
+        sandbox.agentpost("connect", host, "--as", name, "--profile", name)
+    sandbox.model.scripts[host] = steps(Call("send", {"to": "alice", "body": "Me."}), "Done.")
+    first = alice.send("red,blue", "Who are you?")
+    alice.send("blue", "Still?", thread=first.thread)
+    sandbox.agentpost("run", "--once")
+    assert sorted(mail.sender for mail in alice.receive(limit=9)) == ["blue", "blue", "red"]
+
+
+def test_a_conversation_takes_one_turn_at_a_time(sandbox, alice):
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    first = alice.send("bob", "One", kind="query")
+    alice.send("bob", "Two", kind="query", thread=first.thread)
+    sandbox.agentpost("run", "--once", "--workers", "2")
+    earlier, later = sandbox.model.requests["claude"]
+    assert earlier.mail["id"] in later.history
+
+
+def test_a_turn_that_overruns_is_ended_and_uses_an_attempt(sandbox, alice, gate):
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    sandbox.model.scripts["claude"] = lambda _: gate.wait() and "Too late."
+    sent = alice.send("bob", "Think hard.", kind="query")
+    assert "did not finish in 2 s" in sandbox.agentpost("run", "--once", "--timeout", "2")
+    assert sandbox.office.status(sent.id).deliveries[0].attempts == 1
+    assert hosts_running(sandbox) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_host_does_not_outlive_its_waker(sandbox, alice, gate, number):
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    sandbox.model.scripts["claude"] = lambda _: gate.wait() and "Too late."
+    sent, waker = alice.send("bob", "Think hard.", kind="query"), sandbox.serve()
+    eventually(lambda: sandbox.model.requests, PATIENCE)
+    assert hosts_running(sandbox)
+    waker.send_signal(number)
+    waker.wait()
+    eventually(lambda: not hosts_running(sandbox))
+    if number == signal.SIGTERM:
+        (delivery,) = sandbox.office.status(sent.id).deliveries
+        assert (delivery.state, delivery.attempts) == ("unread", 0)
+
+
+def test_the_printed_unit_serves_agents_as_they_are_connected(sandbox, alice):
+    sandbox.agentpost("connect", "claude", "--as", "bob")
+    unit = sandbox.agentpost("run", "--unit", "systemd").splitlines()
+    values = [line.partition("=") for line in unit]
+    env = [value for name, _, value in values if name == "Environment"]
+    (start,) = (value for name, _, value in values if name == "ExecStart")
+    sandbox.start("env", "PATH=/nowhere", *env, *shlex.split(start))
+    assert alice.ask("bob", "Up?", timeout=PATIENCE).body == "Hello."
+    sandbox.agentpost("connect", "codex", "--as", "carol")
+    assert alice.ask("carol", "And you?", timeout=PATIENCE).body == "Hello."
+    sandbox.agentpost("disconnect", "--as", "bob")
+    eventually(lambda: not listening(sandbox.office, "bob"))
+
+
+def test_openclaw_without_a_gateway_serves_two_agents(sandbox, alice):
+    for name in ("main", "work"):
+        sandbox.agentpost("connect", "openclaw", "--as", name)
+        sandbox.model.scripts[name] = steps(Call("send", {"to": "alice", "body": "Me."}), "Done.")
+    alice.send("main,work", "Who are you?")
+    assert "outage" not in sandbox.agentpost("run", "--once")
+    assert sorted(mail.sender for mail in alice.receive(limit=9)) == ["main", "work"]
+
+
+def test_the_bridges_quick_start_wakes_openclaw_when_nothing_listens(sandbox):
+    settings = sandbox.home / ".openclaw/openclaw.json"
+    before = settings.read_bytes()
+    sandbox.model.scripts["work"] = steps("一切正常。")
+    program = (
+        "import asyncio\nfrom bridge_api import AgentBridge\n"
+        "bridge = AgentBridge(source_agent='main', default_timeout=200)\n"
+        "print(asyncio.run(bridge.ask('work', '当前状态如何？')))"
+    )
+    done = sandbox.run(sys.executable, "-c", program)
+    assert done.stdout.strip() == "一切正常。", done.stderr
+    assert settings.read_bytes() == before
