@@ -12,7 +12,7 @@ from agentpost.office.traffic import Flow
 
 MOST_AGENTS = 12
 _MOST_ARROWS = 36
-_CENTRE, _ACROSS, _DOWN, _RADIUS = complex(220, 160), 125, 118, 15
+_CENTRE, _ACROSS, _DOWN, _RADIUS = complex(200, 175), 112, 136, 15
 _ROUND_SECONDS = (0.01, 0.1, 0.5, 1, 2, 4, 10, 20, 30, 60, 120, 240, 600, 1200, 3600, 14400, 86400)
 
 
@@ -40,7 +40,7 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Ring:
-    """The busiest agents in a ring, 440 wide and 320 high. If it is `partial`, there are more."""
+    """The busiest agents in a ring, 400 wide and 350 high. If it is `partial`, there are more."""
 
     nodes: list[Node]
     arrows: list[Arrow]
@@ -82,7 +82,7 @@ def polyline(values: Sequence[float | None], top: float) -> str:
     for n, value in enumerate(values):
         if value is not None:
             point = _xy(complex(n * 10 + 5, 100 - value / top * 100))
-            path.append(f"L{point}" if joined else f"M{point}h0")
+            path.append(f"{'L' if joined else 'M'}{point}h0")
         joined = value is not None
     return "".join(path)
 
@@ -93,14 +93,14 @@ def _node(name: str, share: float, count: int) -> Node:
     if abs(way.real) < 0.1 or count == 2:
         return Node(name, _fit(name, 20), at, at + (-23j if way.imag < -0.5 else 32j), "middle")
     side = math.copysign(_RADIUS + 6, way.real)
-    room = int((_CENTRE.real - abs(way.real) * _ACROSS - _RADIUS - 6) / 6.6)
+    room = int((_CENTRE.real - abs(way.real) * _ACROSS - _RADIUS - 6) / 6.8)
     return Node(name, _fit(name, room), at, at + side + 4j, "start" if side > 0 else "end")
 
 
 def _arrow(flow: Flow, nodes: dict[str, Node], share: float, waiting: bool) -> Arrow:
     start, end = nodes[flow.sender].at, nodes[flow.recipient].at
     # Each bends to its own left, so that the two directions of a pair lie apart.
-    bend = (start + end) / 2 + _towards(start, end) * -1j * (10 + abs(end - start) * 0.06)
+    bend = (start + end) / 2 + _towards(start, end) * -1j * (12 + abs(end - start) * 0.07)
     width, way = 1 + 3 * math.sqrt(share), _towards(bend, end)
     tip = end - way * (_RADIUS + 3)
     base, wing = tip - way * (5 + width), way * 1j * (2.2 + width * 0.7)

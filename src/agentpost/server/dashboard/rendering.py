@@ -75,7 +75,7 @@ def _excerpt(body: str, sought: str) -> Markup:
     words = "|".join(map(re.escape, sought.replace('"', " ").split())) or "$^"
     pattern = re.compile(f"({words})", re.IGNORECASE)
     start = max(found.start() - 50, 0) if (found := pattern.search(body)) else 0
-    parts = pattern.split("…" * bool(start) + markdown.gist(body[start : start + 1000], 200))
+    parts = pattern.split("…" * bool(start) + markdown.gist(body[start : start + 1000], 130))
     forms = (Markup("{}"), Markup("<mark>{}</mark>"))
     return Markup().join(forms[n % 2].format(part) for n, part in enumerate(parts))
 

@@ -96,6 +96,7 @@ ORDER BY m.id LIMIT :limit;
 -- What a thread's messages have set off elsewhere in their chain.
 SELECT {glance.brief} FROM messages m
 WHERE m.id IN (SELECT id FROM messages WHERE chain = :chain AND cause IS NOT NULL LIMIT :window)
-  AND m.thread <> :thread AND (SELECT thread FROM messages c WHERE c.id = m.cause) = :thread
+  AND m.purpose <> 'notice' AND m.thread <> :thread
+  AND (SELECT thread FROM messages c WHERE c.id = m.cause) = :thread
   AND {messages.readable}
 ORDER BY m.id LIMIT :limit;

@@ -10,8 +10,8 @@ const holdsDraft = (node) =>
   [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value);
 
 function copyAttributes(old, fresh) {
-  // The person opened it, or the script is using it.
-  const local = (name) => name === "open" || name === "aria-busy";
+  // The person has opened or resized it, or this script has set it.
+  const local = (name) => ["open", "style", "aria-busy", "title"].includes(name);
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && !local(name)) old.removeAttribute(name);
   }
@@ -45,21 +45,27 @@ function morph(old, fresh) {
   for (const child of [...spare.values()].flat()) {
     if (!holdsDraft(child)) child.remove();
   }
-  // Moving a node takes its focus away, so the others are placed around the one that has it.
-  let next = null;
-  for (const child of wanted.reverse()) {
-    const fixed = child.parentNode === old && child.contains(document.activeElement);
-    if (!fixed && !(child.parentNode === old && precedes(child, next))) {
-      old.insertBefore(child, next);
-    }
-    next = child;
-  }
-  const focused = wanted.findIndex((child) => child.contains(document.activeElement));
-  if (focused > 0) wanted[focused].after(...wanted.slice(0, focused).reverse());
+  arrange(old, wanted);
 }
 
-const precedes = (node, other) =>
-  !other || node.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
+/** Put the nodes in this order. One that is moved loses focus and selection, so few are. */
+function arrange(parent, nodes) {
+  const precedes = (node, other) =>
+    node.parentNode === parent &&
+    (!other || node.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING);
+  const elements = nodes.filter((node) => node.nodeType === Node.ELEMENT_NODE);
+  elements.reduceRight((next, element, index) => {
+    if (precedes(element, next)) return element;
+    if (element.contains(document.activeElement)) element.after(...elements.slice(index + 1));
+    else parent.insertBefore(element, next);
+    return element;
+  }, null);
+  nodes.reduceRight((next, node) => {
+    const placed = node.parentNode === parent && node.nextSibling === next;
+    if (node.nodeType !== Node.ELEMENT_NODE && !placed) parent.insertBefore(node, next);
+    return node;
+  }, null);
+}
 
 /** Make a change, and scroll so that what the person is looking at stays where it is. */
 function keepingPlace(change) {
@@ -106,7 +112,7 @@ async function follow() {
   for (;;) {
     // A browser has few connections for one server, so a hidden tab holds none.
     while (document.hidden) {
-      await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
+      await new Promise((resolve) => (document.onvisibilitychange = resolve));
       behind = true;
     }
     try {

@@ -1,0 +1,298 @@
+"""The dashboard in Chromium, against a real `agentpost serve`."""
+
+import contextlib
+import http.server
+import json
+import threading
+import time
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from agentpost import File
+from tests.driving import eventually
+from tests.server.dashboard import chromium
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=30_000)
+PHONE, DESK = {"width": 320, "height": 640}, {"width": 1280, "height": 720}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium.launched() as launched:
+        yield launched
+
+
+class Served:
+    """`agentpost serve`, in a process of its own."""
+
+    def __init__(self, cli, port=0):
+        self.process = cli.start("serve", "--json", "--port", str(port))
+        printed = ""
+        while not printed.rstrip().endswith("}"):
+            printed += (line := self.process.stdout.readline())
+            assert line, self.process.stderr.read()
+        self.url, self.link = json.loads(printed)["url"], json.loads(printed)["dashboard"]
+
+    def at(self, path):
+        return f"{self.url}/dashboard/{path}"
+
+    def stop(self):
+        """Gives all else that it has printed."""
+        self.process.terminate()
+        return "".join(self.process.communicate(timeout=60))
+
+
+@pytest.fixture
+def served(cli):
+    return Served(cli)
+
+
+@pytest.fixture
+def open_page(browser, served):
+    """Signs a new browser in by the link. A script error or a blocked resource fails the test."""
+    faults = []
+    with contextlib.ExitStack() as stack:
+
+        def opened(**options):
+            context = browser.new_context(**{"viewport": DESK, "locale": "en", **options})
+            page = stack.enter_context(contextlib.closing(context)).new_page()
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
+            page.goto(served.link)
+            page.wait_for_selector("main[data-cursor]")
+            return page
+
+        yield opened
+    assert faults == []
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()
+
+
+@pytest.fixture
+def me(office):
+    person = office.join("lin")
+    office.configure("operator", "lin")
+    return person
+
+
+@pytest.fixture
+def other_site():
+    """A second server on loopback, which notes what is asked of it."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.asked.append(self.path)
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+        site.asked, site.url = [], f"http://127.0.0.1:{site.server_port}"
+        threading.Thread(target=site.serve_forever, args=(0.05,)).start()
+        yield site
+        site.shutdown()
+
+
+def test_the_links_secret_leaves_the_address_and_reaches_no_log(served, page):
+    assert page.url == served.at("")
+    assert "token" not in page.evaluate("document.cookie")
+    expect(page.get_by_text("No mail yet")).to_be_visible()
+    page.go_back()
+    assert "token" not in page.url
+    assert served.link.rpartition("=")[2] not in served.stop()
+
+
+def test_a_message_from_another_process_appears_within_a_second(page, alice, bob):
+    # The best of several, so that a loaded machine passes and a page that only polls does not.
+    def delay(number):
+        alice.send("bob", f"Greeting {number}.")
+        began = time.monotonic()
+        page.locator("#latest").get_by_text(f"Greeting {number}.").wait_for()
+        return time.monotonic() - began
+
+    assert any(delay(number) < 1 for number in range(5) if number or delay("first"))
+
+
+def test_a_waiting_ask_gets_the_answer_that_is_typed_here(cli, page, me, alice):
+    asking = cli.start("ask", "lin", "May I deploy?", "--as", "alice", "--json")
+    expect(page.locator("#attention")).to_contain_text("May I deploy?")
+    expect(page).to_have_title("(1) Overview · agentpost")
+    page.get_by_label("Answer alice").fill("可以，\n请部署。")
+    page.keyboard.press("Control+Enter")
+    answer = json.loads(asking.communicate(timeout=60)[0])
+    assert (answer["sender"], answer["body"]) == ("lin", "可以，\n请部署。")
+    expect(page.get_by_label("Answer alice")).to_have_count(0)
+
+
+def test_stuck_mail_is_retried_released_and_cancelled(day, page, office):
+    attention = page.locator("#attention")
+    for button, message, reader in (
+        ("Retry", day.dead, "deployer"),
+        ("Release", day.held, "reviewer"),
+    ):
+        attention.get_by_role("button", name=button).click()
+        expect(attention.get_by_role("button", name=button)).to_have_count(0)
+        assert [mail.id for mail in day.team[reader].receive()] == [message.id]
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    attention.get_by_role("button", name="Cancel").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    attention.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("status")).to_have_text("Cancelled.")
+    assert office.status(day.late.id).status == "cancelled"
+
+
+def test_hostile_mail_is_inert_on_every_page(served, page, office, me, alice, other_site):
+    far, run = other_site.url, "window.ran=1"
+    html = f"\"'></title></textarea><script>{run}</script><img src={far}/img onerror={run}>"
+    body = (
+        f"{html}\n\n[click](javascript:{run}) <javascript:{run}> ![pixel]({far}/pixel)\n\n"
+        f"<iframe src={far}/frame></iframe><style>@import '{far}/css';</style>\n\n"
+        f"<meta http-equiv=refresh content='0;{far}/go'>\n\n```{html}\n{html}\n```"
+    )
+    office.join("alice", about=html)
+    office.configure("attempts", 1)
+    file = File(name=f"<img src=x onerror={run}>.svg", content=f"<svg onload='{run}'/>".encode())
+    hostile = {"subject": html, "kind": "delegate", "data": {html: html}, "attach": file}
+    dead = alice.send("lin", body, **hostile)
+    me.receive()[0].fail(html)
+    alice.send("lin", body, **hostile)
+    expect(page.locator(".question")).to_contain_text("<script>")  # As a live update, too.
+    search = "threads?q=" + html.replace("#", "")
+    paths = ["", "threads", search, "tasks", "agents", "mail/dead", "mail/unread?agent=lin"]
+    for path in [*paths, f"threads?agent={html}", f"threads/{dead.id}"]:
+        assert page.locator("main :is(script, img, iframe, style, meta, [onerror])").count() == 0
+        page.goto(served.at(path))
+        expect(page.locator("main")).to_contain_text("<script>")
+        assert page.locator("a[href^='javascript' i]").count() == 0
+        assert page.evaluate("window.ran") is None
+    with page.expect_download():
+        page.locator(".files a").click()
+    assert (page.evaluate("window.ran"), other_site.asked) == (None, [])
+
+
+def test_a_page_on_another_port_cannot_use_the_cookie(served, page, office, alice, bob, other_site):
+    sent = alice.send("bob", "hello")
+    page.goto(other_site.url)
+    page.set_content(
+        f"<form method=post action={served.at('do/cancel')}>"
+        f"<button name=id value={sent.id}>Win</button></form>"
+    )
+    page.get_by_role("button").click()
+    expect(page.locator("body")).to_contain_text("foreign_origin")
+    assert office.status(sent.id).status == "pending"
+
+
+def test_updates_keep_the_place_in_a_list(served, page, alice, bob):
+    sent = alice.send_many([("bob", f"Note {n}") for n in range(25)])
+    page.goto(served.at("threads"))
+    page.evaluate("scrollTo(0, 500)")
+    row = page.locator(f"#t-{sent[12].id}")
+    place = row.bounding_box()["y"]
+    page.evaluate("row => getSelection().selectAllChildren(row)", row.element_handle())
+    alice.send_many([("bob", f"Newer {n}") for n in range(8)])
+    expect(page.get_by_text("Newer 7")).to_be_attached()
+    assert row.bounding_box()["y"] == pytest.approx(place, abs=1)
+    assert "Note 12" in page.evaluate("String(getSelection())")
+
+
+def test_a_half_written_reply_outlasts_updates_and_reloads(served, page, office, me, alice, bob):
+    first = alice.send("bob", "long\n\n" * 30)
+    page.goto(served.at(f"threads/{first.id}"))
+    draft = page.get_by_label("Write in this thread")
+    draft.fill("I think that")
+    place = draft.bounding_box()["y"]
+    bob.send("alice", "Meanwhile…", thread=first.id)
+    expect(page.get_by_text("Meanwhile…")).to_be_visible()
+    assert draft.bounding_box()["y"] == pytest.approx(place, abs=1)
+    page.keyboard.type(" we")
+    page.reload()
+    expect(draft).to_have_value("I think that we")
+    # A question takes the place of this form, but not while there is text in it.
+    bob.send("lin", "Well?", kind="query", thread=first.id)
+    expect(page.get_by_label("Answer bob")).to_be_visible()
+    page.get_by_role("button", name="Send").click()
+    assert eventually(lambda: bob.peek()[1:])[0].body == "I think that we"
+
+
+def test_a_refused_message_is_kept_for_mending(served, page, office, bob):
+    page.goto(served.at("write"))
+    page.get_by_label("What should the agents call you?").fill("lin")
+    page.keyboard.press("Enter")
+    page.get_by_label("To", exact=True).fill("bobb")
+    page.get_by_label("Your message").fill("Are you there?")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("status")).to_contain_text('Did you mean "bob"?')
+    page.get_by_label("To", exact=True).fill("bob")
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator(".message")).to_contain_text("Are you there?")
+    bob.receive()[0].reply("I am.")
+    expect(page.locator(".answer")).to_contain_text("I am.")
+
+
+def test_it_says_when_it_is_disconnected_and_catches_up(cli, served, page, alice, bob):
+    served.stop()
+    expect(page.get_by_role("alert")).to_contain_text("Disconnected")
+    alice.send("bob", "While you were away")
+    Served(cli, urlsplit(served.url).port)
+    expect(page.locator("#latest")).to_contain_text("While you were away")
+    expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_an_open_page_is_signed_out_when_its_token_is_revoked(cli, page):
+    (token,) = cli.json("token", "list")
+    cli("token", "revoke", token["id"])
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_language_theme_and_filters_are_kept(day, page):
+    page.get_by_role("button", name="中文").click()
+    page.get_by_role("button", name="切换浅色或深色").click()
+    page.get_by_role("link", name="会话", exact=True).click()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    page.wait_for_load_state()
+    page.keyboard.press("/")
+    page.keyboard.type("upload")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/threads?q=upload")
+    page.get_by_label("类型").click()
+    page.get_by_label("类型").select_option("query")
+    page.wait_for_url("**/threads?q=upload&kind=query")
+
+
+def test_the_keyboard_alone_reaches_a_cure(day, page, office):
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")  # Skips to the content.
+    for _ in range(5):
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Retry")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
+    assert office.status(day.dead.id).status == "pending"
+
+
+@pytest.mark.parametrize(
+    ("viewport", "scheme", "locale"), [(DESK, "light", "en"), (PHONE, "dark", "zh-CN")]
+)
+def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport, scheme, locale):
+    wide = office.join("w" * 64, about="x" * 900)
+    sprawl = wide.send("@team", "y" * 900 + "\n\n    " + "z" * 900, subject="s" * 900, kind="query")
+    page = open_page(viewport=viewport, color_scheme=scheme, locale=locale)
+    paths = ["", "threads", "threads?q=upload", "tasks", "agents", "write", "mail/held", "nowhere"]
+    paths += [f"threads/{each.id}" for each in (day.task, day.dead, day.question, sprawl)]
+    for path in [*paths, "mail/unread?agent=you", "signed out"]:
+        if path == "signed out":
+            page.context.clear_cookies()
+        page.goto(served.at(path.replace("signed out", "")))
+        assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
+        found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        assert found.violations_count == 0, (path, found.generate_report())

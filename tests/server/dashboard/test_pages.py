@@ -1,0 +1,164 @@
+"""What the pages say and what the buttons do, over HTTP."""
+
+import html
+import re
+
+import pytest
+
+from agentpost import File
+from agentpost.office import glance, settings
+from agentpost.server.dashboard import pages
+from tests.driving import listening
+
+
+def text_of(response):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text)).split())
+
+
+def do(client, action, **form):
+    return client.post(f"do/{action}", data=form).raise_for_status().json()
+
+
+def test_an_empty_post_office_says_how_to_begin(url, server, person):
+    page = person.get(server.url, follow_redirects=True)
+    assert f"agentpost join alice bob --url {url}" in text_of(page)
+    assert "script-src 'self';" in page.headers["content-security-policy"]
+    assert "unsafe" not in page.headers["content-security-policy"]
+
+
+def test_the_overview_begins_with_what_needs_attention(person, day):
+    shown = text_of(person.get(""))
+    order = ["Needs attention 6", "Ship 2.4 today?", "Deploy 2.4 to staging", "Retry"]
+    order += ["used its 2 turns", "Release", "Overdue", "1 message waits for analyst"]
+    order += ["Who waits for whom", "Who writes to whom", "Time to answer", "Latest threads"]
+    assert re.search(".*".join(map(re.escape, order)), shown), shown
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_link_leads_to_a_page(server, person, day, language):
+    person.headers["Accept-Language"] = language
+    seen, ahead = set(), {"/dashboard/"}
+    while ahead:
+        seen.add(path := ahead.pop())
+        page = person.get(server.url + path)
+        assert page.status_code == 200, path
+        ahead |= set(map(html.unescape, re.findall(r'(?:href|src)="([^"#]+)', page.text))) - seen
+    assert len(seen) > 40
+
+
+def test_a_thread_shows_turns_receipts_and_causes(person, day):
+    task = text_of(person.get(f"threads/{day.task.id}"))
+    for part in ("Turn 1 of 5", "coder Replied 1 attempt", "resume.patch 2.6 KiB", "Fix uploads"):
+        assert part in task
+    assert "deployer Dead 3 attempts" in text_of(person.get(f"threads/{day.dead.id}"))
+
+
+def test_a_long_body_is_shown_whole_when_asked(person, alice, bob):
+    sent = alice.send("bob", "word " * 100_000 + "THE END")
+    assert "THE END" not in person.get(f"threads/{sent.id}").text
+    assert "THE END" in person.get(f"threads/{sent.id}", params={"whole": sent.id}).text
+
+
+def test_search_and_filters_come_from_the_address(person, day):
+    assert "翻译上传功能的<mark>帮助</mark>文档" in person.get("threads?q=帮助").text
+    questions = text_of(person.get("threads?agent=analyst&kind=query"))
+    assert "How many uploads" in questions and "Ship 2.4" not in questions
+    assert "Nothing matches" in person.get("threads?q=zugzwang").text
+    assert "coder" not in text_of(person.get("agents?q=SHIPS"))
+
+
+def test_a_first_search_of_much_mail_shows_its_progress(monkeypatch, person, alice, bob):
+    monkeypatch.setattr(pages, "_INDEXING", 0)
+    alice.send_many([("bob", f"needle{n} " + "hay " * 2000) for n in range(80)])
+    assert "Preparing the search" in person.get("threads?q=needle42").text
+    assert any("<mark>needle42" in person.get("threads?q=needle42").text for _ in range(10))
+
+
+def test_a_page_says_when_it_covers_only_the_latest_mail(monkeypatch, person, alice, bob):
+    alice.send_many([("bob", f"task {n}") for n in range(5)], kind="delegate")
+    assert "the latest" not in text_of(person.get("")) + text_of(person.get("tasks"))
+    monkeypatch.setattr(glance, "WINDOW", 3)
+    assert "cover the latest" in text_of(person.get(""))
+    assert "cover the latest" in text_of(person.get("tasks"))
+
+
+def test_a_bad_address_gets_a_page_that_says_why(person, alice):
+    for path, status, said in [
+        ("threads/nonsense", 404, "is not a message id"),
+        ("threads?agent=alicia", 404, 'Did you mean "alice"?'),
+        ("threads?kind=%00", 400, "There is no kind"),
+        ("threads?q=%00", 400, "NUL"),
+        ("threads?before=1", 404, "is not a message id"),
+        ("?span=7", 400, "A span cannot be"),
+        ("?span=-1", 400, "whole number"),
+        ("mail/lost", 404, "dead, held, overdue or unread"),
+        ("mail/dead?skip=999999", 400, "whole number"),
+        ("mail/unread", 400, "cannot be the name"),
+        ("changes?after=1", 404, "is not a message id"),
+        ("attachment", 404, "is not a message id"),
+        ("static/..%2Fzh.toml", 404, "no such page"),
+    ]:
+        page = person.get(path)
+        assert (page.status_code, said in text_of(page)) == (status, True), path
+
+
+def test_an_attachment_is_only_ever_saved(person, alice, bob):
+    sent = alice.send("bob", "see", attach=File(name="页 #1?.html", content=b"<script></script>"))
+    (target,) = re.findall(r'"/dashboard/(attachment[^"]*)', person.get(f"threads/{sent.id}").text)
+    got = person.get(html.unescape(target))
+    assert got.content == b"<script></script>"
+    assert got.headers["content-type"] == "application/octet-stream"
+    assert got.headers["content-disposition"].startswith("attachment;")
+    assert "sandbox" in got.headers["content-security-policy"]
+
+
+def test_a_person_is_named_once_and_then_writes_as_that_agent(server, person, bob):
+    assert "What should the agents call you?" in person.get("write").text
+    do(person, "introduce", name="小林")
+    assert server.gate.desk.call(settings.rules).operator == "小林"
+    form = {"to": "bob", "body": "one\r\ntwo", "kind": "query", "key": "k"}
+    assert do(person, "send", **form)["go"] == do(person, "send", **form)["go"]
+    (mail,) = bob.receive(limit=5)
+    assert (mail.sender, mail.body, mail.kind) == ("小林", "one\ntwo", "query")
+
+
+def test_a_person_with_a_page_open_is_listening(person, office, alice):
+    do(person, "introduce", name="lin")
+    (cursor,) = re.findall(r'data-cursor="(\w+)"', person.get("").text)
+    assert alice.send("lin", "anyone?").warnings
+    assert person.get("changes", params={"after": cursor}).status_code == 204
+    assert listening(office, "lin")
+
+
+def test_closing_and_muting_hold_mail_until_undone(person, alice, bob):
+    first = alice.send("bob", "hello")
+    for action, undo, form in (
+        ("close", "reopen", {"id": first.id}),
+        ("mute-thread", "unmute-thread", {"id": first.id}),
+        ("mute-agent", "unmute-agent", {"agent": "alice"}),
+    ):
+        do(person, action, **form)
+        assert alice.send("bob", action, thread=first.id).held
+        assert f"do/{undo}" in person.get(f"threads/{first.id}").text + person.get("agents").text
+        do(person, undo, **form)
+        assert not alice.send("bob", undo, thread=first.id).held
+
+
+def test_an_open_breaker_is_shown_and_closed(person, alice, bob):
+    alice.send_many([("bob", f"job {n}") for n in range(4)])
+    for mail in bob.receive(limit=3):
+        mail.fail("broken")
+    assert "bob keeps failing" in text_of(person.get("")) and not bob.receive()
+    do(person, "resume", agent="bob")
+    assert bob.receive()
+
+
+def test_marking_notes_as_read_leaves_questions(person, day):
+    (notes,) = re.findall(r'name="id" value="([^"]+)"', person.get("mail/unread?agent=you").text)
+    do(person, "read", id=notes)
+    assert [mail.id for mail in day.team["you"].peek()] == [day.question.id]
+
+
+def test_a_refusal_comes_back_in_the_post_offices_words(person, day):
+    refused = person.post("do/retry", data={"id": day.task.id})
+    assert (refused.status_code, refused.json()["error"]["code"]) == (409, "wrong_state")
