@@ -78,8 +78,9 @@ def test_an_openclaw_that_cannot_be_woken_is_named_as_the_cause(configure, caplo
     assert "OpenClaw" in caplog.text and "agentpost run --as su-er" in caplog.text
 
 
-def test_retries_wait_longer_and_never_ask_twice(bridge, su_er, url):
-    error = failure(bridge.ask("su-er", "deploy?", timeout=0.1))
+@pytest.mark.parametrize("timeout", [0.1, "0.1"])
+def test_retries_wait_longer_and_never_ask_twice(bridge, su_er, timeout):
+    error = failure(bridge.ask("su-er", "deploy?", timeout=timeout))
     assert "within 0.3s" in error.message
     assert [mail.id for mail in su_er.peek()] == [error.details["run_id"]]
 

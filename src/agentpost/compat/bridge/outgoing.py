@@ -72,7 +72,9 @@ def prepare(
     """Decide the kind, the wait and the key."""
     with translating():
         text = headers.attested(checks.text(message, "The message"), sender)
-        units.seconds(timeout)
+        length = units.seconds(timeout)
+    # Tools are given a number as it came; one read from the environment is still text.
+    timeout = timeout if isinstance(timeout, int | float) else length
     header = headers.read(text)
     if text != message:
         log.warning("The header's FROM named another agent. It now names %s.", sender)
