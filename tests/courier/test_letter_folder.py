@@ -106,7 +106,7 @@ def test_a_letter_is_not_taken_until_it_has_been_quiet(py, box, url, monkeypatch
     monkeypatch.setattr(arrivals, "QUIET", 3600)
     (box / "new.md").write_text("The first half")
     assert sync(url).posted == 0
-    monkeypatch.undo()
+    monkeypatch.setattr(arrivals, "QUIET", 0.0)
     assert sync(url).posted == 1
 
 
