@@ -83,7 +83,7 @@ def _search(folder: str, repeats: int) -> None:
 
 def _keep(folder: str, *, everything: bool) -> None:
     file, other = f"{folder}.jsonl", f"{folder}-imported"
-    steps = [(folder, "export", file)]
+    steps: list[tuple[str, ...]] = [(folder, "export", file)]
     if everything:
         steps += [
             (other, "import", file),
