@@ -109,10 +109,15 @@ class _Trial:
     def sent(self):
         return sum(int(path.read_bytes() or 0) for path in self.work.glob("count-*"))
 
+    def holds(self, messages):
+        """Whether so many are stored. Not all that was tried is."""
+        query = "SELECT count(*) FROM messages WHERE reply_to IS NULL AND sender <> 'postmaster'"
+        return self.sent() >= messages and self.venue.sql(query)[0][0] >= messages
+
     def storm(self, faults, messages, kills):
         """Each fault comes at least once. Kills are spread over the whole run."""
         deck, count, moved_at = [], 0, time.monotonic()
-        while self.sent() < messages or self.faults["kill"] < kills or {*faults} - {*self.faults}:
+        while {*faults} - {*self.faults} or self.faults["kill"] < kills or not self.holds(messages):
             if count != (count := self.sent()):
                 moved_at = time.monotonic()
             assert time.monotonic() - moved_at < _STALLED, "the mail has stopped moving"
