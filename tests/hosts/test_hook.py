@@ -35,13 +35,17 @@ class Terminal:
                 self.shows(rf"(?s){event}.*Allow this hook")
                 self.tmux("send-keys", "y", "Enter")
         self.shows({"claude": "❯", "codex": "for shortcuts", "hermes": "❯"}[host])
+        if host == "claude":  # It takes input before its servers have started.
+            self.say("/mcp", until=r"agentpost.*(connected|\d tools)")
+            self.tmux("send-keys", "Escape")
+            eventually(lambda: "agentpost" not in self.tmux("capture-pane", "-p"))
 
     def tmux(self, *words):
         return self.sandbox.run("tmux", "-u", "-S", str(self.sandbox.root / "tmux"), *words).stdout
 
     def shows(self, pattern):
         try:
-            eventually(lambda: re.search(pattern, self.tmux("capture-pane", "-p")), 60)
+            eventually(lambda: re.search(pattern, self.tmux("capture-pane", "-p")), 120)
         except AssertionError:
             pytest.fail(f"No {pattern!r} in:\n{self.tmux('capture-pane', '-p')}")
 

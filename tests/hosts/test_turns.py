@@ -27,9 +27,9 @@ def running(tmp_path_factory):
         skill = "---\nname: deploy\ndescription: Ships it.\n---\nSECRET steps\n"
         for host in set(AGENTS.values()):
             sandbox.write(sandbox.home / f".{host}/skills/deploy/SKILL.md", skill)
+        sandbox.start_gateway()  # It must take up the tools and the plugin with no restart.
         for name, host in (AGENTS | {"work": "openclaw"}).items():
             sandbox.agentpost("connect", host, "--as", name)
-        sandbox.start_gateway()
         sandbox.serve()
         yield sandbox
 

@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from agentpost.client.address import open_desk
+from agentpost.hosts import settings
 from agentpost.office import sending
 from agentpost.office.model import Caller, Draft
 from tests.driving import AGENTPOST, eventually, listening
@@ -121,6 +122,34 @@ def test_two_profiles_each_speak_as_themselves(sandbox, alice, host):
     assert sorted(mail.sender for mail in alice.receive(limit=9)) == ["blue", "blue", "red"]
 
 
+@pytest.mark.parametrize(
+    ("host", "file", "format"),
+    [("codex", "config.toml", "toml"), ("hermes", "config.yaml", "yaml")],
+)
+def test_the_host_waits_for_tools_that_are_slow_to_start(sandbox, alice, host, file, format):
+    sandbox.agentpost("connect", host, "--as", "bob")
+    file, keys = sandbox.home / f".{host}" / file, ("mcp_servers", "agentpost")
+    entry = settings.read(file, format)["mcp_servers"]["agentpost"]
+    slow = {
+        "command": "sh",
+        "args": ["-c", 'sleep 5; exec "$0" "$@"', sys.executable, *entry["args"]],
+    }
+    edits = [settings.Edit(str(file), format, "", slow[key], (*keys, key)) for key in slow]
+    settings.commit(settings.plan([], edits)[0])
+    alice.send("bob", "Ready?")
+    sandbox.agentpost("run", "--once")
+    assert any(tool.endswith("send") for tool in sandbox.model.requests[host][0].tools)
+
+
+def test_codex_gives_up_on_a_model_that_cannot_be_reached(sandbox, alice):
+    sandbox.agentpost("connect", "codex", "--as", "bob")
+    sandbox.model.shutdown()
+    sandbox.model.server_close()
+    sent = alice.send("bob", "Ready?")
+    assert "outage" in sandbox.agentpost("run", "--once")
+    assert sandbox.office.status(sent.id).deliveries[0].attempts == 0
+
+
 def test_a_conversation_takes_one_turn_at_a_time(sandbox, alice):
     sandbox.agentpost("connect", "claude", "--as", "bob")
     first = alice.send("bob", "One", kind="query")
@@ -178,8 +207,8 @@ def test_openclaw_without_a_gateway_serves_two_agents(sandbox, alice):
 
 
 def test_the_bridges_quick_start_wakes_openclaw_when_nothing_listens(sandbox):
-    settings = sandbox.home / ".openclaw/openclaw.json"
-    before = settings.read_bytes()
+    file = sandbox.home / ".openclaw/openclaw.json"
+    before = file.read_bytes()
     sandbox.model.scripts["work"] = steps("一切正常。")
     program = (
         "import asyncio\nfrom bridge_api import AgentBridge\n"
@@ -188,4 +217,4 @@ def test_the_bridges_quick_start_wakes_openclaw_when_nothing_listens(sandbox):
     )
     done = sandbox.run(sys.executable, "-c", program)
     assert done.stdout.strip() == "一切正常。", done.stderr
-    assert settings.read_bytes() == before
+    assert file.read_bytes() == before

@@ -66,7 +66,7 @@ def connect(parser: Parser) -> Run:
             new = replace(new, mail_tools_only=arguments.mail_tools_only)
         desk = options.desk(arguments).speaking_as(None)
         changes = connecting.connect(new, desk, about=arguments.about, dry_run=arguments.dry_run)
-        command = shlex.join(["agentpost", "run", "--as", new.agent, *_where(url, desk.location)])
+        command = f"agentpost run --as {new.agent}{_where(url, desk.location)}"
         verb = "would be" if arguments.dry_run else "is"
         lines = [f"{new.agent} {verb} connected to {connecting.place_of(new)}.", ""]
         lines += [*_told(changes, arguments.dry_run), "", *_powers(new), ""]
@@ -108,6 +108,15 @@ def add_run_options(parser: Parser) -> None:
     add = parser.add_argument_group("with no COMMAND (and with no --as: all agents)").add_argument
     add("--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=_FROM)
     add("--unit", choices=("systemd", "launchd"), help="print a service unit for this command")
+
+
+def refuse_run_options(arguments: Arguments) -> None:
+    """With a COMMAND they would do nothing, and `--from` would only seem to guard it."""
+    if arguments.senders is not None or arguments.unit:
+        raise options.Usage(
+            "--from and --unit are for waking a host, not for a COMMAND.",
+            "To limit who may write to an agent, see `agentpost config allow`.",
+        )
 
 
 def run_hosts(arguments: Arguments) -> int | None:
@@ -157,8 +166,8 @@ def _agent(arguments: Arguments) -> str:
     raise options.Usage("This needs the agent's name.", "Add --as NAME.")
 
 
-def _where(url: str, shown: str) -> list[str]:
-    return [] if url == address.resolve(address.DEFAULT) else ["--url", shown]
+def _where(url: str, shown: str) -> str:
+    return "" if url == address.resolve(address.DEFAULT) else f" --url {shlex.quote(shown)}"
 
 
 def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]:
@@ -180,7 +189,7 @@ def _powers(connection: Connection) -> list[str]:
     powers = host.least_powers if connection.mail_tools_only else host.powers
     can_limit = host.least_powers and not connection.mail_tools_only
     lines = [
-        f"Whoever can wake it can have it use {powers}.",
+        f"Whoever can wake it can make it use {powers}.",
         "To allow it the mail tools only, add --mail-tools-only." if can_limit else "",
         "Any local agent can wake it. Over HTTP or from a linked folder: "
         + (f"{senders}." if senders else "no one, unless named in --from."),

@@ -15,6 +15,7 @@ from agentpost.hosts.host import ConversationLost, Host, Turn
 from agentpost.hosts.program import Limits, Outage, failure
 from agentpost.hosts.settings import Edit
 
+# A watcher lasts until the next turn ends, which can be days away.
 _WEEK = 7 * 24 * 3600
 
 
@@ -57,7 +58,7 @@ class Claude(Host):
         allow = ("permissions", "allow")
         return [
             Edit(str(self._registry()), "json", "the mail tools", self._entry(), entry),
-            Edit(local, "json", "leave to use the mail tools", "mcp__agentpost", allow, True),
+            Edit(local, "json", "permission for the mail tools", "mcp__agentpost", allow, True),
             *(
                 Edit(local, "json", "hooks that tell of new mail", value, ("hooks", event), True)
                 for event, value in hooks.items()

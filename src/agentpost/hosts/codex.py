@@ -100,7 +100,7 @@ class Codex(Host):
         raise failure(self.title, words, began="turn.started" in last)
 
     def tools(self) -> str:
-        return f"{super().tools()} If they are not listed, search for them, or call them from exec."
+        return f"{super().tools()} They can also be called from exec."
 
     def nudge(self, conversation: str, notice: str) -> None:
         queue = ["queue", "--thread", conversation, "--message", notice]

@@ -71,6 +71,8 @@ def connect(
         desk.call(agents.join, new.agent, about)
         with _changing(changes):
             host.verify()
+            if old is None:  # Conversations that were left here are not this host's.
+                shutil.rmtree(new.state, ignore_errors=True)
             replace(new, edits=tuple(record)).save()
     return changes
 

@@ -100,7 +100,7 @@ class Host(ABC):
 
     def tools(self) -> str:
         """How the model reaches the mail tools, since hosts often hide them."""
-        return "The mail tools are named mcp__agentpost__send and so on."
+        return "The mail tools are mcp__agentpost__send and so on; if not listed, search for them."
 
     def nudge(self, conversation: str, notice: str) -> None:
         """Starts a turn in an open, idle conversation, if the host `can_nudge`."""
@@ -139,7 +139,7 @@ class Host(ABC):
 
     def _expect(self, took: bool, output: Output) -> None:
         if not took:
-            words = " ".join((output.out + output.err).split())[-600:]
+            words = " ".join((output.out + output.err).split())[:800]
             raise Unavailable(
                 f"{self.title} does not offer the mail tools. It says: {words}",
                 "Nothing was changed. Mend that, then connect again.",

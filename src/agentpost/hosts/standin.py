@@ -12,7 +12,8 @@ from agentpost.hosts.waker import Options, Waker
 def wake_once(url: str, agent: str, message_id: str) -> None:
     """Claims the message if it is due, runs one turn, and posts the answer or fails the claim.
 
-    OpenClaw's settings are not changed. Raises `Unavailable` if OpenClaw is not installed.
+    Mail that comes meanwhile is handled too. OpenClaw's settings are not changed. Raises
+    `Unavailable` if OpenClaw is not installed.
     """
     url = address.resolve(url)
     found = connection.load(connection.state_of(url, agent)) or connecting.describe(

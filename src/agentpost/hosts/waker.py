@@ -40,7 +40,7 @@ class Options:
     slots: int = 1
     timeout: float = TIMEOUT
     once: bool = False
-    only: str | None = None  # the one message to handle
+    only: str | None = None  # of the mail that is already there, the one message to handle
     on_report: Callable[[Report], None] = lambda _: None
     on_trouble: Callable[[str], None] = lambda _: None
 
@@ -55,7 +55,7 @@ class Waker:
         self._senders = (*connection.senders, *options.senders)
         self._rest, self._rest_until = 0.0, 0.0
         self._worker: Worker | None = None
-        self._stopped = False
+        self._stopped, self._began = False, time.monotonic()
 
     def run(self) -> None:
         """Serves until `stop`, or with `once` until no mail is due."""
@@ -117,8 +117,10 @@ class Waker:
         return taken[0] if taken else None
 
     def _is_ours(self, arrival: Arrival) -> bool:
-        if self._options.only:
-            return arrival.id == self._options.only
+        # Whoever wrote since we began was told that someone listens.
+        is_backlog = arrival.age > time.monotonic() - self._began
+        if is_backlog and self._options.only not in (None, arrival.id):
+            return False
         if not self._conversations.any_open():
             return True
         conversation, source = self._conversations.of(arrival.thread)
