@@ -72,7 +72,7 @@ def test_threads_and_forked_children_share_one_post_office(url, cli, alice, bob)
         child = os.fork()
         with ThreadPoolExecutor(4) as pool:
             bodies = [f"{os.getpid()} {number}" for number in range(20)]
-            assert [sent.body for sent in pool.map(lambda b: alice.send("bob", b), bodies)] == bodies
+            assert list(pool.map(lambda body: alice.send("bob", body).body, bodies)) == bodies
         assert not child or os.waitpid(child, 0)[1] == 0
     """
     with served(url) as (address, token):

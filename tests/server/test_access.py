@@ -46,6 +46,14 @@ OPEN_TO_ALL = {
     "GET /dashboard/{rest:path}",
     "POST /dashboard/do/sign-out",
 }
+ODD = {
+    "datetime": ("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "0001-01-01T00:00:00"),
+    "dict": ({"\0": 1}, {"a": float("nan")}),
+    "tuple": ([], [""], ["\0"], ["\ud800"]),
+    "str": ("", "\0", "a\ud800", "@", "x" * 9000),
+    "int": (0, -1, 2**63, -(2**70)),
+    "float": (0, -1, 1e300, float("inf"), float("nan"), 10**400),
+}
 A2A_METHODS = ("GetTask", "ListTasks", "CancelTask", "SubscribeToTask", "GetExtendedAgentCard")
 
 
@@ -211,6 +219,7 @@ async def _routes(url):
     return found
 
 
+@pytest.mark.slow
 def test_no_route_serves_a_stranger_or_a_revoked_token(scene):
     revoked = scene.api.agent("bob")
     assert revoked("whoami")["name"] == "bob"
@@ -240,6 +249,7 @@ def test_no_route_shows_an_agent_the_mail_of_others_or_lets_it_change_any(scene)
     assert scene.state() == before
 
 
+@pytest.mark.slow
 def test_the_same_requests_do_show_the_mail_to_its_sender(scene):
     showing = {
         route
@@ -256,6 +266,24 @@ def test_the_same_requests_do_show_the_mail_to_its_sender(scene):
         "GET /dashboard/threads/{id}",
         "GET /dashboard/attachment",
     }
+
+
+@pytest.mark.slow
+def test_no_odd_value_in_any_field_breaks_an_operation(scene, caplog):
+    """Each field in turn, while the others aim at real mail, so that the value gets far."""
+    headers, broken = {"Agentpost-Agent": "bob"}, set()
+    for name in catalogue.reachable():
+        form = catalogue.form(name)
+        *_, aimed = scene._fields(name, form, scene.ids[0])
+        for field in (f for f in dataclasses.fields(form.type) if f.name != "wait"):
+            for odd in next((v for kind, v in ODD.items() if kind in str(field.type)), ()):
+                body = json.dumps(aimed | {field.name: odd})
+                response = scene.api.operator.post(
+                    f"/internal/{name}", content=body, headers=headers
+                )
+                if response.status_code >= 500:
+                    broken.add(f"{name}({field.name}={odd!r:.30})")
+    assert not broken, sorted(broken)
 
 
 def test_what_needs_the_store_itself_has_no_route_even_for_an_operator(api):

@@ -68,6 +68,7 @@ def test_a_request_may_be_a_file_as_an_editor_saved_it(api, encoding):
 def test_wrong_paths_methods_and_bodies_get_json_that_shows_the_way(api):
     bob = api.agent("bob")
     assert '"/v1/send"' in bob("sned", 404)["hint"]
+    assert "missing required field `body`" in bob("send", 400, to="bob")["message"]
     assert bob.get("/v1/send").json()["error"]["hint"] == "Use POST."
     assert bob.post("/v1/receive?wait=5").json()["error"]["code"] == "unknown_field"
     for body in (b"to=bob", b"[]", '{"body": "你好"}'.encode("gbk")):

@@ -1,5 +1,6 @@
 """`agentpost serve` and `token` as real processes, and the other commands through them."""
 
+import asyncio
 import json
 import pathlib
 import re
@@ -9,6 +10,8 @@ import subprocess
 
 import pytest
 
+from agentpost.office import claims
+from agentpost.remote.desk import RemoteDesk
 from tests.driving import Command, eventually, listening
 from tests.server.api import Client
 
@@ -42,6 +45,7 @@ def test_tokens_are_revoked_by_agent_and_a_wrong_name_is_refused(cli, alice, bob
     ]
 
 
+@pytest.mark.slow
 def test_commands_and_a_worker_need_only_a_url_and_a_token(cli, office, alice, bob, tmp_path):
     server, address = serve(cli)
     secrets = {name: cli("token", "create", name).stdout for name in ("alice", "bob")}
@@ -93,7 +97,8 @@ def test_what_keeps_a_server_from_starting_is_one_clear_error(cli, url, tmp_path
     assert not pathlib.Path(url).exists()
 
 
-def test_tls_serves_those_who_trust_its_certificate(cli, bob, tmp_path):
+@pytest.mark.slow
+def test_tls_serves_those_who_trust_its_certificate(cli, bob, tmp_path, monkeypatch):
     certificate, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
     making = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=post"
     more = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
@@ -105,6 +110,10 @@ def test_tls_serves_those_who_trust_its_certificate(cli, bob, tmp_path):
         far.env["SSL_CERT_FILE"] = certificate
         far("send", "bob", "Sealed.")
         assert far.json("inbox", "--wait", "60")[0]["body"] == "Sealed."
+        monkeypatch.setenv("SSL_CERT_FILE", certificate)
+        desk = RemoteDesk(address, far.env["AGENTPOST_TOKEN"])
+        bob.send("bob", "Sealed too.", delay=0.2)
+        assert asyncio.run(desk.wait_async(claims.receive, 60)).mail[0].body == "Sealed too."
 
 
 def test_a_server_carries_the_mail_of_a_linked_folder(cli, office, tmp_path, bob):

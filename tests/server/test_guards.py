@@ -138,3 +138,19 @@ def test_a_fault_is_logged_and_the_client_told_no_more_than_that(api, monkeypatc
     monkeypatch.setattr(claims, "reader", lambda tx: 1 / 0)
     assert bob("receive", 500)["code"] == "server_fault"
     assert "ZeroDivisionError" in caplog.text and bob.token not in caplog.text
+
+
+@pytest.mark.postgres
+def test_health_fails_quickly_while_the_database_is_down_and_tells_nothing_of_it(caplog):
+    from tests.backends import postgres
+
+    with postgres.fresh_url() as store, serving(store) as api:
+        stranger = api.client(None)
+        postgres.server().stop()
+        try:
+            response = stranger.get("/health", timeout=20)
+        finally:
+            postgres.server().start()
+        assert response.status_code == 503 and "postgres" not in response.text
+        eventually(lambda: stranger.get("/health").status_code == 200)
+    assert postgres.PASSWORD not in caplog.text

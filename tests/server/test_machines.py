@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -21,6 +22,11 @@ pytestmark = [pytest.mark.slow, pytest.mark.postgres, pytest.mark.timeout(600)]
 # Root needs no user namespace, and in one could not open the folder of the database's socket.
 UNPRIVILEGED = os.geteuid() != 0
 
+OPEN_MAIL = """
+SELECT agent, message = (SELECT max(id) FROM agentpost.messages
+                         WHERE recipients = agent AND sent_at <= %(crash)s)
+FROM agentpost.deliveries WHERE state <> 'done'
+"""
 ANSWERER = """
 import agentpost
 me = agentpost.connect().agent()
@@ -36,7 +42,8 @@ import os, sys, agentpost
 me, number = agentpost.connect().agent(), 0
 while not os.path.exists(sys.argv[2]):
     question = f"{me.name} {number}"
-    assert me.ask(sys.argv[1], question, timeout=200, new_chain=True).body == f"answer to {question}"
+    answer = me.ask(sys.argv[1], question, timeout=200, new_chain=True)
+    assert answer.body == f"answer to {question}"
     print(number := number + 1, flush=True)
 """
 
@@ -124,13 +131,15 @@ def test_nothing_is_lost_or_doubled(tmp_path):
 
             eventually(moved, 200)
 
-        for victim, mode in ((east, "immediate"), (west, "fast")):
+        for victim, mode in ((east, "fast"), (west, "immediate")):
             let_them_talk()
             servers[victim].kill()
             servers[victim].wait()
             servers[victim] = serve(victim)
             let_them_talk()
-            postgres.restart(mode)
+            postgres.server().stop(mode)
+            crash = time.time() * 1000
+            postgres.server().start()
         let_them_talk()
         stop.touch()
 
@@ -142,4 +151,6 @@ def test_nothing_is_lost_or_doubled(tmp_path):
         assert Counter(body for (body,) in stored) == Counter(
             [*asked, *(f"answer to {question}" for question in asked)]
         )
-        assert not any(each.unread or each.in_progress for each in office.agents())
+        # Collecting an answer is not synced. The crash may undo each asker's last one, and only it.
+        left = postgres.execute(store, OPEN_MAIL, {"crash": crash})
+        assert set(left) <= {("ann", True), ("cat", True)} and len(left) == len(set(left))

@@ -39,7 +39,6 @@ def test_schemathesis_finds_no_server_error(routes, store, url, request, monkeyp
             description = _of_the_internal_routes(monkeypatch)
         schema = schemathesis.openapi.from_dict(description)
         schema.validate()
-        api.agent("bob")
         for operation in schema.get_all_operations():
             if operation.ok().path != "/v1/events":  # A stream has no end to wait for.
                 _try(api, operation.ok())
@@ -56,19 +55,20 @@ def _of_the_internal_routes(monkeypatch):
 
 def _try(api, operation):
     """Some cases are given a real name, id or claim, so that they get past the first check."""
-    bob = api.client(api.token("bob"))
-    bob("send", to="bob", body="A task.", kind="delegate", new_chain=True)
-    mail = bob("receive", limit=1000)["mail"][-1]
+    name = operation.path.replace("/", "_").replace("{", "").replace("}", "")
+    agent = api.agent(name)
+    agent("send", to=name, body="A task.", kind="delegate")
+    (mail,) = agent("receive")["mail"]
     real = dict.fromkeys(("id", "thread", "question"), mail["id"]) | {"claim": mail["claim"]}
-    real |= dict.fromkeys(("to", "agent", "target", "recipient"), "bob")
+    real |= dict.fromkeys(("to", "agent", "target", "recipient"), name)
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
     @settings(max_examples=25)
     @given(st.one_of(modes), st.booleans())
     def check(case, aimed):
-        headers = {"Authorization": f"Bearer {api.operator.token}", "Agentpost-Agent": "bob"}
+        headers = {"Authorization": f"Bearer {api.operator.token}", "Agentpost-Agent": name}
         if isinstance(case.body, dict):
-            case.body |= {name: real[name] for name in case.body.keys() & real.keys() if aimed}
+            case.body |= {key: real[key] for key in case.body.keys() & real.keys() if aimed}
             if "wait" in case.body or operation.path == "/v1/ask":
                 case.body["wait"] = 0.001
         checks = [not_a_server_error, status_code_conformance, response_schema_conformance]

@@ -52,7 +52,7 @@ class Call:
     @property
     def repeatable(self) -> bool:
         """Whether running it a second time, and not just repeating the request, adds nothing."""
-        return bool(self._own_keys) or self.operation.mode != "synced"
+        return bool(self._own_keys or self.operation.waits) or self.operation.mode != "synced"
 
     def rename(self) -> None:
         """Make the next request a new one to the server, rather than a repeat."""

@@ -14,6 +14,7 @@ from agentpost.remote.transport import NotConnected, Transport
 FAILURES = (Error, NotConnected, OSError, HTTPException)
 
 _PASSING = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
+_DOUBTFUL = {"unreachable", "stopping", "outcome_unknown"}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _SHORTEST_POLL = 25.0
 _FOR_A_STRANGER = 0.5
@@ -44,7 +45,7 @@ class Patience:
             # Perhaps a proxy, which will cut the next poll after as long again.
             self._transport.longest_poll = min(self._transport.longest_poll, lasted * 0.8)
             self._since, self._pause = now, _FIRST_PAUSE
-        self.in_doubt |= not isinstance(failure, NotConnected | Error)
+        self.in_doubt |= error.code in _DOUBTFUL and not isinstance(failure, NotConnected)
         if not self._transport.reached:
             end = self._since + _FOR_A_STRANGER
         elif self._deadline is None:

@@ -56,11 +56,12 @@ class Form:
             }
         if OPERATIONS[operation].waits or "wait" in (defaults or {}):
             fields["wait"] = (Wait, 0.0)
-        self.type = dataclasses.make_dataclass(
-            operation.__name__.title().replace("_", "") + "Request",
-            [(n, kind, (defaults or {}).get(n, usual)) for n, (kind, usual) in fields.items()],
-            kw_only=True,
-        )
+        declared = [
+            (name, kind, dataclasses.field(default=(defaults or {}).get(name, usual)))
+            for name, (kind, usual) in fields.items()
+        ]
+        title = operation.__name__.title().replace("_", "")
+        self.type = dataclasses.make_dataclass(f"{title}Request", declared, kw_only=True)
 
     def read(self, given: dict[str, Any]) -> tuple[dict[str, Any], float]:
         """The operation's arguments, and how long to wait."""

@@ -66,7 +66,8 @@ class Guard:
         except TimeoutError:
             if not request.expired():
                 raise
-            raise Unavailable("The server is stopping.", "Try again.", code="stopping") from None
+            hint = "Try again; a message under the same key, since it may have been stored."
+            raise Unavailable("The server is stopping.", hint, code="stopping") from None
         finally:
             self._open.discard(request)
 

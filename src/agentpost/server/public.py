@@ -11,11 +11,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from agentpost.errors import Error
+from agentpost.errors import Error, Unavailable
 from agentpost.office import settings
 from agentpost.server import openapi, responses
 from agentpost.server.api import application
 from agentpost.server.gate import Gate, store_failure
+
+_PATIENCE = 3.0
+"""A store waits for a database that restarts. Whoever asks after its health does not."""
 
 
 @contextlib.asynccontextmanager
@@ -24,7 +27,11 @@ async def door(gate: Gate) -> AsyncIterator[Starlette]:
 
     async def health(request: Request) -> Response:
         try:
-            await asyncio.to_thread(gate.desk.call, settings.rules)
+            async with asyncio.timeout(_PATIENCE):
+                await asyncio.to_thread(gate.desk.call, settings.rules)
+        except TimeoutError:
+            silent = Unavailable("The store does not answer.", code="unreachable")
+            raise store_failure(silent) from None
         except Error as error:
             raise store_failure(error) from None
         return responses.result({"status": "ok"})
