@@ -1,1 +1,1 @@
-"""Benchmarks. Each module runs as `python -m benchmarks.NAME`, and prints its figures."""
+"""Benchmarks. Each runs as `python -m benchmarks.NAME`, and prints its figures."""
