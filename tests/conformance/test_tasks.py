@@ -90,6 +90,7 @@ def test_the_log_is_filtered_and_its_cursor_skips_nothing(desk, alice, bob, caro
         ("failed", "one"),
     ]
     assert log(type="sent", since=old.sent_at + timedelta(hours=1)) == [("sent", "two")]
+    assert log(since=old.sent_at.replace(year=9999)) == []
     assert log(limit=1) == [("failed", "one")]
     followed = []
     while (page := desk.call(events.log, cursor, limit=3)).events:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import sys
 from importlib import import_module
@@ -45,7 +46,12 @@ def _run(words: list[str], cleanup: contextlib.ExitStack) -> int | None:
     if name not in COMMANDS:
         raise _unknown(name)
     parser = options.Parser(prog=f"agentpost {name}")
+    # What is imported lives as long as the process. Never searching it for garbage, now or at the
+    # exit, saves a tenth of a short command's time.
+    gc.disable()
     run = define(name, parser)
+    gc.freeze()
+    gc.enable()
     arguments = parser.parse_args(rest)
     arguments.cleanup = cleanup
     return run(arguments)

@@ -1,7 +1,5 @@
 """Gathers what a draft needs from outside the post office: files, and the claim at hand."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from contextvars import ContextVar

@@ -28,7 +28,7 @@ def ask(tx: Transaction, draft: Draft) -> Sent:
     return sent
 
 
-@operation("write", waits="news")
+@operation("synced", waits="news")
 def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
     """What has come of a question. Once that is complete, or with `last`, the waiting ends.
 

@@ -23,7 +23,7 @@ _UNSCRAMBLE = pow(_SCRAMBLE, -1, END)
 
 def earliest(at: int) -> int:
     """No id that was made at or after the time `at` is lower than this."""
-    return max(at, 0) << _RANDOM_BITS
+    return min(max(at, 0) << _RANDOM_BITS, END)
 
 
 def following(last: int, now: int) -> int:

@@ -1,7 +1,5 @@
 """The limits that end conversations: mute, closed threads, turns, and a chain's budgets."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from agentpost.office.rows import AgentRow, ChainRow, MessageRow, ThreadRow

@@ -1,7 +1,5 @@
 """The rows of the store's tables, column for column, and how a message is made of one."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

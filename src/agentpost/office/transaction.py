@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import zlib
 from typing import Any
@@ -18,6 +19,7 @@ _SEEN_STEP = 10_000
 """A last-seen time is rewritten this often at most, so that idling writes next to nothing."""
 
 
+@functools.lru_cache(maxsize=4096)
 def channel_of(agent: str) -> str:
     """The doorbell channel of an agent. If two share one, they are merely woken for nothing."""
     return f"{zlib.crc32(names.fold(agent).encode(errors='replace')):08x}"
@@ -41,6 +43,7 @@ class Transaction:
         self.location = store.location
         self._writes = mode != "read"
         self._agents: dict[str, tuple[AgentRow, Row]] = {}
+        self._named: dict[str, AgentRow] = {}
         self._events: list[dict[str, object]] = []
         self._rung: set[str] = set()
         self.session = store.begin(mode)
@@ -57,7 +60,7 @@ class Transaction:
         self.now: int = now
         self.rules = rules
         self.last_id: int = last or 0
-        self.next_timer: int | None = min(filter(None, timers), default=None)
+        self.next_timer: int | None = min(filter(None, timers)) if any(timers) else None
 
     def _read_rules(self) -> Rules:
         stored = {name: json.loads(value) for name, value in self.rows("office.settings")}
@@ -121,7 +124,8 @@ class Transaction:
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
-        if isinstance(name, str) and (found := self.find_agent(name)):
+        if isinstance(name, str) and (found := self._named.get(name) or self.find_agent(name)):
+            self._named[name] = found
             return found
         name = names.checked(name)
         if names.fold(name) == names.POSTMASTER:

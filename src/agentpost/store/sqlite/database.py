@@ -68,6 +68,8 @@ def connect(folder: str) -> apsw.Connection:
     connection = apsw.Connection(path(folder), flags=apsw.SQLITE_OPEN_READWRITE)
     try:
         connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        # Or a query with `LIMIT :limit` is planned anew each time, which costs more than a claim.
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         connection.set_busy_timeout(int(PATIENCE * 1000))
         application, found = connection.execute("PRAGMA application_id; PRAGMA user_version").get
         if application != _APPLICATION_ID:
