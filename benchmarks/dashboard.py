@@ -46,9 +46,10 @@ def trouble(folder: str) -> dict[str, str]:
     """Add what makes pages costly, index it all for search, and give the pages by name."""
     with agentpost.connect(folder) as office, contextlib.closing(open_desk(folder)) as desk:
         team = [office.join(f"agent-{n}", groups=["all"]) for n in range(_AGENTS)]
-        boss, rules = team[0], {"attempts": 1, "breaker_failures": 10**6, "max_turns": 10**4}
-        for name, value in rules.items():
-            office.configure(name, value)
+        boss = team[0]
+        office.configure("attempts", 1)
+        for limit in ("breaker_failures", "max_turns", "chain_messages"):
+            office.configure(limit, 100_000)
 
         def tasks(sender: agentpost.Agent, deadline: float | None = None) -> None:
             for start in range(0, _OPEN, 500):
@@ -80,7 +81,7 @@ def trouble(folder: str) -> dict[str, str]:
         "search, a common word": "threads?q=build",
         "search, a rare word": f"threads?q={filling.RARE_CHINESE}",
         f"thread of {_OPEN:,} reports": f"threads/{long.id}",
-        "thread of 40 to 199 agents": f"threads/{wide.id}",
+        "thread to 199 agents": f"threads/{wide.id}",
         "tasks": "tasks",
         "questions": "tasks?kind=query",
         "agents": "agents",

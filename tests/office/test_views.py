@@ -1,6 +1,7 @@
 """The views over much mail, and dealing with mail in person, on both stores."""
 
 import contextlib
+import re
 
 import apsw
 import pytest
@@ -107,18 +108,30 @@ def test_traffic_counts_deliveries_and_times_answers(url, desk, alice, bob, caro
     assert sum(period.sent for period in found.periods) == 8
     flows = [(flow.sender, flow.recipient, flow.count) for flow in found.flows]
     assert flows == [("alice", "bob", 4), ("bob", "alice", 3), ("alice", "carol", 1)]
-    assert desk.call(traffic.traffic, 600).total.sent == 3
+    assert desk.call(traffic.traffic, 300).total.sent == 3
 
 
 def test_a_view_says_when_its_window_cuts_it_short(monkeypatch, desk, alice, bob):
     monkeypatch.setattr(glance, "WINDOW", 4)
-    monkeypatch.setattr(glance, "OPEN_WINDOW", 3)
+    monkeypatch.setattr(glance, "OPEN_WINDOW", 2)
     alice.send_many([("bob", f"task {n}") for n in range(6)], kind="delegate")
     total = desk.call(traffic.traffic).total
     assert (total.sent, total.counted) == (4, False)
     waiting = desk.call(taskboard.task_board).waiting
-    assert [mail.message.body for mail in waiting.mail] == ["task 5", "task 4", "task 3"]
+    assert [mail.message.body for mail in waiting.mail] == ["task 5", "task 4", "task 1", "task 0"]
     assert waiting.partial
+
+
+def test_a_backlog_does_not_hide_the_work_that_is_being_done(monkeypatch, desk, alice, bob):
+    monkeypatch.setattr(glance, "WINDOW", 4)
+    monkeypatch.setattr(glance, "OPEN_WINDOW", 1)
+    sent = alice.send_many([("bob", f"task {n}") for n in range(20)], kind="delegate")
+    bob.receive(limit=3)[0].done()
+    board = desk.call(taskboard.task_board)
+    assert (ids_in(board.in_progress), ids_in(board.done)) == (
+        [sent[2].id, sent[1].id],
+        [sent[0].id],
+    )
 
 
 @pytest.mark.parametrize("window", [3, 100])
@@ -237,7 +250,7 @@ def test_a_person_cannot_take_what_is_claimed_delayed_or_anothers(desk, alice, b
 
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_no_view_reads_a_whole_table(url, alice):
-    fragments = {"brief", "mine", "copy", "wanted"}
+    fragments = {"brief", "mine", "copy", "wanted", "all_owed"}
     plans = {}
     with contextlib.closing(apsw.Connection(database.path(url))) as connection:
         for name in QUERIES.names("glance").keys() - fragments:
@@ -247,16 +260,19 @@ def test_no_view_reads_a_whole_table(url, alice):
         name: step
         for name, plan in plans.items()
         for step in plan
-        if step.startswith(("SCAN m", "SCAN deliveries")) or "AUTOMATIC" in step
+        if re.fullmatch("SCAN (m|messages|deliveries|events)|.*AUTOMATIC.*", step)
     }
-    assert scans == {"delivery_floor": "SCAN deliveries"}  # Backwards, and only to its OFFSET.
-    for name, index in {"stopped": "stopped", "owed": "owed", "ready": "due"}.items():
+    # These two go backwards along the primary key, and stop at their window.
+    assert scans == {"delivery_floor": "SCAN deliveries", "touched": "SCAN events"}
+    for name, index in {
+        "stopped": "stopped",
+        "newest_owed": "owed",
+        "oldest_owed": "owed",
+        "ready": "due",
+    }.items():
         assert f"deliveries_{index}" in " ".join(plans[name])
 
 
 class _Ones(dict):
-    def __missing__(self, name):
-        return 1
-
     def __getitem__(self, name):
         return 1

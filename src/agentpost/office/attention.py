@@ -77,7 +77,7 @@ def _page(tx: Transaction, found: list[Copy], partial: bool, limit: int, skip: i
 
 
 def _owed(tx: Transaction) -> tuple[list[Copy], bool]:
-    found, partial = glance.copies(tx, "glance.owed")
+    found, partial = glance.owed(tx)
     return sorted((copy for copy in found if copy.state != "held"), reverse=True), partial
 
 

@@ -54,6 +54,7 @@ class Transcript(Value):
     later: str | None
     causes: tuple[Message, ...]
     effects: tuple[Message, ...]
+    more_effects: bool
 
 
 @operation("read")
@@ -85,7 +86,7 @@ def latest_threads(
 
 
 @operation("read")
-def transcript(tx: Transaction, id: str, limit: int = 40) -> Transcript:
+def transcript(tx: Transaction, id: str, limit: int = 25) -> Transcript:
     """The end of a thread; or, if `id` is a reply far from the end, the stretch up to it."""
     checks.count(limit, "The limit", 500)
     asked = tx.message(id)
@@ -101,7 +102,7 @@ def transcript(tx: Transaction, id: str, limit: int = 40) -> Transcript:
         "glance.effects",
         chain=tx.message(opening.id).chain,
         window=glance.OPEN_WINDOW,
-        limit=_STEPS,
+        limit=_STEPS + 1,
         **place,
     )
     return Transcript(
@@ -110,7 +111,8 @@ def transcript(tx: Transaction, id: str, limit: int = 40) -> Transcript:
         earlier=earlier,
         later=None if at_end else ids.show(following[-1][0]),
         causes=threads.trace(tx, opening.id, _STEPS + 1)[:-1],
-        effects=tuple(map(glance.brief_of, effects)),
+        effects=tuple(map(glance.brief_of, effects[:_STEPS])),
+        more_effects=len(effects) > _STEPS,
     )
 
 

@@ -45,9 +45,18 @@ class Copy(NamedTuple):
 
 def copies(tx: Transaction, query: str, **parameters: object) -> tuple[list[Copy], bool]:
     """The deliveries of a query that the caller may see, and whether they filled its window."""
-    given = {"reader": tx.reader, "window": OPEN_WINDOW, "before": ids.END} | parameters
+    given = {"reader": tx.reader, "window": OPEN_WINDOW} | parameters
     rows = tx.rows(query, **given)
     return [copy for copy in map(Copy._make, rows) if copy.visible], len(rows) >= OPEN_WINDOW
+
+
+def owed(tx: Transaction) -> tuple[set[Copy], bool]:
+    """The open requests. Of too many: the latest, and the oldest, which are next and most late."""
+    newest, full = copies(tx, "glance.newest_owed")
+    if not full:
+        return set(newest), False
+    oldest, _ = copies(tx, "glance.oldest_owed")
+    return {*newest, *oldest}, set(newest).isdisjoint(oldest)
 
 
 def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int) -> Pile:

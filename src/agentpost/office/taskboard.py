@@ -30,23 +30,28 @@ def task_board(
     """The `limit` cards of each column that changed last; with `agent`, those from or for it."""
     name = agent and tx.agent(agent).name
     checks.count(limit, "The limit")
-    floor = glance.delivery_floor(tx)
-    owed, more_owed = glance.copies(tx, "glance.owed")
+    floor, (found, more_owed) = glance.delivery_floor(tx), glance.owed(tx)
     dead, more_dead = glance.copies(tx, "glance.stopped", state="dead")
-    settled, _ = glance.copies(tx, "glance.settled", floor=floor, kind=kind)
+    found.update(dead, glance.copies(tx, "glance.settled", floor=floor, kind=kind)[0])
+    if floor or more_owed:
+        found.update(glance.copies(tx, "glance.touched", window=glance.WINDOW)[0])
+    cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
+    cards.sort(key=lambda card: (card.changed_at, card.message, card.agent), reverse=True)
 
-    def column(found: list[Copy], partial: bool) -> Pile:
-        cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
-        cards.sort(key=lambda card: (card.changed_at, card.message), reverse=True)
-        return glance.pile(tx, cards, partial, limit)
+    def column(which: str, partial: bool) -> Pile:
+        return glance.pile(tx, [card for card in cards if _column(card) == which], partial, limit)
 
     return Board(
-        waiting=column([c for c in owed if c.state != "in_progress"], more_owed),
-        in_progress=column([c for c in owed if c.state == "in_progress"], more_owed),
-        done=column([c for c in settled if _succeeded(c)], bool(floor)),
-        failed=column([c for c in settled if not _succeeded(c)] + dead, bool(floor) or more_dead),
+        waiting=column("waiting", more_owed),
+        in_progress=column("in_progress", more_owed),
+        done=column("done", bool(floor)),
+        failed=column("failed", bool(floor) or more_dead),
     )
 
 
-def _succeeded(copy: Copy) -> bool:
-    return copy.state == "done" and not copy.has_reason
+def _column(card: Copy) -> str:
+    if card.state in ("unread", "held"):
+        return "waiting"
+    if card.state == "in_progress" or (card.state == "done" and not card.has_reason):
+        return card.state
+    return "failed"

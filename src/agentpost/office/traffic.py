@@ -11,7 +11,7 @@ from agentpost.office.operation import operation
 from agentpost.office.transaction import Transaction
 from agentpost.value import Value
 
-SPANS = {600: 30, 3600: 30, 6 * 3600: 36, 86400: 24, 7 * 86400: 28}
+SPANS = {300: 30, 3600: 30, 6 * 3600: 36, 86400: 24, 7 * 86400: 28}
 """The lengths of time that can be shown, in seconds, and into how many periods each is cut."""
 
 

@@ -67,7 +67,7 @@ def play(url, office, errands=12):
     working = coder.receive()[0]
     working.progress("Found it: the offset is never stored.")
     coder.send("reviewer", "May the offset live in the upload row?", kind="query")
-    advance(url, 70)
+    advance(url, 25)
     reviewer.receive()[0].reply("Yes, if it is written with the chunk.")
     coder.receive()[0].done()
     working.reply(RESULT, attach=File(name="resume.patch", content=b"+ offset\n" * 300))
@@ -75,7 +75,7 @@ def play(url, office, errands=12):
 
     dead = planner.send("deployer", "Deploy 2.4 to staging", kind="delegate", **new)
     for _ in range(3):
-        deployer.receive()[0].fail("pushing the image\nregistry: 503 Service Unavailable")
+        deployer.receive()[0].fail("pushing the image\nregistry: disk full")
     planner.receive()[0].done()
     coder.send("reviewer", "Call it `resume`?", subject="Naming the new flag", **_talk(2), **new)
     reviewer.receive()[0].reply("I prefer `continue`: it is what curl calls it.")

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from agentpost import File
 from tests.driving import eventually
-from tests.server.dashboard import chromium
+from tests.server.dashboard import chromium, scene
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
@@ -203,6 +203,27 @@ def test_updates_keep_the_place_in_a_list(served, page, alice, bob):
     expect(page.get_by_text("Newer 7")).to_be_attached()
     assert row.bounding_box()["y"] == pytest.approx(place, abs=1)
     assert "Note 12" in page.evaluate("String(getSelection())")
+
+
+def test_a_page_that_was_updated_equals_one_that_is_new(url, page, office):
+    def shape():
+        # Without times, which move on between the two.
+        return page.evaluate(
+            "[...document.querySelectorAll('main *:not(svg *)')]"
+            ".map(each => `${each.tagName} ${each.getAttribute('id')} ${each.className}`)"
+        )
+
+    day = scene.play(url, office, errands=6)
+    expect(page.locator(".question")).to_be_visible()
+    page.get_by_role("link", name="Load-test the upload path").last.focus()
+    day.team["planner"].send("tester", "This moves it to the top", thread=day.late.id)
+    office.retry(day.dead.id)
+    day.team["coder"].send("tester", "The last change")
+    expect(page.locator("#latest")).to_contain_text("The last change")
+    expect(page.locator("#latest a:focus")).to_have_text("Load-test the upload path")
+    updated = shape()
+    page.reload()
+    assert updated == shape()
 
 
 def test_a_half_written_reply_outlasts_updates_and_reloads(served, page, office, me, alice, bob):

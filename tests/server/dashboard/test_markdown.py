@@ -61,7 +61,23 @@ def test_markdown_is_shown_as_people_expect(body, part):
     assert part in render(body)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "|a" * 200 + "\n" + "|-" * 200 + "\n" + "a\n" * 300 + "end",
+        "[a]: http://example.org/" + "y" * 2000 + "\n\n" + "[a] " * 400 + "end",
+        ">" * 100 + " end",
+        "- " * 30 + "end",
+    ],
+    ids=["wide table", "references", "quotes", "lists"],
+)
+def test_a_contrived_body_neither_swells_nor_loses_text(body):
+    assert "end" in render(body) and len(render(body)) < 10 * len(body)
+
+
 def test_a_gist_is_one_short_line_that_reads_forwards():
     assert gist("## Done\n\n**all** `41` pass") == "Done all 41 pass"
+    assert gist("| a | b |\n| - | -: |\n| 1 | 2 |") == "a | b 1 | 2"
+    assert gist("see [the log](https://example.org).") == "see the log."
     assert gist("x" * 500, 10) == "x" * 10 + "…"
     assert "\u202e" not in gist("report\u202efdp.exe")

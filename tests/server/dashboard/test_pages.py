@@ -54,9 +54,11 @@ def test_a_thread_shows_turns_receipts_and_causes(person, day):
 
 
 def test_a_long_body_is_shown_whole_when_asked(person, alice, bob):
-    sent = alice.send("bob", "word " * 100_000 + "THE END")
-    assert "THE END" not in person.get(f"threads/{sent.id}").text
-    assert "THE END" in person.get(f"threads/{sent.id}", params={"whole": sent.id}).text
+    long = "word " * 100_000 + "THE END"
+    for sent in (alice.send("bob", long), alice.send("bob", "short", data={"text": long})):
+        cut = person.get(f"threads/{sent.id}").text
+        assert "THE END" not in cut and f"?whole={sent.id}" in cut
+        assert "THE END" in person.get(f"threads/{sent.id}", params={"whole": sent.id}).text
 
 
 def test_search_and_filters_come_from_the_address(person, day):

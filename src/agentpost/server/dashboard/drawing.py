@@ -99,8 +99,9 @@ def _node(name: str, share: float, count: int) -> Node:
 
 def _arrow(flow: Flow, nodes: dict[str, Node], share: float, waiting: bool) -> Arrow:
     start, end = nodes[flow.sender].at, nodes[flow.recipient].at
-    # Each bends to its own left, so that the two directions of a pair lie apart.
-    bend = (start + end) / 2 + _towards(start, end) * -1j * (12 + abs(end - start) * 0.07)
+    # Each bends inwards, clear of other agents, and to its own left, clear of the way back.
+    bend = (start + end) / 2 * 0.75 + _CENTRE * 0.25
+    bend += _towards(start, end) * -1j * (8 + abs(end - start) * 0.07)
     width, way = 1 + 3 * math.sqrt(share), _towards(bend, end)
     tip = end - way * (_RADIUS + 3)
     base, wing = tip - way * (5 + width), way * 1j * (2.2 + width * 0.7)

@@ -15,7 +15,9 @@ from markupsafe import Markup
 _LONGEST = 60_000
 """Parsing takes time, so a longer body is shown as it is."""
 
-_FENCE_OR_MARK = re.compile(r"```\w*|\*\*|`|^#{1,6} |^\|?[-:| ]{5,}$", re.MULTILINE)
+_DEEPEST = 20
+_MARKS = re.compile(r"```\w*|\*\*|`|^#{1,6} |^\|[-:| ]+$|^\| | \|$", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^][]+)]\(https?://[^ )]*\)")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -59,9 +61,15 @@ class _Renderer(RendererHTML):
     th_open = td_open
 
 
-_PARSER = _Parser("commonmark", {"html": False, "breaks": True}, renderer_cls=_Renderer).enable(
-    ["table", "strikethrough"]
-)
+def _parser(*extras: str) -> MarkdownIt:
+    options = {"html": False, "breaks": True, "maxNesting": _DEEPEST}
+    # Links by reference are left as text: one long address, used often, would be megabytes.
+    return (
+        _Parser("commonmark", options, renderer_cls=_Renderer).enable(extras).disable("reference")
+    )
+
+
+_WITH_TABLES, _WITHOUT_TABLES = _parser("strikethrough", "table"), _parser("strikethrough")
 
 
 def render(body: str) -> Markup:
@@ -71,7 +79,14 @@ def render(body: str) -> Markup:
 
 @functools.lru_cache(maxsize=500)
 def _render(body: str) -> Markup:
-    return Markup(_PARSER.render(body))
+    # Short rows are filled up with cells, so a wide head and many lines would be megabytes too.
+    lines = body.splitlines()
+    cells = len(lines) * max((line.count("|") for line in lines), default=0)
+    parser = _WITH_TABLES if cells <= len(body) else _WITHOUT_TABLES
+    tokens = parser.parse(body)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has left text out.
+        return Markup(preformatted(body))
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 def preformatted(text: str) -> str:
@@ -81,7 +96,7 @@ def preformatted(text: str) -> str:
 
 def gist(text: str, longest: int = 160) -> str:
     """The opening of a body on one line, without its loudest marks."""
-    line = " ".join(_FENCE_OR_MARK.sub("", text[: longest * 4]).split())
+    line = " ".join(_MARKS.sub("", _LINK.sub(r"\1", text[: longest * 4])).split())
     return in_order(line if len(line) <= longest else line[:longest].rstrip() + "…")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import zlib
@@ -80,6 +81,12 @@ def _excerpt(body: str, sought: str) -> Markup:
     return Markup().join(forms[n % 2].format(part) for n, part in enumerate(parts))
 
 
+def _json(data: object, longest: int | None) -> str:
+    """Indented JSON, of which no more is made than will be shown."""
+    pieces = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(data)
+    return "".join(itertools.islice(itertools.chain.from_iterable(pieces), longest))
+
+
 def _by_urgency(deliveries: Iterable[Delivery]) -> list[Delivery]:
     order = get_args(StatusName)
     return sorted(deliveries, key=lambda delivery: order.index(delivery.status))
@@ -111,7 +118,7 @@ TEMPLATES.filters.update(
     excerpt=_excerpt,
     # What a program printed last says most about its failure.
     last_line=lambda text: text.strip().rpartition("\n")[2],
-    json=lambda data: json.dumps(data, ensure_ascii=False, indent=2),
+    json=_json,
     by_urgency=_by_urgency,
     hue=lambda name: zlib.crc32(name.encode()) % 8,
     fold=names.fold,

@@ -31,17 +31,30 @@ SELECT d.message, d.agent, d.state, d.changed_at, CASE WHEN d.reason = '' THEN 0
 -- name: stopped
 {glance.copy}
 FROM (SELECT * FROM deliveries
-      WHERE (state = 'held' OR state = 'dead') AND state = :state AND message < :before
+      WHERE (state = 'held' OR state = 'dead') AND state = :state
       ORDER BY message DESC LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
--- name: owed
-{glance.copy}
-FROM (SELECT * FROM deliveries
-      WHERE asker IS NOT NULL AND (state = 'unread' OR state = 'in_progress' OR state = 'held')
-        AND message < :before
-      ORDER BY message DESC LIMIT :window) d
+-- name: all_owed
+SELECT * FROM deliveries
+WHERE asker IS NOT NULL AND (state = 'unread' OR state = 'in_progress' OR state = 'held');
+
+-- name: newest_owed
+{glance.copy} FROM ({glance.all_owed} ORDER BY message DESC LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
+
+-- name: oldest_owed
+{glance.copy} FROM ({glance.all_owed} ORDER BY message LIMIT :window) d
+CROSS JOIN messages m WHERE m.id = d.message;
+
+-- name: touched
+-- The requests that were claimed or ended lately, however long ago they were sent.
+{glance.copy}
+FROM (SELECT DISTINCT message, agent
+      FROM (SELECT * FROM events ORDER BY id DESC LIMIT :window) latest
+      WHERE type IN ('claimed', 'replied', 'done', 'cancelled', 'expired')) e
+CROSS JOIN deliveries d CROSS JOIN messages m
+WHERE d.message = e.message AND d.agent = e.agent AND d.asker IS NOT NULL AND m.id = d.message;
 
 -- name: ready
 -- In the order of the index, which is that in which the agent would get them.
