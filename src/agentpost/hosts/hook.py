@@ -144,6 +144,8 @@ def _react(connection: Connection, event: dict[str, Any], pid: int, watch: bool)
         return 0
     if name != "Watch":
         session.attend()
+    if connection.mail_tools_only and (watch or name == "Stop"):
+        return 0  # A terminal that mail woke would have all of its tools.
     if watch:
         # `claude -p` would wait for its background hooks before it exits.
         is_scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
