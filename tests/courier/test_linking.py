@@ -113,6 +113,27 @@ def test_only_the_machine_that_has_the_folder_carries(hermes, py, folder, url, m
     assert at_desk(linking.sync, url) == []
 
 
+def test_a_copy_takes_no_mail_until_it_is_linked_itself(hermes, py, folder, cli, url, tmp_path):
+    cli("backup", copy := str(tmp_path / "copy"))
+    hermes.write("For the original.", hermes.NOTICE)
+
+    assert cli.json("inbox", "--as", "py", "--url", copy) == []
+    assert hermes.untaken() == 1 and "agentpost link" in at_desk(findings, copy)[0][1]
+    cli("link", str(folder), "--url", copy)
+    assert len(cli.json("inbox", "--as", "py", "--url", copy)) == 1
+
+
+@pytest.mark.parametrize("how", ["moved", "restored"])
+def test_a_post_office_that_is_moved_or_restored_carries(hermes, py, office, url, tmp_path, how):
+    office.close()
+    shutil.move(url, elsewhere := str(tmp_path / "elsewhere"))
+    if how == "restored":
+        shutil.copytree(elsewhere, url)
+    hermes.write("Hello.", hermes.NOTICE)
+
+    assert sync(elsewhere if how == "moved" else url).posted == 1
+
+
 def test_a_server_carries_for_a_folder_that_is_linked_later(hermes, folder, office, url):
     office.join("py")
 

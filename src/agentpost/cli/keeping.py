@@ -89,10 +89,7 @@ def backup(parser: Parser) -> Run:
         if is_remote(desk.location):
             text += " Tokens do not leave the server, so the copy has none."
         if any(agent.folder for agent in desk.call(agents.agents)):
-            text += (
-                "\nThe copy is linked to the same folders, and would take their mail. "
-                "Before you use it beside the original, unlink them in the copy."
-            )
+            text += "\nThe copy leaves linked folders alone, unless it is restored to this place."
         output.show(arguments.json, {"folder": folder}, text)
 
     return run
@@ -134,8 +131,8 @@ def _describe(added: Imported, location: str) -> str:
         rules = ", ".join(added.rules_left_out)
         lines.append(f"It keeps its own rules for: {rules}. To change them: agentpost config")
     lines += [
-        f"It now carries the mail of {folder}, and no other post office should. "
-        f"To stop that: agentpost unlink {shlex.quote(folder)}"
+        f"{folder} was linked. To carry its mail here, stop using the old post office, and run: "
+        f"agentpost link {shlex.quote(folder)}"
         for folder in added.folders
     ]
     return "\n".join(lines)

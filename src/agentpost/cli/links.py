@@ -106,6 +106,7 @@ def _linked_text(linked: linking.Linked, location: str) -> str:
 
 def _link_text(found: Link) -> str:
     head = f"{found.path}: {_FORMATS[found.format]}, linked on {found.machine}"
+    head += ", to the post office of which this is a copy. Link it again to carry" * found.is_copy
     readers = f"  read there by: {', '.join(found.readers) or 'no one'}"
     problems = (f"  not carried: {each.place}: {each.cause}" for each in found.problems)
     return "\n".join([head, readers, *problems])

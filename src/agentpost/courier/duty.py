@@ -75,6 +75,7 @@ class Couriers:
             known = self._couriers.get(link.id)
             if known is None or known.link.format != link.format:
                 known = self._couriers[link.id] = Courier(self._desk, link)
+            known.link = link
             found.append(known)
         return [courier for courier in found if courier.is_here]
 

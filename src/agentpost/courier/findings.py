@@ -14,13 +14,21 @@ def findings(desk: Desk) -> list[tuple[str, str]]:
     """Each problem, with its cure."""
     if not isinstance(desk, LocalDesk):
         return []
+    linked = desk.call(links.links)
     return [
+        (
+            f"{link.path} is not carried: this post office is a copy of the one that linked it.",
+            f"If this one has taken its place: agentpost link {shlex.quote(link.path)}",
+        )
+        for link in linked
+        if link.is_copy
+    ] + [
         (
             f"Not carried: {problem.within(link.path)}",
             f"Bring the folder back, or: agentpost unlink {shlex.quote(link.path)}"
             if problem.place == os.curdir
             else "Put that right or move the file away, and then: agentpost sync",
         )
-        for link in desk.call(links.links)
+        for link in linked
         for problem in link.problems
     ]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agentpost.courier import ledger
+from agentpost.courier import belonging, ledger
 from agentpost.courier.mail import FOLLOWED, Entry, Format, Link, LinkRow, Problem
 from agentpost.courier.notes import Notes
 from agentpost.errors import Invalid, NotFound, Refused
@@ -26,6 +26,7 @@ def links(tx: Transaction) -> tuple[Link, ...]:
             path=link.path,
             format=link.format,
             machine=link.machine,
+            is_copy=belonging.is_copy(tx.location, link),
             readers=tuple(name for name, _ in tx.rows("folders.readers", path=link.path)),
             problems=Notes(link.notes).standing(),
         )
@@ -63,6 +64,7 @@ def add_link(
     if not link.linked:
         link = link._replace(linked=1, history_until=int(time.time() * 1000) + 1)
     notes = Notes(link.notes)
+    notes.office = belonging.marks(tx.location)
     notes.agents, notes.seen = sorted({*notes.agents, *found}), {}
     link = link._replace(
         format=format, machine=machine, deliver=int(deliver), notes=notes.to_json()

@@ -128,5 +128,6 @@ class Link(Value):
     path: str
     format: Format
     machine: str
+    is_copy: bool
     readers: tuple[str, ...]
     problems: tuple[Problem, ...]

@@ -9,12 +9,14 @@ from agentpost.formats.letters import Language
 
 
 class Notes:
-    """They only save work and repeated reports: the ledger alone decides what has been carried.
+    """The ledger alone decides what has been carried; these mostly save work and reports.
 
     A place is a path within the folder.
     """
 
     def __init__(self, stored: str = "{}") -> None:
+        self.office: list[str] = []
+        """The marks of the post office that made the link."""
         self.agents: list[str] = []
         """Those of the folder who have been registered."""
         self.seen: dict[str, str] = {}

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from agentpost.courier import intake, ledger, links, wording
+from agentpost.courier import belonging, intake, ledger, links, wording
 from agentpost.courier.arrivals import QUIET
 from agentpost.courier.folder import Folder, Search, Sighting
 from agentpost.courier.letter_folder import LetterFolder
@@ -74,8 +74,9 @@ class Courier:
 
     @property
     def is_here(self) -> bool:
-        """Whether this machine made the link. Its name may change, but the lock file stays."""
-        return self.link.machine == machine() or os.path.exists(self.duty_path)
+        """Whether this post office made the link, on this machine, whose name may have changed."""
+        on_this_machine = self.link.machine == machine() or os.path.exists(self.duty_path)
+        return on_this_machine and not belonging.is_copy(self.desk.location, self.link)
 
     def carry(self, search: Search | None, *, patient: bool, timeout: float) -> Carried:
         """Runs a round; with no `search`, outward only. A `patient` one lets new letters settle."""
