@@ -1,0 +1,103 @@
+"""A post office that format 1 stored, with mail in every state, opens whole.
+
+format-1/ was written by the first release and never changes. messages.json is what it showed then.
+"""
+
+import gzip
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from agentpost import store
+from agentpost.value import plain
+from tests.driving import Command, advance
+
+STORED = Path(__file__).parent / "format-1"
+SHOWN = json.loads((STORED / "messages.json").read_text(encoding="utf-8"))
+IDS = {each["message"]["body"]: each["message"]["id"] for each in SHOWN}
+
+
+@pytest.fixture(params=["folder", "export", pytest.param("postgres", marks=pytest.mark.postgres)])
+def url(request, tmp_path):
+    """The stored post office, with its clock set back to just after it was written."""
+    if request.param == "postgres":
+        from tests.backends.postgres import fresh_url
+
+        with fresh_url() as url:
+            yield imported(url)
+    elif request.param == "export":
+        yield imported(str(tmp_path / "post"))
+    else:
+        (tmp_path / "mail.db").write_bytes(gzip.decompress((STORED / "mail.db.gz").read_bytes()))
+        yield set_back(str(tmp_path))
+
+
+def set_back(url):
+    written = datetime.fromisoformat(SHOWN[-1]["message"]["sent_at"])
+    advance(url, (written - datetime.now(UTC)).total_seconds() + 60)
+    return url
+
+
+def imported(url):
+    Command(url)("join", "alice")
+    Command(set_back(url))("import", str(STORED / "export.jsonl"))
+    return url
+
+
+def includes(now, then):
+    """Later releases may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and includes(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(includes, now, then))
+    return now == then
+
+
+def as_json(value):
+    return json.loads(json.dumps(value, default=plain))
+
+
+def test_every_message_and_status_reads_as_it_did(office):
+    for then in SHOWN:
+        id = then["message"]["id"]
+        now = as_json({"message": office.message(id), "status": office.status(id)})
+        assert includes(now, then), id
+
+    states = {each["state"] for then in SHOWN for each in then["status"]["deliveries"]}
+    assert states == {"unread", "in_progress", "done", "held", "dead", "expired", "cancelled"}
+
+
+def test_its_agents_rules_keys_and_files_are_there(office, cli):
+    alice = office.agent("alice")
+
+    assert {a.name: (a.about, a.groups) for a in office.agents()}["审查员"] == ("评审", ("team",))
+    assert cli.json("config").items() >= {"attempts": 2, "operator": "carol"}.items()
+    assert alice.send("bob", "keyed", key="k-1", data={"n": [1, "二"]}).id == IDS["keyed"]
+    assert office.attachment(IDS["附件在此"], "报告.bin") == bytes(range(256))
+    assert [message.id for message in office.search("附件")] == [IDS["附件在此"]]
+    assert office.thread(IDS["turn 1"]).reason == "enough"
+
+
+def test_its_mail_goes_on(office, url):
+    bob = office.agent("bob")
+    office.release(IDS["held"])
+    office.retry(IDS["dead"])
+    office.retry(IDS["expired"])
+    bob.done(due := bob.receive(limit=99))
+    advance(url, 2 * 86400)
+
+    assert [mail.body for mail in due] == ["urgent", "dead", "expired", "held", "keyed", "附件在此"]
+    assert [mail.body for mail in bob.receive(limit=99)] == ["in progress", "delayed"]
+
+
+def test_the_step_to_format_1_is_never_edited():
+    scripts = sorted(Path(store.__file__).parent.glob("**/schema/1/*.sql"))
+    code = "".join(re.sub(r"--.*|\s", "", each.read_text(encoding="utf-8")) for each in scripts)
+
+    assert (
+        hashlib.sha256(code.encode()).hexdigest() == (STORED / "schema.sha256").read_text().strip()
+    )
