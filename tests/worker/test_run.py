@@ -162,6 +162,7 @@ def test_work_goes_on_when_no_one_reads_the_log(cli, alice, bob):
         (["--as", "bob", "--workers", "0", "--", "cat"], 1, "whole number"),
         (["--as", "../bob", "--", "cat"], 1, "name"),
         (["--", "cat"], 2, "--as NAME"),
+        (["--as", "bob", "--from", "alice", "--", "cat"], 2, "--from"),
     ],
 )
 def test_a_wrong_start_is_refused_and_changes_nothing(cli, url, words, status, hint):

@@ -54,6 +54,7 @@ def _serve(arguments: Arguments) -> int:
     from agentpost.worker import command
     from agentpost.worker.worker import LEASE, Worker
 
+    hosts.refuse_run_options(arguments)
     command.check(arguments.command)
     desk, name = options.desk(arguments), options.speaker(arguments)
     url = address.resolve(arguments.url)
