@@ -99,13 +99,13 @@ class Claim(ClaimBase):
         try:
             await to_the_end(self._work.keep)
         except BaseException as error:
-            await self.__aexit__(None, error, None)
+            await to_the_end(functools.partial(self._work.settle, error))
             raise
-        drafts.handling.set(self.claim)
+        self._work.enter()
         return self
 
     async def __aexit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
-        drafts.handling.set(None)
+        self._work.leave()
         await to_the_end(lambda: self._work.settle(error))
 
 
@@ -115,6 +115,9 @@ class Agent:
     def __init__(self, agent: agentpost.Agent) -> None:
         self.name = agent.name
         self._sync = agent
+
+    def __repr__(self) -> str:
+        return repr(self._sync)
 
     send = _in_thread(agentpost.Agent.send)
     send_many = _in_thread(agentpost.Agent.send_many)
@@ -161,6 +164,9 @@ class PostOffice:
 
     def __init__(self, office: agentpost.PostOffice) -> None:
         self._sync = office
+
+    def __repr__(self) -> str:
+        return repr(self._sync)
 
     async def join(
         self, name: str, *, about: str | None = None, groups: Iterable[str] = ()

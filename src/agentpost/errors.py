@@ -77,3 +77,11 @@ class Unanswered(_AskError):
     """No answer to the question `id` is coming: `code` says whether it was held, died or so."""
 
     code = "unanswered"
+
+
+def excerpt(value: object, longest: int = 40) -> str:
+    """How an error quotes what it was given, whatever that is."""
+    try:
+        return repr(str(value)[:longest])
+    except ValueError:  # Python will not write out an int of thousands of digits.
+        return "a huge number"

@@ -1,5 +1,6 @@
 """The frame of the command line: help, completion, and what a command may import."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from agentpost.cli import main, options
 from agentpost.cli.commands import COMMANDS
+from tests.driving import AGENTPOST
 
 DOCS = Path(__file__).parents[2] / "docs"
 HEAVY = {"asyncio", "dataclasses", "filelock", "httpx", "inspect", "mcp", "msgspec", "psycopg"}
@@ -66,3 +68,51 @@ def test_the_commands_for_each_message_import_nothing_heavy(cli, alice):
     loaded |= imports("reply", alice.receive()[0].claim, "hi")
 
     assert "apsw" in loaded and not loaded & HEAVY
+
+
+@pytest.mark.parametrize("body", ["-help me", "-hh", "---", "---\ntitle:x\n---", "->x", "-5°C"])
+def test_a_text_that_cannot_be_an_option_needs_no_dashes_before_it(cli, alice, body):
+    sent = cli.json("send", "alice", body, "--subject", body, "--as", "alice")
+
+    assert (sent["body"], sent["subject"]) == (body, body)
+
+
+def test_options_may_stand_between_arguments_but_strays_are_refused(cli):
+    joined = cli.json("join", "alice", "--group", "team", "bob")
+
+    assert [(each["name"], each["groups"]) for each in joined] == [
+        ("alice", ["team"]),
+        ("bob", ["team"]),
+    ]
+    assert json.loads(cli("config", "max_turns", "--json", "7").stdout) == {"max_turns": 7}
+    assert "Put quotes" in cli("send", "bob", "two", "words", status=2).stderr
+    assert "--urgent" in cli("send", "bob", "hello", "--urgent", status=2).stderr
+
+
+@pytest.mark.parametrize("words", [("--about", "\udcff"), ("--leave-group", "a/b")])
+def test_a_refused_join_creates_no_post_office(cli, url, words):
+    cli("join", "alice", *words, status=1)
+
+    assert not os.path.exists(url)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ('"$@" send alice - 0>/dev/null', 2, "cannot be read"),
+        ('"$@" send alice - <&-', 2, "cannot be read"),
+        ('"$@" send alice hello 1</dev/null', 1, "stored all the same"),
+        ('"$@" inbox --wait soon 2</dev/null', 2, ""),
+        ('"$@" log --limit 1 --json 2>&- | grep -c . >&2', 0, "1"),
+        ("\"$@\" join bob --url $'\\xff'", 1, "not valid Unicode"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" agents --url post', 1, "cannot be found"),
+    ],
+)
+def test_broken_streams_and_places_get_a_clear_error(url, alice, tmp_path, line, status, said):
+    env = os.environ | {"AGENTPOST_URL": url, "AGENTPOST_AGENT": "alice"}
+    shell = ["bash", "-c", line, "bash", *AGENTPOST]
+
+    done = subprocess.run(shell, env=env, cwd=tmp_path, capture_output=True, text=True)
+
+    assert (done.returncode, done.stdout) == (status, "")
+    assert said in done.stderr and "Traceback" not in done.stderr

@@ -316,3 +316,22 @@ def test_the_allow_list_refuses_others_but_lets_answers_through(office, alice, b
 def test_a_bad_setting_is_refused(office, alice, name, value):
     with pytest.raises((agentpost.Invalid, agentpost.NotFound)):
         office.configure(name, value)
+
+
+def test_the_allow_list_lets_anyone_answer_with_silence(office, alice, bob):
+    office.configure("allow", "alice:bob")
+    sent = alice.send("bob", "for your information")
+    (mail,) = bob.receive()
+
+    with pytest.raises(agentpost.Refused):
+        mail.reply("thanks")
+    mail.reply("NO_REPLY")
+
+    assert (office.status(sent.id).status, alice.peek()) == ("done", [])
+
+
+def test_the_first_message_of_a_chain_counts_as_a_repeat(alice):
+    alice.send("alice", "ping")
+    alice.receive()
+
+    assert [alice.send("alice", "ping").held for _ in range(2)] == [False, True]

@@ -26,8 +26,10 @@ def join(parser: Parser) -> Run:
         # All are checked first, so that a bad name leaves nothing behind.
         names = [registry.joinable(name) for name in arguments.names]
         groups = tuple(map(registry.group_name, arguments.group))
-        desk, leave = options.desk(arguments), tuple(arguments.leave_group)
-        joined = [desk.call(registry.join, name, arguments.about, groups, leave) for name in names]
+        leave = tuple(map(registry.group_name, arguments.leave_group))
+        about = arguments.about and registry.description(arguments.about)
+        desk = options.desk(arguments)
+        joined = [desk.call(registry.join, name, about, groups, leave) for name in names]
         text = (
             f"Joined the post office at {desk.location}: {', '.join(a.name for a in joined)}.\n"
             f"To wait for mail: agentpost inbox --as {joined[-1].name} --wait 60"

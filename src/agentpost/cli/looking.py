@@ -38,7 +38,7 @@ def tasks(parser: Parser) -> Run:
         text = "\n\n".join(f"{title}\n{_tasks(mail)}" for title, mail in sections.items() if mail)
         output.show(arguments.json, found, text or "No open tasks.")
         if len(found) >= arguments.limit:
-            views.more("tasks", found[-1].message.id)
+            views.more(f"tasks --as {me}" if me else "tasks", found[-1].message.id)
 
     return run
 

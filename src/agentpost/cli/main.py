@@ -52,7 +52,7 @@ def _run(words: list[str], cleanup: contextlib.ExitStack) -> int | None:
     run = define(name, parser)
     gc.freeze()
     gc.enable()
-    arguments = parser.parse_args(rest)
+    arguments = parser.read(rest)
     arguments.cleanup = cleanup
     return run(arguments)
 
@@ -62,7 +62,7 @@ def define(name: str, parser: options.Parser) -> options.Run:
     target, summary = COMMANDS[name]
     module, _, function = target.partition(":")
     command = getattr(import_module(f"agentpost.cli.{module}"), function)
-    parser.description = (command.__doc__ or summary).replace("\n    ", "\n").replace("%", "%%")
+    parser.description = (command.__doc__ or summary).replace("\n    ", "\n")
     run: options.Run = command(parser)
     options.add_shared(parser)
     return run

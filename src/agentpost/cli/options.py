@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import sys
 from collections.abc import Callable
@@ -37,10 +38,33 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"formatter_class": _Formatter, "allow_abbrev": False, **options})
 
+    def read(self, words: list[str]) -> Arguments:
+        """Parse a command's words. Options may stand between its other arguments."""
+        arguments, extra = self.parse_known_args(words)
+        if extra and "--" not in words:
+            with contextlib.suppress(TypeError):  # Not for a command with subcommands.
+                arguments, extra = self.parse_known_intermixed_args(words)
+        if extra:
+            self.error(f"unrecognized arguments: {' '.join(extra)}")
+        return arguments
+
+    def _parse_optional(self, word: str) -> Any:
+        # argparse would take "---", "->x" and "-hello there" for options, the last for -h.
+        name = word.partition("=")[0]
+        if name not in self._option_string_actions and (
+            name.startswith("-h") or not name.lstrip("-").replace("-", "_").isidentifier()
+        ):
+            return None
+        return super()._parse_optional(word)
+
     def error(self, message: str) -> NoReturn:
         """Raise `Usage`."""
-        dashed = 'Put "--" before a text that starts with a dash. ' * ("required: BODY" in message)
-        raise Usage(f"{message[:1].upper()}{message[1:300]}.", f"{dashed}See: {self.prog} --help")
+        hint = f"See: {self.prog} --help"
+        if "required: BODY" in message:
+            hint = f'Put "--" before a text that starts with a dash. {hint}'
+        elif message.startswith("unrecognized arguments") and ": -" not in message:
+            hint = f"Put quotes around a text that has spaces. {hint}"
+        raise Usage(f"{message[:1].upper()}{message[1:300]}.", hint)
 
 
 def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None:
@@ -117,9 +141,12 @@ def body(text: str, desk: Desk) -> str:
 
     rules = desk.call(settings.rules)
     most = rules.max_body * 4 + 4  # UTF-16 with CRLF shrinks to a quarter at the most.
-    if sys.stdin is None:
-        raise Usage("The body is -, but there is no standard input.", "Give the text instead.")
-    raw = sys.stdin.buffer.read(most + 1)
+    try:
+        raw = sys.stdin.buffer.read(most + 1) if sys.stdin else None
+    except OSError:
+        raw = None
+    if raw is None:
+        raise Usage("The body is -, but standard input cannot be read.", "Give the text instead.")
     if len(raw) > most:
         raise checks.too_large("The body", "max_body", rules)
     # As in the shell's $(…), the line end that closes the input is not part of the text.

@@ -10,6 +10,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from typing import TextIO
 
 from agentpost.errors import Error, Unavailable
 from agentpost.office.units import say_duration
@@ -63,15 +64,24 @@ def _write(write: Callable[[], object]) -> None:
         write()
         sys.stdout.flush()
     except OSError as error:
-        if sys.stdout is not None:  # Or Python would complain again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if sys.stdout is not None:
+            _discard(sys.stdout)
         code = "broken_pipe" if isinstance(error, BrokenPipeError) else "output_failed"
         raise Unavailable(f"Cannot write the output: {error.strerror}.", code=code) from None
 
 
+def _discard(stream: TextIO) -> None:
+    """Point a stream that has failed at nothing, or Python would fail on it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def warn(text: str) -> None:
-    """Write a line to standard error."""
-    print(safe(text), file=sys.stderr, flush=True)
+    """Write a line to standard error, if that can be done."""
+    if sys.stderr is not None:  # Or `print` would write it to standard output.
+        try:
+            print(safe(text), file=sys.stderr, flush=True)
+        except OSError:
+            _discard(sys.stderr)
 
 
 def say_json(value: object) -> None:

@@ -141,6 +141,8 @@ def attachment(parser: Parser) -> Run:
     )
 
     def run(arguments: Arguments) -> None:
+        if arguments.json and arguments.to == "-":
+            parser.error("--to - writes the files themselves, so it cannot go with --json")
         desk = options.desk(arguments)
         mail = desk.call(status.message, arguments.id)
         names = arguments.names or [file.name for file in mail.attachments]
@@ -150,7 +152,7 @@ def attachment(parser: Parser) -> Run:
         if arguments.to != "-":
             paths = [_save(arguments.to, name, content) for name, content in contents.items()]
             output.show(arguments.json, paths, "\n".join(f"Saved {path}" for path in paths))
-        elif sys.stdout.isatty():
+        elif sys.stdout and sys.stdout.isatty():
             output.say(b"".join(contents.values()).decode(errors="replace"))
         else:
             output.write_bytes(b"".join(contents.values()))

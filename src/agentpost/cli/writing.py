@@ -8,7 +8,7 @@ from typing import Any
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.client import drafts
-from agentpost.errors import Invalid, Timeout
+from agentpost.errors import Invalid, Timeout, Unavailable
 from agentpost.office import checks, sending
 from agentpost.office.desk import Desk
 from agentpost.office.model import KINDS, Answers, Draft, Sent
@@ -160,7 +160,11 @@ def _report(arguments: Arguments, sent: Sent) -> None:
     lines = [f"{verb} {sent.id} to {', '.join(sent.recipients)}.", *sent.warnings[:10]]
     if sent.expects_reply and not sent.held:
         lines.append(f"The answer will come to: agentpost inbox --as {sent.sender} --wait 5m")
-    output.show(arguments.json, sent, "\n".join(lines))
+    try:
+        output.show(arguments.json, sent, "\n".join(lines))
+    except Unavailable as error:
+        hint = f"The message is stored all the same, as {sent.id}. Do not send it again."
+        raise Unavailable(error.message, hint, code=error.code) from None
 
 
 def _report_answers(arguments: Arguments, found: Answers) -> int:

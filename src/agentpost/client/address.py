@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 from agentpost.office.desk import Desk
 from agentpost.store.interface import Store
 
@@ -13,17 +13,29 @@ DEFAULT = "~/.agentpost"
 
 def resolve(url: str | os.PathLike[str] | None = None) -> str:
     """`url`, else AGENTPOST_URL, else the default. A folder is made absolute, to be passed on."""
-    found = os.fspath(url or "") or os.environ.get("AGENTPOST_URL") or DEFAULT
+    given = os.fspath(url) if isinstance(url, os.PathLike) else url
+    found = given or os.environ.get("AGENTPOST_URL") or DEFAULT
+    if not isinstance(found, str):
+        raise _nowhere(f"a value of the type {type(found).__name__}")
     scheme, is_url, _ = found.partition("://")
-    if not is_url and "\0" not in found:
-        return os.path.abspath(os.path.expanduser(found))
-    if scheme not in ("postgresql", "postgres", "http", "https"):
-        raise Invalid(
-            f"A post office cannot be at {scheme[:20]!r}.",
-            "Give a folder, or a postgresql://, http:// or https:// URL.",
-            code="invalid_url",
-        )
+    if not is_url:
+        try:
+            found = os.path.abspath(os.path.expanduser(found))
+        except (OSError, ValueError):
+            raise _nowhere(f"{excerpt(found)}, which cannot be found from here") from None
+    elif scheme not in ("postgresql", "postgres", "http", "https"):
+        raise _nowhere(excerpt(scheme, 20))
+    if "\0" in found or found.encode(errors="replace").decode() != found:
+        raise _nowhere("an address that holds a NUL or is not valid Unicode")
     return found
+
+
+def _nowhere(place: str) -> Invalid:
+    return Invalid(
+        f"A post office cannot be at {place}.",
+        "Give a folder, or a postgresql://, http:// or https:// URL.",
+        code="invalid_url",
+    )
 
 
 def is_remote(url: str) -> bool:
@@ -48,6 +60,8 @@ def open_desk(url: str | os.PathLike[str] | None = None, token: str | None = Non
     if is_remote(url):
         from agentpost.remote.desk import RemoteDesk
 
+        if not isinstance(token, str | None):
+            raise Invalid(f"The token must be text, not {type(token).__name__}.", "Pass a str.")
         return RemoteDesk(url, token or os.environ.get("AGENTPOST_TOKEN"))
     from agentpost.courier.desk import CarryingDesk
 

@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 from agentpost.client import asking, drafts
 from agentpost.client.claim import Claim
-from agentpost.office import claims, sending, status
+from agentpost.errors import Invalid, excerpt
+from agentpost.office import checks, claims, sending, status
 from agentpost.office.desk import Desk
 from agentpost.office.model import Answer, Claimed, Draft, Mail, Message, Sent
 from agentpost.office.units import Duration, seconds
@@ -38,10 +39,14 @@ class Agent:
         """
         shared = vars(drafts.draft(self._desk, (), "", **options))
         batch = []
-        for number, (to, body) in enumerate(messages):
-            own: dict[str, Any] = {"to": (to,) if isinstance(to, str) else tuple(to), "body": body}
-            key = {"key": f"{shared['key']}/{number}"} if shared["key"] else {}
-            batch.append(Draft(**shared | own | key))
+        prefix = "" if shared["key"] is None else checks.text(shared["key"], "The key")
+        for number, pair in enumerate(messages if isinstance(messages, Iterable) else [messages]):
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise Invalid(f"{excerpt(pair)} is not a message.", "Pass (to, body) pairs.")
+            own: dict[str, Any] = {"to": drafts.recipients(pair[0]), "body": pair[1]}
+            if prefix:
+                own["key"] = f"{prefix}/{number}"
+            batch.append(Draft(**shared | own))
         return list(self._desk.call(sending.send_many, tuple(batch)))
 
     def ask(
@@ -89,7 +94,8 @@ class Agent:
 
     def done(self, mail: Iterable[Claimed]) -> None:
         """Finish up to 1,000 claims in one step."""
-        self._desk.call(claims.done, tuple(each.claim for each in mail))
+        given: tuple[Claimed, ...] = drafts.several(mail, (Claimed,), "a claim")
+        self._desk.call(claims.done, tuple(each.claim for each in given))
 
     def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
         """The open tasks and questions that this agent owes, or waits for; oldest first."""

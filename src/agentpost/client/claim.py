@@ -14,6 +14,7 @@ from agentpost.office import claims, replies, status
 from agentpost.office.desk import Desk
 from agentpost.office.model import Claimed, Delivery, Sent
 from agentpost.office.units import Duration, seconds
+from agentpost.value import replace
 
 
 class Handle:
@@ -24,12 +25,22 @@ class Handle:
         self.ended = False
         self._taken = time.monotonic()
         self._keeper: LeaseKeeper | None = None
+        self._outer: str | None = None
 
     def keep(self) -> None:
         """Begin the work. A claim that has waited its turn in a batch is renewed first."""
         if time.monotonic() - self._taken > self.mail.lease / 3:
             self.desk.call(claims.extend, self.mail.claim)
         self._keeper = LeaseKeeper(self.desk, self.mail.claim, self.mail.lease)
+
+    def enter(self) -> None:
+        """Become the cause of what this thread or task sends."""
+        self._outer = drafts.handling.get()
+        drafts.handling.set(self.mail.claim)
+
+    def leave(self) -> None:
+        """Hand that back to the block around this one."""
+        drafts.handling.set(self._outer)
 
     def settle(self, error: BaseException | None) -> None:
         """End the work: done, failed by an exception, or given back on an interruption."""
@@ -40,8 +51,9 @@ class Handle:
         if error is None:
             self.desk.call(claims.done, (self.mail.claim,))
         elif isinstance(error, Exception):
+            reason = f"{type(error).__name__}: {_words(error)}"
             with contextlib.suppress(StaleClaim):  # The block's own exception matters more.
-                self.desk.call(claims.fail, self.mail.claim, f"{type(error).__name__}: {error}")
+                self.desk.call(claims.fail, self.mail.claim, reason)
         else:
             self.desk.call(claims.give_back, (self.mail.claim,))
 
@@ -62,6 +74,21 @@ class ClaimBase(Claimed):
     def _work(self) -> Handle:
         handle: Handle = self._handle  # type: ignore[attr-defined]
         return handle
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        from copy import deepcopy
+
+        twin = object.__new__(type(self))
+        object.__setattr__(twin, "__dict__", deepcopy(vars(self), memo))
+        object.__setattr__(twin, "_handle", self._work)
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A connection cannot go to another process, so only the fields do.
+        return replace, (self._work.mail,)
 
 
 class Claim(ClaimBase):
@@ -96,7 +123,7 @@ class Claim(ClaimBase):
 
     def fail(self, reason: str = "", *, outage: bool = False) -> Delivery:
         """Give up this attempt. It comes again after a pause; an `outage` uses no attempt."""
-        delivery = self._work.desk.call(claims.fail, self.claim, str(reason), outage)
+        delivery = self._work.desk.call(claims.fail, self.claim, _words(reason), bool(outage))
         self._work.ended = True
         return delivery
 
@@ -118,9 +145,17 @@ class Claim(ClaimBase):
 
     def __enter__(self) -> Self:
         self._work.keep()
-        drafts.handling.set(self.claim)
+        self._work.enter()
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        drafts.handling.set(None)
+        self._work.leave()
         self._work.settle(error)
+
+
+def _words(reason: object) -> str:
+    """A reason as text. Nothing about it may keep a failure from being recorded."""
+    try:
+        return "" if reason is None else str(reason)
+    except Exception:
+        return "(it cannot be shown)"

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 from agentpost.office import checks, settings
 from agentpost.office.desk import Desk
 from agentpost.office.model import Draft, File, Kind, Priority
@@ -13,6 +13,7 @@ from agentpost.office.units import Duration, seconds
 
 Attachable = str | os.PathLike[str] | File
 Recipients = str | Iterable[str]
+T = TypeVar("T")
 
 handling: ContextVar[str | None] = ContextVar("handling", default=None)
 """The claim whose `with` block is running."""
@@ -53,12 +54,29 @@ def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions])
         fields["files"] = files(desk, fields.pop("attach"))
     if not fields.get("cause"):
         fields["cause"] = handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
-    return Draft(to=(to,) if isinstance(to, str) else tuple(to), body=body, **fields)
+    return Draft(to=recipients(to), body=body, **fields)
 
 
-def files(desk: Desk, attach: Attachable | Iterable[Attachable]) -> tuple[File, ...]:
+def recipients(to: Recipients) -> tuple[str, ...]:
+    """The addresses in a `to`."""
+    return (to,) if isinstance(to, str) else several(to, (str,), "an agent's name")
+
+
+def several(given: T | Iterable[T], kinds: tuple[type, ...], what: str) -> tuple[T, ...]:
+    """An argument that is one thing or several, each of which must be `what`."""
+    one = isinstance(given, (*kinds, str, bytes)) or not isinstance(given, Iterable)
+    found: tuple[Any, ...] = (given,) if one else tuple(given)  # type: ignore[arg-type]
+    for each in found:
+        if not isinstance(each, kinds):
+            raise Invalid(f"{excerpt(each)} is not {what}.", "Pass one, or a list of them.")
+    return found
+
+
+def files(desk: Desk, attach: Attachable | Iterable[Attachable] | None) -> tuple[File, ...]:
     """Read the paths among them, but never more than the post office would take."""
-    given = [attach] if isinstance(attach, str | os.PathLike | File) else list(attach)
+    if attach is None or attach == ():
+        return ()
+    given: tuple[Attachable, ...] = several(attach, (str, os.PathLike, File), "a path or a File")
     if all(isinstance(each, File) for each in given):
         return tuple(each for each in given if isinstance(each, File))
     rules = desk.call(settings.rules)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self
 
-from agentpost.client import address
+from agentpost.client import address, drafts
 from agentpost.client.agent import Agent
-from agentpost.office import agents, settings, status, steering, threads
+from agentpost.errors import Invalid, excerpt
+from agentpost.office import agents, checks, names, settings, status, steering, threads
 from agentpost.office.desk import Desk
 from agentpost.office.model import AgentInfo, Kind, Mail, Message, Status, Thread
 
@@ -33,13 +34,16 @@ class PostOffice:
 
     def join(self, name: str, *, about: str | None = None, groups: Iterable[str] = ()) -> Agent:
         """Register a name, unless it is known, and speak as it."""
-        groups = (groups,) if isinstance(groups, str) else tuple(groups)
-        joined = self._desk.call(agents.join, agents.joinable(name), about, groups)
+        # All is checked first, so that a refusal leaves no new post office behind.
+        name, about = agents.joinable(name), None if about is None else agents.description(about)
+        given: tuple[str, ...] = drafts.several(groups or (), (str,), "a group's name")
+        joined = self._desk.call(agents.join, name, about, tuple(map(agents.group_name, given)))
         return Agent(self._desk, joined.name)
 
     def agent(self, name: str | None = None) -> Agent:
         """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
-        desk = self._desk.speaking_as(name or os.environ.get("AGENTPOST_AGENT") or None)
+        name = name or os.environ.get("AGENTPOST_AGENT")
+        desk = self._desk.speaking_as(names.checked(name) if name else None)
         return Agent(desk, desk.call(agents.whoami).name)
 
     def agents(self) -> list[AgentInfo]:
@@ -76,10 +80,12 @@ class PostOffice:
         """Messages with all the words, newest first. The next page is `before` the last id."""
         from agentpost.client.search import search
 
+        if kind is not None:
+            checks.text(kind, "The kind")
         return search(
             self._desk,
             text,
-            agent=agent,
+            agent=None if agent is None else names.checked(agent),
             kind=kind,
             since=since,
             until=until,
@@ -111,9 +117,15 @@ class PostOffice:
         """Withdraw a message from all who have not finished it."""
         return self._desk.call(steering.cancel, id)
 
-    def configure(self, name: str, value: str | float | None) -> None:
+    def configure(self, name: str, value: str | float | timedelta | None) -> None:
         """Set one of the rules that `agentpost config` lists. None restores its default."""
-        self._desk.call(settings.configure, name, None if value is None else str(value))
+        if isinstance(value, timedelta):
+            value = value.total_seconds()
+        try:
+            text = None if value is None else str(value)
+        except ValueError:
+            raise Invalid(f"A rule cannot be {excerpt(value)}.", "Give a smaller one.") from None
+        self._desk.call(settings.configure, name, text)
 
     def close(self) -> None:
         """Let go of the connections."""

@@ -35,7 +35,7 @@ def join(
         tx.record("joined", name)
     agent = tx.agent(name)
     if about is not None:
-        agent.about = checks.text(about, "The description", 1000)
+        agent.about = description(about)
     for group in groups:
         tx.rows("agents.enrol", team=group_name(group), agent=agent.name)
     for group in leave_groups:
@@ -64,9 +64,15 @@ def joinable(name: str) -> str:
     return name
 
 
+def description(about: str) -> str:
+    """What an agent is for, as it would be stored."""
+    return checks.text(about, "The description", 1000)
+
+
 def group_name(group: str) -> str:
     """A group's name as it is stored, with or without its `@`."""
-    return names.fold(names.checked(group.removeprefix("@"), "a group"))
+    bare = group.removeprefix("@") if isinstance(group, str) else group
+    return names.fold(names.checked(bare, "a group"))
 
 
 def members(tx: Transaction, group: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 from agentpost.office.model import KINDS, PRIORITIES, Draft, File
 from agentpost.office.rules import Rules
 from agentpost.office.units import say_size
@@ -50,7 +50,7 @@ def count(value: object, what: str, most: int = LONGEST_PAGE, *, least: int = 1)
     """A whole number from `least` to `most`."""
     if type(value) is not int or not least <= value <= most:
         hint = f"Give a whole number from {least} to {most}."
-        raise Invalid(f"{what} cannot be {str(value)[:40]!r}.", hint)
+        raise Invalid(f"{what} cannot be {excerpt(value)}.", hint)
     return value
 
 
@@ -69,9 +69,10 @@ def draft(given: Draft, rules: Rules) -> None:
     _within_size(text(given.body, "The body"), "The body", rules)
     text(given.subject, "The subject", 1000)
     if given.kind not in KINDS:
-        raise Invalid(f"There is no kind {given.kind!r}.", f"Use one of {', '.join(KINDS)}.")
+        raise Invalid(f"There is no kind {excerpt(given.kind)}.", f"Use one of {', '.join(KINDS)}.")
     if given.priority not in PRIORITIES:
-        raise Invalid(f"There is no priority {given.priority!r}.", "Use low, normal or urgent.")
+        fault = f"There is no priority {excerpt(given.priority)}."
+        raise Invalid(fault, "Use low, normal or urgent.")
     if given.key is not None and not text(given.key, "The key", 500):
         raise Invalid("The key is empty.", "Give a key that names this message, or none.")
     if given.max_turns is not None:

@@ -21,8 +21,12 @@ def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbo
     """Claim up to `limit` of the messages that are due: by priority, then in the order sent."""
     agent = reader(tx)
     checks.count(limit, "The limit")
-    query = "deliveries.ready" if agent.paused_until is None else "deliveries.probe"
-    due = tx.rows(query, agent=agent.name, limit=limit) if agent.ready else []
+    if not agent.ready:
+        due = []
+    elif agent.paused_until is None:
+        due = tx.rows("deliveries.ready", agent=agent.name, limit=limit)
+    else:  # Choosing a probe reads the whole backlog, so it waits until one may go out.
+        due = [] if breaker.is_open(tx, agent) else tx.rows("deliveries.probe", agent=agent.name)
     return hand_out(tx, agent, map(with_message, due), lease)
 
 
@@ -165,7 +169,7 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
         message = tx.message(number)
         raise Refused(
             f"Message {ids.show(number)} is for {message.recipients}, not {tx.caller.agent}.",
-            "Only its recipient can finish or answer it.",
+            "Only its recipient can finish or answer it. If that is you, add --as NAME.",
             code="not_yours",
         )
     live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]

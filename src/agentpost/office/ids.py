@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 
-from agentpost.errors import NotFound
+from agentpost.errors import NotFound, excerpt
 
 _ALPHABET = "23456789abcdefghijkmnpqrstuvwxyz"  # without 0, 1, l and o
 _PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
@@ -40,12 +40,12 @@ def show(number: int) -> str:
     )
 
 
-def parse(text: str) -> int:
+def parse(text: object) -> int:
     """The number of an id, or of a claim's message."""
-    name = str(text).strip().lower().partition(".")[0]
+    name = text.strip().lower().partition(".")[0] if isinstance(text, str) else ""
     if len(name) != 12 or name.strip(_ALPHABET):
         raise NotFound(
-            f"{str(text)[:60]!r} is not a message id.",
+            f"{excerpt(text, 60)} is not a message id.",
             "An id has 12 letters and digits. `agentpost log` shows the latest.",
             code="unknown_message",
         )

@@ -27,6 +27,12 @@ def earlier(tx: Transaction, draft: Draft, message: MessageRow) -> MessageRow | 
     return tx.find_message(id) or message._replace(id=id, thread=thread, sent_at=sent_at)
 
 
+def pruned_thread(tx: Transaction, sender: str, key: str) -> int | None:
+    """The thread that the key's message was sent into, if that has been pruned."""
+    _, id, thread, _ = tx.one("messages.key", sender=sender, key=key) or (None,) * 4
+    return thread if id and thread != id and not tx.find_message(id) else None
+
+
 def remember(tx: Transaction, draft: Draft, message: MessageRow) -> None:
     """Tie the draft's key to its message."""
     tx.rows(

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agentpost.office import ids
 from agentpost.office.rows import AgentRow, ChainRow, MessageRow, ThreadRow
 from agentpost.office.transaction import Transaction
 
@@ -95,18 +96,20 @@ def chain_hold(
     if chain.messages >= rules.chain_messages:
         reason = f"one message has led to {rules.chain_messages} others"
         return Hold("chain_messages", reason, episode)
-    ((repeats,),) = tx.rows(
+    since = tx.now - int(rules.repeat_window * 1000)
+    repeats = tx.rows(
         "threads.repeats",
         chain=chain.id,
-        renewed=chain.renewed,
-        since=tx.now - int(rules.repeat_window * 1000),
+        after=max(chain.renewed, ids.earliest(since)),
+        since=since,
+        limit=rules.repeats,
         sender=message.sender,
         agent=recipient,
         checksum=message.checksum,
         body=message.body,
     )
-    if repeats >= rules.repeats:
-        reason = f"{message.sender} has just sent {recipient} the same text {repeats} times"
+    if len(repeats) == rules.repeats:
+        reason = f"{message.sender} has just sent {recipient} the same text {len(repeats)} times"
         return Hold("repeats", reason, episode)
     return None
 

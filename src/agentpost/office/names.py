@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 
 POSTMASTER = "postmaster"
 _LONGEST = 64
@@ -31,7 +31,7 @@ def checked(name: str, what: str = "an agent") -> str:
         ):
             return clean
     raise Invalid(
-        f"{str(name)[:80]!r} cannot be the name of {what}.",
+        f"{excerpt(name, 80)} cannot be the name of {what}.",
         f'Use up to {_LONGEST} letters or digits of any language, with "-", "_" or "." inside.',
         code="invalid_name",
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, NotFound
 from agentpost.office import (
     agents,
     allowlist,
@@ -65,8 +65,10 @@ def post(
             return Sent(**first.fields(), held=held, duplicate=True, warnings=())
         keys.remember(tx, draft, message)
     for name in names:
-        # Whoever asks for an answer may be given one.
-        if not (original and original.expects_reply and name == original.sender):
+        # Whoever asks for an answer may be given one, and anyone may answer with silence.
+        if not original or not (
+            purpose == "silence" or (original.expects_reply and name == original.sender)
+        ):
             allowlist.enforce(tx, sender.name, name)
     envelope.store(tx, message, draft)
     thread = _update_thread(tx, message, draft)
@@ -98,11 +100,21 @@ def _place(
             depth=depth,
         )
     if draft.thread is not None:
-        message = message._replace(thread=tx.message(draft.thread).thread)
+        message = message._replace(thread=_thread_named(tx, sender, draft.thread, draft.key))
     handled = None if draft.new_chain else causes.handled_by(tx, sender, draft.cause)
     if handled and (cause := tx.find_message(handled.message)):
         message = message._replace(cause=cause.id, chain=cause.chain, depth=cause.depth + 1)
     return message
+
+
+def _thread_named(tx: Transaction, sender: AgentRow, id: str, key: str | None) -> int:
+    try:
+        return tx.message(id).thread
+    except NotFound:
+        # Keys outlive pruning, which may have taken the thread that a repeated send names.
+        if key is None or (thread := keys.pruned_thread(tx, sender.name, key)) is None:
+            raise
+        return thread
 
 
 def _update_thread(tx: Transaction, message: MessageRow, draft: Draft) -> ThreadRow:

@@ -35,7 +35,7 @@ def configure(tx: Transaction, name: str, value: str | None) -> None:
 
 def known(name: str) -> str:
     """The name of a rule, which may be written with dashes."""
-    if (found := name.lower().replace("-", "_")) in MEANINGS:
+    if (found := checks.text(name, "A rule's name").lower().replace("-", "_")) in MEANINGS:
         return found
     raise Invalid(
         f"There is no rule named {name[:80]!r}.",

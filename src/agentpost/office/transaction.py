@@ -163,7 +163,7 @@ class Transaction:
 
     def message(self, id: str | int) -> MessageRow:
         """The message with this id or claim, if the caller may read it."""
-        number = id if isinstance(id, int) else ids.parse(id)
+        number = id if isinstance(id, int) and 0 <= id < ids.END else ids.parse(id)
         if found := self.find_message(number, self.reader):
             return found
         raise NotFound(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
 
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 
 Duration = float | str | timedelta
 """Seconds, a `timedelta`, or text such as `90s`, `15m`, `2h` or `7d`."""
@@ -21,7 +21,7 @@ def seconds(duration: Duration) -> float:
     amount = _amount(duration, _SECONDS) if isinstance(duration, str) else duration
     if not isinstance(amount, int | float) or not 0 <= amount <= _TEN_YEARS:
         raise Invalid(
-            f"{str(duration)[:40]!r} is not a duration.",
+            f"{excerpt(duration)} is not a duration.",
             "Give seconds, or the likes of 90s, 15m, 2h or 7d, up to ten years.",
             code="invalid_duration",
         )
@@ -57,6 +57,8 @@ def moment(at: int) -> datetime:
 
 def stamp(when: datetime) -> int:
     """A `datetime` as a time of the store. One with no zone is local."""
+    if not isinstance(when, datetime):
+        raise Invalid(f"{excerpt(when)} is not a time.", "Pass a datetime.")
     try:
         return round(when.timestamp() * 1000)
     except (OverflowError, ValueError):

@@ -46,10 +46,14 @@ ON CONFLICT (id) DO UPDATE
 SET messages = excluded.messages, echoes = excluded.echoes, base_depth = excluded.base_depth,
     renewed = excluded.renewed;
 
--- name: repeats
-SELECT count(*) FROM messages m JOIN deliveries d ON d.message = m.id AND d.agent = :agent
-WHERE m.id IN (SELECT CAST(:chain AS BIGINT) UNION ALL
-               SELECT id FROM messages
-               WHERE chain = :chain AND checksum = :checksum AND cause IS NOT NULL)
-  AND m.id > :renewed AND m.sent_at > :since AND m.sender = :sender AND m.purpose = 'message'
+-- name: same_text
+SELECT 1 FROM messages m JOIN deliveries d ON d.message = m.id AND d.agent = :agent
+WHERE m.id > :after AND m.sent_at > :since AND m.sender = :sender AND m.purpose = 'message'
   AND m.checksum = :checksum AND m.body = :body;
+
+-- name: repeats
+-- The limit keeps a sender that goes on repeating itself from getting slower each time.
+{threads.same_text} AND m.id = :chain
+UNION ALL
+{threads.same_text} AND m.chain = :chain AND m.cause IS NOT NULL
+LIMIT :limit;
