@@ -86,3 +86,25 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, capsys):
         with progress.shown("Pruning") as report:
             report(1, 4)
         assert b"Pruning:  25%" in seen.read(4096)
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+@pytest.mark.parametrize("age", ["0.001", "30", "0.00001m", "6M"])
+def test_prune_refuses_an_age_that_may_mean_days_or_months(cli, alice, bob, age):
+    alice.send("bob", "Keep me.")
+    bob.receive()[0].done()
+    assert "30d" in cli("prune", "--older-than", age, status=2).stderr
+    assert "Deleted 1 message" in cli("prune", "--older-than", "0.001s").stdout
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_plain_text_is_not_saved_under_the_name_of_a_compressed_file(cli, alice, tmp_path):
+    file = tmp_path / "mail.jsonl.gz"
+    assert "export | gzip >" in cli("export", str(file), status=1).stderr
+    assert not file.exists()
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_importing_a_backup_says_how_to_add_one(cli, alice, tmp_path):
+    cli("backup", copy := str(tmp_path / "copy"))
+    assert f"export --url {copy} | agentpost import -" in cli("import", copy, status=1).stderr

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import os
 import shlex
@@ -20,6 +21,8 @@ from agentpost.office import agents
 from agentpost.office.importing import Imported
 from agentpost.office.units import say_duration
 
+_PACKERS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
+
 
 def export(parser: Parser) -> Run:
     """Write agents, rules, mail and history as JSON Lines, while agents go on writing.
@@ -31,6 +34,9 @@ def export(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         desk, path = options.desk(arguments), arguments.file
+        if packer := _PACKERS.get(os.path.splitext(path)[1].lower()):
+            hint = f"To compress it: agentpost export | {packer} > {shlex.quote(path)}"
+            raise Invalid("An export is plain text, whatever its name.", hint, code="file")
         options.stop_on_sigterm()
         with progress.shown("Exporting", " lines") as report:
             if path == "-":
@@ -56,6 +62,11 @@ def import_(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         desk, path = options.desk(arguments), arguments.file
+        if path != "-" and os.path.isdir(path):
+            hint = (
+                f"To add a backup: agentpost export --url {shlex.quote(path)} | agentpost import -"
+            )
+            raise Invalid(f"{path} is a folder, not an export.", hint, code="file")
         with (
             _file_errors("read", "standard input" if path == "-" else path),
             _rereadable(path) as file,
@@ -102,7 +113,7 @@ def prune(parser: Parser) -> Run:
     so a repeated send is still recognised.
     """
     add = parser.add_argument
-    add("--older-than", required=True, type=options.duration, metavar="D", help="such as 30d")
+    add("--older-than", required=True, type=_age, metavar="D", help="such as 30d")
     add("--dry-run", action="store_true", help="only count what would be deleted")
 
     def run(arguments: Arguments) -> None:
@@ -117,6 +128,17 @@ def prune(parser: Parser) -> Run:
         output.show(arguments.json, shown, text)
 
     return run
+
+
+def _age(text: str) -> float:
+    """Read as usual, `30` and `6m` would delete nearly all for one who meant days or months."""
+    age = options.duration(text)
+    if age and not text.strip().lower().endswith(("s", "h", "d", "w")):
+        raise argparse.ArgumentTypeError(
+            f"{text[:40]!r} could be misread, and pruning cannot be undone. "
+            "Give seconds, hours, days or weeks, as in 90s, 12h, 30d or 26w"
+        )
+    return age
 
 
 def _counted(messages: int, names: int) -> str:
