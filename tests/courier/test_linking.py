@@ -154,3 +154,23 @@ def test_with_no_links_the_courier_is_not_even_imported(alice, url):
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed.strip() == "['agentpost.courier.desk']"
+
+
+def test_the_notices_of_an_earlier_link_are_no_problem_to_the_next(hermes, py, folder, url, cli):
+    hermes.write("Not text: \0", hermes.NOTICE)
+    sync(url)
+    assert len(hermes.mail("postmaster")) == 1
+    at_desk(linking.unlink, url, str(folder))
+
+    other = str(folder.parent / "another post office")
+    link(other, folder, "hermes", deliver_unread=True)
+    sync(other)
+    (standing,) = at_desk(linking.linked, other)
+    assert len(standing.problems) == 1 and "postmaster" not in standing.problems[0].cause
+    cli("import", "-", "--url", f"{other} 2", input=cli("export", "--url", other).stdout)
+
+
+def test_a_record_with_no_sender_is_reported_as_such(folder, url):
+    save(folder / "pm.json", '[{"id": "1", "content": "Hello"}]')
+    (problem,) = link(url, folder).carried.problems
+    assert "who sent it" in problem.cause

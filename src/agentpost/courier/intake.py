@@ -11,6 +11,7 @@ from agentpost.courier.mail import FOLLOWED, Entry, Found, LinkRow, Step
 from agentpost.errors import Error, Invalid, NotFound, Refused
 from agentpost.office import checks, claims, envelope, ids, limits, markers, replies, sending
 from agentpost.office.model import Draft, Kind, Purpose
+from agentpost.office.names import POSTMASTER, fold
 from agentpost.office.operation import operation
 from agentpost.office.rows import AgentRow
 from agentpost.office.transaction import Transaction
@@ -35,6 +36,14 @@ def take_in(tx: Transaction, link: LinkRow, batch: list[Found]) -> list[Result |
 
 
 def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
+    if not found.sender:
+        raise Invalid("It does not say who sent it.", 'Give it a "from".', code="invalid_name")
+    place = (link.id, found.box, found.name, found.digest)
+    if fold(found.sender) == POSTMASTER and _is_history(link, found):
+        # A notice from an earlier link. It is no agent's mail, so the entry names no message.
+        entry = Entry(*place, "settled", 0, POSTMASTER, found.recipient, tx.now)
+        ledger.move(tx, entry, "settled")
+        return "known"
     draft = _draft(found)
     checks.draft(draft, tx.rules)
     recipient = tx.agent(found.recipient)
@@ -51,11 +60,10 @@ def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
         tx.rows("messages.add_key", sender=sender.name, key=key, fingerprint="", **where)
     if before := ledger.entry(tx, link.id, found.box, found.name):
         _supersede(tx, before, draft if result == "posted" else None)
-    place = (link.id, found.box, found.name, found.digest)
     ledger.move(tx, Entry(*place, step, message, sender.name, recipient.name, tx.now), step)
     if step == "unread" and found.progress != "unread":
-        entry = ledger.entry(tx, link.id, found.box, found.name)
-        ledger.follow(tx, [(entry, found.progress)] if entry else [])
+        stored = ledger.entry(tx, link.id, found.box, found.name)
+        ledger.follow(tx, [(stored, found.progress)] if stored else [])
     return result
 
 
