@@ -5,8 +5,9 @@ from asyncio import run
 
 import pytest
 
+from agentpost.compat.bridge.command import main
 from agentpost.office import conversations, tokens, tracked_mail
-from bridge_api import AgentBridge, BridgeError
+from bridge_api import AgentBridge, BridgeError, get_bridge
 from tests.backends.http import served
 
 
@@ -67,3 +68,15 @@ def test_an_agents_token_speaks_for_no_one_else(bridge, office, su_er, monkeypat
     assert run(confined.ask("su-er", "hi")) == "carried"
     assert confined.tracker.get_history()[-1].reply == "carried"
     assert {m["sender"] for m in run(confined.get_history("su-er"))} == {"main"}
+
+
+@pytest.mark.parametrize("url", ["http"], indirect=True)
+def test_with_no_name_given_the_token_says_who_speaks(office, su_er, monkeypatch):
+    assert get_bridge().source_agent == "main"
+    office.join("tuan")
+    monkeypatch.setenv("AGENTPOST_TOKEN", office._desk.call(tokens.create_token, "tuan").secret)
+
+    assert (main(["list"]), main(["send", "su-er", "hi"])) == (0, 0)
+    assert [mail.sender for mail in su_er.peek()] == ["tuan"]
+    with pytest.raises(BridgeError, match=r"PERMISSION_DENIED.*tuan's, and cannot speak as main"):
+        AgentBridge("main")

@@ -17,6 +17,7 @@ from agentpost.compat.bridge.core import DEFAULT_MAX_RETRIES, BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, translating
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT, log
 from agentpost.compat.bridge.results import SendResult, session_of
+from agentpost.compat.bridge.seat import Seat
 from agentpost.compat.bridge.tools import Tool
 from agentpost.compat.bridge.tracker import MessageTracker
 from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn
@@ -188,13 +189,14 @@ class AgentBridge:
 
 
 def get_bridge() -> AgentBridge:
-    """The shared bridge, which speaks as AGENTPOST_AGENT, else as `main`."""
-    return _shared(os.environ.get("AGENTPOST_AGENT") or "main", address.resolve())
+    """The shared bridge, which speaks as AGENTPOST_AGENT, else the token's agent, else `main`."""
+    return _shared(address.resolve(), *map(os.environ.get, ("AGENTPOST_AGENT", "AGENTPOST_TOKEN")))
 
 
 @functools.cache
-def _shared(agent: str, _url: str) -> AgentBridge:
-    return AgentBridge(agent)
+def _shared(*_environment: str | None) -> AgentBridge:
+    with contextlib.closing((seat := Seat()).desk):
+        return AgentBridge(seat.name)
 
 
 async def ping(agent_id: str) -> bool:

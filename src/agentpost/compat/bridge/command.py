@@ -50,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="agent-bridge",
         description="Talk to other agents through the post office.",
         epilog="AGENTPOST_URL names the post office, and AGENTPOST_AGENT or --as who speaks "
-        "(default: main).",
+        "(default: the token's agent, else main).",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     made = {}

@@ -24,7 +24,7 @@ DEFAULT_RETRY_DELAY = 2.0
 
 
 class BridgeCore:
-    """Speaks as `source_agent`; by default AGENTPOST_AGENT, else `main`."""
+    """Speaks as `source_agent`; by default AGENTPOST_AGENT, else the token's agent, else `main`."""
 
     def __init__(
         self, config_path: str | os.PathLike[str] | None = None, *, source_agent: str | None = None

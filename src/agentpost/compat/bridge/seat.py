@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Concatenate, Self
 
 from agentpost.client import address
 from agentpost.compat.bridge.errors import translating
+from agentpost.errors import Invalid, Refused
 from agentpost.office import agents
 from agentpost.office.desk import P, R
 from agentpost.office.local import to_the_end
@@ -22,7 +24,8 @@ class Seat:
         with translating():
             self.url = address.resolve()
             self.desk = address.open_desk(self.url)
-        self._join(agent or os.environ.get("AGENTPOST_AGENT") or "main")
+            agent = agent or os.environ.get("AGENTPOST_AGENT") or self._token_holder()
+        self._join(agent or "main")
 
     def of(self, agent: str) -> Self:
         """The seat of another agent in the same post office."""
@@ -45,7 +48,23 @@ class Seat:
         """The same, without blocking the event loop."""
         return await to_the_end(lambda: self.call(operation, *a, **k))
 
+    def _token_holder(self) -> str | None:
+        if address.is_remote(self.url):
+            with contextlib.suppress(Invalid):  # An operator's token may name no one.
+                return self.desk.speaking_as(None).call(agents.whoami).name
+        return None
+
     def _join(self, agent: str) -> None:
         with translating():
-            self.name = self.desk.speaking_as(None).call(agents.join, agents.joinable(agent)).name
+            name = agents.joinable(agent)
+            try:
+                self.name = self.desk.speaking_as(None).call(agents.join, name).name
+            except Refused as refusal:
+                if (holder := self._token_holder()) is None:
+                    raise
+                raise Refused(
+                    f"The token is {holder}'s, and cannot speak as {name}.",
+                    f"Speak as {holder}, or set AGENTPOST_TOKEN to a token for {name}.",
+                    code=refusal.code,
+                ) from None
         self.desk = self.desk.speaking_as(self.name)
