@@ -208,4 +208,4 @@ def test_a_read_only_database_can_still_be_searched(url, office, alice):
 def test_without_psycopg_the_error_names_the_extra():
     code = "import sys; sys.modules['psycopg'] = None; import agentpost.cli.main as m; m.main()"
     command = [sys.executable, "-c", code, "agents", "--url", "postgresql:///nowhere"]
-    assert "agentpost[postgres]" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "'.[postgres]'" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -16,7 +16,7 @@ try:
 except ImportError as error:
     raise Unavailable(
         "A postgresql:// URL needs the psycopg library, which is not installed.",
-        "Install it with: pip install 'agentpost[postgres]'",
+        "Install agentpost with its extra. In its clone: pip install '.[postgres]'",
         code="missing_extra",
     ) from error
 
