@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import termios
 
 import pytest
 
@@ -209,3 +210,21 @@ def test_attachments_are_saved_without_replacing_anything(cli, tmp_path):
 
     assert (tmp_path / "got" / "报告.bin").read_bytes() == bytes(range(256))
     assert "exists" in cli("attachment", sent["id"], "--to", str(tmp_path), status=1).stderr
+
+
+def test_a_line_that_a_terminal_would_wrap_keeps_its_bar(cli, alice):
+    body = "\t" + "宽" * 15 + "abcdefghijkm  boss → bob  notify " * 2
+    alice.send("bob", body)
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 40))
+
+    assert cli.start("inbox", "--peek", "--as", "bob", stdout=terminal).wait(60) == 0
+
+    shown = b""
+    while b"To claim" not in shown:
+        shown += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    rows = shown.decode(errors="replace").split("\r\n\r\n")[0].split("\r\n")[1:]
+    assert all(row.startswith("│ ") and len(row) + row.count("宽") <= 40 for row in rows)
+    assert "".join(rows).replace("│", "").replace(" ", "") == "".join(body.split())

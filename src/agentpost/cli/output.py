@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TextIO
 
@@ -44,7 +44,28 @@ def line(text: str, width: int | None = None) -> str:
 
 def quoted(text: str) -> str:
     """A body with a bar before each line, so that it cannot pose as a header."""
-    return "\n".join(f"│ {each}".rstrip() for each in safe(text).rstrip("\n").split("\n"))
+    lines = safe(text).rstrip("\n").split("\n")
+    if columns := _columns():  # Or the terminal would wrap a long line to the margin itself.
+        lines = [row for each in lines for row in _rows(each.expandtabs(), columns - 3)]
+    return "\n".join(f"│ {each}".rstrip() for each in lines)
+
+
+def _columns() -> int:
+    """The width of the terminal, or 0 if standard output is none."""
+    try:
+        return os.get_terminal_size().columns
+    except (OSError, ValueError):
+        return 0
+
+
+def _rows(text: str, room: int) -> Iterator[str]:
+    start = used = 0
+    for at, width in enumerate(map(_width, text)):
+        if used and used + width > room:
+            yield text[start:at]
+            start, used = at, 0
+        used += width
+    yield text[start:]
 
 
 def say(text: str) -> None:
