@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -190,10 +191,9 @@ def test_waiters_take_no_thread_each_and_a_timer_wakes_only_its_own(api, office,
     assert set(looks) == {"a0"}
 
 
-def test_a_waiter_goes_on_listening_and_is_woken_though_a_bell_is_lost(url, office, monkeypatch):
+def test_a_waiter_goes_on_listening_and_is_woken_though_its_bell_is_gone(url, office, monkeypatch):
     from agentpost.office import presence
     from agentpost.office.local import LocalDesk
-    from agentpost.store.sqlite import doorbell
 
     monkeypatch.setattr(LocalDesk, "fallback", 0.05)
     monkeypatch.setattr(presence, "LIFETIME", 0.6)
@@ -202,7 +202,6 @@ def test_a_waiter_goes_on_listening_and_is_woken_though_a_bell_is_lost(url, offi
         eventually(lambda: listening(office, "Bob"))
         advance(url, 1000)
         eventually(lambda: listening(office, "Bob"))
-        with monkeypatch.context() as lost:
-            lost.setattr(doorbell, "ring", lambda *_: None)
-            office.agent("bob").send("bob", "Unannounced.")
+        shutil.rmtree(f"{url}/bells")
+        office.agent("bob").send("bob", "Unannounced.")
         assert waiter.recv(12) == b"HTTP/1.1 200"

@@ -7,18 +7,23 @@ import os
 from agentpost.office import presence
 from agentpost.office.operation import operation
 from agentpost.office.transaction import Transaction
+from agentpost.value import Value
+
+
+class Round(Value):
+    """The folded names of the agents that have mail, and the seconds to the next timer."""
+
+    with_mail: frozenset[str]
+    timer: float | None
 
 
 @operation("write", access="local")
-def make_round(tx: Transaction, waiting: frozenset[str], renew: bool) -> float | None:
-    """Ring for those of these folded names that have mail. Returns the seconds to the next timer.
-
-    With `renew`, this process's waiters under these names go on showing as listeners.
-    """
-    for (name,) in tx.rows("rounds.with_mail"):
-        if name in waiting:
-            tx.ring(name)
-    if renew and waiting:
+def make_round(tx: Transaction, renew: frozenset[str]) -> Round:
+    """Look for mail. This process's waiters under the folded names in `renew` go on listening."""
+    if renew:
         row = {"until": tx.now + int(presence.LIFETIME * 1000), "pid": os.getpid()}
-        tx.session.run_many("rounds.renew", [row | {"folded": name} for name in waiting])
-    return None if tx.next_timer is None else (tx.next_timer - tx.now) / 1000
+        tx.session.run_many("rounds.renew", [row | {"folded": name} for name in renew])
+    return Round(
+        with_mail=frozenset(name for (name,) in tx.rows("rounds.with_mail")),
+        timer=None if tx.next_timer is None else (tx.next_timer - tx.now) / 1000,
+    )

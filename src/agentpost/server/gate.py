@@ -68,7 +68,7 @@ class TokenDesk(CarryingDesk):
             return await super().wait_async(operation, seconds, *a, **k)
         desk, for_mail = self.acting_for(self.caller), OPERATIONS[operation].waits == "mail"
         desk._minded, desk.fallback = True, _IN_CASE if for_mail else self.fallback
-        with self._porter.minding(self.caller.agent if for_mail else None):
+        with self._porter.minding(self.caller.agent if for_mail else None) as desk.store:
             return await CarryingDesk.wait_async(desk, operation, seconds, *a, **k)
 
 

@@ -1,11 +1,12 @@
 """The porter watches the clock and the store for all of a server's waiters.
 
 A waiter on its own looks every few seconds, and at every timer in the post office. A thousand
-of them would keep a core busy, so here they sleep until they are rung.
+of them would keep a core busy, so here they sleep until they are rung, or the porter knocks.
 """
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import threading
 import time
@@ -14,7 +15,7 @@ from collections.abc import Iterator
 from agentpost.errors import Error
 from agentpost.office import names, presence, rounds
 from agentpost.office.local import LocalDesk
-from agentpost.store.interface import Store
+from agentpost.store.interface import Bell, Mode, Session, Store
 
 
 class Porter:
@@ -23,23 +24,24 @@ class Porter:
     def __init__(self, store: Store) -> None:
         self._desk = LocalDesk(store)
         self._change = threading.Condition()
-        self._waiters: dict[object, str] = {}
+        self._waiters: set[_Room] = set()
         self._on_duty = False
         self._round_at = 0.0
 
     @contextlib.contextmanager
-    def minding(self, reader: str | None) -> Iterator[None]:
-        """For the length of a wait. `reader` is the agent for whose mail it is, if it is."""
+    def minding(self, reader: str | None) -> Iterator[Store]:
+        """The store on which to make one wait: for the mail of `reader`, or for other news."""
+        room = _Room(self._desk.store, names.fold(reader or ""))
         with self._change:
-            self._waiters[waiter := object()] = names.fold(reader or "")
+            self._waiters.add(room)
             if not self._on_duty:
                 self._on_duty, self._round_at = True, time.monotonic() + self._desk.fallback
                 threading.Thread(target=self._work, name="porter", daemon=True).start()
         try:
-            yield
+            yield room
         finally:
             with self._change:
-                del self._waiters[waiter]
+                self._waiters.remove(room)
 
     def expect(self, seconds: float) -> None:
         """A timer falls due in so many seconds. A round then settles it, which rings."""
@@ -50,19 +52,80 @@ class Porter:
 
     def _work(self) -> None:
         renew_at = 0.0
-        while (waiting := self._next_round()) is not None:
-            renew = time.monotonic() >= renew_at
-            # The store's trouble reaches the waiters when they next look.
-            with contextlib.suppress(Error):
-                if (timer := self._desk.call(rounds.make_round, waiting, renew)) is not None:
-                    self.expect(max(timer, 0.001))
-                if renew:
-                    renew_at = time.monotonic() + presence.LIFETIME / 3
+        while rooms := self._next_round():
+            due = time.monotonic() >= renew_at
+            renew = frozenset(room.reader for room in rooms if due and room.reader)
+            try:
+                found = self._desk.call(rounds.make_round, renew)
+            except Error:  # The store's trouble reaches the waiters when they next look.
+                continue
+            if due:
+                renew_at = time.monotonic() + presence.LIFETIME / 3
+            if found.timer is not None:
+                self.expect(max(found.timer, 0.001))
+            for room in rooms:
+                if room.reader in found.with_mail:
+                    room.knock()
 
-    def _next_round(self) -> frozenset[str] | None:
+    def _next_round(self) -> list[_Room]:
         with self._change:
             while (pause := self._round_at - time.monotonic()) > 0:
                 self._change.wait(pause)
             self._round_at = time.monotonic() + self._desk.fallback
             self._on_duty = bool(self._waiters)
-            return frozenset(self._waiters.values()) - {""} if self._on_duty else None
+            return list(self._waiters)
+
+
+class _Room:
+    """The store as one waiter sees it: the same, but that a knock does what its bell does."""
+
+    def __init__(self, store: Store, reader: str) -> None:
+        self._store, self.location, self.reader = store, store.location, reader
+        self._loop = asyncio.get_running_loop()
+        self._bell: _Interruptible | None = None
+
+    def knock(self) -> None:
+        """From any thread. It does not pass through the doorbell, which may be what is broken."""
+        if self._bell is not None:
+            with contextlib.suppress(RuntimeError):  # The event loop has closed.
+                self._loop.call_soon_threadsafe(self._bell.interrupt)
+
+    def bell(self, channel: str) -> Bell:
+        self._bell = _Interruptible(self._store.bell(channel))
+        return self._bell
+
+    def begin(self, mode: Mode) -> Session:
+        return self._store.begin(mode)
+
+    def create(self) -> None:
+        self._store.create()
+
+    def close(self) -> None:
+        self._store.close()
+
+
+class _Interruptible:
+    """A bell whose sleep can be cut short. If the waiter is awake, the next round tries again."""
+
+    def __init__(self, bell: Bell) -> None:
+        self._bell = bell
+        self._sleep: asyncio.Timeout | None = None
+
+    def interrupt(self) -> None:
+        if self._sleep is not None and not self._sleep.expired():
+            self._sleep.reschedule(0)
+
+    async def wait_async(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(None) as self._sleep:
+                await self._bell.wait_async(seconds)
+        except TimeoutError:
+            await self._bell.wait_async(0)  # A bell mends itself at the end of a whole wait.
+        finally:
+            self._sleep = None
+
+    def wait(self, seconds: float) -> None:
+        self._bell.wait(seconds)
+
+    def close(self) -> None:
+        self._bell.close()
