@@ -143,6 +143,7 @@ def test_piped_text_is_the_same_however_it_was_saved(cli, piped):
         (["send", "bob", "x", "--thread", "nope"], None, 1, "unknown_message"),
         (["send", "bob", "x", "--url", "redis://x"], None, 1, "invalid_url"),
         (["send", "bob", "x", "--delay", "nan"], None, 2, "usage"),
+        (["log", "--since", "2026"], None, 2, "usage"),
         (["send", "bob"], None, 2, "usage"),
         (["sned", "bob", "x"], None, 2, "usage"),
         (["join", "carol", "a b"], None, 1, "invalid_name"),

@@ -19,7 +19,7 @@ def link(parser: Parser) -> Run:
 
     agentpost link ~/.shared-mailbox --reads-here hermes
     """
-    parser.add_argument("folder", nargs="?", metavar="FOLDER")
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help="default: list the links")
     parser.add_argument(
         "--reads-here",
         action="append",
@@ -54,7 +54,7 @@ def link(parser: Parser) -> Run:
 
 def unlink(parser: Parser) -> Run:
     """Part a folder from the post office. Its files stay, and so does the history."""
-    parser.add_argument("folder", metavar="FOLDER")
+    parser.add_argument("folder", metavar="FOLDER", help="a linked folder")
 
     def run(arguments: Arguments) -> None:
         moved = linking.unlink(options.desk(arguments), arguments.folder)

@@ -124,7 +124,8 @@ def moment(text: str) -> datetime:
     except (ValueError, OverflowError):
         pass
     try:
-        return datetime.now(UTC) - timedelta(seconds=seconds(text))
+        # A bare number might be meant as a year or as days, so it is not taken for seconds.
+        return datetime.now(UTC) - timedelta(seconds=seconds("" if text.isdecimal() else text))
     except Invalid:
         raise argparse.ArgumentTypeError(
             f"{text[:40]!r} is no time. Give the likes of 2026-04-15, '2026-04-15 09:30', "
