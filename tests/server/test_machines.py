@@ -8,7 +8,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections import Counter
 
 import pytest
@@ -22,11 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.postgres, pytest.mark.timeout(600)]
 # Root needs no user namespace, and in one could not open the folder of the database's socket.
 UNPRIVILEGED = os.geteuid() != 0
 
-OPEN_MAIL = """
-SELECT agent, message = (SELECT max(id) FROM agentpost.messages
-                         WHERE recipients = agent AND sent_at <= %(crash)s)
-FROM agentpost.deliveries WHERE state <> 'done'
-"""
+OPEN_MAIL = "SELECT agent, state FROM agentpost.deliveries WHERE state <> 'done'"
 ANSWERER = """
 import agentpost
 me = agentpost.connect().agent()
@@ -138,7 +133,6 @@ def test_nothing_is_lost_or_doubled(tmp_path):
             servers[victim] = serve(victim)
             let_them_talk()
             postgres.server().stop(mode)
-            crash = time.time() * 1000
             postgres.server().start()
         let_them_talk()
         stop.touch()
@@ -151,6 +145,4 @@ def test_nothing_is_lost_or_doubled(tmp_path):
         assert Counter(body for (body,) in stored) == Counter(
             [*asked, *(f"answer to {question}" for question in asked)]
         )
-        # Collecting an answer is not synced. The crash may undo each asker's last one, and only it.
-        left = postgres.execute(store, OPEN_MAIL, {"crash": crash})
-        assert set(left) <= {("ann", True), ("cat", True)} and len(left) == len(set(left))
+        assert postgres.execute(store, OPEN_MAIL) == []

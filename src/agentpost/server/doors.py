@@ -57,7 +57,7 @@ class Door:
     def _not_installed(self) -> NotFound:
         return NotFound(
             f"This server was installed without {self._extra}.",
-            f"On the server: pip install 'agentpost[{self._extra}]'",
+            f"In the server's clone of agentpost: pip install '.[{self._extra}]'",
             code="not_installed",
         )
 
