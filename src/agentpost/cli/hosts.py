@@ -34,7 +34,7 @@ def connect(parser: Parser) -> Run:
     agentpost connect openclaw --as planner --profile main --dry-run
     """
     add = parser.add_argument
-    add("host", metavar="HOST", type=lambda name: _ALIASES.get(name.lower(), name.lower()))
+    add("host", metavar="HOST", type=_host, help="openclaw, hermes, claude, codex, or any other")
     add("--profile", metavar="ID", help="the OpenClaw agent, or the Hermes or Codex profile")
     add("--folder", type=Path, default=Path(), help="where it is woken (default: here)")
     add("--about", metavar="TEXT", help="what the agent is for; others see it")
@@ -82,7 +82,7 @@ def disconnect(parser: Parser) -> Run:
 
     agentpost disconnect --as reviewer
     """
-    parser.add_argument("host", nargs="?", metavar="HOST", help="not needed; checked if given")
+    parser.add_argument("host", nargs="?", type=_host, metavar="HOST", help="checked if given")
     parser.add_argument("--dry-run", action="store_true", help="only say what would change")
 
     def run(arguments: Arguments) -> None:
@@ -90,8 +90,8 @@ def disconnect(parser: Parser) -> Run:
 
         url, agent = address.resolve(arguments.url), _agent(arguments)
         old, changes = connecting.disconnect(url, agent, dry_run=True)
-        place, host = connecting.place_of(old), (arguments.host or old.host).lower()
-        if _ALIASES.get(host, host) != old.host:
+        place = connecting.place_of(old)
+        if arguments.host not in (None, old.host):
             raise Invalid(f"{old.agent} is connected to {place}.", f"Leave out {arguments.host}.")
         if not arguments.dry_run:
             old, changes = connecting.disconnect(url, agent)
@@ -145,6 +145,10 @@ def run_hosts(arguments: Arguments) -> int | None:
     with stopping_on_signals(wakers.stop) as caught:
         wakers.run()
     return 128 + caught[0] if caught else 0
+
+
+def _host(name: str) -> str:
+    return _ALIASES.get(name.lower(), name.lower())
 
 
 def _senders(text: str) -> list[str]:
