@@ -29,6 +29,7 @@ import socket, subprocess
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 test, listener = socket.socket(fileno=0), socket.create_server(("127.0.0.1", 0))
 socket.send_fds(test, [b"."], [listener.fileno()])
+listener.close()
 test.recv(1)
 """
 

@@ -1,5 +1,6 @@
 """A person works in a host's terminal, driven here through tmux, and mail comes."""
 
+import contextlib
 import json
 import re
 
@@ -29,7 +30,8 @@ class Terminal:
         self.tmux("new-session", "-d", "-x", "150", "-y", "80", host)
         if host == "codex":
             self.shows("Trust all and continue")
-            self.tmux("send-keys", "2", "Enter")
+            self.press("2", until=r"› 2\.|for shortcuts")
+            self.press("Enter", until="for shortcuts")
         if host == "hermes":
             for event in ("pre_llm_call", "post_tool_call"):
                 self.shows(rf"(?s){event}.*Allow this hook")
@@ -48,6 +50,19 @@ class Terminal:
             eventually(lambda: re.search(pattern, self.tmux("capture-pane", "-p")), 120)
         except AssertionError:
             pytest.fail(f"No {pattern!r} in:\n{self.tmux('capture-pane', '-p')}")
+
+    def press(self, key, until):
+        """Codex drops the keys that come just after it has drawn a dialog."""
+
+        def took():
+            if found := re.search(until, self.tmux("capture-pane", "-p")):
+                return found
+            self.tmux("send-keys", key)
+            with contextlib.suppress(AssertionError):
+                eventually(lambda: re.search(until, self.tmux("capture-pane", "-p")), 3)
+            return None
+
+        eventually(took, 120)
 
     def say(self, text, until):
         self.tmux("send-keys", "-l", text)
