@@ -33,7 +33,7 @@ DAMAGE = {
     "zeros": (lambda line: b"\0" * len(line), "malformed"),
     "not a record": (lambda line: b"[1]", "Expected `object`"),
     "finished yet due": (lambda line: line.replace(b'"unread"', b'"done"'), "cannot be ready"),
-    "deep": (lambda line: line.replace(b'"data":{', b'"data":{"a":' + b"[" * 10**5), "deep"),
+    "deep": (lambda line: line.replace(b'"data":{', b'"data":{"a":' + b"[" * 10**6), "deep"),
     "NUL": ({"body": "a\0"}, "NUL"),
     "surrogate": ({"body": "\ud800x and more"}, "surrogate"),
     "NUL in data": ({"data": {"a": "\0"}}, "NUL"),

@@ -30,13 +30,17 @@ def signature(name, function):
             yield f"{name}({each.name}{at}{', required' * (each.default is each.empty)})"
 
 
+def is_ours(thing):
+    return getattr(thing, "__module__", "").startswith("agentpost")
+
+
 def members(name, kind):
     yield name
     if dataclasses.is_dataclass(kind):
         yield from (f"{name}.{field.name}" for field in dataclasses.fields(kind))
-    elif inspect.isfunction(kind.__init__) and kind.__name__ not in NOT_CONSTRUCTED:
+    elif is_ours(kind.__init__) and kind.__name__ not in NOT_CONSTRUCTED:
         yield from signature(name, kind.__init__)
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("agentpost")]
+    ours = filter(is_ours, kind.__mro__)
     for member in {each for base in ours for each in vars(base) if not each.startswith("_")}:
         value = inspect.getattr_static(kind, member)
         if inspect.isfunction(value):

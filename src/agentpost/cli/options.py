@@ -26,17 +26,18 @@ class Usage(Error):
     code = "usage"
 
 
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str, **options: Any) -> None:
-        # A fixed width spares every command the import of shutil.
-        super().__init__(prog, max_help_position=30, width=100, **options)
-
-
 class Parser(argparse.ArgumentParser):
     """Takes no abbreviations, which a later option would break, and raises `Usage`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"formatter_class": _Formatter, "allow_abbrev": False, **options})
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(**{"formatter_class": layout, "allow_abbrev": False, **options})
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        """Add it through its group. The parser itself would build a help formatter each time,
+        and import shutil for it, and from Python 3.14 on dataclasses too."""
+        group = self._optionals if names[0].startswith("-") else self._positionals
+        return group.add_argument(*names, **options)
 
     def read(self, words: list[str]) -> Arguments:
         """Parse a command's words. Options may stand between its other arguments."""
