@@ -1,7 +1,8 @@
 """The queue for writers.
 
-SQLite's own busy handler sleeps and tries again, which wastes the gaps and starves some writers.
-Behind an flock, the kernel wakes a waiter the moment that the holder is done, or is killed.
+A writer that finds the lock taken first sleeps and tries again, since a change of writer at every
+transaction, each with cold caches, costs a third of the rate. SQLite goes on like that, and
+starves some for seconds. Here, after 80 ms, the kernel wakes a waiter as soon as the lock is free.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import time
 
 from agentpost.errors import Unavailable
 
@@ -17,6 +19,8 @@ if sys.platform != "win32":
 
 PATIENCE = 60.0
 """Seconds for which a writer waits its turn."""
+
+_PAUSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 
 
 def busy(folder: str) -> Unavailable:
@@ -45,10 +49,13 @@ class WriteLock:
                 self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
             except OSError:
                 return  # SQLite is about to meet the same fault, and has a name for it.
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._queue(self._descriptor)
+        for pause in _PAUSES:
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return
+            except BlockingIOError:
+                time.sleep(pause)
+        self._queue(self._descriptor)
 
     def _queue(self, descriptor: int) -> None:
         # flock has no timeout, so a thread waits in our place, on a second handle to the lock.
