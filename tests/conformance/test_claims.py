@@ -135,7 +135,9 @@ def test_failures_back_off_and_end_in_a_dead_letter_that_can_be_retried(office, 
 
     (notice,) = alice.receive(limit=9)
     (letter,) = office.dead()
-    assert "still locked" in notice.body and f"agentpost retry {sent.id}" in notice.body
+    assert f"agentpost retry {sent.id}" in notice.body and letter.delivery.reason == "still locked"
+    # A notice may wake a host, so it does not carry words that came over HTTP.
+    assert ("still locked" in notice.body) == (sent.origin == "local")
     assert (letter.message.id, letter.delivery.attempts) == (sent.id, 3)
     assert office.status(sent.id).status == "failed"
     office.retry(sent.id)
@@ -150,7 +152,8 @@ def test_mail_that_kills_every_reader_ends_as_a_dead_letter(office, alice, bob, 
 
     assert bob.receive() == []
     assert office.status(sent.id).status == "failed"
-    assert "lease ran out" in alice.receive()[0].body
+    assert alice.receive()[0].data["rule"] == "dead"
+    assert "lease ran out" in office.dead()[0].delivery.reason
 
 
 def test_an_outage_uses_no_attempt_and_backs_off_five_minutes_at_most(alice, bob, later):

@@ -134,7 +134,7 @@ class _Importer:
         value = settings.parse(tx, name, checks.text(text, "The value", 100_000))
         if name in settings.SIZES and isinstance(value, int):
             self._allow(name, value)
-        own = dict(tx.rows("office.settings")).get(name)
+        own = next((kept for known, kept in tx.rows("office.settings") if known == name), None)
         if own is None and not self._in_use:
             tx.rows("office.set", name=name, value=json.dumps(value))
             tx.rows("office.revise")

@@ -23,7 +23,8 @@ def ends_thread(body: str) -> bool:
 
 def _split(body: str) -> tuple[list[str], str]:
     """The fields of agent-bridge's header, if there is one, and what is said below it."""
-    header, rest = [], body.strip()
+    header: list[str] = []
+    rest = body.strip()
     while rest.startswith("[") and len(header) < 50:
         line, _, below = rest.partition("\n")
         name, colon, _ = line[1:].partition(":")

@@ -33,7 +33,7 @@ def dead(tx: Transaction, delivery: DeliveryRow) -> None:
         "Dead",
         f"{delivery.agent} did not finish it in {delivery.attempts} attempts. It is kept; to try "
         f"again: agentpost retry {ids.show(delivery.message)}\n\n"
-        f"The last failure: {delivery.reason[-2000:] or 'no reason was given'}",
+        f"{_last_failure(tx, delivery)}",
     )
 
 
@@ -71,7 +71,7 @@ def paused(tx: Transaction, agent: AgentRow, last: DeliveryRow) -> None:
             f"{agent.name} failed {tx.rules.breaker_failures} different messages in a row. Its "
             f"mail is kept, and one message is tried every {say_duration(tx.rules.breaker_pause)} "
             f"until it succeeds. Once it is mended: agentpost resume {agent.name}\n\n"
-            f"The last failure: {last.reason[-2000:] or 'no reason was given'}",
+            f"{_last_failure(tx, last)}",
         )
 
 
@@ -104,6 +104,13 @@ def tell(
 def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> None:
     if message := tx.find_message(delivery.message):
         tell(tx, message, what.lower(), f"{what}: {_naming(message, delivery.agent)}", body)
+
+
+def _last_failure(tx: Transaction, delivery: DeliveryRow) -> str:
+    """A notice wakes any host, so it does not quote an outsider, whose own mail might not."""
+    if tx.caller.origin != "local":
+        return f"For the last failure: agentpost status {ids.show(delivery.message)}"
+    return f"The last failure: {delivery.reason[-2000:] or 'no reason was given'}"
 
 
 def _naming(message: MessageRow, recipient: str) -> str:

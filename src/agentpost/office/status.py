@@ -51,7 +51,8 @@ def status(tx: Transaction, id: str) -> Status:
         for delivery in tx.deliveries("deliveries.of", message=found.id)
         if tx.reader in (None, found.sender, delivery.agent)
     )
-    overall = next((s for s in _BY_URGENCY if any(d.status == s for d in deliveries)), "done")
+    present = [name for name in _BY_URGENCY if any(d.status == name for d in deliveries)]
+    overall: StatusName = present[0] if present else "done"
     return Status(id=ids.show(found.id), status=overall, deliveries=deliveries)
 
 
