@@ -88,7 +88,7 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
         fault = f"No answer within {say_duration(timeout)}: {who} {progress}."
         return Timeout(fault, stands, id=question)
     code, fault, hint = {
-        "held": ("held", f"is held, because {reason}", "A person can release it: agentpost held"),
+        "held": ("held", f"or its reply is held, as {reason}", "To release it: agentpost held"),
         "failed": ("dead", f"is dead ({reason})", f"To try again: agentpost retry {question}"),
         "expired": ("expired", "has expired", f"To deliver it still: agentpost retry {question}"),
         "cancelled": ("cancelled", "was cancelled", ""),
