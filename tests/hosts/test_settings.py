@@ -4,6 +4,7 @@ import json
 import stat
 
 import pytest
+import yaml
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
@@ -42,6 +43,14 @@ def test_edits_can_be_repeated_and_undone_to_the_byte(tmp_path, format):
     assert settings.plan(record, edits(file, format)) == ([], record)
     go(record, [])
     assert file.read_text() == USERS[format]
+
+
+@pytest.mark.parametrize("text", ["no", "Yes", "on", "null", "007", "1_000", "1:30", "2026-12-25"])
+def test_text_stays_text_for_a_host_that_reads_the_older_yaml(tmp_path, text):
+    file = tmp_path / "settings"
+    file.write_text("colour: no\n")
+    go([], [Edit(str(file), "yaml", "tools", {"args": ["--as", text]}, ("post",))])
+    assert yaml.safe_load(file.read_text()) == {"colour": False, "post": {"args": ["--as", text]}}
 
 
 @pytest.mark.parametrize("format", [*USERS, "json5"])

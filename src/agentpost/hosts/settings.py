@@ -133,18 +133,30 @@ def _do(settings: Any, edit: Edit) -> Edit:
             raise _unusable(edit.file, f'"{key}" is not a table')
     found += last in table
     previous = table.get(last)
+    value = _quoted(edit.value) if edit.format == "yaml" else copy.deepcopy(edit.value)
     if not edit.append:
-        table[last] = copy.deepcopy(edit.value)
+        table[last] = value
         return replace(edit, previous=json.loads(json.dumps(previous, default=str)), found=found)
     if previous is None:
-        table[last] = [copy.deepcopy(edit.value)]
+        table[last] = [value]
     elif not isinstance(previous, list):
         raise _unusable(edit.file, f'"{last}" is not a list')
     elif edit.value in previous:
         return replace(edit, previous=edit.value, found=found)
     else:
-        previous.append(copy.deepcopy(edit.value))
+        previous.append(value)
     return replace(edit, found=found)
+
+
+def _quoted(value: Any) -> Any:
+    """A copy whose strings stay strings in YAML 1.1, where a bare `no` is false and `1:30` is 90."""
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+    if isinstance(value, dict):
+        return {key: _quoted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_quoted(each) for each in value]
+    return DoubleQuotedScalarString(value) if isinstance(value, str) else value
 
 
 def _undo(settings: Any, edit: Edit) -> None:
