@@ -60,6 +60,7 @@ def _profile(work: Callable[[Agentpost], None]) -> Counter[str]:
 def main() -> None:
     _time(SqliteStore, "begin", lambda *_: "lock and begin")
     _time(Session, "rows", _statement)
+    _time(Session, "put", _statement)
     _time(Session, "run_many", _statement)
     _time(
         Session, "commit", lambda it, _: "synced commit" if it._store._synced else "other commits"

@@ -128,7 +128,7 @@ def entry(tx: Transaction, link: int, box: str, name: str) -> Entry | None:
 
 def move(tx: Transaction, each: Entry, step: Step) -> None:
     """Stores an entry at a step."""
-    tx.rows("folders.enter", **each._replace(step=step, since=tx.now)._asdict())
+    tx.session.put("folders.enter", each._replace(step=step, since=tx.now))
 
 
 def finish(tx: Transaction, each: Entry, step: Step = "settled") -> None:

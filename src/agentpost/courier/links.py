@@ -112,7 +112,7 @@ def _save(tx: Transaction, link: LinkRow, event: str) -> None:
             ledger.unreserve(tx, each)
         else:  # What is in the folder stays there.
             ledger.finish(tx, each, "skipped" if each.step == "unread" else "settled")
-    tx.rows("folders.save_link", **link._asdict())
+    tx.session.put("folders.save_link", link)
     tx.rows("office.revise")
     tx.record(event, None, detail=link.path)
     for row in tx.rows("agents.all"):
@@ -156,7 +156,7 @@ def register(tx: Transaction, path: str, name: str) -> AgentRow:
 @operation("write", access="local")
 def end_round(tx: Transaction, link: LinkRow, problems: Sequence[Problem]) -> None:
     """Stores the notes and reports new problems in one step, so that each is reported once."""
-    tx.rows("folders.save_link", **link._asdict())
+    tx.session.put("folders.save_link", link)
     for problem in problems:
         detail = problem.within(link.path)
         sender = tx.find_agent(problem.sender) if problem.sender else None

@@ -149,7 +149,7 @@ def _do(settings: Any, edit: Edit) -> Edit:
 
 
 def _quoted(value: Any) -> Any:
-    """A copy whose strings stay strings in YAML 1.1, where a bare `no` is false and `1:30` is 90."""
+    """A copy whose text stays text in YAML 1.1, where a bare `no` is false and `1:30` is 90."""
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
     if isinstance(value, dict):

@@ -31,7 +31,7 @@ def join(
         )
     if tx.find_agent(name) is None:
         new = AgentRow((names.fold(name), name, "", tx.now, None, 0, 0, 0, None, "", *[None] * 3))
-        tx.rows("agents.add", **vars(new))
+        tx.session.put("agents.add", new)
         tx.record("joined", name)
     agent = tx.agent(name)
     if about is not None:

@@ -130,7 +130,7 @@ def find(tx: Transaction, id: str) -> ConversationRow:
 
 def save(tx: Transaction, row: ConversationRow) -> None:
     """Store a conversation."""
-    tx.rows("tracking.save_conversation", **row._asdict())
+    tx.session.put("tracking.save_conversation", row)
 
 
 def as_turn(tx: Transaction, row: ConversationRow, draft: Draft) -> Draft:

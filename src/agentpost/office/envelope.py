@@ -44,7 +44,7 @@ def compose(
 
 def store(tx: Transaction, message: MessageRow, draft: Draft) -> None:
     """Write the message, its attachments and its line of the history."""
-    tx.session.rows("messages.add", message._asdict())
+    tx.session.put("messages.add", message)
     for file in draft.files:
         tx.rows("messages.attach", message=message.id, name=file.name, content=file.content)
     tx.record("sent", message.sender, message.id)

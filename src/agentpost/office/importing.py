@@ -158,7 +158,7 @@ class _Importer:
                 raise Invalid(f"The post office has another message with the id {record.id}.")
             self._known += 1
             return
-        tx.session.rows("messages.add", message._asdict())
+        tx.session.put("messages.add", message)
         for file in draft.files:
             tx.rows("messages.attach", message=message.id, name=file.name, content=file.content)
         for delivery in deliveries:

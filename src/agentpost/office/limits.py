@@ -22,7 +22,7 @@ def thread_row(tx: Transaction, id: int) -> ThreadRow:
 
 def save_thread(tx: Transaction, thread: ThreadRow) -> None:
     """Store a thread's settings."""
-    tx.rows("threads.save", **thread._asdict())
+    tx.session.put("threads.save", thread)
 
 
 def max_turns(tx: Transaction, thread: ThreadRow) -> int:
@@ -54,14 +54,14 @@ def spend(tx: Transaction, message: MessageRow, chain: ChainRow) -> None:
     spent = chain._replace(
         messages=chain.messages + 1, echoes=chain.echoes + _is_echo(tx, message, chain)
     )
-    tx.rows("threads.save_chain", **spent._asdict())
+    tx.session.put("threads.save_chain", spent)
 
 
 def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
     """Give the conversation fresh budgets, counted from this message on."""
     chain = chain_row(tx, message)
     fresh = ChainRow(chain.id, 1, 0, max(chain.base_depth, message.depth - 1), tx.last_id)
-    tx.rows("threads.save_chain", **fresh._asdict())
+    tx.session.put("threads.save_chain", fresh)
     thread = thread_row(tx, message.thread)
     if turn > max_turns(tx, thread):
         thread = thread._replace(max_turns=turn - 1 + tx.rules.max_turns)

@@ -35,7 +35,7 @@ def register(
     """Add or renew one of the caller's listeners, and return until when it counts."""
     until = tx.now + int(LIFETIME * 1000)
     row = ListenerRow(tx.me.name, id, slots, int(busy), question, _machine(), os.getpid(), until)
-    tx.rows("agents.listen", **row._asdict())
+    tx.session.put("agents.listen", row)
     return until
 
 

@@ -162,7 +162,7 @@ def new_row(tx: Transaction, run_id: str, target: str, session_key: str) -> Trac
 
 def save(tx: Transaction, row: TrackedRow) -> None:
     """Store an entry."""
-    tx.rows("tracking.save", **row._asdict())
+    tx.session.put("tracking.save", row)
 
 
 def entries(tx: Transaction, query: str, agent: str | None = None, **where: object) -> list[Entry]:

@@ -76,7 +76,7 @@ class Transaction:
         if self._writes:
             for agent, loaded in self._agents.values():
                 if tuple(vars(agent).values()) != loaded:
-                    self.session.rows("agents.save", vars(agent))
+                    self.session.put("agents.save", agent)
         self.session.commit(channels)
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
@@ -183,25 +183,24 @@ class Transaction:
 
     def add(self, delivery: DeliveryRow) -> None:
         """Store a new delivery."""
-        self.session.rows("deliveries.add", delivery._asdict())
+        self.session.put("deliveries.add", delivery)
         self._count(delivery, +1)
         if delivery.state == "unread":
             self.ring(delivery.agent)
 
     def change(self, old: DeliveryRow, **changes: Any) -> DeliveryRow:
         """Change a delivery. One that is no longer open has no timers."""
-        row = old._asdict()
-        row.update(changes)
-        if row["state"] != old.state:
-            row["changed_at"] = self.now
-        if row["state"] == "unread":
+        state = changes.get("state", old.state)
+        if state != old.state:
+            changes["changed_at"] = self.now
+        if state == "unread":
             self.ring(old.agent)
-        elif row["state"] != "in_progress":
-            row["due_at"] = row["report_at"] = None
+        elif state != "in_progress":
+            changes["due_at"] = changes["report_at"] = None
             if old.asker:
                 self.ring(old.asker)
-        self.session.rows("deliveries.save", row)
-        new = DeliveryRow._make(row.values())
+        new = DeliveryRow._make(map(changes.get, old._fields, old))
+        self.session.put("deliveries.save", new)
         self._count(old, -1)
         self._count(new, +1)
         return new

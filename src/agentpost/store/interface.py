@@ -20,6 +20,9 @@ class Session(Protocol):
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run the query named `file.name`, and return its rows, if any."""
 
+    def put(self, query: str, row: object) -> None:
+        """Run a named query that returns nothing, and takes its parameters from a row's fields."""
+
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run the named query once for each set of parameters."""
 

@@ -50,6 +50,10 @@ class Session:
             self._send()
         return []
 
+    def put(self, query: str, row: object) -> None:
+        """Run a named query on a row's fields."""
+        self.rows(query, {name: getattr(row, name) for name in dialect.statement(query).parameters})
+
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run a named query for each set of parameters."""
         for each in parameters:

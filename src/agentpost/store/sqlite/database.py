@@ -13,7 +13,9 @@ from agentpost.store.sqlite import filesystem
 from agentpost.store.sqlite.writelock import PATIENCE, busy
 
 _APPLICATION_ID = int.from_bytes(b"AgPo")
-_SHORT_LOG = 512 * 1024
+_PAGE = 1024
+"""A commit changes a few bytes in each of five or six pages, and writes and syncs them whole."""
+_SHORT_LOG = 200 * _PAGE
 
 
 def path(folder: str) -> str:
@@ -41,6 +43,7 @@ def create(folder: str) -> None:
         os.close(os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
         connection = apsw.Connection(draft)
         try:
+            connection.pragma("page_size", _PAGE)
             connection.pragma("journal_mode", "memory")
             connection.pragma("application_id", _APPLICATION_ID)
             _upgrade(connection)

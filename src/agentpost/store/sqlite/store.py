@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
+import re
 import threading
 import weakref
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import apsw
 
@@ -15,6 +18,13 @@ from agentpost.store.sqlite import database, doorbell
 from agentpost.store.sqlite.writelock import WriteLock
 
 QUERIES = sql.Queries(os.path.dirname(__file__))
+
+
+@functools.cache
+def _by_position(query: str) -> tuple[str, Callable[[object], Row]]:
+    """A query, and what picks its parameters from a row, in the order in which SQLite counts."""
+    text = QUERIES[query]
+    return text, operator.attrgetter(*dict.fromkeys(re.findall(r":(\w+)", text)))
 
 
 class SqliteStore:
@@ -126,6 +136,14 @@ class Session:
         """Run a named query."""
         try:
             return self._execute(QUERIES[query], parameters).fetchall()
+        except apsw.Error as error:
+            raise database.explain(error, self._store.location) from None
+
+    def put(self, query: str, row: object) -> None:
+        """Run a named query on a row's fields, which are bound by position, since that is quick."""
+        text, fields = _by_position(query)
+        try:
+            self._execute(text, fields(row))
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
