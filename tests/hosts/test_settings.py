@@ -8,6 +8,7 @@ import yaml
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
+from agentpost.hosts.host import mcp_server
 from agentpost.hosts.settings import Edit
 
 USERS = {
@@ -130,6 +131,18 @@ def test_a_linked_file_stays_linked_and_keeps_its_mode(tmp_path):
     assert link.is_symlink()
     assert "servers" in real.read_text()
     assert stat.S_IMODE(real.stat().st_mode) == 0o640
+
+
+@pytest.mark.parametrize("format", USERS)
+@pytest.mark.parametrize(
+    ("url", "token"), [("https://post.example", "ap_1"), ("postgresql://me:secret@db/post", "")]
+)
+def test_a_file_that_gets_a_token_or_password_is_made_private(tmp_path, format, url, token):
+    file = tmp_path / "settings"
+    file.write_text(USERS[format])
+    file.chmod(0o644)
+    go([], [Edit(str(file), format, "tools", mcp_server(url, "bob", token), ("post",))])
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
 def test_a_skill_that_the_user_has_changed_is_kept_as_a_backup(tmp_path):

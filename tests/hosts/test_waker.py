@@ -55,6 +55,38 @@ def test_mail_from_outside_wakes_only_for_a_named_sender(sandbox, alice):
     assert answers(alice) == ["Hello."]
 
 
+def test_a_server_wakes_its_hosts_for_the_named_senders(sandbox, alice):
+    sandbox.office.join("carol")
+    sandbox.agentpost("connect", "claude", "--as", "bob", "--from", "alice")
+    sandbox.start(*AGENTPOST, "serve")
+    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), PATIENCE)
+
+    def ask_as(name, timeout):
+        token = sandbox.agentpost("token", "create", name).split()[0]
+        remote = ["env", "AGENTPOST_URL=http://127.0.0.1:7678", f"AGENTPOST_TOKEN={token}"]
+        return sandbox.run(*remote, *AGENTPOST, "ask", "bob", "Hi?", "--timeout", timeout)
+
+    assert ask_as("carol", "1").returncode == 3
+    assert "does not wake bob" in sandbox.office.agent("carol").receive(wait=PATIENCE)[0].body
+    assert sandbox.model.calls == 0
+    assert ask_as("alice", "200").stdout == "Hello.\n"
+
+
+def test_a_host_whose_post_office_is_a_server_is_woken_and_has_its_tools(sandbox, alice):
+    sandbox.office.join("no")  # To Hermes's YAML, a bare `no` is not a name.
+    token = sandbox.agentpost("token", "create", "no").split()[0]
+    sandbox.start(*AGENTPOST, "serve")
+    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), PATIENCE)
+    sandbox.env |= {"AGENTPOST_URL": "http://127.0.0.1:7678", "AGENTPOST_TOKEN": token}
+    told = sandbox.agentpost("connect", "hermes", "--as", "no")
+    assert "only you may read it" in told and token not in told
+    sandbox.model.scripts["hermes"] = steps(Call("send", {"to": "alice", "body": "Me."}), "Done.")
+    alice.send("no", "Who are you?", kind="query")
+    sandbox.agentpost("run", "--once")
+    assert answers(alice) == ["Me.", "Done."]
+    assert (sandbox.home / ".hermes/config.yaml").stat().st_mode & 0o077 == 0
+
+
 @pytest.mark.parametrize("host", ["claude", "codex", "hermes"])
 def test_mail_tools_only_holds_in_a_resumed_turn_too(sandbox, alice, host):
     other = [*AGENTPOST, "mcp", "--as", "alice", "--url", sandbox.url]

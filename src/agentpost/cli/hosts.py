@@ -180,6 +180,10 @@ def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]
     lines = ["It would change:" if dry_run else "Changed:"]
     for change in changes:
         lines.append(f"  {change.file}: {verb}{', '.join(change.what)}")
+        if change.private:
+            lines.append(
+                "    It holds the post office's token or password, so only you may read it."
+            )
         if change.backup:
             lines.append(f"    Its comments or your changes cannot stay. Backup: {change.backup}")
     return lines

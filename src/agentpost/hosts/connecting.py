@@ -150,14 +150,14 @@ def _odd_settings(connection: Connection) -> Iterator[None]:
 def _changing(changes: Sequence[Change]) -> Iterator[None]:
     """Makes the changes, and puts every file back as it was if they or the block fail."""
     files = [file for change in changes for file in (change.file, change.backup) if file]
-    before = {file: file.read_bytes() if file.exists() else None for file in files}
+    before = {file: (file.read_bytes(), file.stat().st_mode) for file in files if file.exists()}
     try:
         settings.commit(changes)
         yield
     except BaseException as error:
-        for file, content in before.items():
+        for file in files:
             with contextlib.suppress(OSError):
-                settings.remove(file) if content is None else settings.write(file, content)
+                settings.write(file, *before[file]) if file in before else settings.remove(file)
         if isinstance(error, OSError):
             raise Unavailable(
                 f"Cannot write {error.filename}: {error.strerror}.",

@@ -139,7 +139,10 @@ class Host(ABC):
 
     def _expect(self, took: bool, output: Output) -> None:
         if not took:
-            words = " ".join((output.out + output.err).split())[:800]
+            words = output.out + output.err
+            for secret in self.server.get("env", {}).values():
+                words = words.replace(secret, "…")
+            words = " ".join(words.split())[:800]
             raise Unavailable(
                 f"{self.title} does not offer the mail tools. It says: {words}",
                 "Nothing was changed. Mend that, then connect again.",

@@ -33,15 +33,21 @@ class Edit:
     previous: Any = None
     found: int = 0
 
+    @property
+    def holds_secret(self) -> bool:
+        """A server gets its token or password, and nothing else, through its environment."""
+        return isinstance(self.value, dict) and "env" in self.value
+
 
 @dataclass(frozen=True)
 class Change:
-    """One file's new text, or None to remove it."""
+    """One file's new text, or None to remove it. A `private` one is closed to other users."""
 
     file: Path
     text: str | None
     what: tuple[str, ...]
     backup: Path | None = None
+    private: bool = False
 
 
 def read(file: Path, format: Format) -> Any:
@@ -79,7 +85,10 @@ def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[E
             )
         if after != before:
             what = tuple(dict.fromkeys(edit.what for edit in new or old))
-            changes.append(Change(file, after, what, _backup_name(file) if loses else None))
+            private = any(edit.holds_secret for edit in new)
+            changes.append(
+                Change(file, after, what, _backup_name(file) if loses else None, private)
+            )
     return changes, record
 
 
@@ -89,7 +98,7 @@ def commit(changes: Iterable[Change]) -> None:
         if change.backup:
             write(change.backup, change.file.read_bytes())
         if change.text is not None:
-            write(change.file, change.text.encode())
+            write(change.file, change.text.encode(), 0o600 if change.private else None)
         elif change.file.is_symlink():
             write(change.file, b"{}\n" if change.file.suffix == ".json" else b"")
         else:
@@ -103,8 +112,8 @@ def remove(file: Path) -> None:
         file.parent.rmdir()
 
 
-def write(file: Path, content: bytes) -> None:
-    """Replaces a file in one step. It keeps its mode, and a link to it stays a link."""
+def write(file: Path, content: bytes, mode: int | None = None) -> None:
+    """Replaces a file in one step. By default it keeps its mode. A link to it stays a link."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".agentpost-")
@@ -114,7 +123,7 @@ def write(file: Path, content: bytes) -> None:
             stream.flush()
             os.fsync(descriptor)
         if file.exists():
-            os.chmod(draft, file.stat().st_mode)
+            os.chmod(draft, mode or file.stat().st_mode)
         os.replace(draft, file)
     finally:
         Path(draft).unlink(missing_ok=True)
