@@ -14,7 +14,7 @@ from tests.backends.http import served
 MANUAL = (pathlib.Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
 
 
-def test_curl_alone_sends_receives_and_replies(url):
+def test_curl_alone_sends_receives_and_replies(url, office):
     start, *blocks = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
     assert start.startswith("agentpost serve ")
     with served(url) as (address, _):
@@ -22,9 +22,11 @@ def test_curl_alone_sends_receives_and_replies(url):
         path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
         env = os.environ | {"PATH": path, "AGENTPOST_URL": url, "no_proxy": "*"}
         printed = subprocess.check_output(["sh", "-e", "-c", script], env=env, text=True)
-    sent, inbox, reply, answer, asked = (json.loads(x) for x in printed.split("\n") if x[:1] == "{")
+    responses = [json.loads(line) for line in printed.split("\n") if line[:1] == "{"]
+    sent, inbox, reply, answer, *_, asked = responses
     assert inbox["mail"][0]["id"] == reply["reply_to"] == sent["id"]
     assert (answer["mail"][0]["sender"], answer["mail"][0]["body"]) == ("bob", "Yes.")
+    assert office.status(reply["id"]).status == "done"
     assert (asked["complete"], asked["answers"][0]["status"]) == (False, "pending")
 
 
