@@ -121,7 +121,7 @@ def test_a_full_or_read_only_disk_is_named_and_loses_nothing(tmp_path):
         mount -t tmpfs -o size=1m tmpfs "$1"; export AGENTPOST_URL="$1/post" AGENTPOST_AGENT=a
         post() { "$0" -m agentpost "$@"; }
         post join a; post send a kept
-        head -c 900000 /dev/zero | tr '\\0' x | post send a - --json
+        head -c 1048576 /dev/zero | tr '\\0' x | post send a - --json
         mount -o remount,ro "$1"; post send a refused --json
         mount -o remount,rw "$1"; post inbox --limit 9
     """
