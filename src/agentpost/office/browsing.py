@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from agentpost.errors import Invalid
-from agentpost.office import checks, glance, ids, limits, names, status, threads
-from agentpost.office.model import KINDS, Kind, Message, Status, StatusName, Thread
+from agentpost.office import checks, glance, ids, limits, status, threads
+from agentpost.office.model import Kind, Message, Status, StatusName, Thread
 from agentpost.office.operation import operation
 from agentpost.office.transaction import Transaction
 from agentpost.value import Value
@@ -67,10 +66,10 @@ def latest_threads(
 ) -> Headings:
     """The threads that were active last. Notices are listed only for the `agent` postmaster."""
     checks.count(limit, "The limit")
-    if kind is not None and kind not in KINDS:
-        raise Invalid(f"There is no kind {kind[:40]!r}.", f"Use one of {', '.join(KINDS)}.")
+    if kind is not None:
+        checks.kind(kind)
     if agent is not None:
-        agent = names.POSTMASTER if names.fold(agent) == names.POSTMASTER else tx.agent(agent).name
+        agent = tx.name_of(agent)
     end = ids.parse(before) if before else ids.END
     (floor,) = tx.one("glance.message_floor", before=end, window=glance.WINDOW) or (0,)
     wanted = {"agent": agent, "kind": kind, "reader": tx.reader, "before": end}

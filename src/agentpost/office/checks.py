@@ -54,6 +54,12 @@ def count(value: object, what: str, most: int = LONGEST_PAGE, *, least: int = 1)
     return value
 
 
+def kind(value: object) -> None:
+    """One of the kinds of message."""
+    if value not in KINDS:
+        raise Invalid(f"There is no kind {excerpt(value)}.", f"Use one of {', '.join(KINDS)}.")
+
+
 def too_large(what: str, setting: str, rules: Rules) -> Invalid:
     """The error for something that is over the size in the setting `max_body` or the other."""
     instead = "Send it as an attachment" if setting == "max_body" else "Send a path or a link"
@@ -68,8 +74,7 @@ def draft(given: Draft, rules: Rules) -> None:
     """The parts of a draft that are stored as they are."""
     _within_size(text(given.body, "The body"), "The body", rules)
     text(given.subject, "The subject", 1000)
-    if given.kind not in KINDS:
-        raise Invalid(f"There is no kind {excerpt(given.kind)}.", f"Use one of {', '.join(KINDS)}.")
+    kind(given.kind)
     if given.priority not in PRIORITIES:
         fault = f"There is no priority {excerpt(given.priority)}."
         raise Invalid(fault, "Use low, normal or urgent.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agentpost.office import checks, ids, names
+from agentpost.office import checks, ids
 from agentpost.office.model import Event, Events
 from agentpost.office.operation import operation
 from agentpost.office.transaction import Transaction
@@ -26,7 +26,7 @@ def log(
     """The events that follow the cursor `after`; without it, the latest (`before` an event)."""
     start = stamp(since) if since else 0
     if agent is not None:
-        agent = names.POSTMASTER if names.fold(agent) == names.POSTMASTER else tx.agent(agent).name
+        agent = tx.name_of(agent)
     query = "events.oldest" if after else "events.newest"
     rows = tx.rows(
         f"{query}_of_thread" if thread else query,

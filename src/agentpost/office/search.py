@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from agentpost.errors import Invalid
-from agentpost.office import batches, checks, ids, names, words
-from agentpost.office.model import KINDS, Kind, Message
+from agentpost.office import batches, checks, ids, words
+from agentpost.office.model import Kind, Message
 from agentpost.office.operation import operation
 from agentpost.office.rows import MessageRow
 from agentpost.office.transaction import Transaction, channel_of
@@ -36,10 +35,10 @@ def search(
     """
     sought = words.Sought(checks.text(text, "The search", 1000))
     checks.count(limit, "The limit")
-    if kind is not None and kind not in KINDS:
-        raise Invalid(f"There is no kind {str(kind)[:40]!r}.", f"Use one of {', '.join(KINDS)}.")
+    if kind is not None:
+        checks.kind(kind)
     if agent is not None:
-        agent = names.POSTMASTER if names.fold(agent) == names.POSTMASTER else tx.agent(agent).name
+        agent = tx.name_of(agent)
     start, reader = stamp(since) if since else 0, tx.reader
     wanted = {
         "agent": agent,

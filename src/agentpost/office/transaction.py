@@ -137,6 +137,10 @@ class Transaction:
             code="unknown_agent",
         )
 
+    def name_of(self, name: str) -> str:
+        """The stored name of an agent or of postmaster, by which to filter mail."""
+        return names.POSTMASTER if names.fold(name) == names.POSTMASTER else self.agent(name).name
+
     @property
     def me(self) -> AgentRow:
         """The agent that speaks, which counts as having been seen."""
