@@ -13,8 +13,8 @@ from agentpost.courier import linking
 from agentpost.office import tokens
 from tests.driving import AGENTPOST
 from tests.faults import folders
-from tests.faults.proxy import Proxy
 from tests.faults.workload import FILER
+from tests.proxy import Proxy
 
 _DISK = "size=512m"
 
@@ -94,18 +94,18 @@ class Http(Sqlite):
             self.env["AGENTPOST_TOKEN"] = desk.call(tokens.create_operator_token).secret
         self.proxy = self.cleanup.enter_context(contextlib.closing(Proxy(self._serve())))
         self.cleanup.callback(self._kill)
-        self.url = f"http://127.0.0.1:{self.proxy.port}"
+        self.url = self.proxy.url
 
     def restart_server(self):
         self._kill()
-        self.proxy.target = self._serve()
+        self.proxy.upstream = self._serve()
 
     def _serve(self):
         command = [*AGENTPOST, "serve", "--url", self.store, "--port", "0", "--json"]
         env = os.environ | {"HOME": str(self.work)}
         with open(self.work / "errors.log", "ab") as log:
             self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=env)
-        return int(json.loads(self._server.stdout.readline())["url"].rpartition(":")[2])
+        return json.loads(self._server.stdout.readline())["url"]
 
     def _kill(self):
         self._server.kill()
@@ -121,8 +121,8 @@ class Postgres:
 
         self.env, self._execute, self._server = {}, postgres.execute, postgres.server()
         self.store = cleanup.enter_context(postgres.fresh_url())
-        self.proxy = cleanup.enter_context(contextlib.closing(Proxy(self._server.port)))
-        self.url = self.store.replace(f":{self._server.port}/", f":{self.proxy.port}/")
+        self.proxy = cleanup.enter_context(contextlib.closing(Proxy(self.store)))
+        self.url = self.proxy.url
 
     def open(self):
         self.sql("CREATE EXTENSION amcheck SCHEMA public")

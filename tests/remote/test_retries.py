@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
@@ -15,12 +16,12 @@ from agentpost.remote.desk import RemoteDesk
 from agentpost.server.limits import Limits
 from tests.backends.http import served
 from tests.driving import advance, eventually, listening
-from tests.remote.relay import Relay
+from tests.proxy import Proxy
 
 
 @pytest.fixture
 def relay(url, alice, bob):
-    with served(url) as (address, token), contextlib.closing(Relay(address)) as relay:
+    with served(url) as (address, token), contextlib.closing(Proxy(address)) as relay:
         relay.token = token
         yield relay
 
@@ -43,7 +44,7 @@ def lose(request, relay, url):
             servers.reverse()
             relay.upstream = servers[0]
 
-        yield lambda: relay.lose_next(then=switch)
+        yield lambda: relay.lose("response", then=switch)
 
 
 def test_a_lost_response_doubles_no_message_of_any_sort(far, lose, office, alice, bob):
@@ -79,19 +80,19 @@ def test_a_key_of_the_callers_own_still_shows_a_duplicate(far, lose):
 
 def test_a_retry_gets_the_response_that_was_lost(far, relay, alice):
     sent, reader = alice.send("bob", "Work."), far.agent("bob")
-    relay.lose_next()
+    relay.lose("response")
     (mail,) = reader.receive(wait=60)
     assert (mail.id, mail.attempt) == (sent.id, 1)
-    relay.lose_next()
+    relay.lose("response")
     mail.fail("Not now.")
-    relay.lose_next()
+    relay.lose("response")
     assert far.cancel(sent.id).status == "cancelled"
 
 
 def test_a_claim_that_was_lost_with_its_server_ends_with_its_lease(far, relay, url, alice):
     sent, reader = alice.send("bob", "Work."), far.agent("bob")
     with served(url) as (other, _):
-        relay.lose_next(then=lambda: setattr(relay, "upstream", other))
+        relay.lose("response", then=lambda: setattr(relay, "upstream", other))
         assert reader.receive(lease=500) == []
         advance(url, 501)
         assert [(mail.id, mail.attempt) for mail in reader.receive()] == [(sent.id, 2)]
@@ -99,7 +100,7 @@ def test_a_claim_that_was_lost_with_its_server_ends_with_its_lease(far, relay, u
 
 def test_a_wait_that_is_cancelled_with_mail_on_its_way_gives_it_back(relay, alice, bob):
     sent, on_its_way, over = alice.send("bob", "Work."), threading.Event(), threading.Event()
-    relay.lose_next(then=lambda: on_its_way.set() or over.wait(60))
+    relay.lose("response", then=lambda: on_its_way.set() or over.wait(60))
 
     async def cancel(desk):
         waiting = asyncio.create_task(desk.wait_async(claims.receive, 60))
@@ -147,7 +148,7 @@ def test_a_client_that_is_told_to_slow_down_does(url, alice, bob):
 def test_a_send_that_is_given_up_in_doubt_says_so(far, relay, bob, monkeypatch):
     sender = far.agent("alice")
     monkeypatch.setattr(RemoteDesk, "patience", 0.2)
-    relay.on_response = lambda: True
+    relay.lose("response", math.inf)
     with pytest.raises(agentpost.Unavailable, match="may have been carried out"):
         sender.send("bob", "In doubt.")
     assert len(bob.peek()) == 1

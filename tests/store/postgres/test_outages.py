@@ -14,7 +14,7 @@ from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
 from tests.backends.postgres import PASSWORD, execute
 from tests.driving import eventually
-from tests.store.postgres.relay import Relay
+from tests.proxy import Proxy
 
 pytestmark = pytest.mark.postgres
 
@@ -25,7 +25,7 @@ def revision(url):
 
 @pytest.fixture
 def relay(url, store):
-    with contextlib.closing(Relay(url)) as opened:
+    with contextlib.closing(Proxy(url)) as opened:
         yield opened
 
 
@@ -39,9 +39,9 @@ def about_to_commit(relay):
 
 
 def test_a_commit_whose_reply_is_lost_is_found_to_have_happened(url, relay, about_to_commit):
-    relay.lose, relay.then = "reply", lambda: eventually(lambda: revision(url))
+    relay.lose("response", then=lambda: eventually(lambda: revision(url)))
     about_to_commit.commit(())
-    assert (relay.lose, revision(url)) == (None, 1)
+    assert (relay.to_lose["response"], revision(url)) == (0, 1)
 
 
 @pytest.mark.parametrize("crash", [False, True])
@@ -51,9 +51,7 @@ def test_a_commit_that_never_arrived_is_found_not_to_have(url, relay, about_to_c
         with agentpost.connect(url) as office:
             office.join("alice"), office.join("bob")
 
-    relay.lose = "request"
-    if crash:
-        relay.then = crash_and_use_the_id_again
+    relay.lose("request", then=crash_and_use_the_id_again if crash else None)
     with pytest.raises(agentpost.Unavailable, match="Nothing was changed") as raised:
         about_to_commit.commit(())
     assert (raised.value.code, revision(url)) == ("interrupted", 0)
@@ -61,7 +59,7 @@ def test_a_commit_that_never_arrived_is_found_not_to_have(url, relay, about_to_c
 
 def test_a_commit_that_cannot_be_traced_says_so(relay, about_to_commit, monkeypatch):
     monkeypatch.setattr(pool, "OUTAGE", 0.2)
-    relay.lose, relay.then = "reply", relay.close
+    relay.lose("response", then=relay.close)
     with pytest.raises(agentpost.Unavailable) as raised:
         about_to_commit.commit(())
     assert raised.value.code == "outcome_unknown"
@@ -102,7 +100,8 @@ def test_an_export_that_loses_its_connection_does_not_start_over_in_its_file(rel
 
     def write(page):
         pages.append(page)
-        relay.lose = "request" if len(pages) == 2 else None
+        if len(pages) == 2:
+            relay.lose("request")
 
     with contextlib.closing(open_desk(relay.url)) as desk, pytest.raises(agentpost.Error) as raised:
         keeping.export(desk, write)

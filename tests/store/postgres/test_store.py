@@ -16,7 +16,7 @@ from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
 from tests.backends.postgres import execute
 from tests.driving import eventually
-from tests.store.postgres.relay import Relay
+from tests.proxy import Proxy
 
 pytestmark = pytest.mark.postgres
 
@@ -110,7 +110,7 @@ def test_a_send_is_synced_even_where_the_database_would_not(url, office, alice):
 
 
 def test_a_send_takes_few_round_trips(url, alice, bob):
-    with contextlib.closing(Relay(url)) as relay, agentpost.connect(relay.url) as office:
+    with contextlib.closing(Proxy(url)) as relay, agentpost.connect(relay.url) as office:
         sender = office.agent("alice")
         sender.send("bob", "prepares the statements")
         before = relay.requests
