@@ -114,11 +114,9 @@ def _served(folder: str) -> Iterator[tuple[str, str]]:
     command = [sys.executable, "-m", "agentpost", "serve", "--json", "--port", "0", "--url", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            printed = ""
-            for line in server.stdout or ():
-                if (printed := printed + line).rstrip().endswith("}"):
-                    break
-            yield json.loads(printed)["url"], json.loads(printed)["dashboard"]
+            assert server.stdout
+            printed = json.loads(server.stdout.readline())
+            yield printed["url"], printed["dashboard"]
         finally:
             server.terminate()
 

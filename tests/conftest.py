@@ -43,6 +43,12 @@ def office(url):
 
 
 @pytest.fixture
+def desk(office):
+    """For the operations that only commands offer."""
+    return office._desk
+
+
+@pytest.fixture
 def alice(office):
     return office.join("alice")
 

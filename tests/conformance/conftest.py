@@ -33,9 +33,3 @@ def url(places):
 def later(places):
     """Moves the store's clock on by so many seconds."""
     return lambda seconds: driving.advance(places[1], seconds)
-
-
-@pytest.fixture
-def desk(office):
-    """For the operations that only commands offer."""
-    return office._desk

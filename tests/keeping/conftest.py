@@ -32,8 +32,3 @@ def kind(request):
 @pytest.fixture
 def url(new_url, kind):
     return new_url(kind)
-
-
-@pytest.fixture
-def desk(office):
-    return office._desk

@@ -7,7 +7,6 @@ import apsw
 import pytest
 
 import agentpost
-from agentpost.client.address import open_desk
 from agentpost.office import attention, browsing, glance, in_person, steering, taskboard, traffic
 from agentpost.office.model import Caller
 from agentpost.store.sqlite import database
@@ -25,12 +24,6 @@ def url(request, tmp_path):
 
         with fresh_url() as fresh:
             yield fresh
-
-
-@pytest.fixture
-def desk(url):
-    with contextlib.closing(open_desk(url)) as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The official A2A client gives tasks to agents that only read their mail."""
 
 import base64
-import contextlib
 import json
 import socket
 import uuid
@@ -12,7 +11,6 @@ import pytest
 from a2a.utils import errors
 
 import agentpost
-from agentpost.client.address import open_desk
 from agentpost.office import tokens
 from tests.backends import postgres
 from tests.backends.http import served
@@ -35,12 +33,6 @@ def url(request, tmp_path_factory):
 def server(url):
     with served(url) as (address, _):
         yield address
-
-
-@pytest.fixture
-def desk(url):
-    with contextlib.closing(open_desk(url)) as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -31,11 +31,10 @@ class Served:
 
     def __init__(self, cli, port=0):
         self.process = cli.start("serve", "--json", "--port", str(port))
-        printed = ""
-        while not printed.rstrip().endswith("}"):
-            printed += (line := self.process.stdout.readline())
-            assert line, self.process.stderr.read()
-        self.url, self.link = json.loads(printed)["url"], json.loads(printed)["dashboard"]
+        line = self.process.stdout.readline()
+        assert line, self.process.stderr.read()
+        printed = json.loads(line)
+        self.url, self.link = printed["url"], printed["dashboard"]
 
     def at(self, path):
         return f"{self.url}/dashboard/{path}"
