@@ -19,7 +19,8 @@ import httpx
 import agentpost
 from agentpost.client import search
 from agentpost.client.address import open_desk
-from agentpost.office import steering, tokens
+from agentpost.office.agents import tokens
+from agentpost.office.mail import control
 from benchmarks import filling
 
 _AGENTS = 200
@@ -62,7 +63,7 @@ def trouble(folder: str) -> dict[str, str]:
         tasks(boss)
         for mail in [mail for agent in team[2:] for mail in agent.receive(limit=100)]:
             mail.fail("exit status 1")
-        desk.call(steering.mute_agent, "agent-1")
+        desk.call(control.mute_agent, "agent-1")
         tasks(team[1])
         tasks(boss)
         for agent in team[2:]:

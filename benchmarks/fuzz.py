@@ -35,7 +35,7 @@ def as_text(raw):
 @target("[FROM:", "AGENT:", "[EXPIRES:", "[TASK_TYPE:", "]\n", "---\n", "：", "\ufeff", "\u3000")
 def headers(folder):
     from agentpost.formats import headers
-    from agentpost.office.names import fold
+    from agentpost.office.values.names import fold
 
     def check(raw):
         text = as_text(raw)
@@ -153,7 +153,8 @@ def words(folder):
     """Ids, durations, sizes, markers, and the names of agents and boxes."""
     from agentpost.errors import Error
     from agentpost.formats import box_names
-    from agentpost.office import ids, markers, names, units
+    from agentpost.office.rules import silence
+    from agentpost.office.values import ids, names, units
 
     def check(raw):
         text = as_text(raw)
@@ -165,7 +166,7 @@ def words(folder):
             units.seconds(units.say_duration(units.seconds(text)))
         with contextlib.suppress(Error):
             units.say_size(units.size(text))
-        assert markers.is_silent(text) or not markers.ends_thread(text)
+        assert silence.is_silent(text) or not silence.ends_thread(text)
         with contextlib.suppress(Error):
             name = names.checked(text)
             assert names.checked(name) == name and not set(name) & set("/\\,@: \0")
@@ -187,9 +188,9 @@ def words(folder):
 def exports(folder):
     """Each input is imported into a real post office, exported again, and rolled back."""
     import agentpost
-    from agentpost.client import keeping
-    from agentpost.office import export, importing
-    from agentpost.office.operation import OPERATIONS
+    from agentpost.client import admin
+    from agentpost.office.admin import export, importing
+    from agentpost.office.engine.operation import OPERATIONS
 
     with agentpost.connect(folder / "source") as source:
         alice, bob = source.join("a", groups="g"), source.join("b")
@@ -198,7 +199,7 @@ def exports(folder):
         alice.send("b", "好?", kind="query", key="k", data={"n": 1}, attach=file, max_turns=2)
         bob.receive()[0].reply("y")
         written = io.BytesIO()
-        keeping.export(source._desk, written.write)
+        admin.export(source._desk, written.write)
     office = agentpost.connect(folder / "target")
     office.join("a")
 

@@ -18,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from unittest import mock
 
 import agentpost
-from agentpost.office import ids
+from agentpost.office.values import ids
 from agentpost.store.postgres.connection import Call, Connection
 from tests.backends.postgres import Server, program
 

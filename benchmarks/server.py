@@ -21,7 +21,7 @@ import time
 from urllib.parse import urlsplit
 
 from agentpost.client.address import open_desk
-from agentpost.office import agents, tokens
+from agentpost.office.agents import directory, tokens
 
 IDLE = 40
 WAKES = 300
@@ -115,7 +115,7 @@ def main():
             store = database.url()
         with contextlib.closing(open_desk(store)) as desk:
             names = ["sender", *(f"agent{n}" for n in range(options.agents))]
-            joined = [desk.call(agents.join, name).name for name in names]
+            joined = [desk.call(directory.join, name).name for name in names]
             secrets = {name: desk.call(tokens.create_token, name).secret for name in joined}
         command = [sys.executable, "-m", "agentpost", "serve", "--port", "0", "--json"]
         environment = {"HOME": home, "AGENTPOST_URL": store}

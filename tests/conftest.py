@@ -1,5 +1,7 @@
 """Every test gets a home and a post office of its own."""
 
+import contextlib
+import itertools
 import os
 import signal
 
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import agentpost
-from tests.driving import Command
+from tests.driving import Command, advance
 
 settings.register_profile(
     "seeded",
@@ -30,10 +32,64 @@ def private_environment(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
 
 
+def store_kinds(*kinds):
+    """The kinds as parameters. Those that need PostgreSQL are left to the longer run."""
+    return [
+        pytest.param(kind, marks=[pytest.mark.postgres] * (kind == "postgres")) for kind in kinds
+    ]
+
+
+def pytest_generate_tests(metafunc):
+    marker = metafunc.definition.get_closest_marker("stores")
+    if marker and "store_kind" in metafunc.fixturenames:
+        metafunc.parametrize("store_kind", store_kinds(*marker.args))
+
+
 @pytest.fixture
-def url(tmp_path):
-    """The folder of a post office that does not exist yet."""
-    return str(tmp_path / "post")
+def store_kind():
+    """SQLite, unless the test has a mark such as `stores("sqlite", "postgres", "http")`."""
+    return "sqlite"
+
+
+@pytest.fixture
+def new_url(tmp_path):
+    """Gives the URL of another store, in which there is no post office yet."""
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as stack:
+
+        def make(kind="sqlite"):
+            if kind != "postgres":
+                return str(tmp_path / f"post{next(numbers)}")
+            from tests.backends.postgres import fresh_url
+
+            return stack.enter_context(fresh_url())
+
+        yield make
+
+
+@pytest.fixture
+def store_url(store_kind, new_url, tmp_path):
+    """The store itself, in which there is no post office yet."""
+    return new_url("postgres") if store_kind == "postgres" else str(tmp_path / "post")
+
+
+@pytest.fixture
+def url(store_kind, store_url, monkeypatch):
+    """Where clients find the post office: at its store, or for `http` at a server on SQLite."""
+    if store_kind != "http":
+        yield store_url
+        return
+    from tests.backends.http import served
+
+    with served(store_url) as (address, token):
+        monkeypatch.setenv("AGENTPOST_TOKEN", token)
+        yield address
+
+
+@pytest.fixture
+def later(store_url):
+    """Moves the store's clock on by so many seconds."""
+    return lambda seconds: advance(store_url, seconds)
 
 
 @pytest.fixture

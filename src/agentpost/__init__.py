@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         Unanswered,
         Unavailable,
     )
-    from agentpost.office.model import (
+    from agentpost.office.values.model import (
         AgentInfo,
         Answer,
         Attachment,
@@ -45,7 +45,7 @@ else:
 
         if name == "aio":
             return import_module("agentpost.aio")
-        for module in ("errors", "office.model", "client.postoffice", "client.agent"):
+        for module in ("errors", "office.values.model", "client.postoffice", "client.agent"):
             if name in __all__ and name in (found := vars(import_module(f"agentpost.{module}"))):
                 return globals().setdefault(name, found[name])
         raise AttributeError(f"module 'agentpost' has no attribute {name!r}")

@@ -39,10 +39,10 @@ from agentpost import (
 )
 from agentpost.client import asking, drafts
 from agentpost.client.claim import ClaimBase
-from agentpost.office import claims
-from agentpost.office.desk import P, R
-from agentpost.office.local import to_the_end
-from agentpost.office.units import Duration, seconds
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.protocol import P, R
+from agentpost.office.mail import claims
+from agentpost.office.values.units import Duration, seconds
 
 __all__ = [
     "Agent",

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from agentpost.server.running import Server
 
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from agentpost.client.address import open_desk
 from agentpost.courier import linking
 from agentpost.formats import letters
-from agentpost.office import events
+from agentpost.office.mail import events
 
 
 def at_desk(action, url, *args, **options):

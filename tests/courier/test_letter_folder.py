@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agentpost.courier import arrivals, lookout, rounds
+from agentpost.courier import arrivals, file_watcher, folder_sync
 from agentpost.courier.findings import findings
 from agentpost.formats.boxes import Box
 from tests.courier.agents import LetterAgent, at_desk, link, save, sent_ids, sync
@@ -153,8 +153,8 @@ def test_a_letter_that_cannot_be_saved_is_reported_once_and_written_later(hermes
 def test_marks_that_were_put_off_are_made_before_the_courier_leaves(
     hermes, py, office, monkeypatch
 ):
-    monkeypatch.setattr(rounds, "_CHEAP_MARKING", -1)
-    monkeypatch.setattr(rounds, "_MARK_EVERY", 3600)
+    monkeypatch.setattr(folder_sync, "_CHEAP_MARKING", -1)
+    monkeypatch.setattr(folder_sync, "_MARK_EVERY", 3600)
     assert py.receive(wait=0.01) == []
     hermes.write("Hello.")
     assert py.receive(wait=60)[0].body == "Hello."
@@ -239,7 +239,7 @@ def test_a_broken_status_file_is_left_alone_and_stops_no_mail(hermes, py, url):
 
 
 def test_a_folder_that_has_not_changed_is_not_listed(hermes, py, url, monkeypatch):
-    monkeypatch.setattr(lookout.Listing, "_TICK_NS", -1)
+    monkeypatch.setattr(file_watcher.Listing, "_TICK_NS", -1)
     hermes.write("Hello.")
     assert sync(url).posted == 1
     monkeypatch.setattr(Box, "names", lambda box: pytest.fail(f"{box.name} was listed"))
@@ -251,7 +251,7 @@ def test_a_folder_that_has_not_changed_is_not_listed(hermes, py, url, monkeypatc
 @pytest.mark.parametrize("events", [True, False], ids=["by events alone", "by rescans alone"])
 def test_a_waiting_reader_gets_a_new_letter(hermes, py, monkeypatch, events):
     if not events:
-        monkeypatch.setattr(lookout.Lookout, "watch", lambda *_: False)
+        monkeypatch.setattr(file_watcher.Lookout, "watch", lambda *_: False)
     with py._desk.carrying():
         hermes.write("First.")
         assert py.receive(wait=60)[0].body == "First."

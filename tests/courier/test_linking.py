@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import agentpost
-from agentpost.courier import linking, rounds
+from agentpost.courier import folder_sync, linking
 from agentpost.courier.findings import findings
 from agentpost.courier.serving import serving
 from tests.courier.agents import RoleAgent, at_desk, link, save, sent_ids, sync
@@ -106,7 +106,7 @@ def test_mail_waits_while_the_folder_is_missing(hermes, py, folder, tmp_path, ur
 
 
 def test_only_the_machine_that_has_the_folder_carries(hermes, py, folder, url, monkeypatch):
-    monkeypatch.setattr(rounds, "machine", lambda: "renamed")
+    monkeypatch.setattr(folder_sync, "machine", lambda: "renamed")
     hermes.write("Still here.", hermes.NOTICE)
     assert sync(url).posted == 1
     shutil.rmtree(folder)

@@ -14,7 +14,7 @@ import pytest
 
 import agentpost
 from agentpost.client.address import open_desk
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from tests.backends import postgres
 from tests.backends.http import served
 from tests.driving import Command, eventually, listening

@@ -4,9 +4,10 @@ import random
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agentpost.office import claims, keys, postmaster, replies
-from agentpost.office.local import LocalDesk
-from agentpost.office.transaction import Transaction
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims, replies
+from agentpost.office.rules import idempotency, notices
 
 
 class Bug(NamedTuple):
@@ -42,7 +43,7 @@ def a_stale_claim_is_honoured():
 
 @breaks(3)
 def keys_are_forgotten():
-    keys.remember = lambda *_: None
+    idempotency.remember = lambda *_: None
 
 
 @breaks(4)
@@ -64,7 +65,7 @@ def the_newest_mail_comes_first():
 
 @breaks(6)
 def dead_letters_are_not_reported():
-    postmaster.dead = lambda *_: None
+    notices.dead = lambda *_: None
 
 
 @breaks(7)

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
-from agentpost.office import ids
+from agentpost.office.values import ids
 from tests.faults import workload
 
 

@@ -10,7 +10,7 @@ import apsw
 
 from agentpost.client.address import open_desk
 from agentpost.courier import linking
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from tests.driving import AGENTPOST
 from tests.faults import folders
 from tests.faults.workload import FILER

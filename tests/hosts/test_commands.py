@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentpost.hosts.hermes import _interpreter
+from agentpost.hosts.adapters.hermes import _interpreter
 from agentpost.hosts.host import mcp_server
 
 

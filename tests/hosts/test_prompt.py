@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentpost.hosts import prompt
 from agentpost.hosts.catalogue import HOSTS
-from agentpost.office.model import Claimed
+from agentpost.office.values.model import Claimed
 from agentpost.value import replace
 
 PIECES = ["@a", "$a", "$", "@", "\\", '"', "\n", "/new", "a.png", "[", "\\u0040", " ", "青", "\t"]

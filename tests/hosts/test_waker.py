@@ -11,8 +11,8 @@ import pytest
 
 from agentpost.client.address import open_desk
 from agentpost.hosts import settings
-from agentpost.office import sending
-from agentpost.office.model import Caller, Draft
+from agentpost.office.mail import sending
+from agentpost.office.values.model import Caller, Draft
 from tests.driving import AGENTPOST, eventually, listening
 from tests.hosts.model import Call, steps
 from tests.hosts.sandbox import PATIENCE

@@ -7,7 +7,7 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 
 from agentpost.client.address import open_desk
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from tests.backends.http import served
 from tests.driving import eventually, listening
 from tests.mcp.client import connected, process

@@ -12,8 +12,8 @@ from agentpost.cli import main, options
 from agentpost.cli.commands import COMMANDS
 from agentpost.client.drafts import AskOptions, SendOptions
 from agentpost.mcp import server as mcp
-from agentpost.office.rules import MEANINGS
-from agentpost.server import openapi
+from agentpost.office.values.settings import MEANINGS
+from agentpost.server.api import openapi
 
 MODULES = ["agentpost", "agentpost.aio", "agentpost.compat.letters"]
 MODULES += ["bridge_api", "bridge_core", "conversation_manager", "message_tracker"]

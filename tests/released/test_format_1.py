@@ -95,7 +95,11 @@ def test_its_mail_goes_on(office, url):
 
 
 def test_the_step_to_format_1_is_never_edited():
-    scripts = sorted(Path(store.__file__).parent.glob("**/schema/1/*.sql"))
+    # In the order in which they were hashed: PostgreSQL's own, the shared ones, SQLite's own.
+    scripts = sorted(
+        Path(store.__file__).parents[1].glob("**/schema/1/*.sql"),
+        key=lambda path: ({"postgres": 0, "sqlite": 2}.get(path.parts[-4], 1), path.name),
+    )
     code = "".join(re.sub(r"--.*|\s", "", each.read_text(encoding="utf-8")) for each in scripts)
 
     assert (

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import agentpost
-from agentpost.office import export
+from agentpost.office.admin import export
 from tests.backends.http import served
 
 TOKEN = "ap_abcdefghijkm_" + "0" * 64

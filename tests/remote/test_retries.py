@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 import pytest
 
 import agentpost
-from agentpost.office import claims, replies, tracked_mail
-from agentpost.office.model import Draft
+from agentpost.extensions.bridge import tracked_mail
+from agentpost.office.mail import claims, replies
+from agentpost.office.values.model import Draft
 from agentpost.remote.desk import RemoteDesk
-from agentpost.server.limits import Limits
+from agentpost.server.middleware.rate_limit import Limits
 from tests.backends.http import served
 from tests.driving import advance, eventually, listening
 from tests.proxy import Proxy

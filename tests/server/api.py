@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from agentpost.remote.desk import RemoteDesk
 from tests.backends.http import served
 

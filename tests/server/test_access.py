@@ -15,25 +15,17 @@ import pytest
 from starlette.routing import Route
 
 from agentpost.client.address import open_desk, open_store
+from agentpost.extensions.bridge import conversations, tracked_mail
 from agentpost.mcp.server import TOOLS
-from agentpost.office import (
-    attention,
-    claims,
-    conversations,
-    export,
-    replies,
-    sending,
-    settings,
-    status,
-    threads,
-    tracked_mail,
-)
-from agentpost.office.model import Draft, File
-from agentpost.office.operation import OPERATIONS
-from agentpost.server import catalogue
+from agentpost.office.admin import configure, export
+from agentpost.office.engine.operation import OPERATIONS
+from agentpost.office.mail import claims, replies, sending, status, threads
+from agentpost.office.reports import stuck
+from agentpost.office.values.model import Draft, File
+from agentpost.server.api import catalogue
 from agentpost.server.dashboard import actions, rendering
 from agentpost.server.doors import Doors
-from agentpost.server.gate import Gate
+from agentpost.server.middleware.auth import Gate
 from tests.server.api import serving
 
 SECRET = "tangerine"
@@ -57,13 +49,9 @@ ODD = {
 A2A_METHODS = ("GetTask", "ListTasks", "CancelTask", "SubscribeToTask", "GetExtendedAgentCard")
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
-def scene(request, url):
+@pytest.fixture
+def scene(url):
     with contextlib.ExitStack() as stack:
-        if request.param == "postgres":
-            from tests.backends.postgres import fresh_url
-
-            url = stack.enter_context(fresh_url())
         api = stack.enter_context(serving(url))
         yield Scene(api, url, stack.enter_context(contextlib.closing(open_desk(url))))
 
@@ -75,7 +63,7 @@ class Scene:
         self.api, self.url, self.desk = api, url, desk
         self.alice, self.bob, self.eve = map(api.agent, ("alice", "bob", "eve"))
         alice, bob = desk.speaking_as("alice"), desk.speaking_as("bob")
-        desk.call(settings.configure, "attempts", "1")
+        desk.call(configure.configure, "attempts", "1")
         said = {"to": ("bob",), "body": SECRET, "subject": SECRET, "data": {"about": SECRET}}
         said["files"] = (File(name="plan.txt", content=SECRET.encode()),)
 
@@ -105,7 +93,7 @@ class Scene:
         self.desk.call(export.export_all, pages.append)
         lines = [line for page in pages for line in page.text.splitlines()]
         mail = [self.desk.call(status.status, id) for id in self.ids]
-        return mail, self.desk.call(settings.rules), [x for x in lines if SECRET in x]
+        return mail, self.desk.call(configure.rules), [x for x in lines if SECRET in x]
 
     def send(self, client, method, path, body=None):
         """The status and the text of a response. A browser's cookie goes with the token."""
@@ -167,7 +155,7 @@ class Scene:
         else:
             query = f"?id={id}&name=plan.txt&agent=bob&after=222222222222&q={SECRET[:5]}"
             aims |= {"name": next(iter(rendering.ASSETS))} if "static" in path else {}
-            for sort in ("unread", *get_args(attention.Trouble)):
+            for sort in ("unread", *get_args(stuck.Trouble)):
                 filled = path.replace(":path", "").format(**aims, sort=sort, rest="nothing")
                 yield filled + query, None
                 if not path.endswith("changes"):  # Without a cursor, it would wait.
@@ -220,6 +208,7 @@ async def _routes(url):
 
 
 @pytest.mark.slow
+@pytest.mark.stores("sqlite", "postgres")
 def test_no_route_serves_a_stranger_or_a_revoked_token(scene):
     revoked = scene.api.agent("bob")
     assert revoked("whoami")["name"] == "bob"
@@ -236,6 +225,7 @@ def test_no_route_serves_a_stranger_or_a_revoked_token(scene):
     assert scene.state() == before
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_no_route_shows_an_agent_the_mail_of_others_or_lets_it_change_any(scene):
     before = scene.state()
     for _, id, request in scene.requests(scene.ids):
@@ -250,6 +240,7 @@ def test_no_route_shows_an_agent_the_mail_of_others_or_lets_it_change_any(scene)
 
 
 @pytest.mark.slow
+@pytest.mark.stores("sqlite", "postgres")
 def test_the_same_requests_do_show_the_mail_to_its_sender(scene):
     showing = {
         route
@@ -269,6 +260,7 @@ def test_the_same_requests_do_show_the_mail_to_its_sender(scene):
 
 
 @pytest.mark.slow
+@pytest.mark.stores("sqlite", "postgres")
 def test_no_odd_value_in_any_field_breaks_an_operation(scene, caplog):
     """Each field in turn, while the others aim at real mail, so that the value gets far."""
     headers, broken = {"Agentpost-Agent": "bob"}, set()

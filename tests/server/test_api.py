@@ -156,7 +156,7 @@ def test_a_client_that_leaves_a_long_poll_takes_no_mail_with_it(api, office, doo
 
 
 def test_mail_that_is_claimed_just_as_its_client_leaves_is_given_back(api, office, monkeypatch):
-    from agentpost.office import claims
+    from agentpost.office.mail import claims
 
     bob, claiming, left = api.agent("bob"), threading.Event(), threading.Event()
     bob("send", to="bob", body="Caught in between.")
@@ -179,7 +179,7 @@ def test_mail_that_is_claimed_just_as_its_client_leaves_is_given_back(api, offic
 
 
 def test_waiters_take_no_thread_each_and_a_timer_wakes_only_its_own(api, office, monkeypatch):
-    from agentpost.office import claims
+    from agentpost.office.mail import claims
 
     waiters = [api.begin(api.agent(f"a{n}"), "/v1/receive", wait=600) for n in range(40)]
     eventually(lambda: all(agent.listening for agent in office.agents()))
@@ -192,8 +192,8 @@ def test_waiters_take_no_thread_each_and_a_timer_wakes_only_its_own(api, office,
 
 
 def test_a_waiter_goes_on_listening_and_is_woken_though_its_bell_is_gone(url, office, monkeypatch):
-    from agentpost.office import presence
-    from agentpost.office.local import LocalDesk
+    from agentpost.office.agents import presence
+    from agentpost.office.desk.local import LocalDesk
 
     monkeypatch.setattr(LocalDesk, "fallback", 0.05)
     monkeypatch.setattr(presence, "LIFETIME", 0.6)

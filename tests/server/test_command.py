@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from agentpost.office import claims
+from agentpost.office.mail import claims
 from agentpost.remote.desk import RemoteDesk
 from tests.driving import Command, eventually, listening
 from tests.server.api import Client

@@ -5,8 +5,8 @@ from http.client import HTTPResponse
 
 import pytest
 
-from agentpost.office import settings
-from agentpost.server.limits import Limits
+from agentpost.office.admin import configure
+from agentpost.server.middleware.rate_limit import Limits
 from tests.driving import eventually, listening
 from tests.server.api import head, serving
 
@@ -58,7 +58,7 @@ def test_an_endless_body_in_chunks_is_cut_off(api):
 
 
 def test_the_limit_on_requests_follows_the_limit_on_attachments(api):
-    api.desk.call(settings.configure, "max_attachments", "100MiB")
+    api.desk.call(configure.configure, "max_attachments", "100MiB")
     connection = api.connect()
     connection.sendall(head(api.agent("bob"), "/v1/send", 140 * 10**6, "Expect: 100-continue"))
     assert connection.recv(12) == b"HTTP/1.1 100"
@@ -132,7 +132,7 @@ def test_one_token_cannot_hold_every_connection_or_all_the_memory(url, office):
 
 
 def test_a_fault_is_logged_and_the_client_told_no_more_than_that(api, monkeypatch, caplog):
-    from agentpost.office import claims
+    from agentpost.office.mail import claims
 
     bob = api.agent("bob")
     monkeypatch.setattr(claims, "reader", lambda tx: 1 / 0)

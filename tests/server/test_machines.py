@@ -13,7 +13,8 @@ from collections import Counter
 import pytest
 
 import agentpost
-from agentpost.office import events, tokens
+from agentpost.office.agents import tokens
+from agentpost.office.mail import events
 from tests.driving import AGENTPOST, eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.postgres, pytest.mark.timeout(600)]

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from agentpost.cli.serve import PORT
-from agentpost.server import catalogue
+from agentpost.server.api import catalogue
 from tests.backends.http import served
 
 MANUAL = (pathlib.Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")

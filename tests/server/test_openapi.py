@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from agentpost.server import catalogue, openapi
-from agentpost.server.limits import Limits
+from agentpost.server.api import catalogue, openapi
+from agentpost.server.middleware.rate_limit import Limits
 from tests.server.api import serving
 
 
@@ -25,13 +25,8 @@ def test_it_describes_the_promised_routes_and_no_other(api):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("routes", ["promised", "internal"])
-@pytest.mark.parametrize("store", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
-def test_schemathesis_finds_no_server_error(routes, store, url, request, monkeypatch):
-    if store == "postgres":
-        from tests.backends.postgres import fresh_url
-
-        url = (database := fresh_url()).__enter__()
-        request.addfinalizer(lambda: database.__exit__(None, None, None))
+@pytest.mark.stores("sqlite", "postgres")
+def test_schemathesis_finds_no_server_error(routes, url, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
     with serving(url, limits=Limits(rate=10**6)) as api:
         description = openapi.document()

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import agentpost
-from agentpost.office.model import File
+from agentpost.office.values.model import File
 from agentpost.worker import command
 from tests.driving import advance, eventually, listening
 from tests.worker.processes import is_alive, pids_in

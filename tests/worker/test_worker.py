@@ -6,7 +6,7 @@ import pytest
 
 import agentpost
 from agentpost.client.address import open_desk
-from agentpost.office import claims, replies
+from agentpost.office.mail import claims, replies
 from agentpost.worker.results import Result
 from agentpost.worker.worker import Worker
 from tests.driving import eventually, listening

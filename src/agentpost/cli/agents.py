@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
-from agentpost.office import agents as registry
-from agentpost.office.model import AgentInfo
+from agentpost.office.agents import directory as registry
+from agentpost.office.values.model import AgentInfo
 
 
 def join(parser: Parser) -> Run:

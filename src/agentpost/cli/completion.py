@@ -9,7 +9,7 @@ from agentpost.cli import options, output
 from agentpost.cli.commands import COMMANDS
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.errors import Error
-from agentpost.office.rules import MEANINGS
+from agentpost.office.values.settings import MEANINGS
 
 
 def completion(parser: Parser) -> Run:
@@ -59,9 +59,9 @@ def _attach_completer(action: argparse.Action) -> None:
 
 def _agents(parsed_args: options.Arguments, **_: object) -> list[str]:
     from agentpost.client.address import open_desk
-    from agentpost.office import agents
+    from agentpost.office.agents import directory
 
     try:
-        return [agent.name for agent in open_desk(parsed_args.url).call(agents.agents)]
+        return [agent.name for agent in open_desk(parsed_args.url).call(directory.agents)]
     except Error:
         return []

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
-from agentpost.office import settings
-from agentpost.office.rules import MEANINGS, Rules
-from agentpost.office.units import say_size
+from agentpost.office.admin import configure
+from agentpost.office.values.settings import MEANINGS, Rules
+from agentpost.office.values.units import say_size
 
 
 def config(parser: Parser) -> Run:
@@ -24,10 +24,10 @@ def config(parser: Parser) -> Run:
         if arguments.reset and (arguments.name is None or arguments.value is not None):
             parser.error("--reset takes a RULE, and no VALUE")
         desk = options.desk(arguments)
-        chosen = [settings.known(arguments.name)] if arguments.name else list(MEANINGS)
+        chosen = [configure.known(arguments.name)] if arguments.name else list(MEANINGS)
         if arguments.reset or arguments.value is not None:
-            desk.call(settings.configure, arguments.name, arguments.value)
-        rules = desk.call(settings.rules)
+            desk.call(configure.configure, arguments.name, arguments.value)
+        rules = desk.call(configure.rules)
         text = output.table([(name, _value(rules, name), MEANINGS[name]) for name in chosen])
         output.show(arguments.json, {name: getattr(rules, name) for name in chosen}, text)
 
@@ -36,7 +36,7 @@ def config(parser: Parser) -> Run:
 
 def _value(rules: Rules, name: str) -> str:
     value = getattr(rules, name)
-    if name in settings.SIZES:
+    if name in configure.SIZES:
         return say_size(value)
     if isinstance(value, float):
         return f"{value:g}s"

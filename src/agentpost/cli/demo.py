@@ -18,7 +18,7 @@ def demo(parser: Parser) -> Run:
     add("--port", type=int, default=0, metavar="P", help="for --serve (default: any free one)")
 
     def run(arguments: Arguments) -> int:
-        from agentpost.demo import bustle, screen, stage, story
+        from agentpost.demo import sample_traffic, screen, stage, story
 
         options.stop_on_sigterm()
         with stage.staged() as scene:
@@ -28,7 +28,7 @@ def demo(parser: Parser) -> Run:
                 if arguments.json:
                     output.say_json(thread.messages)
                 return 0
-            with bustle.bustling(scene):
+            with sample_traffic.bustling(scene):
                 output.warn("A temporary post office, busy with made-up work. Ctrl-C deletes it.")
                 words = ("serve", "--port", str(arguments.port), *["--json"] * arguments.json)
                 return scene.start(*words, stdout=None, stderr=None).wait()

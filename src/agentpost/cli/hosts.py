@@ -14,7 +14,8 @@ from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
 from agentpost.errors import Invalid
-from agentpost.office import agents, names
+from agentpost.office.agents import directory
+from agentpost.office.values import names
 
 if TYPE_CHECKING:
     from agentpost.hosts.connection import Connection
@@ -164,9 +165,9 @@ def _senders(text: str) -> list[str]:
 
 def _agent(arguments: Arguments) -> str:
     if name := options.speaker(arguments):
-        return agents.joinable(name)
+        return directory.joinable(name)
     if address.is_remote(address.resolve(arguments.url)):
-        return options.desk(arguments).call(agents.whoami).name
+        return options.desk(arguments).call(directory.whoami).name
     raise options.Usage("This needs the agent's name.", "Add --as NAME.")
 
 
@@ -223,7 +224,7 @@ def _print_settings(arguments: Arguments, url: str, agent: str) -> None:
     from agentpost.hosts.host import SKILL, mcp_server
 
     if not arguments.dry_run:
-        options.desk(arguments).speaking_as(None).call(agents.join, agent, arguments.about)
+        options.desk(arguments).speaking_as(None).call(directory.join, agent, arguments.about)
     token = os.environ.get("AGENTPOST_TOKEN", "") if address.is_remote(url) else ""
     value = {"mcpServers": {"agentpost": mcp_server(url, agent, token)}}
     if not arguments.json:

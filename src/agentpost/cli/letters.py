@@ -20,7 +20,7 @@ from agentpost.formats.boxes import MAX_LETTER_BYTES, within_limit
 from agentpost.formats.letters import Letter, is_letter_name, subject_for, type_named
 from agentpost.formats.mailbox import DEFAULT_FOLDER, Mailbox, Route
 from agentpost.formats.portable import Missing
-from agentpost.office.names import checked
+from agentpost.office.values.names import checked
 
 _Action = Callable[[Arguments, Mailbox], int | None]
 _Place = tuple[Route, str]

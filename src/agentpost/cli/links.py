@@ -5,7 +5,7 @@ from __future__ import annotations
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.courier import linking
-from agentpost.courier.mail import Carried, Link
+from agentpost.extensions.folders.model import Carried, Link
 
 _FORMATS = {"letters": "a mailbox of letters", "roles": "a folder of role files"}
 

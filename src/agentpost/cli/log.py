@@ -6,8 +6,8 @@ from typing import Any
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
-from agentpost.office import events
-from agentpost.office.model import Event
+from agentpost.office.mail import events
+from agentpost.office.values.model import Event
 
 
 def log(parser: Parser) -> Run:

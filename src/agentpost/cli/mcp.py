@@ -8,10 +8,10 @@ import sys
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
-from agentpost.office import agents
-from agentpost.office.desk import Desk
-from agentpost.office.local import LocalDesk
-from agentpost.office.model import Caller
+from agentpost.office.agents import directory
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.values.model import Caller
 
 
 def mcp(parser: Parser) -> Run:
@@ -43,8 +43,8 @@ def _agents_desk(arguments: Arguments) -> Desk:
     desk, name = options.desk(arguments), options.speaker(arguments)
     if name is None and not address.is_remote(address.resolve(arguments.url)):
         raise options.Usage("This needs the name of the agent.", "Add --as NAME.")
-    name = agents.joinable(name) if name else desk.call(agents.whoami).name
-    name = desk.speaking_as(None).call(agents.join, name, arguments.about).name
+    name = directory.joinable(name) if name else desk.call(directory.whoami).name
+    name = desk.speaking_as(None).call(directory.join, name, arguments.about).name
     if isinstance(desk, LocalDesk):
         # A model that was given only these tools is not given everyone's mail with them.
         return desk.acting_for(Caller(agent=name, operator=False))

@@ -11,10 +11,10 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from agentpost.errors import Error, Invalid
-from agentpost.office.units import seconds
+from agentpost.office.values.units import seconds
 
 if TYPE_CHECKING:
-    from agentpost.office.desk import Desk
+    from agentpost.office.desk.protocol import Desk
 
 Arguments = argparse.Namespace
 Run = Callable[[Arguments], int | None]
@@ -139,9 +139,10 @@ def body(text: str, desk: Desk) -> str:
     if text != "-":
         return text
     from agentpost.formats.text import decode
-    from agentpost.office import checks, settings
+    from agentpost.office.admin import configure
+    from agentpost.office.values import validation
 
-    rules = desk.call(settings.rules)
+    rules = desk.call(configure.rules)
     most = rules.max_body * 4 + 4  # UTF-16 with CRLF shrinks to a quarter at the most.
     try:
         raw = sys.stdin.buffer.read(most + 1) if sys.stdin else None
@@ -150,6 +151,6 @@ def body(text: str, desk: Desk) -> str:
     if raw is None:
         raise Usage("The body is -, but standard input cannot be read.", "Give the text instead.")
     if len(raw) > most:
-        raise checks.too_large("The body", "max_body", rules)
+        raise validation.too_large("The body", "max_body", rules)
     # As in the shell's $(…), the line end that closes the input is not part of the text.
     return decode(raw, "Standard input").removesuffix("\n")

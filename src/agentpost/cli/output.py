@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from typing import TextIO
 
 from agentpost.errors import Error, Unavailable
-from agentpost.office.units import say_duration
+from agentpost.office.values.units import say_duration
 from agentpost.value import plain
 
 # Controls but tab and newline, line separators, and the marks that reorder text.

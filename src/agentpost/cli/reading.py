@@ -8,10 +8,10 @@ import sys
 from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.errors import Invalid, NotFound
-from agentpost.office import claims, replies, status
-from agentpost.office.desk import Desk
-from agentpost.office.model import Inbox
-from agentpost.office.units import say_duration
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims, replies, status
+from agentpost.office.values.model import Inbox
+from agentpost.office.values.units import say_duration
 
 
 def inbox(parser: Parser) -> Run:

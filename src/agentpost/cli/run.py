@@ -14,8 +14,10 @@ from agentpost.cli import hosts, options, output, views
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.client import address
 from agentpost.errors import Unavailable
-from agentpost.office import agents, checks, settings
-from agentpost.office.units import say_duration
+from agentpost.office.admin import configure
+from agentpost.office.agents import directory
+from agentpost.office.values import validation
+from agentpost.office.values.units import say_duration
 
 if TYPE_CHECKING:
     from agentpost.worker.results import Report
@@ -42,7 +44,7 @@ def run(parser: Parser) -> Run:
     hosts.add_run_options(parser)
 
     def run(arguments: Arguments) -> int | None:
-        checks.count(arguments.workers, "--workers")
+        validation.count(arguments.workers, "--workers")
         if arguments.timeout == 0:
             raise options.Usage("--timeout cannot be 0.", "Leave it out for no limit.")
         return _serve(arguments) if arguments.command else hosts.run_hosts(arguments)
@@ -60,14 +62,16 @@ def _serve(arguments: Arguments) -> int:
     url = address.resolve(arguments.url)
     if name is None and not address.is_remote(url):
         raise options.Usage("This needs the agent's name.", "Add --as NAME before the --.")
-    me = desk.call(agents.join, agents.joinable(name)) if name else desk.call(agents.whoami)
+    me = (
+        desk.call(directory.join, directory.joinable(name)) if name else desk.call(directory.whoami)
+    )
     desk = desk.speaking_as(me.name)
     worker = Worker(
         desk,
         command.Command(desk, url, arguments.command, arguments.timeout),
         slots=arguments.workers,
         once=arguments.once,
-        lease=min(LEASE, desk.call(settings.rules).lease),
+        lease=min(LEASE, desk.call(configure.rules).lease),
         on_report=lambda report: show_report(report, as_json=arguments.json),
         on_trouble=show_trouble,
     )

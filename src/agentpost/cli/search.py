@@ -5,7 +5,7 @@ from __future__ import annotations
 from agentpost.cli import options, output, progress, views
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client.search import search as find
-from agentpost.office.model import KINDS
+from agentpost.office.values.model import KINDS
 
 
 def search(parser: Parser) -> Run:

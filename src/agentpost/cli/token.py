@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 
 
 def token(parser: Parser) -> Run:

@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 
 from agentpost.cli import output
-from agentpost.office.model import Claimed, Message, Status
-from agentpost.office.units import say_duration, say_size
+from agentpost.office.values.model import Claimed, Message, Status
+from agentpost.office.values.units import say_duration, say_size
 
 
 def label(mail: Message) -> str:

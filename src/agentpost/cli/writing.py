@@ -9,9 +9,10 @@ from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.client import drafts
 from agentpost.errors import Invalid, Timeout, Unavailable
-from agentpost.office import checks, sending
-from agentpost.office.desk import Desk
-from agentpost.office.model import KINDS, Answers, Draft, Sent
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import sending
+from agentpost.office.values import validation
+from agentpost.office.values.model import KINDS, Answers, Draft, Sent
 
 
 def send(parser: Parser) -> Run:
@@ -82,7 +83,7 @@ def reply(parser: Parser) -> Run:
     parser.add_argument("--all", action="store_true", help="also to the other recipients")
 
     def run(arguments: Arguments) -> None:
-        from agentpost.office import replies
+        from agentpost.office.mail import replies
 
         desk = options.desk(arguments)
         sent = desk.call(
@@ -148,7 +149,7 @@ def _data(text: str | None) -> Any:
     try:
         return None if text is None else json.loads(text.removeprefix("\ufeff"))
     except RecursionError:
-        raise checks.too_deep() from None
+        raise validation.too_deep() from None
     except ValueError as error:
         hint = """Give an object, such as: --data '{"build": 41}'"""
         raise Invalid(f"--data is not JSON: {error}.", hint, code="invalid_data") from None

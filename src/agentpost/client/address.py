@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentpost.errors import Invalid, excerpt
-from agentpost.office.desk import Desk
+from agentpost.office.desk.protocol import Desk
 from agentpost.store.interface import Store
 
 DEFAULT = "~/.agentpost"

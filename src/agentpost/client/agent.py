@@ -8,10 +8,11 @@ from typing import Any, Unpack
 from agentpost.client import asking, drafts
 from agentpost.client.claim import Claim
 from agentpost.errors import Invalid, excerpt
-from agentpost.office import checks, claims, sending, status
-from agentpost.office.desk import Desk
-from agentpost.office.model import Answer, Claimed, Draft, Mail, Message, Sent
-from agentpost.office.units import Duration, seconds
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims, sending, status
+from agentpost.office.values import validation
+from agentpost.office.values.model import Answer, Claimed, Draft, Mail, Message, Sent
+from agentpost.office.values.units import Duration, seconds
 
 
 class Agent:
@@ -39,7 +40,7 @@ class Agent:
         """
         shared = vars(drafts.draft(self._desk, (), "", **options))
         batch = []
-        prefix = "" if shared["key"] is None else checks.text(shared["key"], "The key")
+        prefix = "" if shared["key"] is None else validation.text(shared["key"], "The key")
         for number, pair in enumerate(messages if isinstance(messages, Iterable) else [messages]):
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise Invalid(f"{excerpt(pair)} is not a message.", "Pass (to, body) pairs.")

@@ -6,11 +6,11 @@ import contextlib
 from typing import cast
 
 from agentpost.errors import Error, Invalid, Timeout, Unanswered
-from agentpost.office import asking
-from agentpost.office.desk import Desk
-from agentpost.office.local import to_the_end
-from agentpost.office.model import Answer, Answers, Draft, Message
-from agentpost.office.units import say_duration
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import asking
+from agentpost.office.values.model import Answer, Answers, Draft, Message
+from agentpost.office.values.units import say_duration
 from agentpost.value import replace
 
 PATIENCE = 120.0

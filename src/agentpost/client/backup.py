@@ -7,16 +7,16 @@ import os
 import shutil
 import tempfile
 
-from agentpost.client import keeping
+from agentpost.client import admin
 from agentpost.errors import Invalid
-from agentpost.office.desk import Desk
-from agentpost.office.local import LocalDesk
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import Desk
 from agentpost.store.sqlite import backup as pages
 from agentpost.store.sqlite import filesystem
 from agentpost.store.sqlite.store import SqliteStore
 
 
-def backup(desk: Desk, folder: str, on_progress: keeping.Progress) -> None:
+def backup(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
     """Fill a new or empty folder. Its database appears only once it is whole and on disk."""
     is_new = not os.path.lexists(folder)
     if not is_new and (not os.path.isdir(folder) or os.listdir(folder)):
@@ -44,11 +44,11 @@ def backup(desk: Desk, folder: str, on_progress: keeping.Progress) -> None:
     filesystem.sync_folder(os.path.dirname(folder))
 
 
-def _through_export(desk: Desk, folder: str, on_progress: keeping.Progress) -> None:
+def _through_export(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
     with (
         tempfile.TemporaryFile(dir=folder) as lines,
         contextlib.closing(LocalDesk(SqliteStore(folder))) as copy,
     ):
-        keeping.export(desk, lines.write, on_progress, with_tokens=True)
+        admin.export(desk, lines.write, on_progress, with_tokens=True)
         lines.seek(0)
-        keeping.import_(copy, lines, on_progress, with_tokens=True)
+        admin.import_(copy, lines, on_progress, with_tokens=True)

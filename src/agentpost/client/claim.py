@@ -10,10 +10,10 @@ from typing import Any, Self
 from agentpost.client import drafts
 from agentpost.client.lease import LeaseKeeper
 from agentpost.errors import StaleClaim
-from agentpost.office import claims, replies, status
-from agentpost.office.desk import Desk
-from agentpost.office.model import Claimed, Delivery, Sent
-from agentpost.office.units import Duration, seconds
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims, replies, status
+from agentpost.office.values.model import Claimed, Delivery, Sent
+from agentpost.office.values.units import Duration, seconds
 from agentpost.value import replace
 
 

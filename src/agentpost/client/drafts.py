@@ -6,10 +6,11 @@ from contextvars import ContextVar
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from agentpost.errors import Invalid, excerpt
-from agentpost.office import checks, settings
-from agentpost.office.desk import Desk
-from agentpost.office.model import Draft, File, Kind, Priority
-from agentpost.office.units import Duration, seconds
+from agentpost.office.admin import configure
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.values import validation
+from agentpost.office.values.model import Draft, File, Kind, Priority
+from agentpost.office.values.units import Duration, seconds
 
 Attachable = str | os.PathLike[str] | File
 Recipients = str | Iterable[str]
@@ -79,13 +80,13 @@ def files(desk: Desk, attach: Attachable | Iterable[Attachable] | None) -> tuple
     given: tuple[Attachable, ...] = several(attach, (str, os.PathLike, File), "a path or a File")
     if all(isinstance(each, File) for each in given):
         return tuple(each for each in given if isinstance(each, File))
-    rules = desk.call(settings.rules)
+    rules = desk.call(configure.rules)
     found, room = [], rules.max_attachments
     for each in given:
         file = each if isinstance(each, File) else _read(os.fspath(each), room + 1)
         room -= len(file.content)
         if room < 0:
-            raise checks.too_large("The size of the attachments", "max_attachments", rules)
+            raise validation.too_large("The size of the attachments", "max_attachments", rules)
         found.append(file)
     return tuple(found)
 

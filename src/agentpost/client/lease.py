@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable
 
 from agentpost.errors import Error, Unavailable
-from agentpost.office import claims
-from agentpost.office.desk import Desk
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims
 
 
 class LeaseKeeper:

@@ -10,9 +10,12 @@ from typing import Self
 from agentpost.client import address, drafts
 from agentpost.client.agent import Agent
 from agentpost.errors import Invalid, excerpt
-from agentpost.office import agents, checks, names, settings, status, steering, threads
-from agentpost.office.desk import Desk
-from agentpost.office.model import AgentInfo, Kind, Mail, Message, Status, Thread
+from agentpost.office.admin import configure
+from agentpost.office.agents import directory
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import control, status, threads
+from agentpost.office.values import names, validation
+from agentpost.office.values.model import AgentInfo, Kind, Mail, Message, Status, Thread
 
 
 def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
@@ -35,20 +38,25 @@ class PostOffice:
     def join(self, name: str, *, about: str | None = None, groups: Iterable[str] = ()) -> Agent:
         """Register a name, unless it is known, and speak as it."""
         # All is checked first, so that a refusal leaves no new post office behind.
-        name, about = agents.joinable(name), None if about is None else agents.description(about)
+        name, about = (
+            directory.joinable(name),
+            None if about is None else directory.description(about),
+        )
         given: tuple[str, ...] = drafts.several(groups or (), (str,), "a group's name")
-        joined = self._desk.call(agents.join, name, about, tuple(map(agents.group_name, given)))
+        joined = self._desk.call(
+            directory.join, name, about, tuple(map(directory.group_name, given))
+        )
         return Agent(self._desk, joined.name)
 
     def agent(self, name: str | None = None) -> Agent:
         """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
         name = name or os.environ.get("AGENTPOST_AGENT")
         desk = self._desk.speaking_as(names.checked(name) if name else None)
-        return Agent(desk, desk.call(agents.whoami).name)
+        return Agent(desk, desk.call(directory.whoami).name)
 
     def agents(self) -> list[AgentInfo]:
         """Every agent, with whether it is listening and how much mail it has."""
-        return list(self._desk.call(agents.agents))
+        return list(self._desk.call(directory.agents))
 
     def message(self, id: str) -> Message:
         """One message."""
@@ -81,7 +89,7 @@ class PostOffice:
         from agentpost.client.search import search
 
         if kind is not None:
-            checks.text(kind, "The kind")
+            validation.text(kind, "The kind")
         return search(
             self._desk,
             text,
@@ -107,15 +115,15 @@ class PostOffice:
 
     def release(self, id: str) -> Status:
         """Deliver a held message, and renew the budgets of its conversation."""
-        return self._desk.call(steering.release, id)
+        return self._desk.call(control.release, id)
 
     def retry(self, id: str) -> Status:
         """Give a dead or expired message fresh attempts."""
-        return self._desk.call(steering.retry, id)
+        return self._desk.call(control.retry, id)
 
     def cancel(self, id: str) -> Status:
         """Withdraw a message from all who have not finished it."""
-        return self._desk.call(steering.cancel, id)
+        return self._desk.call(control.cancel, id)
 
     def configure(self, name: str, value: str | float | timedelta | None) -> None:
         """Set one of the rules that `agentpost config` lists. None restores its default."""
@@ -125,7 +133,7 @@ class PostOffice:
             text = None if value is None else str(value)
         except ValueError:
             raise Invalid(f"A rule cannot be {excerpt(value)}.", "Give a smaller one.") from None
-        self._desk.call(settings.configure, name, text)
+        self._desk.call(configure.configure, name, text)
 
     def close(self) -> None:
         """Let go of the connections."""

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from datetime import datetime
 
 from agentpost.errors import Unavailable
-from agentpost.office import search as operations
-from agentpost.office.desk import Desk
-from agentpost.office.model import Kind, Message
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.search import search as operations
+from agentpost.office.values.model import Kind, Message
 
 _FEW = 20
 """So few messages are read sooner than the write lock is taken to index them."""

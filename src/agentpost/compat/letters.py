@@ -8,7 +8,7 @@ from agentpost.errors import Invalid
 from agentpost.formats import letters, read_status
 from agentpost.formats.boxes import Box, plain_name
 from agentpost.formats.mailbox import Mailbox
-from agentpost.office.names import POSTMASTER
+from agentpost.office.values.names import POSTMASTER
 
 __all__ = ["archive_letter", "check_mail", "get_unread_letters", "mark_as_read", "send_letter"]
 

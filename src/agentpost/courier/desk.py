@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Concatenate
 
-from agentpost.office.desk import P, R, W
-from agentpost.office.local import LocalDesk
-from agentpost.office.model import Caller
-from agentpost.office.operation import Operation
-from agentpost.office.transaction import Transaction
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.engine.operation import Operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values.model import Caller
 from agentpost.store.interface import Row, Store
 
 if TYPE_CHECKING:
-    from agentpost.courier.duty import Couriers
+    from agentpost.courier.background import Couriers
 
 _LINGER = 5.0
 """A reader that waits in a loop keeps its courier between two waits."""
@@ -132,13 +132,13 @@ class _Links:
     def couriers(self) -> Couriers:
         """Those of this process: a fork inherits no thread."""
         if (pid := os.getpid()) not in self._couriers:
-            from agentpost.courier.duty import Couriers
+            from agentpost.courier.background import Couriers
 
             self._couriers.setdefault(pid, Couriers(couriers_desk(self._store), self._needed))
         return self._couriers[pid]
 
     def carry(self, *, inward: bool) -> None:
-        from agentpost.courier.mail import LinkRow
+        from agentpost.extensions.folders.model import LinkRow
 
         self.couriers.carry_once(map(LinkRow._make, self.rows), inward=inward)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shlex
 
-from agentpost.courier import links
-from agentpost.office.desk import Desk
-from agentpost.office.local import LocalDesk
+from agentpost.extensions.folders import links
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import Desk
 
 
 def findings(desk: Desk) -> list[tuple[str, str]]:

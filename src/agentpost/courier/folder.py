@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from agentpost.courier.mail import Entry, Found, Outgoing, Progress, Slot, Step
-from agentpost.courier.notes import Notes
+from agentpost.extensions.folders.model import Entry, Found, Outgoing, Progress, Slot, Step
+from agentpost.extensions.folders.notes import Notes
 from agentpost.value import Value
 
 

@@ -8,11 +8,13 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from agentpost.courier import letter_writing, wording
+from agentpost.courier import letter_writing
 from agentpost.courier.arrivals import QUIET, Arrival, Arrivals, stamp_of
+from agentpost.courier.file_watcher import Listing
 from agentpost.courier.folder import Ledger, Search, Sighting
-from agentpost.courier.lookout import Listing
-from agentpost.courier.mail import (
+from agentpost.errors import Error
+from agentpost.extensions.folders import wording
+from agentpost.extensions.folders.model import (
     FOLLOWED,
     OUTGOING,
     Entry,
@@ -22,12 +24,11 @@ from agentpost.courier.mail import (
     Progress,
     Slot,
 )
-from agentpost.courier.notes import Notes
-from agentpost.errors import Error
+from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters, read_status
 from agentpost.formats.boxes import ARCHIVE, Box, is_folder, name_before_archiving
 from agentpost.formats.mailbox import Mailbox, Route
-from agentpost.office.names import POSTMASTER
+from agentpost.office.values.names import POSTMASTER
 
 _INTENTS: dict[letters.LetterType | None, Intent] = {
     "request": "query",

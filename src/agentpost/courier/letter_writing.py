@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from agentpost.courier import wording
-from agentpost.courier.mail import Entry, Outgoing, Slot
-from agentpost.courier.notes import Notes
 from agentpost.errors import Error
+from agentpost.extensions.folders import wording
+from agentpost.extensions.folders.model import Entry, Outgoing, Slot
+from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters
 from agentpost.formats.boxes import Box, make_folder
 from agentpost.formats.mailbox import Mailbox, Route, last_number
 from agentpost.formats.portable import saved
-from agentpost.office.model import Message
-from agentpost.office.names import POSTMASTER, fold
+from agentpost.office.values.model import Message
+from agentpost.office.values.names import POSTMASTER, fold
 
 
 def digest_of(letter: letters.Letter) -> str:

@@ -6,21 +6,22 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
-from agentpost.courier import ledger, links
 from agentpost.courier.desk import couriers_desk
 from agentpost.courier.folder import Folder, Search
+from agentpost.courier.folder_sync import Courier, alone, machine
 from agentpost.courier.letter_folder import LetterFolder
-from agentpost.courier.mail import Carried, Format, Link
-from agentpost.courier.notes import Notes
 from agentpost.courier.role_folder import RoleFolder
-from agentpost.courier.rounds import Courier, alone, machine
 from agentpost.errors import Invalid, NotFound, Refused
+from agentpost.extensions.folders import links, synced_files
+from agentpost.extensions.folders.model import Carried, Format, Link
+from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import read_status
 from agentpost.formats.mailbox import Mailbox
 from agentpost.formats.portable import disk, explained, roles
-from agentpost.office import agents, checks, names
-from agentpost.office.desk import Desk
-from agentpost.office.local import LocalDesk
+from agentpost.office.agents import directory
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.values import names, validation
 from agentpost.value import Value, replace
 
 _EVERYTHING = Search(everything=True, problems=True)
@@ -102,7 +103,7 @@ def _local(desk: Desk) -> Desk:
 
 
 def _path(folder: str) -> str:
-    return os.path.realpath(os.path.expanduser(checks.text(folder, "The folder's name")))
+    return os.path.realpath(os.path.expanduser(validation.text(folder, "The folder's name")))
 
 
 def _recognise(path: str, reads_here: Sequence[str]) -> tuple[Format, list[str]]:
@@ -127,7 +128,7 @@ def _recognise(path: str, reads_here: Sequence[str]) -> tuple[Format, list[str]]
 def _is_name(name: str) -> bool:
     """The mail of one that is not is reported by the first round."""
     try:
-        return bool(agents.joinable(name))
+        return bool(directory.joinable(name))
     except Invalid:
         return False
 
@@ -150,6 +151,6 @@ def _with_readers(
 
 
 def _deliver_skipped(courier: Courier) -> int:
-    skipped = courier.desk.call(ledger.ledger_at, courier.link.id, ["skipped"])
+    skipped = courier.desk.call(synced_files.ledger_at, courier.link.id, ["skipped"])
     unread = [entry for entry, now in courier.folder.progress(skipped, Notes()) if now == "unread"]
     return courier.desk.call(links.deliver_skipped, unread)

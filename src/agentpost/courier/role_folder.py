@@ -11,14 +11,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from agentpost.courier import wording
+from agentpost.courier.file_watcher import Listing
 from agentpost.courier.folder import Ledger, Search, Sighting
-from agentpost.courier.lookout import Listing
-from agentpost.courier.mail import FOLLOWED, Entry, Found, Intent, Outgoing, Progress, Slot
-from agentpost.courier.notes import Notes
 from agentpost.errors import Error
+from agentpost.extensions.folders import wording
+from agentpost.extensions.folders.model import (
+    FOLLOWED,
+    Entry,
+    Found,
+    Intent,
+    Outgoing,
+    Progress,
+    Slot,
+)
+from agentpost.extensions.folders.notes import Notes
 from agentpost.formats.portable import disk, explained, roles
-from agentpost.office.names import POSTMASTER, fold
+from agentpost.office.values.names import POSTMASTER, fold
 
 _INTENTS: dict[str, Intent] = {"task_assign": "delegate", "task_done": "reply"}
 # Another role's mail should not wait long for one file's lock; the next round tries again.

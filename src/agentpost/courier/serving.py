@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 
 from agentpost.courier.desk import CarryingDesk
-from agentpost.office.desk import Desk
+from agentpost.office.desk.protocol import Desk
 
 
 def serving(desk: Desk) -> AbstractContextManager[None]:

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from contextlib import closing, suppress
 
 from agentpost.courier.arrivals import Arrival, Arrivals
-from agentpost.courier.lookout import RESCAN_EVERY, Listing, Lookout
+from agentpost.courier.file_watcher import RESCAN_EVERY, Listing, Lookout
 from agentpost.formats.boxes import Box
 from agentpost.formats.mailbox import Mailbox, Route
 from agentpost.formats.portable import Missing

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from agentpost.office.model import Message
+from agentpost.office.values.model import Message
 
 _COLOURS = {"manager": "35", "pm": "34", "dev": "33", "qa": "36"}
 _TONES = {"good": ("32", "↻"), "bad": ("1;31", "✗"), "wait": ("2", " ")}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import agentpost
-from agentpost.worker import family, warden
+from agentpost.worker import process_tree, reaper
 
 # -P keeps a file in the user's folder from standing in for a module.
 PYTHON = (sys.executable, "-P", "-m")
@@ -47,7 +47,7 @@ class Stage:
                 **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **streams},
             )
         self._started.append(process)
-        self._cleanup.enter_context(warden.guarding(process.pid))
+        self._cleanup.enter_context(reaper.guarding(process.pid))
         return process
 
     def errors(self) -> str:
@@ -57,7 +57,7 @@ class Stage:
 
     def clear(self) -> None:
         """End every process."""
-        family.end([process.pid for process in self._started], grace=4)
+        process_tree.end([process.pid for process in self._started], grace=4)
         for process in self._started:
             process.communicate()
 
@@ -66,7 +66,7 @@ class Stage:
 def staged() -> Iterator[Stage]:
     """A post office that the team has joined."""
     with contextlib.ExitStack() as cleanup:
-        stage = Stage(cleanup.enter_context(warden.private_folder("agentpost-demo-")), cleanup)
+        stage = Stage(cleanup.enter_context(reaper.private_folder("agentpost-demo-")), cleanup)
         try:
             yield stage
         finally:

@@ -12,8 +12,8 @@ from agentpost.demo import team
 from agentpost.demo.screen import Screen
 from agentpost.demo.stage import PYTHON, Stage
 from agentpost.errors import Error
-from agentpost.office import events
-from agentpost.office.model import Event, Thread
+from agentpost.office.mail import events
+from agentpost.office.values.model import Event, Thread
 
 _LEASE = 2
 _PATIENCE = 60

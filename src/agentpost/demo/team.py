@@ -8,8 +8,8 @@ import time
 from typing import Any
 
 import agentpost
-from agentpost.office import replies
-from agentpost.office.model import File
+from agentpost.office.mail import replies
+from agentpost.office.values.model import File
 
 _BEAT = 0.5
 """A pause that stands for thinking, and lets a person follow."""

@@ -10,9 +10,9 @@ from agentpost.doctor.report import Check, Problems, Report, check, skipped
 from agentpost.errors import Error, Refused
 from agentpost.hosts import findings as of_hosts
 from agentpost.hosts.connection import connections
-from agentpost.office import checkup, settings
-from agentpost.office.desk import Desk
-from agentpost.office.local import LocalDesk
+from agentpost.office.admin import configure, health
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.protocol import Desk
 
 _ON_THE_SERVER = "run doctor on the server"
 _NEED_THE_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
@@ -37,9 +37,9 @@ def _store(desk: Desk) -> Check:
 
     def look() -> Problems:
         nonlocal forbidden
-        bare.call(settings.rules)
+        bare.call(configure.rules)
         try:
-            faults = bare.call(checkup.damage)
+            faults = bare.call(health.damage)
         except Refused:
             forbidden = True
             return
@@ -77,7 +77,7 @@ def _surroundings(desk: Desk, url: str) -> list[Check]:
 
 
 def _mail(desk: Desk, url: str) -> list[Check]:
-    stuck, connected = desk.call(checkup.stuck), []
+    stuck, connected = desk.call(health.stuck), []
     with contextlib.suppress(Error):  # The check of the hosts has reported it.
         connected = [each.agent for each in connections(url)]
     return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from agentpost.doctor.report import Problems
-from agentpost.office.checkup import Stuck
+from agentpost.office.admin.health import Stuck
 
 
 def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:

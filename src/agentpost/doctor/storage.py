@@ -11,7 +11,7 @@ import sys
 import time
 
 from agentpost.doctor.report import Problems
-from agentpost.office.units import say_size
+from agentpost.office.values.units import say_size
 from agentpost.store.interface import Bell, Store
 from agentpost.store.sqlite import database, filesystem
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from agentpost.office.names import fold
+from agentpost.office.values.names import fold
 
 Pair = tuple[str, str]
 

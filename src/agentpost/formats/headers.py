@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from agentpost.errors import Invalid
-from agentpost.office import names
-from agentpost.office.model import KINDS, Kind
+from agentpost.office.values import names
+from agentpost.office.values.model import KINDS, Kind
 from agentpost.value import Value
 
 _KNOWN = {"MSG_ID", "FROM", "TO", "TIMESTAMP", "EXPIRES", "TURN", "BROADCAST"} | {

@@ -13,7 +13,7 @@ from agentpost.errors import Error, Invalid, NotFound
 from agentpost.formats import box_names, letters, read_status
 from agentpost.formats.boxes import Box, make_folder
 from agentpost.formats.portable import Missing, disk, explained
-from agentpost.office.names import POSTMASTER, fold
+from agentpost.office.values.names import POSTMASTER, fold
 from agentpost.value import Value
 
 DEFAULT_FOLDER = "~/.shared-mailbox"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from agentpost.office.model import Message, Thread
+from agentpost.office.values.model import Message, Thread
 
 
 def heading(thread: Thread) -> str:

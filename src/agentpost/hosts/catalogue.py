@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from agentpost.hosts.claude import Claude
-from agentpost.hosts.codex import Codex
+from agentpost.hosts.adapters.claude import Claude
+from agentpost.hosts.adapters.codex import Codex
+from agentpost.hosts.adapters.hermes import Hermes
+from agentpost.hosts.adapters.openclaw import OpenClaw
 from agentpost.hosts.connection import Connection
-from agentpost.hosts.hermes import Hermes
 from agentpost.hosts.host import Host
-from agentpost.hosts.openclaw import OpenClaw
 
 HOSTS: dict[str, type[Host]] = {
     "openclaw": OpenClaw,

@@ -16,8 +16,9 @@ from agentpost.hosts import settings
 from agentpost.hosts.catalogue import HOSTS, host_of
 from agentpost.hosts.connection import Connection, connections, load, state_of
 from agentpost.hosts.settings import Change, Edit
-from agentpost.office import agents, names
-from agentpost.office.desk import Desk
+from agentpost.office.agents import directory
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.values import names
 
 
 def describe(host: str, url: str, agent: str, *, folder: Path, profile: str = "") -> Connection:
@@ -68,7 +69,7 @@ def connect(
     undo = [edit for edit in old.edits if edit.file in wanted or _is_own(edit, old)] if old else []
     changes, record = settings.plan(undo, edits)
     if not dry_run:
-        desk.call(agents.join, new.agent, about)
+        desk.call(directory.join, new.agent, about)
         with _changing(changes):
             host.verify()
             if old is None:  # Conversations that were left here are not this host's.

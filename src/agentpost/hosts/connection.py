@@ -15,7 +15,7 @@ from pathlib import Path
 
 from agentpost.errors import Unavailable
 from agentpost.hosts.settings import Edit, write
-from agentpost.office import names
+from agentpost.office.values import names
 
 _RECORD = "connection.json"
 _VERSION = 1

@@ -18,8 +18,9 @@ from pathlib import Path
 from agentpost.errors import NotFound
 from agentpost.hosts.connection import Connection
 from agentpost.hosts.settings import write
-from agentpost.office import names, status
-from agentpost.office.desk import Desk
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import status
+from agentpost.office.values import names
 
 # Some hosts keep a conversation in a process that never ends. After this long with no turn and no
 # watcher, no one is taken to be there.

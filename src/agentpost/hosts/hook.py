@@ -24,8 +24,9 @@ from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, load
 from agentpost.hosts.conversations import Conversations
 from agentpost.hosts.host import WOKEN
-from agentpost.office import presence, status, waking
-from agentpost.office.waking import Arrival
+from agentpost.office.agents import presence
+from agentpost.office.mail import status, wake_policy
+from agentpost.office.mail.wake_policy import Arrival
 
 # The tools' results begin with the id, and hosts wrap them in any number of layers of JSON.
 _SENT = re.compile(r'\{\\*"id\\*":\\*"([a-z2-9]{12})\\*"')
@@ -61,7 +62,7 @@ class Session:
 
     def notice(self) -> str:
         """What to add to a person's turn: all mail that is due, but for other terminals'."""
-        due = self._desk.call(waking.arrivals, (waking.ANYONE,)).mail
+        due = self._desk.call(wake_policy.arrivals, (wake_policy.ANYONE,)).mail
         mine = [each for each in due if self._holder(each) in (None, self._pid)]
         for arrival in mine:
             self._conversations.announce(_news(arrival))
@@ -111,7 +112,7 @@ class Session:
         """Unannounced mail of its own threads, and any other if no waker is there to take it."""
         conversations, senders = self._conversations, self.host.connection.senders
         passed: tuple[str, ...] = ()
-        while due := self._desk.wait(waking.arrivals, seconds, senders, passed).mail:
+        while due := self._desk.wait(wake_policy.arrivals, seconds, senders, passed).mail:
             fresh = [each for each in due if not conversations.is_announced(_news(each))]
             if wanted := [each for each in fresh if self._is_for_us(each)]:
                 return wanted

@@ -10,7 +10,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from agentpost.office.model import Claimed
+from agentpost.office.values.model import Claimed
 
 MARK = "[agentpost]"
 

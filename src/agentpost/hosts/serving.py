@@ -12,7 +12,7 @@ from agentpost.errors import Error
 from agentpost.hosts.catalogue import HOSTS
 from agentpost.hosts.connection import Connection, connections
 from agentpost.hosts.waker import Options, Waker
-from agentpost.office import names
+from agentpost.office.values import names
 
 _LOOK = 2.0
 _RETRY = 30.0

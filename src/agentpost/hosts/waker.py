@@ -15,10 +15,11 @@ from agentpost.hosts.connection import Connection
 from agentpost.hosts.conversations import Conversations
 from agentpost.hosts.host import ConversationLost, Turn
 from agentpost.hosts.program import Limits, Outage, alone
-from agentpost.office import claims, picking, settings, waking
-from agentpost.office.local import to_the_end
-from agentpost.office.model import Claimed, Inbox
-from agentpost.office.waking import Arrival
+from agentpost.office.admin import configure
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import claims, wake_policy
+from agentpost.office.mail.wake_policy import Arrival
+from agentpost.office.values.model import Claimed, Inbox
 from agentpost.worker.results import Report, Result
 from agentpost.worker.worker import LEASE, Worker
 
@@ -65,7 +66,7 @@ class Waker:
                 self._handle,
                 slots=self._options.slots,
                 once=self._options.once,
-                lease=min(LEASE, self._desk.call(settings.rules).lease),
+                lease=min(LEASE, self._desk.call(configure.rules).lease),
                 source=self._next,
                 on_report=self._options.on_report,
                 on_trouble=self._options.on_trouble,
@@ -93,7 +94,7 @@ class Waker:
         while True:
             left = max(deadline - time.monotonic(), 0)
             wait = min(left, _RECHECK) if passed else left
-            found = await self._desk.wait_async(waking.arrivals, wait, self._senders, passed)
+            found = await self._desk.wait_async(wake_policy.arrivals, wait, self._senders, passed)
             if not found.mail:
                 return Inbox(agent=agent, mail=(), more=0, note=found.note)
             for arrival in found.mail:
@@ -106,7 +107,7 @@ class Waker:
 
         def claim() -> None:
             if self._is_ours(arrival):
-                taken.append(self._desk.call(picking.pick, arrival.id, lease))
+                taken.append(self._desk.call(claims.pick, arrival.id, lease))
 
         try:
             await to_the_end(claim)

@@ -10,10 +10,10 @@ from agentpost.formats.text import decode
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
-from agentpost.office import claims, picking, status
-from agentpost.office.local import to_the_end
-from agentpost.office.model import Claimed, Inbox, Message
-from agentpost.office.units import say_duration
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import claims, status
+from agentpost.office.values.model import Claimed, Inbox, Message
+from agentpost.office.values.units import say_duration
 
 
 class Read(Tool, frozen=True):
@@ -36,7 +36,7 @@ class Read(Tool, frozen=True):
         if not self.id:
             inbox = await call.desk.wait_async(claims.receive, min(self.wait, LONGEST_WAIT))
             return _report(call, _undoable(call, inbox))
-        inbox = await to_the_end(lambda: _undoable(call, call.desk.call(picking.pick, self.id)))
+        inbox = await to_the_end(lambda: _undoable(call, call.desk.call(claims.pick, self.id)))
         if inbox.mail:
             return _report(call, inbox)
         mail = await call(status.message, self.id)

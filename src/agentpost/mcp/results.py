@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from agentpost.office.model import Claimed, Message
+from agentpost.office.values.model import Claimed, Message
 from agentpost.value import plain
 
 Result = dict[str, Any]

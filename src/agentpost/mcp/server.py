@@ -16,21 +16,21 @@ from mcp.shared.exceptions import MCPError
 
 from agentpost import __version__
 from agentpost.errors import Error
-from agentpost.mcp import looking, reading, results, writing
+from agentpost.mcp import lookup, reading, results, writing
 from agentpost.mcp.tool import Call, Tool
-from agentpost.office.desk import Desk
+from agentpost.office.desk.protocol import Desk
 
 Context = ServerRequestContext[Any, Any]
 
 _ALL: tuple[type[Tool], ...] = (
-    looking.Agents,
+    lookup.Agents,
     writing.Send,
     writing.Ask,
     reading.Read,
     writing.Reply,
     writing.Finish,
-    looking.Thread,
-    looking.Search,
+    lookup.Thread,
+    lookup.Search,
 )
 TOOLS = {tool.name(): tool for tool in _ALL}
 

@@ -12,9 +12,9 @@ import msgspec
 
 from agentpost.errors import Invalid
 from agentpost.mcp.results import Result
-from agentpost.office.desk import Desk, P, R
-from agentpost.office.local import to_the_end
-from agentpost.office.transaction import Transaction
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.protocol import Desk, P, R
+from agentpost.office.engine.transaction import Transaction
 
 LONGEST_WAIT = 50
 """Seconds. OpenClaw, and the official TypeScript client, give a tool 60."""

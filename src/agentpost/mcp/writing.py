@@ -13,8 +13,8 @@ from agentpost.errors import Invalid, Timeout
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
-from agentpost.office import claims, replies, sending
-from agentpost.office.model import Answer, Draft, Kind, Priority, Sent
+from agentpost.office.mail import claims, replies, sending
+from agentpost.office.values.model import Answer, Draft, Kind, Priority, Sent
 
 To = Annotated[str, about("An agent or @group; several with commas between")]
 InThread = Annotated[str, about("A message id, to go on in its thread")]

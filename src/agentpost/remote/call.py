@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from agentpost.errors import Error, Invalid, Refused, Unavailable
-from agentpost.office import checks
-from agentpost.office.model import Draft, File, Sent
-from agentpost.office.operation import OPERATIONS
-from agentpost.office.rules import Rules
+from agentpost.office.engine.operation import OPERATIONS
+from agentpost.office.values import validation
+from agentpost.office.values.model import Draft, File, Sent
+from agentpost.office.values.settings import Rules
 from agentpost.remote import wire
 from agentpost.remote.transport import Request, Response
 from agentpost.value import Value, replace
@@ -86,16 +86,16 @@ class Call:
     def _prepared(self, name: str, value: Any) -> Any:
         """JSON would quietly change what is not JSON, so the checks for that run on this side."""
         if isinstance(value, Draft):
-            checks.text(value.body, "The body")
+            validation.text(value.body, "The body")
             self._prepared("data", value.data)
             self._prepared("files", value.files)
             return replace(value, key=self._key(value.key))
         if name == "data":
-            checks.data(value, _ANY_SIZE)
+            validation.data(value, _ANY_SIZE)
         elif name == "body":
-            checks.text(value, "The body")
+            validation.text(value, "The body")
         elif isinstance(value, File) and not isinstance(value.content, bytes):
-            checks.files((value,), _ANY_SIZE)
+            validation.files((value,), _ANY_SIZE)
         elif isinstance(value, tuple):
             return tuple(self._prepared("", each) for each in value)
         return value

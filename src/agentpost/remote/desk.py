@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import Any, Concatenate, Self, cast
 from urllib.parse import quote
 
-from agentpost.office import tokens
-from agentpost.office.desk import P, R, W
-from agentpost.office.transaction import Transaction
+from agentpost.office.agents import tokens
+from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.engine.transaction import Transaction
 from agentpost.remote import wire
 from agentpost.remote.call import Call
-from agentpost.remote.patience import FAILURES, Patience
+from agentpost.remote.retry_policy import FAILURES, Patience
 from agentpost.remote.transport import Transport
 
 _SILENCE = 60.0
@@ -114,7 +114,7 @@ class RemoteDesk:
     async def _complete_async(self, call: Call, deadline: float | None) -> Any:
         import asyncio
 
-        from agentpost.office.local import to_the_end
+        from agentpost.office.desk.local import to_the_end
 
         patience, exchange = Patience(self._transport, 0, deadline), self._transport.exchange_async
         try:

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from agentpost import errors
-from agentpost.office.model import Draft
+from agentpost.office.values.model import Draft
 from agentpost.value import plain
 
 AGENT = "Agentpost-Agent"

@@ -8,8 +8,8 @@ from importlib import import_module
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentpost.errors import NotFound
-from agentpost.server.admission import with_token, without_token
-from agentpost.server.gate import Gate
+from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.request_body import with_token, without_token
 
 
 class Door:
@@ -66,7 +66,7 @@ class Doors:
     """The application: the first part of a path picks the door, and the dashboard has the rest."""
 
     def __init__(self, gate: Gate) -> None:
-        api, public = Door(gate, "api"), Door(gate, "public")
+        api, public = Door(gate, "api.routes"), Door(gate, "api.public")
         mcp, a2a = Door(gate, "mcp"), Door(gate, "a2a", under="/a2a", extra="a2a")
         dashboard = Door(gate, "dashboard")
         self.all = (api, public, mcp, a2a, dashboard)

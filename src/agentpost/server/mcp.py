@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 
 from agentpost.mcp.server import build
-from agentpost.server.gate import Gate
+from agentpost.server.middleware.auth import Gate
 
 
 @contextlib.asynccontextmanager

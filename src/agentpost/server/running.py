@@ -21,14 +21,14 @@ from agentpost.client import address
 from agentpost.courier import serving as courier
 from agentpost.errors import Invalid, Unavailable
 from agentpost.hosts import serving as hosts
-from agentpost.office import settings
+from agentpost.office.admin import configure
 from agentpost.remote.keepalive import keep_alive
-from agentpost.server.connection import Connection
 from agentpost.server.dashboard import sign_in_link
 from agentpost.server.doors import Doors
-from agentpost.server.gate import Gate
-from agentpost.server.guard import Guard
-from agentpost.server.limits import Limits
+from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.host_check import Guard
+from agentpost.server.middleware.rate_limit import Limits
+from agentpost.server.middleware.slow_clients import Connection
 
 _THREADS = 12
 """For transactions. A waiter has one only while it looks."""
@@ -75,7 +75,7 @@ class Server:
             desk = self.gate.desk
             stack.callback(desk.close)
             desk.store.create()
-            self.gate.rules = desk.call(settings.rules)
+            self.gate.rules = desk.call(configure.rules)
             stack.enter_context(courier.serving(desk))
             stack.enter_context(hosts.serving(self._store_url))
             self.dashboard = sign_in_link(self.gate, self.url)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from agentpost.errors import Unavailable
 
@@ -10,6 +11,7 @@ FORMAT = 1
 """The format that this release writes. schema/N/ holds the step from format N - 1 to N."""
 
 _HERE = os.path.dirname(__file__)
+_EXTENSIONS = os.path.join(os.path.dirname(_HERE), "extensions")
 
 
 def refuse_newer(found: int, location: str) -> None:
@@ -27,7 +29,7 @@ def schema_steps(found: int, dialect_folder: str) -> list[str]:
     """The scripts that bring a store from format `found` (0 if it is new) to the current one."""
     scripts = []
     for step in range(found + 1, FORMAT + 1):
-        for base in (_HERE, dialect_folder):
+        for base in (_HERE, dialect_folder, *_extensions()):
             folder = os.path.join(base, "schema", str(step))
             names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
             scripts += [_read(os.path.join(folder, name)) for name in names]
@@ -58,15 +60,24 @@ class Queries(dict[str, str]):
     def names(self, file: str) -> dict[str, str]:
         """The queries of one file, without their comments."""
         if file not in self._files:
-            found = {}
-            for folder in self._folders:
-                path = os.path.join(folder, "queries", f"{file}.sql")
-                for block in _read(path).split("-- name: ")[1:] if os.path.exists(path) else ():
-                    name, *lines = block.splitlines()
-                    code = (line for line in lines if not line.lstrip().startswith("--"))
-                    found[name] = "\n".join(code).strip().removesuffix(";")
-            self._files[file] = found
+            self._files[file] = _queries_in(self._folders, file) or _queries_in(_extensions(), file)
         return self._files[file]
+
+
+def _queries_in(folders: Iterable[str], file: str) -> dict[str, str]:
+    found = {}
+    for folder in folders:
+        path = os.path.join(folder, "queries", f"{file}.sql")
+        for block in _read(path).split("-- name: ")[1:] if os.path.exists(path) else ():
+            name, *lines = block.splitlines()
+            code = (line for line in lines if not line.lstrip().startswith("--"))
+            found[name] = "\n".join(code).strip().removesuffix(";")
+    return found
+
+
+def _extensions() -> list[str]:
+    """The folders of the extensions, each of which may have queries/ and schema/ of its own."""
+    return [os.path.join(_EXTENSIONS, name) for name in sorted(os.listdir(_EXTENSIONS))]
 
 
 def _read(path: str) -> str:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal
 
 from agentpost.value import Value
-from agentpost.worker import family, warden
+from agentpost.worker import process_tree, reaper
 
 Cut = Literal["timeout", "stopped", "overflow"]
 
@@ -49,12 +49,12 @@ def run(
     The last `keep` bytes of each stream are kept. If standard output is needed `whole`, more than
     that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
     """
-    warden.prepare()
+    reaper.prepare()
     pipe = subprocess.PIPE
     process = subprocess.Popen(
         command, 0, None, pipe, pipe, pipe, cwd=folder, env=env, start_new_session=True
     )
-    with warden.guarding(process.pid):
+    with reaper.guarding(process.pid):
         try:
             assert process.stdin and process.stdout and process.stderr
             out, err = _Tail(process.stdout, keep), _Tail(process.stderr, keep)
@@ -63,7 +63,7 @@ def run(
             if cut is None:
                 out.linger()
         finally:
-            family.end([process.pid], grace)
+            process_tree.end([process.pid], grace)
             process.wait()
     printed = out.collect()
     cut = cut or ("overflow" if whole and out.overflowed else None)

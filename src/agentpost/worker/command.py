@@ -12,12 +12,14 @@ from collections.abc import Sequence
 
 from agentpost.errors import Invalid, NotFound
 from agentpost.formats.text import decode
-from agentpost.office import checks, settings, status
-from agentpost.office.desk import Desk
-from agentpost.office.model import Claimed
-from agentpost.office.units import say_duration
+from agentpost.office.admin import configure
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import status
+from agentpost.office.values import validation
+from agentpost.office.values.model import Claimed
+from agentpost.office.values.units import say_duration
 from agentpost.value import plain
-from agentpost.worker import child, warden
+from agentpost.worker import child, reaper
 from agentpost.worker.results import Result
 
 OUTAGE = 75
@@ -76,9 +78,9 @@ class Command:
 
     def __call__(self, mail: Claimed, stop: threading.Event) -> Result:
         """Run the program on one message."""
-        rules = self._desk.call(settings.rules)
+        rules = self._desk.call(configure.rules)
         try:
-            with warden.private_folder("agentpost-run-") as folder:
+            with reaper.private_folder("agentpost-run-") as folder:
                 ended = child.run(
                     self._command,
                     input=mail.body.encode(),
@@ -93,7 +95,7 @@ class Command:
             reason = f"Cannot start {self._command[0]}: {error.strerror}{where}."
             return Result(kind="outage", text=reason)
         if ended.cut == "overflow":
-            raise checks.too_large("The command's output", "max_body", rules)
+            raise validation.too_large("The command's output", "max_body", rules)
         if ended.cut or ended.status:
             outage = ended.status == OUTAGE and not ended.cut
             return Result(kind="outage" if outage else "failure", text=self._reason(ended))

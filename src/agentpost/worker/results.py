@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 from agentpost.errors import Error, StaleClaim, Unavailable
-from agentpost.office import checks, claims, replies
-from agentpost.office.desk import Desk
-from agentpost.office.model import Claimed
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims, replies
+from agentpost.office.values import validation
+from agentpost.office.values.model import Claimed
 from agentpost.value import Value
 
 Ending = Literal["replied", "held", "done", "failed", "dead", "outage", "returned", "lost"]
@@ -61,7 +62,7 @@ def is_finished(error: Error) -> bool:
 
 def _answer(desk: Desk, mail: Claimed, text: str) -> tuple[Ending, str]:
     if not (mail.expects_reply and text.strip()):
-        desk.call(claims.done, (mail.claim,), checks.note(text))
+        desk.call(claims.done, (mail.claim,), validation.note(text))
         return "done", text
     try:
         sent = desk.call(replies.reply, mail.claim, text)
@@ -76,6 +77,6 @@ def _answer(desk: Desk, mail: Claimed, text: str) -> tuple[Ending, str]:
 
 def _fail(desk: Desk, mail: Claimed, reason: str, outage: bool = False) -> tuple[Ending, str]:
     # A reason must reach the history whatever it holds, and HTTP carries only valid text.
-    reason = checks.note(reason)
+    reason = validation.note(reason)
     delivery = desk.call(claims.fail, mail.claim, reason, outage)
     return "dead" if delivery.state == "dead" else "outage" if outage else "failed", reason

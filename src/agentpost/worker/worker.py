@@ -11,9 +11,10 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from agentpost.errors import Error, Unavailable
-from agentpost.office import claims, presence
-from agentpost.office.desk import Desk
-from agentpost.office.model import Claimed, Inbox
+from agentpost.office.agents import presence
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import claims
+from agentpost.office.values.model import Claimed, Inbox
 from agentpost.worker import results
 from agentpost.worker.results import Ending, Report, Result
 

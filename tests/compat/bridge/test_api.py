@@ -10,7 +10,7 @@ import pytest
 
 import agentpost
 import bridge_api
-from agentpost.office import steering
+from agentpost.office.mail import control
 from bridge_api import AgentBridge
 from bridge_core import BridgeCore, BridgeError, BridgeErrorCode
 from tests.driving import advance, eventually, listening
@@ -215,7 +215,7 @@ def test_an_agent_that_keeps_failing_fails_an_ask_at_once(bridge, su_er):
 
 
 def test_held_mail_is_not_reported_as_sent(bridge, su_er):
-    bridge.core._seat.call(steering.mute_agent, "main")
+    bridge.core._seat.call(control.mute_agent, "main")
     assert run(bridge.notify("su-er", "hello")) is False
     assert failure(bridge.ask("su-er", "hello")).code is BridgeErrorCode.PERMISSION_DENIED
 

@@ -1,27 +1,15 @@
 """The bridge on PostgreSQL, and over HTTP with an operator's token and with an agent's."""
 
-import contextlib
 from asyncio import run
 
 import pytest
 
 from agentpost.compat.bridge.command import main
-from agentpost.office import conversations, tokens, tracked_mail
+from agentpost.extensions.bridge import conversations, tracked_mail
+from agentpost.office.agents import tokens
 from bridge_api import AgentBridge, BridgeError, get_bridge
-from tests.backends.http import served
 
-
-@pytest.fixture(params=["http", pytest.param("postgres", marks=pytest.mark.postgres)])
-def url(request, tmp_path, monkeypatch):
-    with contextlib.ExitStack() as stack:
-        if request.param == "postgres":
-            from tests.backends.postgres import fresh_url
-
-            yield stack.enter_context(fresh_url())
-        else:
-            address, token = stack.enter_context(served(str(tmp_path / "post")))
-            monkeypatch.setenv("AGENTPOST_TOKEN", token)
-            yield address
+pytestmark = pytest.mark.stores("http", "postgres")
 
 
 async def answering(**_):
@@ -49,7 +37,7 @@ def test_asking_conversing_and_tracking(bridge, listen, office):
     assert run(bridge.get_history("tuan"))[-1]["content"] == "carried"
 
 
-@pytest.mark.parametrize("url", ["http"], indirect=True)
+@pytest.mark.stores("http")
 def test_an_agents_token_speaks_for_no_one_else(bridge, office, su_er, monkeypatch):
     private = run(AgentBridge("su-er").start_conversation("main")).thread_id
     task = run(bridge.send("su-er", "[TASK_TYPE:DELEGATE]\n---\nbuild")).run_id
@@ -70,7 +58,7 @@ def test_an_agents_token_speaks_for_no_one_else(bridge, office, su_er, monkeypat
     assert {m["sender"] for m in run(confined.get_history("su-er"))} == {"main"}
 
 
-@pytest.mark.parametrize("url", ["http"], indirect=True)
+@pytest.mark.stores("http")
 def test_with_no_name_given_the_token_says_who_speaks(office, su_er, monkeypatch):
     assert get_bridge().source_agent == "main"
     office.join("tuan")

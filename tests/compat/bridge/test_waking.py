@@ -7,7 +7,7 @@ from asyncio import create_task, run, to_thread
 
 import pytest
 
-from agentpost.office import presence
+from agentpost.office.agents import presence
 from bridge_api import AgentBridge
 from tests.driving import eventually
 

@@ -11,7 +11,7 @@ import pytest
 from a2a.utils import errors
 
 import agentpost
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from tests.backends import postgres
 from tests.backends.http import served
 from tests.driving import eventually

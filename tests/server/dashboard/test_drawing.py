@@ -5,7 +5,7 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentpost.office.traffic import Flow
+from agentpost.office.reports.traffic import Flow
 from agentpost.server.dashboard import drawing
 
 names = st.integers(0, 40).map(lambda n: f"agent-with-a-long-name-{n}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agentpost.office import steering
+from agentpost.office.mail import control
 from agentpost.server import dashboard
 from agentpost.server.dashboard.language import LANGUAGES, choose
 from tests.driving import advance
@@ -41,13 +41,13 @@ def test_what_the_post_office_says_of_stopped_mail_is_translated(url, office, al
     alice.send("bob", "over the limit", thread=talk.id)
     bob.send("alice", "[END]", thread=talk.id)
     alice.send("bob", "after the end", thread=talk.id)
-    office._desk.call(steering.mute_thread, talk.id)
+    office._desk.call(control.mute_thread, talk.id)
     alice.send("bob", "in a muted thread", thread=talk.id)
     office.configure("attempts", 1)
     alice.send("bob", "slow", kind="query", deadline=1)
     bob.receive(lease=5, limit=99)
     alice.send("bob", "stale", expires=1)
-    office._desk.call(steering.mute_agent, "alice")
+    office._desk.call(control.mute_agent, "alice")
     alice.send("bob", "muted")
     advance(url, 60)
     said = {mail.delivery.reason for mail in office.held() + office.dead()}

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from agentpost import File
-from agentpost.office import glance, settings
+from agentpost.office.admin import configure
+from agentpost.office.reports import windows
 from agentpost.server.dashboard import pages
 from tests.driving import listening
 
@@ -79,7 +80,7 @@ def test_a_first_search_of_much_mail_shows_its_progress(monkeypatch, person, ali
 def test_a_page_says_when_it_covers_only_the_latest_mail(monkeypatch, person, alice, bob):
     alice.send_many([("bob", f"task {n}") for n in range(5)], kind="delegate")
     assert "the latest" not in text_of(person.get("")) + text_of(person.get("tasks"))
-    monkeypatch.setattr(glance, "WINDOW", 3)
+    monkeypatch.setattr(windows, "WINDOW", 3)
     assert "cover the latest" in text_of(person.get(""))
     assert "cover the latest" in text_of(person.get("tasks"))
 
@@ -117,7 +118,7 @@ def test_an_attachment_is_only_ever_saved(person, alice, bob):
 def test_a_person_is_named_once_and_then_writes_as_that_agent(server, person, bob):
     assert "What should the agents call you?" in person.get("write").text
     do(person, "introduce", name="小林")
-    assert server.gate.desk.call(settings.rules).operator == "小林"
+    assert server.gate.desk.call(configure.rules).operator == "小林"
     form = {"to": "bob", "body": "one\r\ntwo", "kind": "query", "key": "k"}
     assert do(person, "send", **form)["go"] == do(person, "send", **form)["go"]
     (mail,) = bob.receive(limit=5)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from agentpost import File
-from agentpost.office import tokens
+from agentpost.office.agents import tokens
 from agentpost.server.dashboard import pages
 from agentpost.server.running import Server
 

@@ -5,13 +5,11 @@ import contextlib
 import pytest
 
 from agentpost.store.postgres.store import PostgresStore
-from tests.backends import postgres
 
 
 @pytest.fixture
-def url():
-    with postgres.fresh_url() as fresh:
-        yield fresh
+def store_kind():
+    return "postgres"
 
 
 @pytest.fixture

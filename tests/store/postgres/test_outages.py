@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agentpost
-from agentpost.client import keeping
+from agentpost.client import admin
 from agentpost.client.address import open_desk
 from agentpost.store.postgres import connection, pool
 from agentpost.store.postgres.store import PostgresStore
@@ -104,7 +104,7 @@ def test_an_export_that_loses_its_connection_does_not_start_over_in_its_file(rel
             relay.lose("request")
 
     with contextlib.closing(open_desk(relay.url)) as desk, pytest.raises(agentpost.Error) as raised:
-        keeping.export(desk, write)
+        admin.export(desk, write)
     assert (raised.value.code, len(pages)) == ("export_interrupted", 2)
 
 

@@ -10,8 +10,8 @@ import pytest
 
 import agentpost
 from agentpost.client.search import search
-from agentpost.office import events, status
-from agentpost.office.model import Caller
+from agentpost.office.mail import events, status
+from agentpost.office.values.model import Caller
 from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
 from tests.backends.postgres import execute

@@ -14,8 +14,8 @@ import apsw
 import pytest
 
 import agentpost
-from agentpost.office import rows
-from agentpost.office.local import LocalDesk
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.engine import rows
 from agentpost.store import sql
 from agentpost.store.sqlite import database, filesystem, writelock
 from agentpost.store.sqlite.store import QUERIES, SqliteStore

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from agentpost.client import asking as client
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translated, translating
 from agentpost.compat.bridge.results import SendResult
-from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Error
+from agentpost.extensions.bridge.tracked_mail import Posted
+from agentpost.extensions.bridge.tracking import Tracked
 from agentpost.formats import headers
-from agentpost.office import asking
-from agentpost.office.local import to_the_end
-from agentpost.office.model import Answer
-from agentpost.office.tracked_mail import Posted
-from agentpost.office.tracking import Tracked
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import asking
+from agentpost.office.values.model import Answer
 
 
 async def wait(seat: Seat, question: str, seconds: float) -> Answer:

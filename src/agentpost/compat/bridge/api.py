@@ -12,17 +12,17 @@ from typing import Any
 import agentpost
 from agentpost import aio
 from agentpost.client import address
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.conversations import ConversationManager
 from agentpost.compat.bridge.core import DEFAULT_MAX_RETRIES, BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, translating
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT, log
 from agentpost.compat.bridge.results import SendResult, session_of
-from agentpost.compat.bridge.seat import Seat
 from agentpost.compat.bridge.tools import Tool
 from agentpost.compat.bridge.tracker import MessageTracker
 from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn
 from agentpost.formats import headers
-from agentpost.office import steering
+from agentpost.office.mail import control
 
 # Agents' prompts and callers' code match these.
 _PING = "[PING] 通信测试"
@@ -85,7 +85,7 @@ class AgentBridge:
             return False
         if result.error and result.delivery_status == "pending" and not self.core._tools.send:
             with contextlib.suppress(BridgeError):
-                await self.core._seat.run(steering.cancel, result.run_id)
+                await self.core._seat.run(control.cancel, result.run_id)
         return result.status == "ok"
 
     async def notify(self, target_agent: str, message: str) -> bool:

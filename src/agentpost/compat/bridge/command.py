@@ -12,14 +12,14 @@ from datetime import UTC, datetime
 from agentpost.cli import output
 from agentpost.cli.output import say
 from agentpost.compat.bridge.api import AgentBridge, get_bridge
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.directory import Directory, load_config
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import session_of
-from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Error
 from agentpost.formats import headers, openclaw, text
-from agentpost.office.model import KINDS
+from agentpost.office.values.model import KINDS
 
 _MARKS = {True: "✅", False: "❌"}
 

@@ -8,18 +8,19 @@ import os
 from datetime import datetime, timedelta
 from typing import Any
 
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.core import BridgeCore
 from agentpost.compat.bridge.errors import BridgeError
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT, ENDINGS
-from agentpost.compat.bridge.seat import Seat
 from agentpost.compat.bridge.tracker import MessageTracker
 from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn, thread_of
 from agentpost.errors import Invalid
+from agentpost.extensions.bridge import conversations
+from agentpost.extensions.bridge.conversations import Conversation
 from agentpost.formats import headers
-from agentpost.office import checks, conversations, names
-from agentpost.office.conversations import Conversation
-from agentpost.office.local import to_the_end
-from agentpost.office.rules import Rules
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.values import names, validation
+from agentpost.office.values.settings import Rules
 
 _SUMMARY = (
     *("thread_id", "source_agent", "target_agent", "status"),
@@ -106,7 +107,7 @@ class ConversationManager:
         if send_notification and thread.is_active:
             with contextlib.suppress(BridgeError):
                 await self.core._send(seat, stored.target, "REPLY_SKIP", 0, thread=stored.thread)
-        reason = checks.note(reason or "")[:1000]
+        reason = validation.note(reason or "")[:1000]
         self._show(await seat.run(conversations.end_conversation, thread_id, reason))
 
     def get_thread(self, thread_id: str) -> ConversationThread | None:
@@ -213,5 +214,5 @@ def _storable(context: dict[str, Any]) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for key, value in context.items():
         with contextlib.suppress(Invalid):
-            kept |= json.loads(checks.data({key: value}, Rules()))
+            kept |= json.loads(validation.data({key: value}, Rules()))
     return kept

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 from agentpost.compat.bridge import answers, outgoing
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.directory import Directory, load_config
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult, session_of
-from agentpost.compat.bridge.seat import Seat
 from agentpost.compat.bridge.tools import Tool, Tools
 from agentpost.compat.bridge.waking import Absence
+from agentpost.extensions.bridge import tracking
 from agentpost.formats import headers, openclaw
-from agentpost.office import agents, checks, names, tracking
-from agentpost.office.local import to_the_end
+from agentpost.office.agents import directory
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.values import names, validation
 
 DEFAULT_MAX_RETRIES = 3
 DEFAULT_RETRY_DELAY = 2.0
@@ -110,7 +112,9 @@ class BridgeCore:
         name = await to_the_end(lambda: self._directory.admit(self._seat.name, name))
         if limit <= 0:
             return []
-        found = await self._seat.run(tracking.correspondence, name, min(limit, checks.LONGEST_PAGE))
+        found = await self._seat.run(
+            tracking.correspondence, name, min(limit, validation.LONGEST_PAGE)
+        )
         mine = {"kind": "inter_session", "sourceSessionKey": session_of(self._seat.name)}
         return [
             MessageInfo(
@@ -133,7 +137,7 @@ class BridgeCore:
             since = time.time() - active_minutes * 60
             found = [
                 {"key": session_of(each.name), "updatedAt": round(seen.timestamp() * 1000)}
-                for each in await self._seat.run(agents.agents)
+                for each in await self._seat.run(directory.agents)
                 if (seen := each.last_seen) and (each.listening or seen.timestamp() >= since)
             ]
         wanted = f"agent:{names.fold(agent_id)}:" if agent_id else ""

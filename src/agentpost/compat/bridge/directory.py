@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.results import AgentInfo
-from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Error
+from agentpost.extensions.bridge import conversations
 from agentpost.formats import openclaw
 from agentpost.formats.openclaw import OpenClawAgent, OpenClawConfig
-from agentpost.office import agents, conversations, names
+from agentpost.office.agents import directory
+from agentpost.office.values import names
 
 _ONLY_MAIN = (OpenClawAgent(id="main", name="main"),)
 
@@ -88,7 +90,7 @@ class Directory:
         recipient = self.find(name)
         self.enforce(sender, recipient)
         if self.in_openclaw(recipient) and names.fold(recipient) not in self._registered():
-            self._seat.call(agents.join, recipient)
+            self._seat.call(directory.join, recipient)
         return recipient
 
     def _listed(self) -> tuple[OpenClawAgent, ...]:
@@ -97,7 +99,7 @@ class Directory:
     def _registered(self) -> dict[str, tuple[OpenClawAgent, bool]]:
         return {
             names.fold(each.name): (OpenClawAgent(id=each.name, name=each.name), each.listening)
-            for each in self._seat.call(agents.agents)
+            for each in self._seat.call(directory.agents)
         }
 
     def _known(self) -> dict[str, tuple[OpenClawAgent, bool]]:

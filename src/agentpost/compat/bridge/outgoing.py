@@ -10,15 +10,18 @@ import time
 from dataclasses import dataclass
 
 from agentpost.client import drafts
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
-from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Unavailable
+from agentpost.extensions.bridge import tracked_mail
+from agentpost.extensions.bridge.tracked_mail import Posted
 from agentpost.formats import headers
 from agentpost.formats.headers import Headed
-from agentpost.office import asking, checks, markers, names, status, steering, tracked_mail, units
-from agentpost.office.local import to_the_end
-from agentpost.office.model import Kind, Message
-from agentpost.office.tracked_mail import Posted
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import asking, control, status
+from agentpost.office.rules import silence
+from agentpost.office.values import names, units, validation
+from agentpost.office.values.model import Kind, Message
 from agentpost.value import replace
 
 log = logging.getLogger("agentpost.bridge")
@@ -32,7 +35,7 @@ DEFAULT_TIMEOUT: int = _Unset(30)
 WAITS: dict[Kind, int] = {"notify": 0, "query": 30, "delegate": 0, "collaborate": 60}
 """What DEFAULT_TIMEOUT stands for, by kind."""
 
-ENDINGS = (markers.END, "[TIMEOUT]", "[ERROR]")
+ENDINGS = (silence.END, "[TIMEOUT]", "[ERROR]")
 _TASK_DEADLINE = 3600.0
 _FARTHEST = 3650 * 86400.0
 
@@ -71,7 +74,7 @@ def prepare(
 ) -> Outgoing:
     """Decide the kind, the wait and the key."""
     with translating():
-        text = headers.attested(checks.text(message, "The message"), sender)
+        text = headers.attested(validation.text(message, "The message"), sender)
         length = units.seconds(timeout)
     # Tools are given a number as it came; one read from the environment is still text.
     timeout = timeout if isinstance(timeout, int | float) else length
@@ -113,7 +116,7 @@ def _leave(seat: Seat, id: str, carried: bool) -> None:
     """No one will carry it, or wait for its answer."""
     with contextlib.suppress(BridgeError):
         if carried:
-            seat.call(steering.cancel, id)
+            seat.call(control.cancel, id)
         else:
             seat.call(asking.abandon, id)
 
@@ -152,7 +155,7 @@ def _reported_task(seat: Seat, report: Outgoing) -> str | None:
     """The open task that TASK_ID names; with none, the only one that the recipient has given."""
     given: list[Message] = []
     after = None
-    while page := seat.call(status.tasks, after, checks.LONGEST_PAGE):
+    while page := seat.call(status.tasks, after, validation.LONGEST_PAGE):
         given += [
             each.message
             for each in page

@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import Outgoing, log
 from agentpost.compat.bridge.results import MessageInfo, SendResult
-from agentpost.compat.bridge.seat import Seat
+from agentpost.extensions.bridge.tracked_mail import Carriage, record_carriage
 from agentpost.formats import headers
-from agentpost.office import checks
-from agentpost.office.tracked_mail import Carriage, record_carriage
+from agentpost.office.values import validation
 
 Tool = Callable[..., Awaitable[Any]]
 
@@ -135,6 +135,6 @@ async def _record(seat: Seat, id: str, outcome: Carriage, text: str, run_id: str
         try:
             await seat.run(record_carriage, id, outcome, text, run_id[:500])
         except BridgeError:
-            await seat.run(record_carriage, id, outcome, checks.note(text), run_id[:500])
+            await seat.run(record_carriage, id, outcome, validation.note(text), run_id[:500])
     except BridgeError as error:
         log.warning("What came of message %s was not recorded: %s", id, error.message)

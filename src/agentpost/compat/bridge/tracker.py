@@ -11,10 +11,11 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from agentpost.compat.bridge import answers
-from agentpost.compat.bridge.seat import Seat
+from agentpost.compat.bridge.context import Seat
+from agentpost.extensions.bridge import tracking
+from agentpost.extensions.bridge.tracking import Tracked
 from agentpost.formats import headers
-from agentpost.office import checks, names, tracking
-from agentpost.office.tracking import Tracked
+from agentpost.office.values import names, validation
 
 DEFAULT_CHECK_INTERVAL = 2.0
 
@@ -181,7 +182,7 @@ class MessageTracker:
 
     def _list(self, *, open: bool, limit: int = 0) -> list[TrackedMessage]:
         found: list[Tracked] = []
-        while size := min(limit - len(found) if limit > 0 else 1000, checks.LONGEST_PAGE):
+        while size := min(limit - len(found) if limit > 0 else 1000, validation.LONGEST_PAGE):
             before = found[-1].number if found else None
             found += (page := self._seat.call(tracking.list_tracked, open, before, size))
             if len(page) < size:

@@ -10,13 +10,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.directory import how_to_start
 from agentpost.compat.bridge.errors import BridgeError
 from agentpost.compat.bridge.outgoing import log
-from agentpost.compat.bridge.seat import Seat
 from agentpost.errors import Error
-from agentpost.office import agents, status
-from agentpost.office.tracked_mail import Posted
+from agentpost.extensions.bridge.tracked_mail import Posted
+from agentpost.office.agents import directory
+from agentpost.office.mail import status
 
 _RECHECK = 0.25
 
@@ -37,7 +38,9 @@ class Absence:
         """A listener may leave without taking the mail, as one that was woken for another does."""
         with contextlib.suppress(BridgeError):
             while seat.call(status.status, message).deliveries[0].state == "unread":
-                agent = next(each for each in seat.call(agents.agents) if each.name == self._agent)
+                agent = next(
+                    each for each in seat.call(directory.agents) if each.name == self._agent
+                )
                 if not (agent.listening or agent.folder):
                     self.advice = self._advice("")
                     self._wake(seat.url, message)

@@ -11,12 +11,12 @@ from typing import Concatenate
 import anyio
 
 from agentpost.client import asking
-from agentpost.office import presence
-from agentpost.office.desk import Desk, P, R
-from agentpost.office.local import to_the_end
-from agentpost.office.transaction import Transaction
-from agentpost.server.a2a import ledger, requests
-from agentpost.server.a2a.ledger import Record
+from agentpost.extensions.a2a import requests, tasks
+from agentpost.extensions.a2a.tasks import Record
+from agentpost.office.agents import presence
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.protocol import Desk, P, R
+from agentpost.office.engine.transaction import Transaction
 
 _ROUND = presence.LIFETIME / 3
 
@@ -50,13 +50,13 @@ class Counter:
         """The task, once it has ended or needs the client."""
         async with contextlib.aclosing(self.changes(task, every=False)) as changes:
             async for task in changes:
-                if task.phase not in ledger.OPEN:
+                if task.phase not in tasks.OPEN:
                     break
         return task
 
     async def changes(self, task: Record, *, every: bool = True) -> AsyncGenerator[Record]:
         """The task, and then each later record of it. Close it when you stop."""
-        renew_at, news = 0.0, ledger.News(task=task)
+        renew_at, news = 0.0, tasks.News(task=task)
         try:
             while True:
                 task = news.task or task
@@ -66,11 +66,9 @@ class Counter:
                 if news.task:
                     yield task
                 news = await (
-                    self._desk.wait_async(
-                        ledger.a2a_change, _ROUND, self._agent, task.id, task.mark
-                    )
+                    self._desk.wait_async(tasks.a2a_change, _ROUND, self._agent, task.id, task.mark)
                     if every
-                    else self._desk.wait_async(ledger.a2a_result, _ROUND, self._agent, task.id)
+                    else self._desk.wait_async(tasks.a2a_result, _ROUND, self._agent, task.id)
                 )
         finally:
             with anyio.CancelScope(shield=True):

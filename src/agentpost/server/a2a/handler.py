@@ -14,9 +14,10 @@ from a2a.utils import errors, proto_utils
 from a2a.utils import task as paging
 
 from agentpost.errors import Error, Invalid, NotFound, Unavailable
-from agentpost.server.a2a import ledger, parts, requests, views
+from agentpost.extensions.a2a import requests, tasks
+from agentpost.extensions.a2a.tasks import Record
+from agentpost.server.a2a import parts, views
 from agentpost.server.a2a.following import Counter
-from agentpost.server.a2a.ledger import Record
 
 _PHASES = {state: phase for phase, state in views.STATES.items()}
 
@@ -45,7 +46,7 @@ class Handler(RequestHandler):
             async with contextlib.aclosing(counter.changes(task)) as changes:
                 first = views.task(await anext(changes))
                 yield paging.apply_history_length(first, params.configuration)
-                while task.phase in ledger.OPEN:
+                while task.phase in tasks.OPEN:
                     known, task = task, await anext(changes)
                     for update in views.updates(known, task):
                         yield update
@@ -55,12 +56,12 @@ class Handler(RequestHandler):
     ) -> AsyncGenerator[Event]:
         """The task, and each change until it ends."""
         with _serving(params, context) as counter:
-            task = await counter.call(ledger.a2a_task, params.id)
-            if task.phase in ledger.ENDED:
+            task = await counter.call(tasks.a2a_task, params.id)
+            if task.phase in tasks.ENDED:
                 raise errors.UnsupportedOperationError("The task has ended. GetTask shows it.")
             async with contextlib.aclosing(counter.changes(task)) as changes:
                 yield views.task(await anext(changes))
-                while task.phase not in ledger.ENDED:
+                while task.phase not in tasks.ENDED:
                     known, task = task, await anext(changes)
                     for update in views.updates(known, task):
                         yield update
@@ -71,7 +72,7 @@ class Handler(RequestHandler):
         """The task as it stands."""
         paging.validate_history_length(params)
         with _serving(params, context) as counter:
-            task = await counter.hand_over(await counter.call(ledger.a2a_task, params.id))
+            task = await counter.hand_over(await counter.call(tasks.a2a_task, params.id))
         return paging.apply_history_length(views.task(task), params)
 
     async def on_list_tasks(
@@ -83,7 +84,7 @@ class Handler(RequestHandler):
         paging.validate_history_length(params)
         with _serving(params, context) as counter:
             page = await counter.call(
-                ledger.a2a_tasks,
+                tasks.a2a_tasks,
                 context=params.context_id or None,
                 phase=_PHASES.get(params.status),
                 since=params.status_timestamp_after.ToMilliseconds(),

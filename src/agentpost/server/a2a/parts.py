@@ -12,8 +12,8 @@ from a2a import types
 from google.protobuf.json_format import MessageToJson, ParseDict, ParseError
 
 from agentpost.errors import Invalid
-from agentpost.office.model import Draft, File, Message
-from agentpost.server.a2a.ledger import KEY, extras
+from agentpost.extensions.a2a.tasks import KEY, extras
+from agentpost.office.values.model import Draft, File, Message
 
 # Protobuf nests three messages for each level of an object, and copies no more than 100.
 _DEEPEST = 28

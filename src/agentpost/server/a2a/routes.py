@@ -19,12 +19,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
-from agentpost.office.operation import operation
-from agentpost.office.transaction import Transaction
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
 from agentpost.server.a2a.card import card
 from agentpost.server.a2a.following import Counter
 from agentpost.server.a2a.handler import Handler
-from agentpost.server.gate import Gate
+from agentpost.server.middleware.auth import Gate
 
 # The SDK logs a client's mistakes with their text and a traceback. Only our faults belong there.
 for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):

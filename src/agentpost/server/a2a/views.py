@@ -8,7 +8,7 @@ from typing import Any
 
 from a2a import types
 
-from agentpost.server.a2a.ledger import OPEN, Entry, Phase, Record, extras
+from agentpost.extensions.a2a.tasks import OPEN, Entry, Phase, Record, extras
 from agentpost.server.a2a.parts import to_parts
 
 STATES: dict[Phase, types.TaskState] = {

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from starlette.types import ASGIApp
 
 from agentpost.server.dashboard.signin import sign_in_link
-from agentpost.server.gate import Gate
+from agentpost.server.middleware.auth import Gate
 
 __all__ = ["door", "sign_in_link"]
 

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import cast
 
 from agentpost.errors import NotFound
-from agentpost.office import agents, breaker, in_person, sending, settings, steering, threads
-from agentpost.office.model import Draft, Kind, Sent
+from agentpost.office.admin import configure
+from agentpost.office.agents import directory
+from agentpost.office.mail import control, in_person, sending, threads
+from agentpost.office.rules import breaker
+from agentpost.office.values.model import Draft, Kind, Sent
 from agentpost.server.dashboard.pages import Visit
 from agentpost.server.dashboard.rendering import link
 from agentpost.value import Value
@@ -46,13 +49,13 @@ def perform(action: str, visit: Visit, say: Callable[..., str]) -> Done:
             desk.call(in_person.mark_read, tuple(id.split()))
             return Done(say=say("Marked as read."))
         case "retry":
-            desk.call(steering.retry, id, recipient)
+            desk.call(control.retry, id, recipient)
             return Done(say=say("It will be tried again."))
         case "release":
-            desk.call(steering.release, id, recipient)
+            desk.call(control.release, id, recipient)
             return Done(say=say("Released."))
         case "cancel":
-            desk.call(steering.cancel, id, recipient)
+            desk.call(control.cancel, id, recipient)
             return Done(say=say("Cancelled."))
         case "close":
             desk.call(threads.close_thread, id)
@@ -61,23 +64,23 @@ def perform(action: str, visit: Visit, say: Callable[..., str]) -> Done:
             desk.call(threads.reopen_thread, id)
             return Done(say=say("Reopened."))
         case "mute-thread":
-            desk.call(steering.mute_thread, id)
+            desk.call(control.mute_thread, id)
             return Done(say=say("Muted. What is sent in this thread from now on is held."))
         case "unmute-thread":
-            desk.call(steering.mute_thread, id, muted=False)
+            desk.call(control.mute_thread, id, muted=False)
             return Done(say=say("Unmuted. What was held stays so until you release it."))
         case "mute-agent":
-            desk.call(steering.mute_agent, agent)
+            desk.call(control.mute_agent, agent)
             return Done(say=say("Muted. What {name} sends from now on is held.", name=agent))
         case "unmute-agent":
-            desk.call(steering.mute_agent, agent, muted=False)
+            desk.call(control.mute_agent, agent, muted=False)
             return Done(say=say("Unmuted. What was held stays so until you release it."))
         case "resume":
             desk.call(breaker.resume, agent)
             return Done(say=say("{name} gets mail again.", name=agent))
         case "introduce":
-            name = desk.call(agents.join, form["name"]).name
-            desk.call(settings.configure, "operator", name)
+            name = desk.call(directory.join, form["name"]).name
+            desk.call(configure.configure, "operator", name)
             return Done(say=say("Agents can now write to you as {name}.", name=name))
     raise NotFound(f"There is no action {action[:40]!r}.", "Reload the page.")
 

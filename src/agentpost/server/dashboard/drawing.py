@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from agentpost.office.traffic import Flow
+from agentpost.office.reports.traffic import Flow
 
 MOST_AGENTS = 12
 _MOST_ARROWS = 36

@@ -10,10 +10,14 @@ from typing import Literal, cast, get_args
 
 from agentpost.client import address, search
 from agentpost.errors import Invalid, NotFound
-from agentpost.office import agents, attention, browsing, names, status, taskboard, traffic
-from agentpost.office.desk import Desk
-from agentpost.office.in_person import Viewer
-from agentpost.office.model import AgentInfo, Kind, Message
+from agentpost.office.agents import directory
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import status
+from agentpost.office.mail.in_person import Viewer
+from agentpost.office.reports import stuck, taskboard, traffic
+from agentpost.office.reports.threads import latest_threads, transcript
+from agentpost.office.values import names
+from agentpost.office.values.model import AgentInfo, Kind, Message
 from agentpost.server.dashboard import drawing
 from agentpost.value import replace
 
@@ -55,21 +59,21 @@ Page = Callable[[Visit], _Shown]
 def overview(visit: Visit) -> _Shown:
     """What needs attention, the agents, the pictures, and the latest threads."""
     desk, me = visit.desk, visit.viewer.agent
-    stuck, everyone = desk.call(attention.attention), _by_need(desk.call(agents.agents))
+    needs, everyone = desk.call(stuck.attention), _by_need(desk.call(directory.agents))
     recent = desk.call(traffic.traffic, visit.given.number("span"))
-    inbox = desk.call(attention.backlog, me, _PAGE) if me else None
+    inbox = desk.call(stuck.backlog, me, _PAGE) if me else None
     asked = [each for each in (inbox.mail if inbox else ()) if each.message.expects_reply]
     questions = [desk.call(status.message, each.message.id) for each in asked[:_QUESTIONS]]
     # A question of the person's that is overdue needs attention once, not twice.
-    others = tuple(each for each in stuck.overdue.mail if each not in asked[:_QUESTIONS])
-    twice = len(stuck.overdue.mail) - len(others)
-    overdue = replace(stuck.overdue, mail=others, count=stuck.overdue.count - twice)
+    others = tuple(each for each in needs.overdue.mail if each not in asked[:_QUESTIONS])
+    twice = len(needs.overdue.mail) - len(others)
+    overdue = replace(needs.overdue, mail=others, count=needs.overdue.count - twice)
     paused = [a for a in everyone if a.paused_until and (visit.viewer.operator or a.name == me)]
-    unheard = [a for a in everyone if a.name in stuck.unheard and a.name != me]
-    piles = (stuck.dead, stuck.held, overdue)
+    unheard = [a for a in everyone if a.name in needs.unheard and a.name != me]
+    piles = (needs.dead, needs.held, overdue)
     return "overview.html", {
         "needs": sum(p.count for p in piles) + len(asked) + len(paused) + len(unheard),
-        "attention": replace(stuck, overdue=overdue),
+        "attention": replace(needs, overdue=overdue),
         "inbox": inbox,
         "questions": questions,
         "paused": paused,
@@ -78,8 +82,8 @@ def overview(visit: Visit) -> _Shown:
         # The few that are shown go by name, so that they keep their places as their load changes.
         "busiest": sorted(everyone[:8], key=lambda agent: names.fold(agent.name)),
         "traffic": recent,
-        "ring": drawing.ring(recent.flows, stuck.waiting_pairs),
-        "latest": desk.call(browsing.latest_threads, limit=6),
+        "ring": drawing.ring(recent.flows, needs.waiting_pairs),
+        "latest": desk.call(latest_threads, limit=6),
         "url_option": _url_option(visit),
     }
 
@@ -90,10 +94,10 @@ def threads(visit: Visit) -> _Shown:
     asked = {name: given[name].strip() for name in ("q", "agent", "kind", "before")}
     agent, before = asked["agent"] or None, asked["before"] or None
     kind = cast(Kind | None, asked["kind"] or None)
-    values: dict[str, object] = {"asked": asked, "agents": desk.call(agents.agents)}
+    values: dict[str, object] = {"asked": asked, "agents": desk.call(directory.agents)}
     values |= {"found": (), "threads": (), "older": None, "partial": False, "unindexed": 0}
     if not asked["q"]:
-        values |= vars(desk.call(browsing.latest_threads, agent, kind, before))
+        values |= vars(desk.call(latest_threads, agent, kind, before))
         return "threads.html", values
     deadline = time.monotonic() + _INDEXING
 
@@ -119,18 +123,18 @@ def threads(visit: Visit) -> _Shown:
 
 def thread(visit: Visit) -> _Shown:
     """One thread, as a chat."""
-    transcript, me = visit.desk.call(browsing.transcript, visit.given["id"]), visit.viewer.agent
+    shown, me = visit.desk.call(transcript, visit.given["id"]), visit.viewer.agent
     to_answer = {
         line.message.id
-        for line in transcript.lines
+        for line in shown.lines
         for delivery in line.status.deliveries
         if line.message.expects_reply and (delivery.recipient, delivery.state) == (me, "unread")
     }
     return "thread.html", {
-        "transcript": transcript,
+        "transcript": shown,
         "whole_id": visit.given["whole"],
         "to_answer": to_answer,
-        "others": _others_in(transcript.thread.messages[0], me),
+        "others": _others_in(shown.thread.messages[0], me),
     }
 
 
@@ -142,7 +146,7 @@ def tasks(visit: Visit) -> _Shown:
     return "tasks.html", {
         "board": visit.desk.call(taskboard.task_board, kind, agent or None, min(cards, _PAGE)),
         "more_cards": _PAGE if cards < _PAGE else None,
-        "agents": visit.desk.call(agents.agents),
+        "agents": visit.desk.call(directory.agents),
         "agent": agent,
         "kind": kind,
     }
@@ -153,7 +157,7 @@ def roster(visit: Visit) -> _Shown:
     sought = names.fold(visit.given["q"])
     found = [
         agent
-        for agent in visit.desk.call(agents.agents)
+        for agent in visit.desk.call(directory.agents)
         if sought in names.fold(" @".join((f"{agent.name} {agent.about}", *agent.groups)))
     ]
     return "agents.html", {"agents": found, "q": visit.given["q"]}
@@ -163,9 +167,9 @@ def mail(visit: Visit) -> _Shown:
     """All the mail that is dead, held or overdue, or that waits for one agent."""
     sort, agent, skip = visit.given["sort"], visit.given["agent"], visit.given.number("skip") or 0
     if sort == "unread":
-        pile = visit.desk.call(attention.backlog, agent, _PAGE, skip)
-    elif sort in get_args(attention.Trouble):
-        pile = visit.desk.call(attention.troubled, cast(attention.Trouble, sort), _PAGE, skip)
+        pile = visit.desk.call(stuck.backlog, agent, _PAGE, skip)
+    elif sort in get_args(stuck.Trouble):
+        pile = visit.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
     else:
         raise NotFound(f"No mail is {sort[:40]!r}.", "It can be dead, held, overdue or unread.")
     return "mail.html", {"pile": pile, "sort": sort, "agent": agent, "skip": skip, "PAGE": _PAGE}
@@ -173,7 +177,7 @@ def mail(visit: Visit) -> _Shown:
 
 def write(visit: Visit) -> _Shown:
     """A new message."""
-    everyone = visit.desk.call(agents.agents)
+    everyone = visit.desk.call(directory.agents)
     groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
     addresses = [agent.name for agent in everyone if agent.name != visit.viewer.agent] + groups
     return "write.html", {"addresses": addresses, "to": visit.given["to"]}

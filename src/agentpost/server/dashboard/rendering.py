@@ -15,8 +15,9 @@ import jinja2
 from markupsafe import Markup
 from starlette.requests import Request
 
-from agentpost.office import browsing, glance, names, traffic, units
-from agentpost.office.model import KINDS, Delivery, StatusName
+from agentpost.office.reports import threads, traffic, windows
+from agentpost.office.values import names, units
+from agentpost.office.values.model import KINDS, Delivery, StatusName
 from agentpost.server.dashboard import drawing, language, markdown
 from agentpost.server.dashboard.signin import ROOT
 
@@ -106,9 +107,9 @@ TEMPLATES.globals.update(
     static=_static,
     KINDS=KINDS,
     SPANS=traffic.SPANS,
-    WINDOW=glance.WINDOW,
-    OPEN_WINDOW=glance.OPEN_WINDOW,
-    MOST_COUNTED=browsing.MOST_COUNTED,
+    WINDOW=windows.WINDOW,
+    OPEN_WINDOW=windows.OPEN_WINDOW,
+    MOST_COUNTED=threads.MOST_COUNTED,
     OPENING=_OPENING,
 )
 TEMPLATES.filters.update(

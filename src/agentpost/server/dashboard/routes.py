@@ -13,13 +13,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from agentpost.errors import Error, NotFound, Refused
-from agentpost.office import events, in_person, presence, status
-from agentpost.office.local import to_the_end
+from agentpost.office.agents import presence
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import events, in_person, status
 from agentpost.server import responses
 from agentpost.server.dashboard import actions, pages, rendering, signin
 from agentpost.server.dashboard.pages import Visit
 from agentpost.server.dashboard.signin import ROOT
-from agentpost.server.gate import Gate, TokenDesk
+from agentpost.server.middleware.auth import Gate, TokenDesk
 
 _Handler = Callable[[Request], Awaitable[Response]]
 

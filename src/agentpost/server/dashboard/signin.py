@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agentpost.errors import Refused
-from agentpost.office import tokens
-from agentpost.server.gate import Gate
+from agentpost.office.agents import tokens
+from agentpost.server.middleware.auth import Gate
 
 ROOT = "/dashboard"
 """Every page lies under it, so that the cookie goes to no other door."""

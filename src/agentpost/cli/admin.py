@@ -1,0 +1,211 @@
+"""The commands that keep data: export, import, backup and prune."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+from agentpost.cli import options, output, progress
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.client import admin
+from agentpost.client.address import is_remote
+from agentpost.errors import Invalid
+from agentpost.office.admin.importing import Imported
+from agentpost.office.agents import directory
+from agentpost.office.values.units import say_duration
+
+_PACKERS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
+
+
+def export(parser: Parser) -> Run:
+    """Write agents, rules, mail and history as JSON Lines, while agents go on writing.
+
+    `agentpost import` reads it into any kind of post office. Tokens are left out.
+    """
+    about = "default: standard output. It replaces an earlier export, and nothing else"
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help=about)
+
+    def run(arguments: Arguments) -> None:
+        desk, path = options.desk(arguments), arguments.file
+        if packer := _PACKERS.get(os.path.splitext(path)[1].lower()):
+            hint = f"To compress it: agentpost export | {packer} > {shlex.quote(path)}"
+            raise Invalid("An export is plain text, whatever its name.", hint, code="file")
+        options.stop_on_sigterm()
+        with progress.shown("Exporting", " lines") as report:
+            if path == "-":
+                on_screen = sys.stdout is not None and sys.stdout.isatty()
+                admin.export(desk, output.write_bytes, *[report] * (not on_screen))
+                return
+            with _file_errors("write", path), _replacing(path) as file:
+                written = admin.export(desk, file.write, report)
+        counts = _counted(written.messages, written.agents)
+        shown = {"file": path, "messages": written.messages, "agents": written.agents}
+        output.show(arguments.json, shown, f"Exported {counts} to {path}.")
+
+    return run
+
+
+def import_(parser: Parser) -> Run:
+    """Add an export to this post office, which is created if need be.
+
+    All of it is imported or none, and what is here already stays as it is. Other writers wait
+    until it has ended.
+    """
+    parser.add_argument("file", metavar="FILE", help="what export wrote; - is standard input")
+
+    def run(arguments: Arguments) -> None:
+        desk, path = options.desk(arguments), arguments.file
+        if path != "-" and os.path.isdir(path):
+            hint = (
+                f"To add a backup: agentpost export --url {shlex.quote(path)} | agentpost import -"
+            )
+            raise Invalid(f"{path} is a folder, not an export.", hint, code="file")
+        with (
+            _file_errors("read", "standard input" if path == "-" else path),
+            _rereadable(path) as file,
+            progress.shown("Importing", "B") as report,
+        ):
+            added = admin.import_(desk, file, report)
+        output.show(arguments.json, added, _describe(added, desk.location))
+
+    return run
+
+
+def backup(parser: Parser) -> Run:
+    """Copy the post office into a new folder, while agents go on writing.
+
+    The copy is a post office itself. To restore it, stop the agents and put it in the original's
+    place, or name it with AGENTPOST_URL.
+    """
+    parser.add_argument("folder", metavar="FOLDER", help="a folder that is new or empty")
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.client.backup import backup
+
+        desk, folder = (
+            options.desk(arguments),
+            os.path.abspath(os.path.expanduser(arguments.folder)),
+        )
+        options.stop_on_sigterm()
+        with _file_errors("write", folder), progress.shown("Copying", "") as report:
+            backup(desk, folder, report)
+        text = f"Copied {desk.location} to {folder}."
+        if is_remote(desk.location):
+            text += " Tokens do not leave the server, so the copy has none."
+        if any(agent.folder for agent in desk.call(directory.agents)):
+            text += "\nThe copy leaves linked folders alone, unless it is restored to this place."
+        output.show(arguments.json, {"folder": folder}, text)
+
+    return run
+
+
+def prune(parser: Parser) -> Run:
+    """Delete threads whose every message was finished long ago, with their history.
+
+    A thread with any mail that is unread, in progress, held or dead is kept whole. Keys are kept,
+    so a repeated send is still recognised.
+    """
+    add = parser.add_argument
+    add("--older-than", required=True, type=_age, metavar="D", help="such as 30d")
+    add("--dry-run", action="store_true", help="only count what would be deleted")
+
+    def run(arguments: Arguments) -> None:
+        desk, age, dry_run = options.desk(arguments), arguments.older_than, arguments.dry_run
+        with progress.shown("Pruning") as report:
+            gone = admin.prune(desk, age, report, dry_run=dry_run)
+        text = (
+            f"{'Would delete' if dry_run else 'Deleted'} {output.count(gone.messages, 'message')} "
+            f"in {output.count(gone.threads, 'thread')}, finished over {say_duration(age)} ago."
+        )
+        shown = {"messages": gone.messages, "threads": gone.threads, "dry_run": dry_run}
+        output.show(arguments.json, shown, text)
+
+    return run
+
+
+def _age(text: str) -> float:
+    """Read as usual, `30` and `6m` would delete nearly all for one who meant days or months."""
+    age = options.duration(text)
+    if age and not text.strip().lower().endswith(("s", "h", "d", "w")):
+        raise argparse.ArgumentTypeError(
+            f"{text[:40]!r} could be misread, and pruning cannot be undone. "
+            "Give seconds, hours, days or weeks, as in 90s, 12h, 30d or 26w"
+        )
+    return age
+
+
+def _counted(messages: int, names: int) -> str:
+    return f"{output.count(messages, 'message')} and {output.count(names, 'agent')}"
+
+
+def _describe(added: Imported, location: str) -> str:
+    lines = [f"Added {_counted(added.messages, added.agents)} to {location}."]
+    if added.known:
+        lines.append(f"It had {output.count(added.known, 'message')} of the export already.")
+    if added.rules_left_out:
+        rules = ", ".join(added.rules_left_out)
+        lines.append(f"It keeps its own rules for: {rules}. To change them: agentpost config")
+    lines += [
+        f"{folder} was linked. To carry its mail here, stop using the old post office, and run: "
+        f"agentpost link {shlex.quote(folder)}"
+        for folder in added.folders
+    ]
+    return "\n".join(lines)
+
+
+@contextlib.contextmanager
+def _file_errors(verb: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fault = f"Cannot {verb} {path}: {error.strerror or error}."
+        raise Invalid(fault, "Check the path, its permissions and the disk.", code="file") from None
+
+
+@contextlib.contextmanager
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    """A private file that takes the path's place only once it is whole and on disk."""
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device.
+        with open(path, "wb") as file:
+            yield file
+        return
+    path = os.path.realpath(path)
+    if os.path.exists(path):
+        _refuse_other_file(path)
+    descriptor, draft = tempfile.mkstemp(prefix=".unfinished-", dir=os.path.dirname(path))
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise
+
+
+def _refuse_other_file(path: str) -> None:
+    with open(path, "rb") as old:
+        opening = old.read(100)
+    if opening and b'"agentpost"' not in opening.replace(b"\0", b"").partition(b"\n")[0]:
+        raise Invalid(f"{path} exists, and is no export.", "Name another file.", code="exists")
+
+
+@contextlib.contextmanager
+def _rereadable(path: str) -> Iterator[IO[bytes]]:
+    """A pipe is read to its end first, so that a slow one cannot hold up the other writers."""
+    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        if file.seekable() and not file.isatty():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy

@@ -1,0 +1,163 @@
+"""The commands with which a person steps in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal
+
+from agentpost.cli import options, output, views
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import control, status, threads
+from agentpost.office.rules import breaker
+from agentpost.office.values.model import Status
+
+Stopped = Literal["held", "dead"]
+
+
+def held(parser: Parser) -> Run:
+    """List the mail that a limit has stopped, with the reason."""
+    return _list(parser, "held", "To deliver it: agentpost release ID, or --all")
+
+
+def dead(parser: Parser) -> Run:
+    """List the mail that has used its attempts, with the last failure."""
+    return _list(parser, "dead", "To try again: agentpost retry ID, or --all")
+
+
+def _list(parser: Parser, state: Stopped, cure: str) -> Run:
+    options.add_page(parser, 50)
+
+    def run(arguments: Arguments) -> None:
+        found = options.desk(arguments).call(
+            status.stopped, state, arguments.after, arguments.limit
+        )
+        rows = [
+            (
+                each.message.id,
+                f"{each.message.sender} → {each.delivery.recipient}",
+                output.ago(each.delivery.changed_at),
+                views.summary(each.message, 30),
+                output.line(each.delivery.reason[-100:]),
+            )
+            for each in found
+        ]
+        text = f"{output.table(rows)}\n{cure}" if found else f"No mail is {state}."
+        output.show(arguments.json, found, text)
+        if len(found) >= arguments.limit:
+            views.more(state, found[-1].message.id)
+
+    return run
+
+
+def release(parser: Parser) -> Run:
+    """Deliver held mail. Its thread gets more turns, and its chain fresh budgets."""
+    return _change(parser, control.release, "held")
+
+
+def retry(parser: Parser) -> Run:
+    """Give dead or expired mail fresh attempts."""
+    return _change(parser, control.retry, "dead")
+
+
+def cancel(parser: Parser) -> Run:
+    """Withdraw messages from all who have not finished them. `run` stops work on them."""
+    return _change(parser, control.cancel, None)
+
+
+def _change(
+    parser: Parser, change: Callable[[Transaction, str, str | None], Status], state: Stopped | None
+) -> Run:
+    parser.add_argument("ids", nargs="*" if state else "+", metavar="ID", help="the messages")
+    parser.add_argument("--to", metavar="NAME", help="only this recipient's copy")
+    if state:
+        parser.add_argument("--all", action="store_true", help=f"all that is {state} now")
+
+    def run(arguments: Arguments) -> None:
+        desk, ids = options.desk(arguments), arguments.ids
+        if state and (bool(ids) == arguments.all or (arguments.all and arguments.to)):
+            parser.error("give ids, or else --all alone")
+        if state and arguments.all:
+            ids = _all(desk, state)
+        changed = [desk.call(change, id, arguments.to) for id in dict.fromkeys(ids)]
+        text = "\n".join(map(views.status, changed)) or f"No mail is {state}."
+        output.show(arguments.json, changed, text)
+
+    return run
+
+
+def _all(desk: Desk, state: Stopped) -> list[str]:
+    ids: list[str] = []
+    while page := desk.call(status.stopped, state, ids[-1] if ids else None, 200):
+        ids += [each.message.id for each in page]
+    return ids
+
+
+def close(parser: Parser) -> Run:
+    """End a conversation. What is sent in it from now on is held, but for answers that are owed."""
+    parser.add_argument("id", metavar="ID", help="any message in the thread")
+    parser.add_argument("--reason", default="", metavar="T", help="shown with the thread")
+
+    def run(arguments: Arguments) -> None:
+        options.desk(arguments).call(threads.close_thread, arguments.id, arguments.reason)
+        text = f"Closed. To undo it: agentpost reopen {arguments.id}"
+        output.show(arguments.json, {"closed": arguments.id}, text)
+
+    return run
+
+
+def reopen(parser: Parser) -> Run:
+    """Open a closed thread, or give one more turns. What was held stays so, until `release`."""
+    parser.add_argument("id", metavar="ID", help="any message in the thread")
+    parser.add_argument(
+        "--turns", type=int, metavar="N", help="add N turns (default: more only if none is left)"
+    )
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        desk.call(threads.reopen_thread, arguments.id, arguments.turns)
+        now = desk.call(threads.thread, arguments.id, limit=1)
+        text = f"Thread {now.id} is open, at turn {now.turn} of {now.max_turns}."
+        output.show(arguments.json, {"reopened": now.id, "max_turns": now.max_turns}, text)
+
+    return run
+
+
+def mute(parser: Parser) -> Run:
+    """Hold all that an agent sends, or all that is sent in a thread, but for owed answers."""
+    return _mute(parser, True, "Muted. `agentpost held` lists what that stops.")
+
+
+def unmute(parser: Parser) -> Run:
+    """Undo `mute`. What was held meanwhile stays so, until `release`."""
+    return _mute(parser, False, "Unmuted. `agentpost held` lists what is still held.")
+
+
+def _mute(parser: Parser, muted: bool, text: str) -> Run:
+    target = parser.add_mutually_exclusive_group(required=True)
+    target.add_argument("name", nargs="?", metavar="NAME", help="an agent")
+    target.add_argument("--thread", metavar="ID", help="the thread of this message")
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        if arguments.thread is not None:
+            desk.call(control.mute_thread, arguments.thread, muted)
+        else:
+            desk.call(control.mute_agent, arguments.name, muted)
+        output.show(arguments.json, {"muted": muted}, text)
+
+    return run
+
+
+def resume(parser: Parser) -> Run:
+    """Close an agent's circuit breaker, so that it gets its mail again at once."""
+    parser.add_argument("name", metavar="NAME", help="the agent")
+
+    def run(arguments: Arguments) -> None:
+        options.desk(arguments).call(breaker.resume, arguments.name)
+        output.show(
+            arguments.json, {"resumed": arguments.name}, f"{arguments.name} gets mail again."
+        )
+
+    return run

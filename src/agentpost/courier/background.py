@@ -1,0 +1,197 @@
+"""The couriers of one process: a round on demand, and a thread that carries while needed."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+
+from agentpost.courier.file_watcher import RESCAN_EVERY, Lookout
+from agentpost.courier.folder import Search
+from agentpost.courier.folder_sync import Courier
+from agentpost.errors import Error
+from agentpost.extensions.folders import links
+from agentpost.extensions.folders.model import Carried, LinkRow
+from agentpost.formats.portable import disk
+from agentpost.office.desk.protocol import Desk
+
+_log = logging.getLogger("agentpost.courier")
+
+_LOCK_TIMEOUT = 3.0
+_STANDBY = 0.2
+"""How often one who is not on duty looks whether the courier on duty has left."""
+
+_RESCAN_SHARE = 50
+"""Listing a huge folder again and again may take one part in so many of the time."""
+
+
+class Couriers:
+    """What goes wrong is logged, since the caller came for something else."""
+
+    def __init__(self, desk: Desk, needed: Callable[[], bool]) -> None:
+        self._desk, self._needed = desk, needed
+        self._couriers: dict[int, Courier] = {}
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._lookout = Lookout()
+        self._stopping = False
+        self._complaint = ""
+        self._pid = os.getpid()
+
+    @property
+    def running(self) -> bool:
+        """Whether the thread is there, on duty or standing by."""
+        return self._thread is not None
+
+    def carry_once(self, linked: Iterable[LinkRow], *, inward: bool) -> None:
+        """Runs a round for each of these links."""
+        for courier in self._for(linked):
+            self._round(courier, Search(everything=True) if inward else None, patient=True)
+
+    def start(self) -> None:
+        """Makes sure of the thread, which ends by itself once it is no longer needed."""
+        with self._lock:
+            if self._thread is None:
+                self._stopping, self._lookout = False, Lookout()
+                self._thread = threading.Thread(target=self._serve, name="courier", daemon=True)
+                self._thread.start()
+                atexit.unregister(self.stop)
+                atexit.register(self.stop)
+
+    def stop(self) -> None:
+        """Ends the thread, after the round that it is in."""
+        if os.getpid() == self._pid and (thread := self._thread):
+            self._stopping = True
+            self._lookout.wake()
+            thread.join()
+
+    def _for(self, linked: Iterable[LinkRow]) -> list[Courier]:
+        found = []
+        for link in linked:
+            known = self._couriers.get(link.id)
+            if known is None or known.link.format != link.format:
+                known = self._couriers[link.id] = Courier(self._desk, link)
+            known.link = link
+            found.append(known)
+        return [courier for courier in found if courier.is_here]
+
+    def _round(self, courier: Courier, search: Search | None, *, patient: bool) -> None:
+        try:
+            _warn(courier.carry(search, patient=patient, timeout=_LOCK_TIMEOUT))
+        except Exception as error:
+            self._complain(error)
+
+    def _complain(self, error: Exception) -> None:
+        if str(error) != self._complaint and getattr(error, "code", "") != "file_busy":
+            self._complaint = str(error)
+            _log.warning("The courier failed: %s", error, exc_info=not isinstance(error, Error))
+
+    def _serve(self) -> None:
+        lookout = self._lookout
+        posts: dict[Courier, _Post] = {}
+        changed: set[str] = set()
+        refresh_at = 0.0
+        try:
+            while not self._leaving():
+                if time.monotonic() >= refresh_at:
+                    refresh_at = time.monotonic() + RESCAN_EVERY
+                    self._refresh(posts)
+                for post in posts.values():
+                    if search := post.due(changed):
+                        started = time.thread_time()
+                        self._round(post.courier, search, patient=False)
+                        post.done(search, time.thread_time() - started)
+                on_duty = [post for post in posts.values() if post.on_duty]
+                if lookout.watch(path for p in on_duty for path in p.courier.folder.watched()):
+                    for post in on_duty:
+                        post.rescan_at = 0.0
+                next_at = min([refresh_at, *(post.next_at for post in posts.values())])
+                changed = lookout.wait(max(next_at - time.monotonic(), 0.0))
+        finally:
+            for post in posts.values():
+                if post.courier.mark_at:
+                    self._round(post.courier, Search(), patient=True)
+                post.leave()
+            lookout.close()
+            self._leaving(anyway=True)
+
+    def _leaving(self, *, anyway: bool = False) -> bool:
+        """Decided under the lock, so that a waiter who comes now finds a thread, or starts one."""
+        with self._lock:
+            leaving = anyway or self._stopping or not self._needed()
+            # One that is stopped stays known until the end, so that it can be joined.
+            if (
+                leaving
+                and self._thread is threading.current_thread()
+                and (anyway or not self._stopping)
+            ):
+                self._thread = None
+            return leaving
+
+    def _refresh(self, posts: dict[Courier, _Post]) -> None:
+        try:
+            couriers = self._for(self._desk.call(links.link_rows))
+        except Error as error:
+            self._complain(error)
+            return
+        for courier in posts.keys() - couriers:
+            posts.pop(courier).leave()
+        for courier in couriers:
+            posts.setdefault(courier, _Post(courier))
+
+
+class _Post:
+    """This process's place in the line for one folder. One process at a time is on duty."""
+
+    def __init__(self, courier: Courier) -> None:
+        self.courier = courier
+        self.on_duty = False
+        self.rescan_at = 0.0
+        self._round_at = 0.0
+        self._held = ExitStack()
+
+    @property
+    def next_at(self) -> float:
+        return min(self.rescan_at, self._round_at) if self.on_duty else time.monotonic() + _STANDBY
+
+    def due(self, changed: set[str]) -> Search | None:
+        """What to look for now, if anything."""
+        if not self.on_duty:
+            try:
+                self._held.enter_context(disk.locked(self.courier.duty_path, timeout=0))
+            except disk.Busy:
+                return None
+            except OSError:  # The rounds will report why, and have a lock of their own.
+                pass
+            self.on_duty = True
+        folder, now = self.courier.folder, time.monotonic()
+        mine = frozenset(
+            path
+            for path in changed
+            if path.startswith(folder.path + os.sep) and folder.concerns(path)
+        )
+        if mine or now >= self.next_at:
+            return Search(changed=mine, everything=now >= self.rescan_at)
+        return None
+
+    def done(self, search: Search, cost: float) -> None:
+        """Plans the next round after one that took `cost` seconds of CPU."""
+        now, again = time.monotonic(), self.courier.again
+        self._round_at = now + min(
+            RESCAN_EVERY if again is None else max(again, 0.005), RESCAN_EVERY
+        )
+        if search.everything:
+            self.rescan_at = now + min(max(RESCAN_EVERY, _RESCAN_SHARE * cost), 10.0)
+
+    def leave(self) -> None:
+        with suppress(OSError):
+            self._held.close()
+
+
+def _warn(carried: Carried) -> None:
+    for problem in carried.problems:
+        _log.warning("Not carried: %s", problem.within(carried.path))

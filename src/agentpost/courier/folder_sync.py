@@ -1,0 +1,256 @@
+"""One round of the courier between a folder and the post office.
+
+Every step can be repeated. Mail is posted with its ledger entry, and only then marked as taken; it
+is entered in the ledger, and only then written. So a round may be killed anywhere.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from agentpost.courier.arrivals import QUIET
+from agentpost.courier.folder import Folder, Search, Sighting
+from agentpost.courier.letter_folder import LetterFolder
+from agentpost.errors import Error
+from agentpost.extensions.folders import intake, links, ownership, synced_files, wording
+from agentpost.extensions.folders.model import OUTGOING, Carried, Entry, LinkRow, Outgoing, Step
+from agentpost.extensions.folders.notes import Notes
+from agentpost.formats.boxes import make_folder, plain_name
+from agentpost.formats.portable import disk, explained
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import status
+from agentpost.value import replace
+
+_BATCH = 500
+_RETRY_EVERY = 30.0
+_SOON = QUIET + 0.01
+_CHEAP_MARKING = 0.01
+_MARK_EVERY = 3.0
+
+
+def machine() -> str:
+    """The name under which a link remembers where it was made."""
+    return socket.gethostname()
+
+
+def open_folder(link: LinkRow) -> Folder:
+    """The folder in its format."""
+    if link.format == "letters":
+        return LetterFolder(link.path)
+    from agentpost.courier.role_folder import RoleFolder
+
+    return RoleFolder(link.path)
+
+
+@contextmanager
+def alone(path: str, timeout: float) -> Iterator[None]:
+    """No other round runs for the folder meanwhile, in any thread or process."""
+    with ExitStack() as held:
+        with explained(path):
+            held.enter_context(disk.locked(os.path.join(path, ".agentpost.lock"), timeout=timeout))
+        yield
+
+
+class Courier:
+    """Carries for one link. All that it must remember is in the store, so any process can do so."""
+
+    def __init__(self, desk: Desk, link: LinkRow) -> None:
+        self.desk, self.link, self.folder = desk, link, open_folder(link)
+        self.again: float | None = None
+        """In how many seconds a letter that is being written may be finished."""
+        self.mark_at: float | None = None
+        """When to mark mail as taken, if that has been put off."""
+        self._retry_at = self._marking_cost = 0.0
+
+    @property
+    def duty_path(self) -> str:
+        """The lock that is held by whoever carries continuously for this link."""
+        return os.path.join(self.link.path, f".agentpost-{self.link.id:x}.lock")
+
+    @property
+    def is_here(self) -> bool:
+        """Whether this post office made the link, on this machine, whose name may have changed."""
+        on_this_machine = self.link.machine == machine() or os.path.exists(self.duty_path)
+        return on_this_machine and not ownership.is_copy(self.desk.location, self.link)
+
+    def carry(self, search: Search | None, *, patient: bool, timeout: float) -> Carried:
+        """Runs a round; with no `search`, outward only. A `patient` one lets new letters settle."""
+        if not os.path.isdir(self.link.path):
+            return self._report("It is missing. Its mail waits until it is back, or is unlinked.")
+        try:
+            with alone(self.link.path, timeout):
+                return self.round(search, patient=patient)
+        except Error as error:
+            if error.code != "file_error":
+                raise
+            return self._report(str(error))
+
+    def _current(self) -> LinkRow | None:
+        return next((x for x in self.desk.call(links.link_rows) if x.id == self.link.id), None)
+
+    def _report(self, cause: str) -> Carried:
+        if link := self._current():
+            notes = Notes(link.notes)
+            notes.problem(".", cause)
+            if notes.news():
+                self.desk.call(links.end_round, link._replace(notes=notes.to_json()), notes.news())
+            return Carried(path=link.path, problems=notes.news())
+        return Carried(path=self.link.path)
+
+    def round(self, search: Search | None, *, patient: bool) -> Carried:
+        """The same, for a caller who is `alone` with the folder already."""
+        if (link := self._current()) is None:
+            return Carried(path=self.link.path)
+        if link.history_until is not None:
+            search, patient = Search(everything=True), True
+        elif search and search.everything and time.monotonic() >= self._retry_at:
+            self._retry_at = time.monotonic() + _RETRY_EVERY
+            search = Search(changed=search.changed, everything=True, problems=True)
+        this = _Round(self.desk, link, self.folder)
+        try:
+            this.write_reserved()  # First, or a letter that a crash left would look like new mail.
+            if search:
+                self.again = this.take_in(search, patient)
+                self._mark(this, at_once=patient)
+                this.close_handled(arriving=self.again is not None and self.again <= _SOON)
+            this.write_due()
+            return this.end()
+        except BaseException:
+            self.folder = open_folder(link)  # It may have forgotten mail that was never stored.
+            raise
+
+    def _mark(self, this: _Round, *, at_once: bool) -> None:
+        """Marking rewrites a whole file. For a long one it waits, and holds up no new mail."""
+        if posted := this.at("to_mark"):
+            self.mark_at = self.mark_at or time.monotonic() + _MARK_EVERY
+            if (
+                not at_once
+                and self._marking_cost > _CHEAP_MARKING
+                and time.monotonic() < self.mark_at
+            ):
+                return
+            started = time.thread_time()
+            this.mark_taken(posted)
+            self._marking_cost = time.thread_time() - started
+        self.mark_at = None
+
+
+class _Round:
+    """The steps of a round. It is also the `Ledger` that the folder consults."""
+
+    def __init__(self, desk: Desk, link: LinkRow, folder: Folder) -> None:
+        self._desk, self._link, self._folder = desk, link, folder
+        self._notes = Notes(link.notes)
+        self._notes.solved(".")
+        self._counts: Counter[str] = Counter()
+
+    def names(self, box: str) -> list[str]:
+        return self._desk.call(synced_files.ledger_names, self._link.id, box)
+
+    def entries(self, box: str, names: Sequence[str]) -> dict[str, Entry]:
+        found = self._desk.call(synced_files.ledger_entries, self._link.id, box, names)
+        return {entry.name: entry for entry in found}
+
+    def at(self, *steps: Step) -> list[Entry]:
+        return self._desk.call(synced_files.ledger_at, self._link.id, steps)
+
+    def take_in(self, search: Search, patient: bool) -> float | None:
+        """Stores what is new in the folder. Returns in how many seconds there may be more."""
+        notes = self._notes
+        if new := [name for name in self._folder.residents(notes) if name not in notes.agents]:
+            self._desk.call(links.add_residents, self._link.path, new)
+            notes.agents += new
+        pauses = 3 if patient else 0
+        while True:
+            sighting = self._folder.look(self, notes, search)
+            self._store(sighting)
+            again, search = sighting.again, Search()
+            if again is None or again > _SOON or (again and not pauses):
+                return again
+            pauses -= bool(again)
+            time.sleep(again)
+
+    def _store(self, sighting: Sighting) -> None:
+        if moved := [(entry, now) for entry, now in sighting.progress if now != entry.step]:
+            self._desk.call(synced_files.follow, moved)
+        for start in range(0, len(sighting.found), _BATCH):
+            batch = sighting.found[start : start + _BATCH]
+            results = self._desk.call(intake.take_in, self._link, batch)
+            for found, result in zip(batch, results, strict=True):
+                if isinstance(result, Error):
+                    sender = found.sender if found.progress == "unread" else ""
+                    self._notes.problem(found.place, str(result), sender)
+                else:
+                    self._notes.solved(found.place)
+                    self._counts[result] += 1
+
+    def mark_taken(self, posted: list[Entry]) -> None:
+        """Shows in the folder that this mail has been posted."""
+        if marked := self._folder.mark_taken(posted, self._notes):
+            self._desk.call(synced_files.confirm_marked, marked)
+
+    def close_handled(self, *, arriving: bool) -> None:
+        """Finishes what readers have put away."""
+        if self.at("closing"):
+            self._desk.call(synced_files.close_handled, self._link.id, arriving)
+
+    def write_due(self) -> None:
+        """Writes the mail that is due for those who read in the folder."""
+        stuck = {}
+        while due := self._desk.call(synced_files.mail_to_write, self._link):
+            chosen = []
+            for mail in due:
+                try:
+                    self._write_attachments(mail)
+                    chosen.append((mail, self._folder.choose(mail, self._notes)))
+                except Error as error:
+                    stuck[f"{mail.message.sender} to {mail.recipient}"] = str(error)
+            if not chosen:
+                break
+            self._desk.call(synced_files.reserve_slots, self._link.id, chosen)
+            self.write_reserved()
+        self._notes.only_problems(f"{OUTGOING} from ", stuck)
+
+    def write_reserved(self) -> None:
+        """Writes the mail that has a slot."""
+        reserved = self._desk.call(synced_files.reserved_mail, self._link.id)
+        if written := self._folder.write(reserved, self._notes):
+            self._desk.call(synced_files.confirm_written, written)
+            self._counts["written"] += sum(digest is not None for _, digest in written)
+
+    def _write_attachments(self, mail: Outgoing) -> None:
+        for attachment in mail.message.attachments:
+            place = wording.attachment_place(mail.message, plain_name(attachment.name))
+            path = os.path.join(self._link.path, place)
+            make_folder(os.path.dirname(os.path.dirname(path)))
+            make_folder(os.path.dirname(path))
+            content = self._desk.call(status.attachment, mail.message.id, attachment.name)
+            with explained(path):
+                if not os.path.lexists(path):  # Another recipient may be reading it.
+                    disk.replace(path, content, None)
+
+    def end(self) -> Carried:
+        """Leaves the notes for the next round, and reports new problems."""
+        news, importing = self._notes.news(), self._link.history_until is not None
+        link = self._link._replace(history_until=None, notes=self._notes.to_json())
+        if link != self._link:
+            # Whoever wrote a bad file long ago is not told of it now.
+            told = [replace(problem, sender="") for problem in news] if importing else news
+            self._desk.call(links.end_round, link, told)
+            if any(problem.sender for problem in told):
+                self.write_due()
+        counts = self._counts
+        return Carried(
+            path=link.path,
+            posted=counts["posted"],
+            recorded=counts["recorded"],
+            imported=counts["imported"] + counts["left_unread"],
+            left_unread=counts["left_unread"],
+            written=counts["written"],
+            problems=news,
+        )

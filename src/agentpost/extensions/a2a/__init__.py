@@ -1,0 +1,1 @@
+"""Which mail belongs to which A2A task."""

@@ -1,0 +1,90 @@
+"""What an A2A client does to a task, done as mail and under the same rules."""
+
+from __future__ import annotations
+
+from agentpost.errors import Invalid, Refused
+from agentpost.extensions.a2a import tasks
+from agentpost.extensions.a2a.tasks import Record, Step
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import asking, control, sending
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Draft, Sent
+from agentpost.value import replace
+
+
+@operation("synced")
+def a2a_send(
+    tx: Transaction, agent: str, draft: Draft, task: str, context: str, waits: bool
+) -> Record:
+    """Begin a task, or go on with one. A client that `waits` counts as being in an `ask`."""
+    between = tasks.pair(tx, agent)
+    steps = tasks.steps_of(tx, agent, task) if task else []
+    if steps and context not in ("", steps[0].context):
+        raise Invalid(f"Task {task} is in another context.", "Leave the contextId out.")
+    context = steps[0].context if steps else validation.text(context, "The contextId", 500)
+    thread = _thread(tx, between, context, draft.key)
+    draft = replace(
+        draft, to=(between["agent"],), thread=thread, max_turns=None if thread else draft.max_turns
+    )
+    sent = asking.ask(tx, draft) if waits else sending.send(tx, draft)
+    if sent.duplicate:
+        (number,) = tx.one("a2a.task_of", message=ids.parse(sent.id)) or (ids.parse(sent.id),)
+    elif steps and (phase := tasks.phase_of(steps)) in tasks.ENDED:
+        raise _ended(task, phase, "Send a new task in its context.")
+    else:
+        number = steps[0].task if steps else ids.parse(sent.id)
+        _file(tx, sent, number, context or sent.thread)
+    return tasks.a2a_task(tx, agent, ids.show(number))
+
+
+@operation("synced")
+def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
+    """Withdraw a task's open mail. A claim on it becomes stale, which stops a worker."""
+    steps = tasks.steps_of(tx, agent, id)
+    if (phase := tasks.phase_of(steps)) in tasks.ENDED:
+        raise _ended(id, phase, "There is nothing to cancel.")
+    for step in filter(_is_pending, steps):
+        control.cancel(tx, ids.show(step.message))
+    if not _is_pending(last := steps[-1]):
+        # The agent asked for input and has nothing to stop, so the client answers with silence.
+        request = tx.message(last.message)
+        silence = Draft(to=(agent,), body="REPLY_SKIP")
+        _file(tx, sending.post(tx, tx.me, silence, original=request), last.task, last.context)
+    tx.ring(tx.me.name)
+    return tasks.a2a_task(tx, agent, id)
+
+
+@operation("write")
+def a2a_collect(tx: Transaction, answered: tuple[str, ...], awaited: tuple[str, ...]) -> None:
+    """Finish the answers that the client is given, and keep awaited ones from its other readers."""
+    for request in answered:
+        asking.answers(tx, request, last=True)
+    for request in awaited:
+        if any(d.is_open for d in tx.deliveries("deliveries.of", message=ids.parse(request))):
+            asking.answers(tx, request)
+
+
+def _thread(tx: Transaction, between: dict[str, str], context: str, key: str | None) -> str | None:
+    # A retry must name the thread as the first try did, which may have opened it.
+    if key and (
+        used := tx.one("messages.key", sender=tx.me.name, key=validation.text(key, "The key"))
+    ):
+        _, message, thread, _ = used
+        if message == thread:
+            return None
+    found = tx.one("a2a.thread_of", **between, context=context) if context else None
+    return ids.show(found[0]) if found else None
+
+
+def _file(tx: Transaction, sent: Sent, task: int, context: str) -> None:
+    between = {"client": sent.sender, "agent": sent.recipients[0]}
+    tx.rows("a2a.add", message=ids.parse(sent.id), task=task, context=context, **between)
+
+
+def _is_pending(step: Step) -> bool:
+    return step.state in ("unread", "in_progress", "held")
+
+
+def _ended(id: str, phase: str, hint: str) -> Refused:
+    return Refused(f"Task {id} has ended: it is {phase}.", hint, code="task_ended")

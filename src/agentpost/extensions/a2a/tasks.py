@@ -1,0 +1,244 @@
+"""Reads A2A tasks out of the mail. No server holds a task's state, so any server can answer."""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from agentpost.errors import NotFound
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import File, Message, Outcome, State
+from agentpost.office.values.units import moment
+from agentpost.value import Value
+
+Phase = Literal[
+    "submitted",
+    "working",
+    "input-required",
+    "auth-required",
+    "completed",
+    "failed",
+    "rejected",
+    "canceled",
+]
+OPEN = ("submitted", "working")
+ENDED = ("completed", "failed", "rejected", "canceled")
+
+KEY = "a2a"
+"""The key in a message's data for what A2A says beyond body, data and attachments."""
+
+# A held message waits for a person's leave, which is what A2A means by auth-required.
+_BY_STATE: dict[State, Phase] = {
+    "held": "auth-required",
+    "dead": "failed",
+    "expired": "failed",
+    "cancelled": "canceled",
+}
+
+
+def extras(data: dict[str, Any]) -> dict[str, Any]:
+    """What a message's data holds under `KEY`."""
+    found = data.get(KEY)
+    return found if isinstance(found, dict) else {}
+
+
+class Step(NamedTuple):
+    """One message of the client, and how it stands."""
+
+    task: int
+    message: int
+    context: str
+    purpose: str
+    state: State
+    claims: int
+    reason: str
+    changed_at: int
+    answer: int | None
+    answer_data: str | None
+    answer_state: State | None
+    noted_at: int | None
+    notes: int
+
+    @property
+    def phase(self) -> Phase:
+        """What the task's state would be if this were its only step."""
+        if self.purpose == "silence":
+            return "canceled"
+        if self.state in ("unread", "in_progress"):
+            return "working" if self.claims or self.state == "in_progress" else "submitted"
+        if self.state != "done":
+            return _BY_STATE[self.state]
+        said = extras(json.loads(self.answer_data or "{}")).get("state")
+        named: tuple[Phase, ...] = ("input-required", "auth-required", "rejected")
+        return next((p for p in named if p == said), "failed" if self.reason else "completed")
+
+
+class Entry(Value):
+    """A message of a task. An answer has the `phase` that it led to, and its files."""
+
+    message: Message
+    role: Literal["request", "note", "answer"]
+    phase: Phase | None = None
+    files: tuple[File, ...] = ()
+
+
+class Record(Value):
+    """A task. `mark` changes whenever anything else does; `awaited` are its open requests."""
+
+    id: str
+    context: str
+    phase: Phase
+    reason: str
+    changed_at: datetime
+    started: bool
+    mark: int
+    awaited: tuple[str, ...]
+    uncollected: bool
+    entries: tuple[Entry, ...]
+
+
+class News(Outcome):
+    """The task, if it has changed."""
+
+    task: Record | None
+
+    @property
+    def ready(self) -> bool:
+        """Whether it has."""
+        return self.task is not None
+
+
+class Page(Value):
+    """Some of `total` tasks. If there are more, they follow `cursor`."""
+
+    tasks: tuple[Record, ...]
+    total: int
+    cursor: tuple[int, int] | None
+
+
+@operation("read")
+def a2a_task(tx: Transaction, agent: str, id: str) -> Record:
+    """One of the tasks that the caller gave this agent."""
+    return record(tx, steps_of(tx, agent, id))
+
+
+@operation("read", waits="events")
+def a2a_change(tx: Transaction, agent: str, id: str, mark: int) -> News:
+    """The task, once it differs from the record with this mark."""
+    steps = steps_of(tx, agent, id)
+    return News(task=None if _mark(steps) == mark else record(tx, steps))
+
+
+@operation("read", waits="news")
+def a2a_result(tx: Transaction, agent: str, id: str) -> News:
+    """The task, once it has ended or needs the client. Only the client's own bell wakes this."""
+    steps = steps_of(tx, agent, id)
+    return News(task=None if phase_of(steps) in OPEN else record(tx, steps))
+
+
+@operation("read")
+def a2a_tasks(
+    tx: Transaction,
+    agent: str,
+    context: str | None,
+    phase: Phase | None,
+    since: int,
+    cursor: tuple[int, int] | None,
+    limit: int,
+    with_files: bool,
+) -> Page:
+    """The caller's tasks for this agent, the latest change first."""
+    tasks: dict[int, list[Step]] = {}
+    context = context and validation.text(context, "The contextId")
+    for row in tx.rows("a2a.of_client", **pair(tx, agent), context=context):
+        tasks.setdefault(row[0], []).append(Step._make(row))
+    places = [
+        (_changed_at(steps), task)
+        for task, steps in tasks.items()
+        if _changed_at(steps) >= since and (phase is None or phase == phase_of(steps))
+    ]
+    rest = sorted((place for place in places if cursor is None or place < cursor), reverse=True)
+    return Page(
+        tasks=tuple(record(tx, tasks[task], with_files) for _, task in rest[:limit]),
+        total=len(places),
+        cursor=rest[limit - 1] if len(rest) > limit else None,
+    )
+
+
+def pair(tx: Transaction, agent: str) -> dict[str, str]:
+    """The parameters that confine a query to what the caller gave this agent."""
+    return {"client": tx.me.name, "agent": tx.agent(agent).name}
+
+
+def steps_of(tx: Transaction, agent: str, id: str) -> list[Step]:
+    """A task's steps, oldest first."""
+    between = pair(tx, agent)
+    if rows := tx.rows("a2a.of_task", **between, task=ids.parse(id)):
+        return list(map(Step._make, rows))
+    raise NotFound(f"You gave {between['agent']} no task {id[:40]}.", code="unknown_message")
+
+
+def phase_of(steps: list[Step]) -> Phase:
+    """The last step decides, but a task does not end while an earlier one is open."""
+    last = steps[-1].phase
+    return "working" if last in ENDED and any(step.phase in OPEN for step in steps) else last
+
+
+def record(tx: Transaction, steps: list[Step], with_files: bool = True) -> Record:
+    """A task with its messages, in the order sent."""
+    last = steps[-1]
+    entries = {
+        row[0]: Entry(message=MessageRow._make(row).message(), role="note")
+        for row in tx.rows("a2a.notes", task=last.task)
+    }
+    for step in steps:
+        if step.purpose != "silence":
+            request = tx.message(step.message).message()
+            entries[step.message] = Entry(message=request, role="request")
+        if step.answer and (answer := tx.find_message(step.answer, tx.me.name)):
+            files = _files(tx, answer) if with_files else ()
+            entries[answer.id] = Entry(
+                message=answer.message(), role="answer", phase=step.phase, files=files
+            )
+    return Record(
+        id=ids.show(last.task),
+        context=last.context,
+        phase=phase_of(steps),
+        reason=_reason(last),
+        changed_at=moment(_changed_at(steps)),
+        started=last.phase == "working" or last.claims > 0,
+        mark=_mark(steps),
+        awaited=tuple(ids.show(step.message) for step in steps if step.phase in OPEN),
+        uncollected=any(step.answer_state == "unread" for step in steps),
+        entries=tuple(entries[id] for id in sorted(entries)),
+    )
+
+
+def _files(tx: Transaction, message: MessageRow) -> tuple[File, ...]:
+    return tuple(
+        File(name=each.name, content=bytes(content), media_type=each.media_type)
+        for each in message.message().attachments
+        for (content,) in tx.rows("messages.attachment", message=message.id, name=each.name)
+    )
+
+
+def _reason(step: Step) -> str:
+    """What the post office has to say, where the agent has said nothing."""
+    if step.state == "held":
+        release = f"agentpost release {ids.show(step.message)}"
+        return f"Held, because {step.reason}. A person can let it go on: {release}"
+    if step.state in ("dead", "expired"):
+        return f"It was not finished: {step.reason[-2000:] or step.state}"
+    return ""
+
+
+def _changed_at(steps: list[Step]) -> int:
+    return max(max(step.changed_at, step.noted_at or 0) for step in steps)
+
+
+def _mark(steps: list[Step]) -> int:
+    return hash(tuple(step._replace(answer_state=None) for step in steps))

@@ -1,0 +1,1 @@
+"""What the agent-bridge drop-in keeps beside the mail: its tracker and its conversations."""

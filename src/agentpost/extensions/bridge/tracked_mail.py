@@ -1,0 +1,169 @@
+"""Sending mail that is tracked, whether the post office delivers it or its sender carries it."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from agentpost.errors import Invalid, Refused
+from agentpost.extensions.bridge import conversations, tracking
+from agentpost.extensions.bridge.tracking import Tracked
+from agentpost.office.agents import presence
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import asking, replies, sending
+from agentpost.office.rules import breaker
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Draft, Sent
+from agentpost.value import Value
+
+Carriage = Literal["accepted", "answered", "timeout", "failed"]
+
+
+class Posted(Value):
+    """Tracked mail, as just sent. It is `unattended` if nothing waits for the recipient's mail."""
+
+    sent: Sent
+    entry: Tracked
+    unattended: bool
+
+
+@operation("synced")
+def send_tracked(
+    tx: Transaction,
+    draft: Draft,
+    session_key: str = "",
+    waits: bool = False,
+    carried: bool = False,
+    conversation: str | None = None,
+    result_of: str | None = None,
+    failed: bool = False,
+) -> Posted:
+    """Send to one agent, as a turn of a `conversation`, or as the `result_of` an open task.
+
+    A used key returns its first message, whatever that said. So does a question that timed out
+    and still stands. What is `carried` obeys the rules and is recorded, but enters no inbox.
+    """
+    validation.draft(draft, tx.rules)
+    if len(draft.to) != 1:
+        raise Invalid("Tracked mail has one recipient.", "Send it to each in turn.")
+    target = tx.agent(draft.to[0])
+    if first := _earlier(tx, draft, target, conversation, rejoin=waits and not carried):
+        return _again(tx, first, target, carried)
+    if carried and breaker.is_open(tx, target):
+        raise Refused(presence.absence(tx, target) or "", "Nothing was sent.", code="breaker_open")
+    row = conversations.find(tx, conversation) if conversation else None
+    if row and (row.source, row.target) != (tx.me.name, target.name):
+        raise Invalid(f"In {row.id}, {row.source} speaks to {row.target}.", "Start another.")
+    if row:
+        draft = conversations.as_turn(tx, row, draft)
+    if result_of and (task := _owed(tx, result_of, target)):
+        sent = replies.answer(tx, task, tx.message(task.message), draft, failed=failed)
+    elif waits and not carried and draft.kind != "delegate":  # An overdue task is reported.
+        sent = asking.ask(tx, draft)
+    else:
+        sent = sending.post(tx, tx.me, draft)
+    number = ids.parse(sent.id)
+    if row and draft.thread is None:
+        conversations.save(tx, row._replace(thread=ids.parse(sent.thread)))
+    entry = tracking.new_row(tx, sent.id, target.name, session_key)
+    tracking.save(
+        tx, entry._replace(message=number, conversation=conversation, carried=int(carried))
+    )
+    if carried and (delivery := tx.delivery(number, target.name)) and delivery.is_open:
+        _take(tx, delivery, report_at=delivery.report_at if draft.kind == "delegate" else None)
+    return _posted(tx, sent, target)
+
+
+@operation("synced")
+def record_carriage(
+    tx: Transaction, id: str, outcome: Carriage, text: str = "", run_id: str = ""
+) -> Tracked:
+    """Say what came of carried mail. `text` is the answer, or why it failed.
+
+    Only an operator may speak for the recipient. From anyone else, the answer and the failure
+    are kept with the caller's own entry.
+    """
+    message = tx.message(id)
+    found = tracking.entries(tx, "tracking.by_message", message=message.id)
+    if not (found and found[0].row.carried):
+        raise Refused(f"Message {id} was not carried by {tx.me.name}.", code="not_yours")
+    row = found[0].row
+    row = row._replace(run_id=validation.text(run_id, "The run's id", 500) or row.run_id)
+    delivery = tx.delivery(message.id, row.target)
+    if delivery and delivery.state == "in_progress" and delivery.due_at is None:
+        if outcome in ("timeout", "failed"):
+            reason = validation.note(text) or outcome
+            row = row._replace(status=outcome, error=reason)
+            tx.change(delivery, state="done", reason=reason)
+            tx.record("failed", row.target, message.id, reason)
+            if outcome == "failed" and tx.caller.operator:
+                breaker.failed(tx, tx.agent(row.target), delivery._replace(reason=reason))
+        elif outcome == "answered" and text and tx.caller.operator:
+            _answer(tx, delivery, message, text)
+        elif outcome == "answered" or not message.expects_reply:
+            row = row._replace(reply=validation.text(text, "The answer", tx.rules.max_body) or None)
+            tx.change(delivery, state="done")
+            tx.record("done", row.target, message.id)
+            if tx.caller.operator:
+                breaker.succeeded(tx, tx.agent(row.target))
+    tracking.save(tx, row)
+    return _entry(tx, message.id)
+
+
+def _earlier(
+    tx: Transaction, draft: Draft, target: AgentRow, conversation: str | None, *, rejoin: bool
+) -> MessageRow | None:
+    me = tx.me.name
+    if draft.key and (used := tx.one("messages.key", sender=me, key=draft.key)):
+        if tracking.entries(tx, "tracking.by_message", message=used[1]):
+            return tx.message(used[1])
+        raise Refused(
+            f"The key {draft.key!r} was used for message {ids.show(used[1])}.",
+            "Nothing was sent. Use a new one for a new message.",
+            code="key_reused",
+        )
+    where = {"agent": me, "target": target.name, "conversation": conversation or ""}
+    found = rejoin and tx.one("tracking.unanswered", body=draft.body, now=tx.now, **where)
+    return MessageRow._make(found) if found else None
+
+
+def _again(tx: Transaction, first: MessageRow, target: AgentRow, carried: bool) -> Posted:
+    """What could not be carried may be tried again under its key; all else is a duplicate."""
+    ((row, standing, _),) = tracking.entries(tx, "tracking.by_message", message=first.id)
+    delivery = tx.delivery(first.id, row.target)
+    held = delivery is not None and delivery.state == "held"
+    anew = carried and bool(row.carried) and row.status == standing == "failed"
+    if anew and delivery:
+        _take(tx, delivery, report_at=None)
+        tracking.save(tx, row._replace(status=None, error=None, retries=row.retries + 1))
+    return _posted(tx, Sent(**first.fields(), held=held, duplicate=not anew, warnings=()), target)
+
+
+def _owed(tx: Transaction, task: str, asker: AgentRow) -> DeliveryRow | None:
+    delivery = tx.delivery(ids.parse(task), tx.me.name)
+    return delivery if delivery and delivery.is_open and delivery.asker == asker.name else None
+
+
+def _take(tx: Transaction, delivery: DeliveryRow, report_at: int | None) -> None:
+    """With no lease, no reader ever gets it."""
+    tx.change(delivery, state="in_progress", due_at=None, report_at=report_at, reason="")
+
+
+def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow, text: str) -> None:
+    sent = replies.answer(tx, delivery, question, Draft(body=text))
+    copy = tx.delivery(ids.parse(sent.id), question.sender)
+    if copy and copy.state in ("unread", "held"):  # Its asker has it in hand.
+        tx.change(copy, state="done", reason="")
+        tx.record("collected", copy.agent, copy.message)
+
+
+def _entry(tx: Transaction, message: int) -> Tracked:
+    return tracking.describe(tx, tracking.entries(tx, "tracking.by_message", message=message)[0])
+
+
+def _posted(tx: Transaction, sent: Sent, target: AgentRow) -> Posted:
+    delivery = tx.delivery(ids.parse(sent.id), target.name)
+    waiting = delivery is not None and delivery.state == "unread"
+    unattended = waiting and not (target.folder or presence.is_listening(tx, target.name))
+    return Posted(sent=sent, entry=_entry(tx, ids.parse(sent.id)), unattended=unattended)

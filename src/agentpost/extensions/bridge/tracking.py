@@ -1,0 +1,214 @@
+"""Tracking: a sender's own list of what it has sent. How mail stands is read from the mail."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
+
+from agentpost.errors import Invalid
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import control
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Message
+from agentpost.office.values.units import moment
+from agentpost.value import Value
+
+Standing = Literal["pending", "delivered", "replied", "failed", "timeout", "cancelled"]
+
+
+class Tracked(Value):
+    """One entry. `message` is None for what was sent by other means. It is `open` until it ends."""
+
+    number: int
+    run_id: str
+    message: str | None
+    target: str
+    session_key: str
+    body: str
+    status: Standing
+    open: bool
+    sent_at: datetime
+    delivered_at: datetime | None
+    replied_at: datetime | None
+    reply: str | None
+    error: str | None
+    retries: int
+
+
+class Tally(Value):
+    """How many entries stand alike, and when the oldest of them was sent."""
+
+    status: Standing
+    open: bool
+    count: int
+    oldest: datetime
+
+
+class TrackedRow(NamedTuple):
+    """A row of `tracked`."""
+
+    number: int
+    agent: str
+    run_id: str
+    target: str
+    session_key: str
+    message: int | None
+    conversation: str | None
+    carried: int
+    sent_at: int
+    retries: int = 0
+    body: str | None = None
+    status: Standing | None = None
+    delivered_at: int | None = None
+    replied_at: int | None = None
+    reply: str | None = None
+    error: str | None = None
+
+
+class Entry(NamedTuple):
+    """A row, with how it stands now."""
+
+    row: TrackedRow
+    status: Standing
+    open: bool
+
+
+@operation("synced")
+def track(tx: Transaction, run_id: str, session_key: str, body: str, target: str) -> Tracked:
+    """Follow something that was sent by other means. What is followed already stays as it is."""
+    found = _by_run(tx, run_id)
+    if not (found and (found.open or found.row.message)):
+        row = new_row(tx, run_id, validation.text(target, "The target", 500), session_key)
+        body = validation.text(body, "The message", tx.rules.max_body)
+        save(tx, row._replace(body=body, status="pending"))
+    return describe(tx, entries(tx, "tracking.by_run", run_id=run_id)[0])
+
+
+@operation("synced")
+def update_tracked(
+    tx: Transaction,
+    run_id: str,
+    status: Standing | None = None,
+    reply: str | None = None,
+    error: str | None = None,
+    retried: bool = False,
+) -> Tracked | None:
+    """Say how an open entry stands; None if there is none. `cancelled` withdraws its mail."""
+    if status is not None and status not in get_args(Standing):
+        raise Invalid(f"There is no status {status!r}.", f"Use {', '.join(get_args(Standing))}.")
+    found = _by_run(tx, run_id)
+    if not (found and found.open):
+        return None
+    row = found.row._replace(retries=found.row.retries + retried)
+    if status == "delivered":
+        row = row._replace(delivered_at=tx.now)
+    elif status == "replied":
+        reply = reply and validation.text(reply, "The reply", tx.rules.max_body)
+        row = row._replace(replied_at=tx.now, reply=reply)
+    elif status is not None:
+        row = row._replace(error=error and validation.note(error))
+    if row.message and status == "cancelled":
+        control.cancel(tx, ids.show(row.message), row.target)
+    # Until it is given up, mail speaks for itself.
+    if status and not (row.message and status in ("pending", "delivered")):
+        row = row._replace(status=status)
+    save(tx, row)
+    return tracked(tx, run_id)
+
+
+@operation("read")
+def tracked(tx: Transaction, run_id: str) -> Tracked | None:
+    """The caller's newest entry with this id."""
+    found = _by_run(tx, run_id)
+    return describe(tx, found) if found else None
+
+
+@operation("read")
+def list_tracked(
+    tx: Transaction, open: bool, before: int | None = None, limit: int = 100
+) -> tuple[Tracked, ...]:
+    """The open entries, or the others, newest first. The next page is `before` the last number."""
+    before = ids.END if before is None else validation.count(before, "The number", ids.END)
+    limit = validation.count(limit, "The limit")
+    found = entries(tx, "tracking.page", open=int(open), before=before, limit=limit)
+    return tuple(describe(tx, entry) for entry in found)
+
+
+@operation("read")
+def count_tracked(tx: Transaction) -> tuple[Tally, ...]:
+    """The caller's entries, counted by how they stand."""
+    rows = tx.rows("tracking.counts", agent=tx.me.name, now=tx.now)
+    return tuple(
+        Tally(status=status, open=bool(open), count=count, oldest=moment(oldest))
+        for status, open, count, oldest in rows
+    )
+
+
+@operation("read")
+def correspondence(tx: Transaction, agent: str, limit: int = 20) -> tuple[Message, ...]:
+    """The latest messages between the caller and another agent, oldest first."""
+    pair = {"reader": tx.me.name, "other": tx.agent(agent).name}
+    rows = tx.rows("tracking.correspondence", limit=validation.count(limit, "The limit"), **pair)
+    return tuple(MessageRow._make(row).message() for row in reversed(rows))
+
+
+def new_row(tx: Transaction, run_id: str, target: str, session_key: str) -> TrackedRow:
+    """The caller's next entry."""
+    ((last,),) = tx.rows("tracking.last_number")
+    session_key = validation.text(session_key, "The session key", 500)
+    return TrackedRow(last + 1, tx.me.name, run_id, target, session_key, None, None, 0, tx.now)
+
+
+def save(tx: Transaction, row: TrackedRow) -> None:
+    """Store an entry."""
+    tx.session.put("tracking.save", row)
+
+
+def entries(tx: Transaction, query: str, agent: str | None = None, **where: object) -> list[Entry]:
+    """What a query finds among an agent's entries; by default the caller's."""
+    rows = tx.rows(query, agent=agent or tx.me.name, now=tx.now, **where)
+    return [Entry(TrackedRow._make(row[:-2]), row[-2], bool(row[-1])) for row in rows]
+
+
+def describe(tx: Transaction, entry: Entry) -> Tracked:
+    """An entry as callers see it."""
+    row = _with_mail(tx, entry)
+    return Tracked(
+        number=row.number,
+        run_id=row.run_id,
+        message=ids.show(row.message) if row.message else None,
+        target=row.target,
+        session_key=row.session_key,
+        body=row.body or "",
+        status=entry.status,
+        open=entry.open,
+        sent_at=moment(row.sent_at),
+        delivered_at=moment(row.delivered_at) if row.delivered_at else None,
+        replied_at=moment(row.replied_at) if row.replied_at else None,
+        reply=row.reply,
+        error=row.error if entry.status in ("failed", "timeout", "cancelled") else None,
+        retries=row.retries,
+    )
+
+
+def _with_mail(tx: Transaction, entry: Entry) -> TrackedRow:
+    row = entry.row
+    if not (row.message and (delivery := tx.delivery(row.message, row.target))):
+        return row
+    ((claimed_at,),) = tx.rows("tracking.claimed_at", message=row.message)
+    taken = delivery.state in ("in_progress", "done")
+    answer = tx.find_message(delivery.answer, row.agent) if delivery.answer else None
+    return row._replace(
+        body=tx.message(row.message).body,
+        delivered_at=row.delivered_at or claimed_at or (delivery.changed_at if taken else None),
+        replied_at=row.replied_at or (delivery.changed_at if entry.status == "replied" else None),
+        reply=answer.body if answer else row.reply,
+        error=row.error or delivery.reason or None,
+    )
+
+
+def _by_run(tx: Transaction, run_id: str) -> Entry | None:
+    found = entries(tx, "tracking.by_run", run_id=validation.text(run_id, "The run's id", 500))
+    return found[0] if found else None

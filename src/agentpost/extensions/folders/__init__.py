@@ -1,0 +1,1 @@
+"""What the post office keeps about linked folders, and the operations of their courier."""

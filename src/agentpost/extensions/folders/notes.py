@@ -1,0 +1,73 @@
+"""What one round of the courier leaves for the next, which may run in another process."""
+
+from __future__ import annotations
+
+import json
+
+from agentpost.extensions.folders.model import Problem
+from agentpost.formats.letters import Language
+
+
+class Notes:
+    """The ledger alone decides what has been carried; these mostly save work and reports.
+
+    A place is a path within the folder.
+    """
+
+    def __init__(self, stored: str = "{}") -> None:
+        self.office: list[str] = []
+        """The marks of the post office that made the link."""
+        self.agents: list[str] = []
+        """Those of the folder who have been registered."""
+        self.seen: dict[str, str] = {}
+        """The state in which each box, archive or file was last gone through."""
+        self.waiting: list[str] = []
+        """The places of letters that were not finished."""
+        self.recent: dict[str, str] = {}
+        """The stamps of the newest letters, oldest first. An edit does not show in a listing."""
+        self.numbers: dict[str, str] = {}
+        """For each box, the name of the letter with the latest day's highest number."""
+        self.languages: dict[str, Language] = {}
+        """The template in which each agent last wrote."""
+        self.problems: dict[str, str] = {}
+        """The cause that has been reported for each place."""
+        vars(self).update(json.loads(stored))
+        self._news: list[Problem] = []
+
+    def problem(self, place: str, cause: str, sender: str = "") -> None:
+        """Notes a problem, which is news unless it has been reported before."""
+        if self.problems.get(place) != cause:
+            self.problems[place] = cause
+            self._news.append(_shown(place, cause, sender))
+
+    def solved(self, place: str) -> None:
+        """Forgets any problem at this place."""
+        self.problems.pop(place, None)
+
+    def only_problems(self, prefix: str, causes: dict[str, str]) -> None:
+        """Of the places that begin with `prefix`, just these have a problem now."""
+        for place in list(self.problems):
+            if place.startswith(prefix) and place.removeprefix(prefix) not in causes:
+                self.solved(place)
+        for rest, cause in causes.items():
+            self.problem(prefix + rest, cause)
+
+    def news(self) -> tuple[Problem, ...]:
+        """The problems to report."""
+        return tuple(self._news)
+
+    def standing(self) -> tuple[Problem, ...]:
+        """All problems that have not been solved."""
+        return tuple(_shown(place, cause) for place, cause in sorted(self.problems.items()))
+
+    def to_json(self) -> str:
+        """As they are stored. The escapes keep file names that are not valid text."""
+        return json.dumps({name: value for name, value in vars(self).items() if name[0] != "_"})
+
+
+def _shown(place: str, cause: str, sender: str = "") -> Problem:
+    """A file's name may hold anything, and a problem goes to terminals, logs and the store."""
+    place, cause = (
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) for text in (place, cause)
+    )
+    return Problem(place=place, cause=cause, sender=sender)

@@ -1,0 +1,1 @@
+"""One file for each host, with all that is particular to it."""

@@ -1,0 +1,154 @@
+"""OpenClaw. An agent is one of the installation's agents.
+
+All of them share one list of MCP servers, and a server is not told who calls it. So each
+connected agent gets a server of its own, which the others are denied.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from agentpost.errors import NotFound
+from agentpost.hosts import settings
+from agentpost.hosts.host import Host, Turn
+from agentpost.hosts.program import Limits, Output, alone, failure
+from agentpost.hosts.settings import Edit
+from agentpost.worker import reaper
+
+
+class OpenClaw(Host):
+    """Driven through `openclaw agent`: by way of the gateway if one runs, else with `--local`."""
+
+    title = "OpenClaw"
+    install = "npm install -g openclaw"
+    variables = ("OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
+    # `$name` loads a skill, and the path of a picture attaches it.
+    triggers = re.compile(
+        r"\$(?=[\w-])|\.(?=(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf])\b)", re.IGNORECASE
+    )
+    several = "Name another of its agents with --profile."
+    powers = "all of this agent's tools, which by default run shell commands without asking"
+    least_powers = None
+    shares_conversations = True
+
+    def profile(self) -> str:
+        agents = self._agents()
+        wanted = (self.connection.profile or self.connection.agent).lower()
+        if wanted in agents:
+            return wanted
+        if len(agents) == 1 and not self.connection.profile:
+            return agents[0]
+        raise NotFound(
+            f'OpenClaw has no agent "{wanted}", only {", ".join(agents)}.',
+            "Say which of them is meant with --profile.",
+            code="unknown_profile",
+        )
+
+    def seat(self) -> Path:
+        return self._file() / self.connection.profile
+
+    def edits(self) -> list[Edit]:
+        file, name = str(self._file()), self._name()
+        config = settings.read(self._file(), "json5")
+        # The plugin's hook on prompts counts as access to the conversation.
+        plugin = {"enabled": True, "hooks": {"allowConversationAccess": True}}
+        what = "a plugin that tells of new mail"
+        edits = [
+            Edit(file, "json5", "the mail tools", self.server, ("mcp", "servers", name)),
+            Edit(file, "json5", what, plugin, ("plugins", "entries", name)),
+        ]
+        if config.get("plugins", {}).get("allow"):
+            edits.append(Edit(file, "json5", what, name, ("plugins", "allow"), True))
+        listed = [
+            str(agent.get("id")).lower() for agent in config.get("agents", {}).get("list", [])
+        ]
+        for other in self._agents():
+            if other != self.connection.profile:
+                place = ("list", listed.index(other)) if other in listed else ("entries", other)
+                keys = ("agents", *place, "tools", "deny")
+                rule = "a rule that keeps other agents from them"
+                edits.append(Edit(file, "json5", rule, f"{name}__*", keys, True))
+        for part, text in self._plugin().items():
+            edits.append(Edit(str(self._state() / "extensions" / name / part), "text", what, text))
+        return [*edits, self._skill(self._state() / "skills")]
+
+    def verify(self) -> None:
+        output = self._run(self.connection.program, "mcp", "probe", self._name(), "--json")
+        self._expect(output.status == 0 and f"{self._name()}__send" in output.out, output)
+
+    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+        agent = self.connection.profile
+        conversation = conversation or f"agent:{agent}:agentpost-{uuid.uuid4().hex[:16]}"
+        with reaper.private_folder("agentpost-") as folder:
+            file = Path(folder, "mail.txt")
+            file.write_bytes(prompt.encode())
+            command = [self.connection.program, "agent", "--agent", agent, "--json"]
+            command += ["--session-key", conversation, "--message-file", str(file)]
+            command += ["--timeout", str(max(1, round(limits.seconds)))]
+            if ":agentpost-" not in conversation:
+                command.append("--deliver")  # A person began it, and reads it in their chat app.
+            output = self._run(*command, limits=limits)
+            # Only this error proves that no turn began. After any other, one may still be running.
+            if output.status and "Gateway not reachable" in output.out + output.err:
+                output = self._run_locally(command, limits)
+        report = output.document() or {}
+        result: dict[str, Any] = report.get("result", report)
+        payloads = [p for p in result.get("payloads") or [] if not p.get("isStatusNotice")]
+        if str(result.get("meta", {}).get("finalAssistantRawText")).strip() == "NO_REPLY":
+            return Turn("NO_REPLY", conversation)  # OpenClaw reports this silence as an error.
+        if report.get("status") == "ok" or (output.status == 0 and report):
+            said = [p["text"] for p in payloads if p.get("text") and not p.get("isError")]
+            return Turn(said[-1] if said else "", conversation)
+        words = report.get("error", {}).get("message") or " ".join(
+            p.get("text") or "" for p in payloads
+        )
+        began = bool(report) and not re.search("state ownership|Gateway is running|config", words)
+        raise failure(self.title, words or output.err, began=began)
+
+    def tools(self) -> str:
+        name = f"{self._name()}__send"
+        return f"The mail tools are named {name} and so on; if not listed, use tool_search."
+
+    def _run_locally(self, command: list[str], limits: Limits) -> Output:
+        """OpenClaw refuses a second `--local` turn, even for another agent, so they queue."""
+        with alone(Path(self.connection.state).with_name("openclaw.lock"), limits):
+            return self._run(*command, "--local", limits=limits)
+
+    def _name(self) -> str:
+        return f"agentpost-{self.connection.profile}"
+
+    def _state(self) -> Path:
+        profile = self.connection.env.get("OPENCLAW_PROFILE", "default")
+        folder = ".openclaw" if profile.lower() == "default" else f".openclaw-{profile}"
+        return self._home("OPENCLAW_STATE_DIR", str(self._home("OPENCLAW_HOME", "") / folder))
+
+    def _file(self) -> Path:
+        return self._home("OPENCLAW_CONFIG_PATH", str(self._state() / "openclaw.json"))
+
+    def _agents(self) -> list[str]:
+        config = settings.read(self._file(), "json5")
+        agents = config.get("agents", {})
+        if "$include" in config or "$include" in json.dumps(agents):
+            output = self._run(self.connection.program, "agents", "list", "--json")
+            if output.status:
+                raise failure(self.title, output.err, began=False)
+            return [agent["id"] for agent in output.document()]
+        ids = list(agents.get("entries", {})) or [agent["id"] for agent in agents.get("list", [])]
+        return [id.lower() for id in ids] or ["main"]
+
+    def _plugin(self) -> dict[str, str]:
+        name = self._name()
+        seat = {"name": name, "agent": self.connection.profile, "hook": self.hook}
+        code = resources.files(__package__).joinpath("openclaw_plugin.js").read_text("utf-8")
+        package = {"name": name, "type": "module", "openclaw": {"extensions": ["./index.js"]}}
+        manifest = {"id": name, "activation": {"onStartup": True}}
+        return {
+            "index.js": f"const seat = {json.dumps(seat)};\n{code}",
+            "package.json": json.dumps(package | {"version": "1.0.0"}),
+            "openclaw.plugin.json": json.dumps(manifest | {"configSchema": {"type": "object"}}),
+        }

@@ -1,0 +1,113 @@
+"""The tools `agents`, `thread` and `search`, which change nothing."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, ClassVar
+
+from agentpost.client.search import search
+from agentpost.mcp import results
+from agentpost.mcp.results import Result
+from agentpost.mcp.tool import Call, Tool, about
+from agentpost.office.agents import directory
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import status, threads
+from agentpost.office.values.model import AgentInfo, Message
+
+_PAGE = 30
+
+
+class Agents(Tool, frozen=True):
+    """List the agents that you can write to: what each is for, and whether it is listening."""
+
+    read_only: ClassVar[bool] = True
+    offset: Annotated[int, about("For the next page", ge=0)] = 0
+
+    async def run(self, call: Call) -> Result:
+        """One page of them."""
+        me, everyone = await call(directory.whoami), await call(directory.agents)
+        shown = results.fitting(map(_agent, everyone[self.offset :]))
+        result: Result = {"you": me.name, "note": results.FOREIGN, "agents": shown}
+        if (end := self.offset + len(shown)) < len(everyone):
+            result["next"] = f"{len(everyone) - end} more: call agents with offset {end}."
+        return result
+
+
+class Thread(Tool, frozen=True):
+    """Show the conversation that a message is in, oldest first, and that message's status."""
+
+    read_only: ClassVar[bool] = True
+    id: Annotated[str, about("Any message id in it")]
+    after: Annotated[str, about("For the next page: the last id shown")] = ""
+
+    async def run(self, call: Call) -> Result:
+        """One page of it."""
+        found = await call(threads.thread, self.id, self.after or None, _PAGE)
+        stands = await call(status.status, self.id)
+        room = results.ROOM - 500
+        each = max(room // max(len(found.messages), 1) - 1, 2000)
+        shown = results.fitting((results.message(mail, each) for mail in found.messages), room)
+        result: Result = {
+            "thread": found.id,
+            "turn": f"{found.turn} of {found.max_turns}",
+            "closed": found.closed,
+            "status": {stands.id: stands.status},
+            "note": results.FOREIGN,
+            "messages": shown,
+        }
+        if found.more or len(shown) < len(found.messages):
+            result["next"] = f"There is more: call thread with after {shown[-1]['id']}."
+        return result
+
+
+class Search(Tool, frozen=True):
+    """Find mail that you sent or got and that has all these words, newest first."""
+
+    read_only: ClassVar[bool] = True
+    text: str = ""
+    agent: Annotated[str, about("Only mail from or to this agent")] = ""
+    before: Annotated[str, about("For the next page: the last id shown")] = ""
+
+    async def run(self, call: Call) -> Result:
+        """One page of hits."""
+        found = await to_the_end(
+            lambda: search(
+                call.desk,
+                self.text,
+                agent=self.agent or None,
+                before=self.before or None,
+                limit=_PAGE + 1,
+            )
+        )
+        shown = results.fitting(_hit(mail, self.text) for mail in found[:_PAGE])
+        result: Result = {"note": results.FOREIGN, "messages": shown}
+        if len(shown) < len(found):
+            result["next"] = f"There is more: call search with before {shown[-1]['id']}."
+        return result
+
+
+def _hit(mail: Message, sought: str) -> Result:
+    words = "|".join(map(re.escape, sought.split()))
+    first = re.search(words, mail.body, re.IGNORECASE)
+    start = max(first.start() - 40, 0) if first else 0
+    return {
+        "id": mail.id,
+        "sender": mail.sender,
+        "recipients": results.names(mail.recipients),
+        "sent_at": mail.sent_at,
+        **({"subject": results.clip(mail.subject, 200)} if mail.subject else {}),
+        "excerpt": "…" * bool(start) + results.clip(mail.body[start:], 400),
+    }
+
+
+def _agent(agent: AgentInfo) -> Result:
+    view: Result = {"name": agent.name, "listening": agent.listening, "unread": agent.unread}
+    facts = {
+        "about": results.clip(agent.about, 600),
+        "groups": results.names(tuple(f"@{group}" for group in agent.groups)),
+        "last_seen": not agent.listening and agent.last_seen,
+        "reads_in_a_folder": agent.folder is not None,
+        "keeps_failing": agent.paused_until is not None,
+        "muted": agent.muted,
+    }
+    return view | {name: value for name, value in facts.items() if value}

@@ -1,0 +1,1 @@
+"""Looking after a post office: its settings, its health, pruning, export and import."""

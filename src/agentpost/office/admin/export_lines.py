@@ -1,0 +1,101 @@
+"""Reads the lines of an export as records, and names by number any that is damaged."""
+
+from __future__ import annotations
+
+import functools
+import json
+import operator
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from agentpost.errors import Invalid
+from agentpost.office.admin import records, tables
+from agentpost.office.admin.records import Record
+
+_KINDS = (records.Start, records.End, tables.TOKENS.record, *(t.record for t in tables.TABLES))
+_DECODER = msgspec.json.Decoder(functools.reduce(operator.or_, _KINDS))
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, Record]]:
+    """The records between the first and last lines, of one export or of several in a row."""
+    count: int | None = None  # None outside an export
+    number = exports = 0
+    for number, line in enumerate(lines, 1):
+        if not (line := line.strip("\ufeff\x1a \t\r\n")):
+            continue
+        if count is None:
+            _check_start(number, line, first=not exports)
+            count, exports = 0, exports + 1
+            continue
+        record = _decode(number, line)
+        if isinstance(record, records.Start):
+            raise damaged(number, "A new export starts, though the one before has not ended.")
+        if not isinstance(record, records.End):
+            count += 1
+            yield number, record
+        elif record.records in (None, count):
+            count = None
+        else:
+            raise damaged(
+                number,
+                f"It counts {record.records:,} records, but there are {count:,}.",
+                'If lines were added or removed on purpose, make this one {"record":"end"}.',
+            )
+    if not exports:
+        raise _no_export("It is empty.")
+    if count is not None:
+        raise Invalid(
+            f"The export is cut short after line {number}: its last line is missing.",
+            "Nothing was imported. Export or copy it again.",
+            code="damaged_export",
+        )
+
+
+def damaged(number: int, fault: str, hint: str = "") -> Invalid:
+    """The error for a line that cannot be imported."""
+    return Invalid(
+        f"Line {number} cannot be imported. {fault}",
+        f"Nothing was imported. {hint or 'Mend the line, or export again.'}",
+        code="damaged_export",
+    )
+
+
+def _decode(number: int, line: str) -> Record:
+    try:
+        record: Record = _DECODER.decode(line)
+    except UnicodeError:
+        raise damaged(number, "It is not valid Unicode.", "Save the file as UTF-8.") from None
+    except RecursionError:
+        raise damaged(number, "It is nested too deeply.") from None
+    except msgspec.DecodeError as error:
+        raise damaged(number, f"{str(error)[:300]}.") from None
+    return record
+
+
+def _check_start(number: int, line: str, *, first: bool) -> None:
+    """Read leniently, so that a later format is refused as that, whatever it has added here."""
+    try:
+        start = json.loads(line)
+        format = start["format"] if start["record"] == "agentpost" else None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        format = None
+    if type(format) is not int or format < 1:
+        if not first:
+            raise damaged(number, "It comes after the export's last line.")
+        raise _no_export(f'Line {number} should be {{"record":"agentpost","format":1}}.')
+    if format > records.FORMAT:
+        raise Invalid(
+            f"The export has format {format}, which is newer than this agentpost can read "
+            f"({records.FORMAT}).",
+            "Upgrade agentpost. Nothing was imported.",
+            code="newer_export",
+        )
+
+
+def _no_export(fault: str) -> Invalid:
+    return Invalid(
+        f"That is not an agentpost export. {fault}",
+        "Give what `agentpost export` wrote, unpacked. For a folder of letters: agentpost link",
+        code="not_an_export",
+    )

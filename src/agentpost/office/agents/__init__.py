@@ -1,0 +1,1 @@
+"""Who is in the post office: the directory, who is listening, and tokens."""

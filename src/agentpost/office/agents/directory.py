@@ -1,0 +1,129 @@
+"""Agents and groups: joining, listing, and turning addresses into recipients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from agentpost.errors import Invalid, NotFound, Refused
+from agentpost.office.agents import presence
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import names, validation
+from agentpost.office.values.model import AgentInfo
+from agentpost.office.values.units import moment
+
+
+@operation("synced", creates=True)
+def join(
+    tx: Transaction,
+    name: str,
+    about: str | None = None,
+    groups: tuple[str, ...] = (),
+    leave_groups: tuple[str, ...] = (),
+) -> AgentInfo:
+    """Register an agent, or update one. Only an operator adds agents or changes groups."""
+    name = joinable(name)
+    if not tx.caller.operator and (names.fold(name) != tx.me.folded or groups or leave_groups):
+        raise Refused(
+            "Only an operator can add agents or change groups.",
+            "Ask the operator, or use the operator's token.",
+            code="forbidden",
+        )
+    if tx.find_agent(name) is None:
+        new = AgentRow((names.fold(name), name, "", tx.now, None, 0, 0, 0, None, "", *[None] * 3))
+        tx.session.put("agents.add", new)
+        tx.record("joined", name)
+    agent = tx.agent(name)
+    if about is not None:
+        agent.about = description(about)
+    for group in groups:
+        tx.rows("agents.enrol", team=group_name(group), agent=agent.name)
+    for group in leave_groups:
+        tx.rows("agents.withdraw", team=group_name(group), agent=agent.name)
+    return _describe(tx, agent, _groups(tx))
+
+
+@operation("read")
+def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
+    """Every agent: what it is for, whether it is listening, and how much mail it has."""
+    groups = _groups(tx)
+    return tuple(_describe(tx, AgentRow(row), groups) for row in tx.rows("agents.all"))
+
+
+@operation("read")
+def whoami(tx: Transaction) -> AgentInfo:
+    """The agent that speaks."""
+    return _describe(tx, tx.me, _groups(tx))
+
+
+def joinable(name: str) -> str:
+    """The name as it would be registered."""
+    name = names.checked(name)
+    if names.fold(name) == names.POSTMASTER:
+        raise Invalid("The name postmaster is taken.", "Choose another.", code="invalid_name")
+    return name
+
+
+def description(about: str) -> str:
+    """What an agent is for, as it would be stored."""
+    return validation.text(about, "The description", 1000)
+
+
+def group_name(group: str) -> str:
+    """A group's name as it is stored, with or without its `@`."""
+    bare = group.removeprefix("@") if isinstance(group, str) else group
+    return names.fold(names.checked(bare, "a group"))
+
+
+def members(tx: Transaction, group: str) -> list[str]:
+    """The names in a group."""
+    return [name for (name,) in tx.rows("agents.members", team=group_name(group))]
+
+
+def resolve(tx: Transaction, addresses: Iterable[str], sender: str) -> list[AgentRow]:
+    """The agents behind names and @groups, each once. A group leaves the sender out."""
+    found: dict[str, AgentRow] = {}
+    for address in addresses:
+        for part in validation.text(address, "A recipient").replace("，", ",").split(","):
+            if part := part.strip():
+                for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
+                    agent = tx.agent(name)
+                    found[agent.name] = agent
+    if not found:
+        raise Invalid("The message has no recipient.", "`agentpost agents` lists them.")
+    return list(found.values())
+
+
+def _others_in(tx: Transaction, group: str, sender: str) -> list[str]:
+    everyone = members(tx, group)
+    if others := [name for name in everyone if name != sender]:
+        return others
+    known = {f"@{team}" for team, _ in tx.rows("agents.memberships")}
+    fault = f'"{group}" has no other member.' if everyone else f'No group named "{group}".'
+    near = "" if everyone else names.suggest(group, sorted(known))
+    raise NotFound(
+        fault, f"{near}To add one: agentpost join NAME --group {group[1:]}", code="unknown_group"
+    )
+
+
+def _groups(tx: Transaction) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for team, agent in tx.rows("agents.memberships"):
+        groups.setdefault(agent, []).append(team)
+    return groups
+
+
+def _describe(tx: Transaction, agent: AgentRow, groups: dict[str, list[str]]) -> AgentInfo:
+    return AgentInfo(
+        name=agent.name,
+        about=agent.about,
+        groups=tuple(groups.get(agent.name, ())),
+        listening=presence.is_listening(tx, agent.name),
+        last_seen=moment(agent.seen_at) if agent.seen_at else None,
+        unread=agent.unread,
+        in_progress=agent.in_progress,
+        paused_until=moment(agent.paused_until) if agent.paused_until else None,
+        muted=agent.muted_at is not None,
+        folder=agent.folder,
+    )

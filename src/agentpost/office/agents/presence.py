@@ -1,0 +1,85 @@
+"""Who is waiting at this moment: readers for mail, and askers for an answer."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow, ListenerRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import validation
+from agentpost.office.values.units import say_duration
+
+LIFETIME = 30.0
+"""Seconds for which a listener counts after it was last renewed."""
+
+
+@operation("write")
+def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
+    """Show the agent as listening for 30 s, with a reader that takes `slots` messages at once."""
+    register(
+        tx, validation.text(listener, "A listener's id", 64), slots=validation.count(slots, "slots")
+    )
+
+
+@operation("write")
+def leave(tx: Transaction, listener: str) -> None:
+    """Take back `listen`."""
+    listener = validation.text(listener, "A listener's id", 64)
+    tx.rows("agents.leave", agent=tx.me.name, id=listener, now=tx.now)
+
+
+def register(
+    tx: Transaction, id: str, *, slots: int = 0, question: int | None = None, busy: bool = False
+) -> int:
+    """Add or renew one of the caller's listeners, and return until when it counts."""
+    until = tx.now + int(LIFETIME * 1000)
+    row = ListenerRow(tx.me.name, id, slots, int(busy), question, _machine(), os.getpid(), until)
+    tx.session.put("agents.listen", row)
+    return until
+
+
+def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
+    """The agent's listeners, less those whose process is known to have died."""
+    rows = map(ListenerRow._make, tx.rows("agents.listeners", agent=agent, now=tx.now))
+    return [row for row in rows if row.machine != _machine() or _is_running(row.pid)]
+
+
+def is_listening(tx: Transaction, agent: str) -> bool:
+    """Whether new mail would wake someone."""
+    return any(row.question is None for row in listeners(tx, agent))
+
+
+def absence(tx: Transaction, agent: AgentRow) -> str | None:
+    """A warning for whoever writes to an agent that is not going to look soon."""
+    if agent.paused_until is not None and agent.paused_until > tx.now:
+        wait = say_duration((agent.paused_until - tx.now) / 1000)
+        return f"{agent.name} keeps failing, so its mail is kept and tried again in {wait}."
+    if agent.folder or agent.in_progress or is_listening(tx, agent.name):
+        return None
+    seen = agent.seen_at and f"last seen {say_duration((tx.now - agent.seen_at) / 1000)} ago"
+    return f"No one is listening as {agent.name} ({seen or 'never seen'}); the mail will wait."
+
+
+@functools.cache
+def _machine() -> str:
+    """Equal for two processes only if each can look up the other's process id."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id") as boot:
+            return f"{boot.read(8)}/{os.stat('/proc/self/ns/pid').st_ino}"
+    except OSError:
+        import socket
+
+        return socket.gethostname()
+
+
+def _is_running(pid: int) -> bool:
+    if sys.platform == "win32":  # There, signal 0 is not a mere question.
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

@@ -1,0 +1,218 @@
+"""The desk on a store itself: a transaction for each call, a doorbell for each wait."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Concatenate, Generic, Self
+
+from agentpost.errors import Error, Refused, Unavailable
+from agentpost.office.agents import presence
+from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.engine.operation import OPERATIONS, Operation
+from agentpost.office.engine.transaction import RulesCache, Transaction, channel_of
+from agentpost.office.mail import claims, timers
+from agentpost.office.values.model import Caller, Inbox
+from agentpost.store.interface import EVERYTHING, Mode, Store
+
+_RETRIES = 3
+
+
+class LocalDesk:
+    """See `Desk`."""
+
+    fallback = 3.0
+    """Seconds after which a waiter looks again though no bell has rung. At most 10."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.caller = Caller()
+        self._rules = RulesCache()
+
+    @property
+    def location(self) -> str:
+        """The store's folder or URL."""
+        return self.store.location
+
+    def acting_for(self, caller: Caller) -> Self:
+        """A desk for another caller, on the same store."""
+        desk = object.__new__(type(self))
+        vars(desk).update(vars(self), caller=caller)
+        return desk
+
+    def speaking_as(self, agent: str | None) -> Self:
+        """A desk for another agent. It is for the door to check that the caller may be it."""
+        caller = self.caller
+        return self.acting_for(Caller(agent=agent, operator=caller.operator, origin=caller.origin))
+
+    def call(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """Run an operation in a transaction of its own."""
+        return self.run(OPERATIONS[operation], lambda tx: operation(tx, *a, **k))
+
+    def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
+        """Every call and every look of a wait passes through here."""
+        if operation.access != "agent" and not (
+            self.caller.operator
+            and (operation.access == "operator" or self.caller.origin != "http")
+        ):
+            who = "an operator" if operation.access == "operator" else "who can open the store"
+            raise Refused(f"Only {who} can do this.", "Ask the operator.", code="forbidden")
+        if operation.creates and self.caller.origin != "http":
+            self.store.create()
+        for _ in range(_RETRIES):
+            try:
+                return self._settle_and_run(operation, work)
+            except Unavailable as error:
+                if error.code != "interrupted":  # Only then is it certain that nothing was kept.
+                    raise
+        return self._settle_and_run(operation, work)
+
+    def _settle_and_run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
+        tx = self._begin(operation.mode)
+        if tx.next_timer is not None and tx.next_timer <= tx.now:
+            tx.session.rollback()
+            # Reading stays possible on a disk that is full.
+            with contextlib.suppress(*[Unavailable] * (operation.mode == "read")):
+                while self._complete(self._begin("write"), timers.settle):
+                    pass
+            tx = self._begin(operation.mode)
+        return self._complete(tx, work)
+
+    def _begin(self, mode: Mode) -> Transaction:
+        return Transaction(self.store, mode, self.caller, self._rules)
+
+    @staticmethod
+    def _complete(tx: Transaction, work: Callable[[Transaction], R]) -> R:
+        try:
+            result = work(tx)
+            tx.commit()
+            return result
+        finally:
+            tx.session.rollback()
+
+    def wait(
+        self,
+        operation: Callable[Concatenate[Transaction, P], W],
+        seconds: float,
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> W:
+        """Look, hang up a bell, and look again before each sleep, so that no ring is missed."""
+        waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
+        if waiter.look(first=True):
+            return waiter.outcome
+        try:
+            with contextlib.closing(self.store.bell(waiter.channel)) as bell:
+                while not waiter.look():
+                    bell.wait(waiter.pause)
+        except BaseException:
+            waiter.undo()
+            raise
+        return waiter.outcome
+
+    async def wait_async(
+        self,
+        operation: Callable[Concatenate[Transaction, P], W],
+        seconds: float,
+        /,
+        *a: P.args,
+        **k: P.kwargs,
+    ) -> W:
+        """The same steps, each look in a thread that is let finish, so that it can be undone."""
+        waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
+        try:
+            if not await to_the_end(lambda: waiter.look(first=True)):
+                with contextlib.closing(self.store.bell(waiter.channel)) as bell:
+                    while not await to_the_end(waiter.look):
+                        await bell.wait_async(waiter.pause)
+        except BaseException:
+            await to_the_end(waiter.undo)
+            raise
+        return waiter.outcome
+
+    def close(self) -> None:
+        """Close the store's connections."""
+        self.store.close()
+
+
+async def to_the_end(work: Callable[[], R]) -> R:
+    """Run `work` in a thread. A cancellation is passed on only once it has ended."""
+    import asyncio
+    import contextvars
+
+    loop, cancelled = asyncio.get_running_loop(), None
+    future = loop.run_in_executor(None, contextvars.copy_context().run, work)
+    while not future.done():
+        try:
+            await asyncio.wait([future])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled is not None:
+        future.exception()
+        raise cancelled
+    return future.result()
+
+
+class _Waiter(Generic[W]):
+    """The state of one wait, apart from how it sleeps."""
+
+    outcome: W
+
+    def __init__(
+        self,
+        desk: LocalDesk,
+        operation: Operation,
+        work: Callable[[Transaction], W],
+        seconds: float,
+    ) -> None:
+        self._desk, self._operation, self._work = desk, operation, work
+        self._deadline = time.monotonic() + seconds
+        self._id = ""
+        self._renew_at = self._look_at = 0.0
+
+    @property
+    def channel(self) -> str:
+        agent = self._desk.caller.agent
+        return EVERYTHING if self._operation.waits == "events" else channel_of(agent or "")
+
+    @property
+    def pause(self) -> float:
+        return max(min(self._look_at, self._deadline) - time.monotonic(), 0.001)
+
+    def look(self, first: bool = False) -> bool:
+        """Run the operation once. True if the wait is over."""
+        now = time.monotonic()
+        last = now >= self._deadline
+
+        def work(tx: Transaction) -> W:
+            outcome = self._work(tx)
+            timer = (tx.next_timer - tx.now) / 1000 if tx.next_timer else self._desk.fallback
+            self._look_at = time.monotonic() + min(timer, self._desk.fallback)
+            if self._operation.waits == "mail" and not first:
+                self._show_presence(tx, now, waiting=not (last or outcome.ready))
+            return outcome
+
+        self.outcome = self._desk.run(self._operation, work)
+        return last or self.outcome.ready
+
+    def _show_presence(self, tx: Transaction, now: float, *, waiting: bool) -> None:
+        if waiting and now >= self._renew_at:
+            self._id = self._id or os.urandom(8).hex()
+            self._renew_at = now + presence.LIFETIME / 2
+            presence.register(tx, self._id)
+        elif self._id and not waiting:
+            presence.leave(tx, self._id)
+
+    def undo(self) -> None:
+        """After an interruption: stop showing as a listener, and give back what was claimed."""
+        outcome: Any = getattr(self, "outcome", None)
+        with contextlib.suppress(Error):
+            if isinstance(outcome, Inbox) and outcome.mail:
+                self._desk.call(claims.give_back, tuple(mail.claim for mail in outcome.mail))
+            if self._id:
+                self._desk.call(presence.leave, self._id)

@@ -1,0 +1,1 @@
+"""What every operation stands on: its transaction, the rows, and a delivery's states."""

@@ -1,0 +1,163 @@
+"""The rows of the store's tables, column for column, and how a message is made of one."""
+
+import json
+from typing import Any, NamedTuple
+
+from agentpost.office.values import ids
+from agentpost.office.values.model import (
+    PRIORITIES,
+    Attachment,
+    Kind,
+    Message,
+    Origin,
+    Purpose,
+    State,
+)
+from agentpost.office.values.units import moment
+from agentpost.store.interface import Row
+
+
+class AgentRow:
+    """A row of `agents`. A transaction hands out one for each agent, and saves it if it changed."""
+
+    def __init__(self, row: Row) -> None:
+        self.folded: str = row[0]
+        self.name: str = row[1]
+        self.about: str = row[2]
+        self.joined_at: int = row[3]
+        self.seen_at: int | None = row[4]
+        self.unread: int = row[5]
+        self.ready: int = row[6]
+        self.in_progress: int = row[7]
+        self.handling: int | None = row[8]
+        self.failing: str = row[9]
+        self.paused_until: int | None = row[10]
+        self.muted_at: int | None = row[11]
+        self.folder: str | None = row[12]
+
+
+class MessageRow(NamedTuple):
+    """A row of `messages`."""
+
+    id: int
+    sender: str
+    recipients: str
+    kind: Kind
+    purpose: Purpose
+    origin: Origin
+    priority: int
+    expects_reply: int
+    thread: int
+    reply_to: int | None
+    cause: int | None
+    chain: int
+    depth: int
+    checksum: int
+    sent_at: int
+    expires_at: int | None
+    deadline: int | None
+    subject: str
+    attachments: str
+    data: str
+    body: str
+
+    def fields(self) -> dict[str, Any]:
+        """The fields of its `Message`, for the values that add to them."""
+        shown = ids.show(self.id)
+        return {
+            "id": shown,
+            "sender": self.sender,
+            "recipients": tuple(self.recipients.split(",")),
+            "kind": self.kind,
+            "purpose": self.purpose,
+            "subject": self.subject,
+            "body": self.body,
+            "data": {} if self.data == "{}" else json.loads(self.data),
+            "attachments": ()
+            if self.attachments == "[]"
+            else tuple(Attachment(**each) for each in json.loads(self.attachments)),
+            "priority": PRIORITIES[self.priority],
+            "thread": shown if self.thread == self.id else ids.show(self.thread),
+            "reply_to": self.reply_to and ids.show(self.reply_to),
+            "cause": self.cause and ids.show(self.cause),
+            "expects_reply": bool(self.expects_reply),
+            "origin": self.origin,
+            "sent_at": moment(self.sent_at),
+            "expires_at": self.expires_at and moment(self.expires_at),
+            "deadline": self.deadline and moment(self.deadline),
+        }
+
+    def message(self) -> Message:
+        """The row as callers see it."""
+        return Message(**self.fields())
+
+
+class DeliveryRow(NamedTuple):
+    """A row of `deliveries`."""
+
+    message: int
+    agent: str
+    state: State
+    priority: int
+    due_at: int | None
+    expires_at: int | None
+    report_at: int | None
+    asker: str | None
+    speech: int
+    attempts: int
+    claims: int
+    token: str | None
+    lease: int | None
+    answer: int | None
+    changed_at: int
+    reason: str
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is still on its way, or being worked on."""
+        return self.state in ("unread", "in_progress")
+
+    @property
+    def turn(self) -> int:
+        """A turn is one side speaking, and then the other."""
+        return (self.speech + 1) // 2
+
+
+class ThreadRow(NamedTuple):
+    """A row of `threads`. The defaults are those of a thread that has none."""
+
+    id: int
+    max_turns: int | None = None
+    closed_at: int | None = None
+    closed_by: str | None = None
+    reason: str = ""
+    muted_at: int | None = None
+
+
+class ChainRow(NamedTuple):
+    """A row of `chains`. The defaults are those of a chain of one message."""
+
+    id: int
+    messages: int = 1
+    echoes: int = 0
+    base_depth: int = 0
+    renewed: int = 0
+
+
+class ListenerRow(NamedTuple):
+    """A row of `listeners`."""
+
+    agent: str
+    id: str
+    slots: int
+    busy: int
+    question: int | None
+    machine: str
+    pid: int
+    until: int
+
+
+def with_message(row: Row) -> tuple[DeliveryRow, MessageRow]:
+    """Split a row of `SELECT d.*, m.*`."""
+    width = len(DeliveryRow._fields)
+    return DeliveryRow._make(row[:width]), MessageRow._make(row[width:])

@@ -1,0 +1,1 @@
+"""The operations on mail: sending, claiming, answering, and stepping in."""

@@ -1,0 +1,106 @@
+"""Asking: a question whose sender waits, and gets the answer in place of its inbox."""
+
+from __future__ import annotations
+
+from agentpost.errors import Invalid, Refused
+from agentpost.office.agents import presence
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import sending
+from agentpost.office.mail.status import describe
+from agentpost.office.rules import breaker, causes, deadlock
+from agentpost.office.values import ids
+from agentpost.office.values.model import Answer, Answers, Draft, Sent
+
+
+@operation("synced")
+def ask(tx: Transaction, draft: Draft) -> Sent:
+    """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout."""
+    if draft.kind == "notify":
+        raise Invalid("A notify expects no answer.", "Ask with the kind query, or use `send`.")
+    handled = causes.handled_by(tx, tx.me, draft.cause)
+    sent = sending.post(tx, tx.me, draft)
+    question = ids.parse(sent.id)
+    for delivery in tx.deliveries("deliveries.of", message=question):
+        tx.change(delivery, report_at=None)  # The asker sees the timeout for itself.
+    busy = handled is not None and handled.state == "in_progress"
+    presence.register(tx, sent.id, question=question, busy=busy)
+    if not sent.duplicate:
+        deadlock.refuse_cycle(tx, sent.sender, question)
+    return sent
+
+
+@operation("synced", waits="news")
+def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
+    """What has come of a question. Once that is complete, or with `last`, the waiting ends.
+
+    The answers returned then are finished, and any later one goes to the inbox.
+    """
+    asked = _own_question(tx, question)
+    id, deliveries = ids.show(asked.id), tx.deliveries("deliveries.of", message=asked.id)
+    complete = not any(d.is_open and not _is_paused(tx, d) for d in deliveries)
+    waiting = [copy for copy in _copies(tx, deliveries) if copy.state == "unread"]
+    if complete or last:
+        presence.leave(tx, id)
+        for copy in waiting:
+            tx.change(copy, state="done", token=None, reason="")
+            tx.record("collected", copy.agent, copy.message)
+    elif _needs_renewal(tx, id):
+        until = presence.register(tx, id, question=asked.id)
+        for copy in waiting:
+            tx.change(copy, due_at=until)
+    found = tuple(_answer(tx, delivery, asked) for delivery in deliveries)
+    return Answers(question=id, answers=found, complete=complete)
+
+
+@operation("write")
+def abandon(tx: Transaction, question: str) -> None:
+    """Stop waiting, and put the answers, even if they were returned, into the inbox."""
+    asked = _own_question(tx, question)
+    presence.leave(tx, ids.show(asked.id))
+    for copy in _copies(tx, tx.deliveries("deliveries.of", message=asked.id)):
+        if copy.state in ("unread", "done") and not copy.claims:
+            tx.change(copy, state="unread", due_at=0)
+
+
+def _own_question(tx: Transaction, id: str) -> MessageRow:
+    question = tx.message(id)
+    if question.sender != tx.me.name:
+        raise Refused(
+            f"Message {id} was sent by {question.sender}.",
+            "Only its sender can wait for the answers.",
+            code="not_yours",
+        )
+    return question
+
+
+def _copies(tx: Transaction, deliveries: list[DeliveryRow]) -> list[DeliveryRow]:
+    """The asker's deliveries of the answers."""
+    found = (tx.delivery(d.answer, tx.me.name) for d in deliveries if d.answer)
+    return [copy for copy in found if copy]
+
+
+def _needs_renewal(tx: Transaction, id: str) -> bool:
+    soon = tx.now + presence.LIFETIME * 1000 * 2 / 3
+    return not any(
+        each.id == id and each.until > soon for each in presence.listeners(tx, tx.me.name)
+    )
+
+
+def _is_paused(tx: Transaction, delivery: DeliveryRow) -> bool:
+    return delivery.state == "unread" and breaker.is_open(tx, tx.agent(delivery.agent))
+
+
+def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> Answer:
+    status, reason = describe(tx, delivery).status, delivery.reason
+    message = None
+    if delivery.answer and (copy := tx.delivery(delivery.answer, question.sender)):
+        if copy.state in ("held", "cancelled"):
+            status, reason = describe(tx, copy).status, copy.reason
+        else:
+            message = tx.message(delivery.answer).message()
+    paused = _is_paused(tx, delivery)
+    return Answer(
+        recipient=delivery.agent, status=status, reason=reason, message=message, paused=paused
+    )

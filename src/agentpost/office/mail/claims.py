@@ -1,0 +1,255 @@
+"""Claims: taking mail under a lease, and the ways in which a claim ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from agentpost.errors import Invalid, Refused, StaleClaim
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with_message
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import describe
+from agentpost.office.rules import breaker, notices, turns
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
+from agentpost.office.values.units import milliseconds, say_duration
+
+_LONGEST_BACKOFF = 300.0
+
+
+@operation("write", waits="mail")
+def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbox:
+    """Claim up to `limit` of the messages that are due: by priority, then in the order sent."""
+    agent = reader(tx)
+    validation.count(limit, "The limit")
+    if not agent.ready:
+        due = []
+    elif agent.paused_until is None:
+        due = tx.rows("deliveries.ready", agent=agent.name, limit=limit)
+    else:  # Choosing a probe reads the whole backlog, so it waits until one may go out.
+        due = [] if breaker.is_open(tx, agent) else tx.rows("deliveries.probe", agent=agent.name)
+    return hand_out(tx, agent, map(with_message, due), lease)
+
+
+@operation("write")
+def pick(tx: Transaction, id: str, lease: float | None = None) -> Inbox:
+    """Claim this message if it is due for the caller; else nothing."""
+    agent, message = tx.me, tx.message(id)
+    delivery = tx.delivery(message.id, agent.name)
+    due = [(delivery, message)] if delivery and delivery.due_at == 0 and not agent.folder else []
+    return hand_out(tx, agent, due, lease)
+
+
+@operation("read", waits="news")
+def peek(tx: Transaction, limit: int = 20) -> Waiting:
+    """The messages that `receive` would give, without claiming them."""
+    agent = tx.me
+    due = tx.rows("deliveries.ready", agent=agent.name, limit=validation.count(limit, "The limit"))
+    mail = tuple(with_message(row)[1].message() for row in due)
+    return Waiting(agent=agent.name, mail=mail, more=agent.ready - len(mail))
+
+
+@operation("write")
+def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
+    """Finish claims without an answer: all, or none if one is stale. Repeating it is harmless."""
+    validation.count(len(claims) or 1, "The number of claims")
+    for claim in claims:
+        delivery = find(tx, claim)
+        if delivery.state != "done":
+            finish(tx, delivery, note=validation.note(note) if note else "")
+
+
+@operation("write")
+def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) -> Delivery:
+    """End an attempt: the mail comes again later, or is dead. An `outage` uses no attempt."""
+    delivery = unfinished(find(tx, claim))
+    agent, reason = tx.agent(delivery.agent), validation.note(reason)
+    if delivery.state in ("dead", "expired"):  # Its lease ran out, and that was its end.
+        return describe(tx, tx.change(delivery, token=None, reason=reason))
+    attempts = delivery.attempts - (outage or breaker.excuses(agent, delivery))
+    tx.record("outage" if outage else "failed", agent.name, delivery.message, reason)
+    if attempts >= tx.rules.attempts:
+        delivery = bury(tx, tx.change(delivery, token=None), reason)
+    else:
+        doublings = min((delivery.claims if outage else max(attempts, 1)) - 1, 30)
+        pause = int(min(tx.rules.backoff * 2**doublings, _LONGEST_BACKOFF) * 1000)
+        delivery = tx.change(
+            delivery,
+            state="unread",
+            due_at=tx.now + pause if pause else 0,
+            attempts=attempts,
+            token=None,
+            reason=reason,
+        )
+    if not outage:
+        breaker.failed(tx, agent, delivery)
+    return describe(tx, delivery)
+
+
+@operation("write")
+def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
+    """Return mail at once, using no attempt, as when a reader stops. Skips stale claims."""
+    validation.count(len(claims) or 1, "The number of claims")
+    for claim in claims:
+        try:
+            delivery = find(tx, claim)
+        except StaleClaim:
+            continue
+        if delivery.is_open:
+            attempts = delivery.attempts - 1
+            tx.change(delivery, state="unread", due_at=0, attempts=attempts, token=None)
+            tx.record("returned", delivery.agent, delivery.message)
+
+
+@operation("write")
+def extend(tx: Transaction, claim: str, lease: float | None = None) -> float:
+    """Start the lease afresh, for `lease` seconds or as long as before. Returns its length."""
+    return prolong(tx, unfinished(find(tx, claim)), lease)
+
+
+def reader(tx: Transaction) -> AgentRow:
+    """The caller, who must not be one that reads in a folder: mail is read in one place only."""
+    agent = tx.me
+    if agent.folder:
+        raise Refused(
+            f"{agent.name} reads its mail in the linked folder {agent.folder}.",
+            "To read it here instead, link the folder again and leave it out of --reads-here.",
+            code="reads_elsewhere",
+        )
+    return agent
+
+
+def hand_out(
+    tx: Transaction,
+    agent: AgentRow,
+    due: Iterable[tuple[DeliveryRow, MessageRow]],
+    lease: float | None,
+) -> Inbox:
+    """Claim these deliveries: none while the agent's breaker is open, and one as its probe."""
+    length = _lease_length(tx.rules.lease if lease is None else lease)
+    if agent.paused_until is not None and breaker.is_open(tx, agent):
+        note = (
+            f"{agent.name} kept failing, so it gets no mail for another "
+            f"{say_duration((agent.paused_until - tx.now) / 1000)}. "
+            f"Once it is mended: agentpost resume {agent.name}"
+        )
+        return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
+    mail = []
+    for delivery, message in due:
+        mail.append(_claim(tx, delivery, message, length))
+        agent.handling, agent.seen_at = message.id, tx.now
+        if agent.paused_until is not None:
+            breaker.pause(tx, agent)
+            break
+    return Inbox(agent=agent.name, mail=tuple(mail), more=agent.ready)
+
+
+def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
+    delivery = tx.change(
+        delivery,
+        state="in_progress",
+        due_at=tx.now + lease,
+        attempts=delivery.attempts + 1,
+        claims=delivery.claims + 1,
+        token=ids.new_token(),
+        lease=lease,
+    )
+    tx.record("claimed", delivery.agent, message.id)
+    thread, fields = turns.thread_row(tx, message.thread), message.fields()
+    return Claimed(
+        **fields,
+        recipient=delivery.agent,
+        claim=f"{fields['id']}.{delivery.token}",
+        attempt=delivery.attempts,
+        lease=lease / 1000,
+        turn=delivery.turn,
+        max_turns=turns.max_turns(tx, thread),
+        thread_closed=thread.closed_at is not None,
+    )
+
+
+def find(tx: Transaction, claim: str) -> DeliveryRow:
+    """The delivery on which this is the newest claim. One whose lease has run out still is."""
+    number, token = ids.parse(claim), ids.token_of(claim)
+    if tx.caller.agent is None and tx.caller.operator:
+        mine = tx.deliveries("deliveries.of", message=number)
+    else:
+        mine = [own] if (own := tx.delivery(number, tx.me.name)) else []
+    if not mine:
+        message = tx.message(number)
+        raise Refused(
+            f"Message {ids.show(number)} is for {message.recipients}, not {tx.caller.agent}.",
+            "Only its recipient can finish or answer it. If that is you, add --as NAME.",
+            code="not_yours",
+        )
+    live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]
+    if len(live) > 1:
+        raise Invalid(f"Several agents have claimed {claim}.", "Add --as NAME.", code="no_agent")
+    if live and live[0].state != "cancelled":
+        return live[0]
+    raise _stale(claim, token, live or mine)
+
+
+def _stale(claim: str, token: str, deliveries: list[DeliveryRow]) -> StaleClaim:
+    if all(d.state == "cancelled" for d in deliveries):
+        return StaleClaim(f"The message of {claim} was cancelled.", "Leave it.", code="cancelled")
+    if not any(d.claims for d in deliveries):
+        return StaleClaim(
+            f"{claim} has not been claimed.", "Claim it first: agentpost inbox", code="not_claimed"
+        )
+    if not token and any(d.token for d in deliveries):
+        return StaleClaim(
+            f"{claim} has been claimed more than once, so its id alone does not tell which claim.",
+            "Give the whole claim, with the suffix that the inbox showed.",
+        )
+    return StaleClaim(
+        f"The claim {claim} is stale: it was failed or given back, or the mail was claimed again.",
+        "Nothing was changed. Leave the mail to its new reader, or look in the inbox again.",
+    )
+
+
+def unfinished(delivery: DeliveryRow) -> DeliveryRow:
+    """The delivery, unless it is done."""
+    if delivery.state == "done":
+        id = ids.show(delivery.message)
+        raise StaleClaim(
+            f"Message {id} is already {'answered' if delivery.answer else 'finished'}.",
+            f"To add something: agentpost send TO BODY --thread {id}",
+            code="already_finished",
+        )
+    return delivery
+
+
+def finish(
+    tx: Transaction,
+    delivery: DeliveryRow,
+    *,
+    answer: int | None = None,
+    failure: str = "",
+    note: str = "",
+) -> None:
+    """Mark a delivery done. With a `failure`, its sender sees it as failed."""
+    tx.change(delivery, state="done", answer=answer, reason=failure)
+    tx.record("replied" if answer else "done", delivery.agent, delivery.message, note)
+    breaker.succeeded(tx, tx.agent(delivery.agent))
+
+
+def prolong(tx: Transaction, delivery: DeliveryRow, lease: float | None = None) -> float:
+    """Start a claim's lease afresh, and return its length in seconds."""
+    length = (delivery.lease or 0) if lease is None else _lease_length(lease)
+    tx.change(delivery, state="in_progress", due_at=tx.now + length, lease=length)
+    return length / 1000
+
+
+def bury(tx: Transaction, delivery: DeliveryRow, reason: str) -> DeliveryRow:
+    """Make a dead letter of a delivery that has used its attempts, and say so."""
+    delivery = tx.change(delivery, state="dead", reason=reason)
+    tx.record("dead", delivery.agent, delivery.message, reason)
+    notices.dead(tx, delivery)
+    return delivery
+
+
+def _lease_length(seconds: float) -> int:
+    if length := milliseconds(seconds):
+        return length
+    raise Invalid("A lease cannot be 0.", "Give the time that the work may take, such as 15m.")

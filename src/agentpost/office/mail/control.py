@@ -1,0 +1,101 @@
+"""Stepping in: cancelling mail, setting stopped mail going again, and muting."""
+
+from __future__ import annotations
+
+from agentpost.errors import Refused
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import status
+from agentpost.office.rules import budgets, turns
+from agentpost.office.values import ids
+from agentpost.office.values.model import State, Status
+
+
+@operation("synced")
+def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Status:
+    """Withdraw a message from all who have not finished it. A claim on it becomes stale."""
+    states: tuple[State, ...] = ("unread", "in_progress", "held", "dead")
+    for delivery in _select(tx, _own(tx, id), recipient, states, "cancel"):
+        tx.change(delivery, state="cancelled")
+        tx.record("cancelled", delivery.agent, delivery.message)
+    return status(tx, id)
+
+
+@operation("synced")
+def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
+    """Give a dead or expired message fresh attempts."""
+    for delivery in _select(tx, _own(tx, id), recipient, ("dead", "expired"), "retry"):
+        _requeue(tx, delivery, "retried", None)
+    return status(tx, id)
+
+
+@operation("synced", access="operator")
+def release(tx: Transaction, id: str, recipient: str | None = None) -> Status:
+    """Deliver a held message, and renew the budgets of its thread and its chain."""
+    message = tx.message(id)
+    for delivery in _select(tx, message, recipient, ("held",), "release"):
+        budgets.renew(tx, message, delivery.turn)
+        _requeue(tx, delivery, "released", message.deadline)
+    return status(tx, id)
+
+
+@operation("synced", access="operator")
+def mute_agent(tx: Transaction, agent: str, muted: bool = True) -> None:
+    """Hold all that an agent sends from now on, but for answers that it owes; or stop doing so."""
+    row = tx.agent(agent)
+    row.muted_at = (row.muted_at or tx.now) if muted else None
+    tx.record("muted" if muted else "unmuted", row.name)
+
+
+@operation("synced", access="operator")
+def mute_thread(tx: Transaction, id: str, muted: bool = True) -> None:
+    """Hold all that is sent in a thread from now on, but for owed answers; or stop doing so."""
+    message = tx.message(id)
+    row = turns.thread_row(tx, message.thread)
+    turns.save_thread(tx, row._replace(muted_at=(row.muted_at or tx.now) if muted else None))
+    tx.record("muted" if muted else "unmuted", None, message.id)
+
+
+def _own(tx: Transaction, id: str) -> MessageRow:
+    message = tx.message(id)
+    if tx.reader not in (None, message.sender):
+        raise Refused(
+            f"Message {ids.show(message.id)} was sent by {message.sender}.",
+            "Only its sender or an operator can do this.",
+            code="forbidden",
+        )
+    return message
+
+
+def _select(
+    tx: Transaction,
+    message: MessageRow,
+    recipient: str | None,
+    states: tuple[State, ...],
+    verb: str,
+) -> list[DeliveryRow]:
+    name = recipient and tx.agent(recipient).name
+    deliveries = tx.deliveries("deliveries.of", message=message.id)
+    if chosen := [d for d in deliveries if d.state in states and name in (None, d.agent)]:
+        return chosen
+    stands = ", ".join(f"{d.state} for {d.agent}" for d in deliveries[:10]) or "only recorded"
+    raise Refused(
+        f"There is nothing to {verb}: message {ids.show(message.id)} is {stands}.",
+        f"That takes mail that is {' or '.join(states)}.",
+        code="wrong_state",
+    )
+
+
+def _requeue(tx: Transaction, delivery: DeliveryRow, event: str, deadline: int | None) -> None:
+    tx.change(
+        delivery,
+        state="unread",
+        due_at=0,
+        expires_at=None,
+        report_at=deadline,
+        attempts=0,
+        token=None,
+        reason="",
+    )
+    tx.record(event, delivery.agent, delivery.message)

@@ -1,0 +1,76 @@
+"""How a person deals with mail: in any order, and in one step, with no claim to keep alive."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from agentpost.errors import Refused
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims, replies
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Draft, Sent
+from agentpost.office.values.units import moment
+from agentpost.value import Value
+
+
+class Viewer(Value):
+    """Who looks, and when. What happens later is in the history after `cursor`."""
+
+    agent: str | None
+    operator: bool
+    now: datetime
+    cursor: str
+
+
+@operation("read")
+def viewer(tx: Transaction) -> Viewer:
+    """The caller. An operator who is no agent stands for the one in the `operator` rule, if any."""
+    name = tx.me.name if tx.caller.agent else tx.rules.operator or None
+    return Viewer(
+        agent=name, operator=tx.caller.operator, now=moment(tx.now), cursor=ids.show(tx.last_id)
+    )
+
+
+@operation("synced")
+def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None) -> Sent:
+    """Claim one of the caller's messages and answer it."""
+    message = tx.message(id)
+    draft = Draft(body=body, subject=message.subject, key=key)
+    return replies.answer(tx, _take(tx, message), message, draft)
+
+
+@operation("write")
+def mark_read(tx: Transaction, messages: tuple[str, ...]) -> None:
+    """Claim some of the caller's messages and finish them. Repeating it is harmless."""
+    validation.count(len(messages), "The number of messages")
+    for id in messages:
+        delivery = _take(tx, tx.message(id))
+        if delivery.state != "done":
+            claims.finish(tx, delivery)
+
+
+def _take(tx: Transaction, message: MessageRow) -> DeliveryRow:
+    """The caller's copy, freshly claimed unless it is done."""
+    agent, id = claims.reader(tx), ids.show(message.id)
+    delivery = tx.delivery(message.id, agent.name)
+    if delivery is None:
+        raise Refused(
+            f"Message {id} is for {message.recipients}, not {agent.name}.",
+            "Only its recipient can finish or answer it.",
+            code="not_yours",
+        )
+    if delivery.state == "done":
+        return delivery
+    if delivery.state != "unread" or delivery.due_at != 0:
+        stands = "not due yet" if delivery.state == "unread" else delivery.state.replace("_", " ")
+        raise Refused(
+            f"Message {id} is {stands}.",
+            "Only mail that waits in the inbox can be answered or marked as read.",
+            code="wrong_state",
+        )
+    inbox = claims.hand_out(tx, agent, [(delivery, message)], None)
+    if not inbox.mail:
+        raise Refused(inbox.note, code="paused")
+    return claims.find(tx, inbox.mail[0].claim)

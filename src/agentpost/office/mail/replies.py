@@ -1,0 +1,90 @@
+"""What a reader says back under its claim: a reply, or word of a task's progress."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agentpost.errors import Invalid
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims, sending
+from agentpost.office.values import ids
+from agentpost.office.values.model import PRIORITIES, Draft, File, Purpose, Sent
+from agentpost.value import replace
+
+
+@operation("synced")
+def reply(
+    tx: Transaction,
+    claim: str,
+    body: str,
+    subject: str | None = None,
+    data: dict[str, Any] | None = None,
+    files: tuple[File, ...] = (),
+    failed: bool = False,
+    to_all: bool = False,
+    key: str | None = None,
+) -> Sent:
+    """Answer, and finish the claim in the same transaction. `failed` is a task's bad result."""
+    delivery = claims.find(tx, claim)
+    original = tx.message(delivery.message)
+    subject = original.subject if subject is None else subject
+    draft = Draft(body=body, subject=subject, data=data, files=files, key=key)
+    return answer(tx, delivery, original, draft, failed=failed, to_all=to_all)
+
+
+def answer(
+    tx: Transaction,
+    delivery: DeliveryRow,
+    original: MessageRow,
+    draft: Draft,
+    *,
+    failed: bool = False,
+    to_all: bool = False,
+) -> Sent:
+    """Post the draft as a delivery's reply, which decides its recipients, kind and priority."""
+    asked = original.kind in ("query", "delegate") and original.expects_reply
+    if failed and not asked:
+        raise Invalid(
+            f"Message {ids.show(original.id)} is no query or task, so it has no result to fail.",
+            "Reply without --failed.",
+        )
+    purpose: Purpose = "failure" if failed else "answer" if asked else "message"
+    others = [n for n in original.recipients.split(",") if to_all and n != delivery.agent]
+    draft = replace(
+        draft,
+        to=(original.sender, *others),
+        kind="collaborate" if original.kind == "collaborate" else "notify",
+        priority=PRIORITIES[original.priority],
+    )
+    sent = sending.post(tx, tx.agent(delivery.agent), draft, original=original, purpose=purpose)
+    if not sent.duplicate:
+        claims.finish(
+            tx,
+            claims.unfinished(delivery),
+            answer=None if sent.purpose == "silence" else ids.parse(sent.id),
+            failure=(draft.body[:2000] or "it reported a failure") if failed else "",
+        )
+    return sent
+
+
+@operation("write")
+def accept(tx: Transaction, claim: str, lease: float | None = None) -> float:
+    """Take a task on. The claim lasts until its deadline, or for `lease`. Returns how long."""
+    delivery = claims.unfinished(claims.find(tx, claim))
+    deadline = tx.message(delivery.message).deadline
+    if lease is None and deadline is not None:
+        lease = max(deadline - tx.now, delivery.lease or 0) / 1000
+    tx.record("accepted", delivery.agent, delivery.message)
+    return claims.prolong(tx, delivery, lease)
+
+
+@operation("write")
+def progress(tx: Transaction, claim: str, body: str, key: str | None = None) -> Sent:
+    """Note how the work goes, and renew the lease. It wakes no one, and uses no turn."""
+    delivery = claims.unfinished(claims.find(tx, claim))
+    original = tx.message(delivery.message)
+    claims.prolong(tx, delivery)
+    draft = Draft(to=(original.sender,), body=body, key=key)
+    return sending.post(tx, tx.agent(delivery.agent), draft, original=original, purpose="progress")

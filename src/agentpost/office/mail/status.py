@@ -1,0 +1,121 @@
+"""How mail stands, as its sender sees it."""
+
+from __future__ import annotations
+
+from typing import Literal, get_args
+
+from agentpost.errors import NotFound
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids, names, validation
+from agentpost.office.values.model import Delivery, Mail, Message, Status, StatusName
+from agentpost.office.values.units import moment
+
+_BY_URGENCY: tuple[StatusName, ...] = get_args(StatusName)
+_BY_STATE: dict[str, StatusName] = {
+    "unread": "pending",
+    "in_progress": "delivered",
+    "held": "held",
+    "dead": "failed",
+    "expired": "expired",
+    "cancelled": "cancelled",
+}
+
+
+@operation("read")
+def message(tx: Transaction, id: str) -> Message:
+    """One message."""
+    return tx.message(id).message()
+
+
+@operation("read")
+def attachment(tx: Transaction, id: str, name: str) -> bytes:
+    """The content of one of a message's attachments."""
+    found = tx.message(id)
+    if row := tx.one(
+        "messages.attachment", message=found.id, name=validation.text(name, "The name")
+    ):
+        return bytes(row[0])
+    raise NotFound(
+        f"Message {ids.show(found.id)} has no attachment {name[:80]!r}.",
+        names.suggest(name, (each.name for each in found.message().attachments)).strip(),
+        code="unknown_attachment",
+    )
+
+
+@operation("read")
+def status(tx: Transaction, id: str) -> Status:
+    """What each recipient has done with a message. A recipient is shown only its own copy."""
+    found = tx.message(id)
+    deliveries = tuple(
+        describe(tx, delivery, found.deadline)
+        for delivery in tx.deliveries("deliveries.of", message=found.id)
+        if tx.reader in (None, found.sender, delivery.agent)
+    )
+    present = [name for name in _BY_URGENCY if any(d.status == name for d in deliveries)]
+    overall: StatusName = present[0] if present else "done"
+    return Status(id=ids.show(found.id), status=overall, deliveries=deliveries)
+
+
+@operation("read")
+def stopped(
+    tx: Transaction, state: Literal["held", "dead"], after: str | None = None, limit: int = 50
+) -> tuple[Mail, ...]:
+    """Held mail or dead letters, oldest first. For the next page, pass the last id as `after`."""
+    found = _page(tx, "deliveries.stopped", after, limit, state=state, reader=tx.reader)
+    return tuple(Mail(message=m.message(), delivery=describe(tx, d)) for d, m in found)
+
+
+@operation("read")
+def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[Mail, ...]:
+    """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
+    agent = tx.reader if tx.caller.agent is None else tx.me.name
+    found = []
+    for delivery, task in _page(tx, "deliveries.owed", after, limit, agent=agent):
+        note = tx.one(
+            "threads.last_progress", thread=task.thread, task=task.id, agent=delivery.agent
+        )
+        described = describe(tx, delivery, task.deadline)
+        found.append(Mail(message=task.message(), delivery=described, progress=(note or ("",))[0]))
+    return tuple(found)
+
+
+def page(after: str | None, limit: int) -> dict[str, int]:
+    """The parameters of a query for one page."""
+    return {
+        "after": ids.parse(after) if after else 0,
+        "limit": validation.count(limit, "The limit"),
+    }
+
+
+def _page(
+    tx: Transaction, query: str, after: str | None, limit: int, **filters: object
+) -> list[tuple[DeliveryRow, MessageRow]]:
+    """`limit` deliveries, and the rest of the last message's, since the next page is after it."""
+    rows = tx.rows(query, until=ids.END, **page(after, limit), **filters)
+    if len(rows) == limit:
+        last = rows[-1][0]
+        rows = [row for row in rows if row[0] != last]
+        rows += tx.rows(query, after=last - 1, until=last, limit=ids.END, **filters)
+    return [with_message(row) for row in rows]
+
+
+def describe(tx: Transaction, delivery: DeliveryRow, deadline: int | None = None) -> Delivery:
+    """A delivery as callers see it. `deadline` is its message's."""
+    name: StatusName
+    if delivery.state == "done":
+        name = "failed" if delivery.reason else "replied" if delivery.answer else "done"
+    elif delivery.is_open and deadline is not None and deadline <= tx.now:
+        name = "timeout"
+    else:
+        name = _BY_STATE[delivery.state]
+    return Delivery(
+        recipient=delivery.agent,
+        status=name,
+        state=delivery.state,
+        attempts=delivery.attempts,
+        reason=delivery.reason,
+        answer=ids.show(delivery.answer) if delivery.answer else None,
+        changed_at=moment(delivery.changed_at),
+    )

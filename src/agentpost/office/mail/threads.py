@@ -1,0 +1,72 @@
+"""Threads: reading one, closing it, and letting it go on."""
+
+from __future__ import annotations
+
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import page
+from agentpost.office.rules.turns import max_turns, save_thread, thread_row
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Message, Thread
+
+
+@operation("read")
+def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> Thread:
+    """The thread of any message in it, with a page of its messages, oldest first."""
+    row = thread_row(tx, tx.message(id).thread)
+    paging = page(after, limit) | {"limit": limit + 1}
+    found = tx.rows("threads.messages", thread=row.id, reader=tx.reader, **paging)
+    return Thread(
+        id=ids.show(row.id),
+        turn=min(_turns(tx, row.id), max_turns(tx, row)),
+        max_turns=max_turns(tx, row),
+        closed=row.closed_at is not None,
+        closed_by=row.closed_by,
+        reason=row.reason,
+        muted=row.muted_at is not None,
+        messages=tuple(MessageRow._make(each).message() for each in found[:limit]),
+        more=len(found) > limit,
+    )
+
+
+@operation("read")
+def trace(tx: Transaction, id: str, limit: int = 200) -> tuple[Message, ...]:
+    """The chain of causes behind a message, oldest first, as far back as the caller may read."""
+    chain = [tx.message(id)]
+    validation.count(limit, "The limit")
+    while len(chain) < limit and chain[-1].cause:
+        if not (cause := tx.find_message(chain[-1].cause, tx.reader)):
+            break
+        chain.append(cause)
+    return tuple(each.message() for each in reversed(chain))
+
+
+@operation("synced")
+def close_thread(tx: Transaction, id: str, reason: str = "") -> None:
+    """End a conversation. Whatever is then sent in it is held, but for answers that are owed."""
+    message = tx.message(id)
+    row, by = thread_row(tx, message.thread), tx.caller.agent and tx.me.name
+    if row.closed_at is None:
+        reason = validation.text(reason, "The reason", 1000)
+        save_thread(tx, row._replace(closed_at=tx.now, closed_by=by, reason=reason))
+        tx.record("closed", by, message.id, reason)
+
+
+@operation("synced", access="operator")
+def reopen_thread(tx: Transaction, id: str, turns: int | None = None) -> None:
+    """Open a thread again, with `turns` more turns; by default, more only if it has none left."""
+    message = tx.message(id)
+    row = thread_row(tx, message.thread)
+    limit = max_turns(tx, row)
+    if turns is not None:
+        limit += validation.count(turns, "The number of turns", 100_000)
+    elif _turns(tx, row.id) >= limit:
+        limit += tx.rules.max_turns
+    save_thread(tx, row._replace(max_turns=limit, closed_at=None, closed_by=None, reason=""))
+    tx.record("reopened", tx.caller.agent and tx.me.name, message.id, f"up to {limit} turns")
+
+
+def _turns(tx: Transaction, thread: int) -> int:
+    ((speeches,),) = tx.rows("threads.speeches", thread=thread)
+    return (int(speeches or 0) + 1) // 2

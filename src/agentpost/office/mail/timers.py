@@ -1,0 +1,36 @@
+"""What time alone changes. There is no daemon: whoever comes next settles what has fallen due."""
+
+from __future__ import annotations
+
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims
+from agentpost.office.rules import notices
+
+_BATCH = 500
+
+
+def settle(tx: Transaction) -> bool:
+    """End delays and leases, expire mail, and report deadlines. True if more may be due."""
+    due = tx.deliveries("deliveries.due", now=tx.now, limit=_BATCH)
+    for delivery in due:
+        if delivery.state == "unread":
+            tx.change(delivery, due_at=0)
+            continue
+        # The token stays: a slow reader may still finish, until another claims the mail.
+        reason = "its reader's lease ran out"
+        tx.record("lapsed", delivery.agent, delivery.message, reason)
+        if delivery.attempts >= tx.rules.attempts:
+            claims.bury(tx, delivery, reason)
+        else:
+            tx.change(delivery, state="unread", due_at=0, reason=reason)
+    expired = tx.deliveries("deliveries.expired", now=tx.now, limit=_BATCH)
+    for delivery in expired:
+        tx.change(delivery, state="expired")
+        tx.record("expired", delivery.agent, delivery.message)
+        notices.expired(tx, delivery)
+    overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
+    for delivery in overdue:
+        tx.change(delivery, report_at=None)
+        tx.record("overdue", delivery.agent, delivery.message)
+        notices.overdue(tx, delivery)
+    return _BATCH in (len(due), len(expired), len(overdue))

@@ -1,0 +1,58 @@
+"""Tasks or questions, sorted by how they stand."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.reports import windows
+from agentpost.office.reports.windows import Copy, Pile
+from agentpost.office.values import validation
+from agentpost.value import Value
+
+
+class Board(Value):
+    """Each recipient's copy is a card. `failed` also has what expired or was cancelled."""
+
+    waiting: Pile
+    in_progress: Pile
+    done: Pile
+    failed: Pile
+
+
+@operation("read")
+def task_board(
+    tx: Transaction,
+    kind: Literal["delegate", "query"] = "delegate",
+    agent: str | None = None,
+    limit: int = 10,
+) -> Board:
+    """The `limit` cards of each column that changed last; with `agent`, those from or for it."""
+    name = agent and tx.agent(agent).name
+    validation.count(limit, "The limit")
+    floor, (found, more_owed) = windows.delivery_floor(tx), windows.owed(tx)
+    dead, more_dead = windows.copies(tx, "windows.stopped", state="dead")
+    found.update(dead, windows.copies(tx, "windows.settled", floor=floor, kind=kind)[0])
+    if floor or more_owed:
+        found.update(windows.copies(tx, "windows.touched", window=windows.WINDOW)[0])
+    cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
+    cards.sort(key=lambda card: (card.changed_at, card.message, card.agent), reverse=True)
+
+    def column(which: str, partial: bool) -> Pile:
+        return windows.pile(tx, [card for card in cards if _column(card) == which], partial, limit)
+
+    return Board(
+        waiting=column("waiting", more_owed),
+        in_progress=column("in_progress", more_owed),
+        done=column("done", bool(floor)),
+        failed=column("failed", bool(floor) or more_dead),
+    )
+
+
+def _column(card: Copy) -> str:
+    if card.state in ("unread", "held"):
+        return "waiting"
+    if card.state == "in_progress" or (card.state == "done" and not card.has_reason):
+        return card.state
+    return "failed"

@@ -1,0 +1,90 @@
+"""What the views over much mail share: a window that bounds their work, and mail in brief."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentpost.office.engine.rows import MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import describe
+from agentpost.office.values import ids
+from agentpost.office.values.model import Kind, Mail, Message, Purpose, State
+from agentpost.store.interface import Row
+from agentpost.value import Value
+
+WINDOW = 10_000
+"""A view of recent mail reads this many of the newest rows, however many there are."""
+
+OPEN_WINDOW = 2_000
+"""The same for each sort of unfinished mail: dead, held, owed, or waiting for one agent."""
+
+
+class Pile(Value):
+    """The first of `count` deliveries, in brief. If `partial`, older ones were not looked at."""
+
+    mail: tuple[Mail, ...]
+    count: int
+    partial: bool
+
+
+class Copy(NamedTuple):
+    """As much of a delivery and its message as it takes to sort and count them."""
+
+    message: int
+    agent: str
+    state: State
+    changed_at: int
+    has_reason: int
+    sender: str
+    kind: Kind
+    purpose: Purpose
+    deadline: int | None
+    visible: int
+
+
+def copies(tx: Transaction, query: str, **parameters: object) -> tuple[list[Copy], bool]:
+    """The deliveries of a query that the caller may see, and whether they filled its window."""
+    given = {"reader": tx.reader, "window": OPEN_WINDOW} | parameters
+    rows = tx.rows(query, **given)
+    return [copy for copy in map(Copy._make, rows) if copy.visible], len(rows) >= OPEN_WINDOW
+
+
+def owed(tx: Transaction) -> tuple[set[Copy], bool]:
+    """The open requests. Of too many: the latest, and the oldest, which are next and most late."""
+    newest, full = copies(tx, "windows.newest_owed")
+    if not full:
+        return set(newest), False
+    oldest, _ = copies(tx, "windows.oldest_owed")
+    return {*newest, *oldest}, set(newest).isdisjoint(oldest)
+
+
+def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int) -> Pile:
+    """The first `limit` of these deliveries, with their messages."""
+    return Pile(mail=tuple(_mail(tx, c) for c in found[:limit]), count=len(found), partial=partial)
+
+
+def brief(tx: Transaction, id: int) -> Message:
+    """A message that is known to exist and to be readable, with only the opening of its body."""
+    (row,) = tx.rows("windows.message", id=id)
+    return brief_of(row)
+
+
+def brief_of(row: Row) -> Message:
+    """The message in a row of `windows.brief`."""
+    return MessageRow._make(row)._replace(data="{}").message()
+
+
+def delivery_floor(tx: Transaction) -> int:
+    """The newest message whose deliveries lie outside the window; 0 if all fit."""
+    return int((tx.one("windows.delivery_floor", window=WINDOW) or (0,))[0])
+
+
+def _mail(tx: Transaction, copy: Copy) -> Mail:
+    (delivery,) = tx.deliveries("deliveries.get", message=copy.message, agent=copy.agent)
+    message, note = brief(tx, copy.message), None
+    if copy.state == "in_progress":
+        thread = ids.parse(message.thread)
+        note = tx.one("threads.last_progress", thread=thread, task=copy.message, agent=copy.agent)
+    described = describe(tx, delivery, copy.deadline)
+    return Mail(message=message, delivery=described, progress=note[0][:400] if note else "")

@@ -1,0 +1,1 @@
+"""The rules that mail obeys, each in one place."""

@@ -1,0 +1,11 @@
+"""What a rule says when it stops a message."""
+
+from typing import NamedTuple
+
+
+class Hold(NamedTuple):
+    """Why a message is held. All holds of one `episode` are reported together, once."""
+
+    rule: str
+    reason: str
+    episode: str

@@ -1,0 +1,118 @@
+"""Notices: nothing is stopped without its sender, and the operator, being told."""
+
+from __future__ import annotations
+
+from agentpost.office.engine import envelope
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.rules.hold import Hold
+from agentpost.office.values import ids
+from agentpost.office.values.model import Draft
+from agentpost.office.values.names import POSTMASTER
+from agentpost.office.values.units import say_duration
+
+
+def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> None:
+    """A limit has stopped the message."""
+    tell(
+        tx,
+        message,
+        hold.rule,
+        f"Held: {_naming(message, recipient)}",
+        f"It was not delivered, because {hold.reason}. Do not send it again: more would be held "
+        "too, with no further notice. A person can list what is held with `agentpost held`, and "
+        f"let the conversation go on with `agentpost release {ids.show(message.id)}`.",
+        once=hold.episode,
+    )
+
+
+def dead(tx: Transaction, delivery: DeliveryRow) -> None:
+    """The delivery has used its attempts."""
+    _about(
+        tx,
+        delivery,
+        "Dead",
+        f"{delivery.agent} did not finish it in {delivery.attempts} attempts. It is kept; to try "
+        f"again: agentpost retry {ids.show(delivery.message)}\n\n"
+        f"{_last_failure(tx, delivery)}",
+    )
+
+
+def expired(tx: Transaction, delivery: DeliveryRow) -> None:
+    """The message was still waiting when its time ran out."""
+    _about(
+        tx,
+        delivery,
+        "Expired",
+        f"{delivery.agent} had not taken it when its time ran out. It is kept; to deliver it all "
+        f"the same: agentpost retry {ids.show(delivery.message)}",
+    )
+
+
+def overdue(tx: Transaction, delivery: DeliveryRow) -> None:
+    """The deadline has passed with no result."""
+    stands = "has picked it up" if delivery.claims else "has not picked it up"
+    _about(
+        tx,
+        delivery,
+        "Overdue",
+        f"Its deadline has passed. {delivery.agent} {stands}, and the result will still come to "
+        f"the inbox. To call it off: agentpost cancel {ids.show(delivery.message)}",
+    )
+
+
+def paused(tx: Transaction, agent: AgentRow, last: DeliveryRow) -> None:
+    """The agent's circuit breaker has opened."""
+    if message := tx.find_message(last.message):
+        tell(
+            tx,
+            message,
+            "breaker",
+            f"Paused: {agent.name} keeps failing",
+            f"{agent.name} failed {tx.rules.breaker_failures} different messages in a row. Its "
+            f"mail is kept, and one message is tried every {say_duration(tx.rules.breaker_pause)} "
+            f"until it succeeds. Once it is mended: agentpost resume {agent.name}\n\n"
+            f"{_last_failure(tx, last)}",
+        )
+
+
+def tell(
+    tx: Transaction, about: MessageRow, rule: str, subject: str, body: str, once: str | None = None
+) -> None:
+    """Write to the sender of `about` and to the operator; to each only once for one `once`.
+
+    A notice stays in the chain of what it reports, so that reacting to it starts no new budget.
+    """
+    if about.sender == POSTMASTER:
+        return
+    data = {"rule": rule, "message": ids.show(about.id), "thread": ids.show(about.thread)}
+    draft = Draft(subject=subject, body=f"{subject}. {body}", data=data)
+    for name in dict.fromkeys(filter(None, (about.sender, tx.rules.operator))):
+        key = f"{once}/{name}"
+        if once and tx.one("messages.key", sender=POSTMASTER, key=key):
+            continue
+        notice = envelope.compose(tx, draft, POSTMASTER, [name], "notice")
+        notice = notice._replace(
+            origin="local", cause=about.id, chain=about.chain, depth=about.depth
+        )
+        envelope.store(tx, notice, draft)
+        envelope.deliver(tx, notice, name)
+        if once:
+            where = {"message": notice.id, "thread": notice.id, "sent_at": tx.now}
+            tx.rows("messages.add_key", sender=POSTMASTER, key=key, fingerprint="", **where)
+
+
+def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> None:
+    if message := tx.find_message(delivery.message):
+        tell(tx, message, what.lower(), f"{what}: {_naming(message, delivery.agent)}", body)
+
+
+def _last_failure(tx: Transaction, delivery: DeliveryRow) -> str:
+    """A notice wakes any host, so it does not quote an outsider, whose own mail might not."""
+    if tx.caller.origin != "local":
+        return f"For the last failure: agentpost status {ids.show(delivery.message)}"
+    return f"The last failure: {delivery.reason[-2000:] or 'no reason was given'}"
+
+
+def _naming(message: MessageRow, recipient: str) -> str:
+    return f"message {ids.show(message.id)} from {message.sender} to {recipient}"

@@ -1,0 +1,1 @@
+"""Plain values and their checks. Nothing here touches a store."""

@@ -1,0 +1,259 @@
+"""The values that go into the post office and come out of it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, Literal
+
+from agentpost.value import Value
+
+Kind = Literal["notify", "query", "delegate", "collaborate"]
+Priority = Literal["urgent", "normal", "low"]
+Purpose = Literal["message", "answer", "failure", "progress", "silence", "notice"]
+Origin = Literal["local", "http", "folder"]
+State = Literal["unread", "in_progress", "done", "held", "dead", "expired", "cancelled"]
+StatusName = Literal[
+    "held", "failed", "timeout", "pending", "delivered", "expired", "cancelled", "replied", "done"
+]
+
+KINDS: tuple[Kind, ...] = ("notify", "query", "delegate", "collaborate")
+PRIORITIES: tuple[Priority, ...] = ("urgent", "normal", "low")
+
+
+class Caller(Value):
+    """Who asks for an operation. Whoever can open the store is an operator, and sees all."""
+
+    agent: str | None = None
+    operator: bool = True
+    origin: Origin = "local"
+
+
+class File(Value):
+    """Something to attach. Without a `media_type`, the name decides it."""
+
+    name: str
+    content: bytes
+    media_type: str = ""
+
+
+class Attachment(Value):
+    """What a message says of one of its files. The content is fetched by name."""
+
+    name: str
+    size: int
+    media_type: str
+
+
+class Draft(Value):
+    """A message that is not yet sent. Durations are seconds from now."""
+
+    to: tuple[str, ...] = ()
+    body: str
+    subject: str = ""
+    kind: Kind = "notify"
+    data: dict[str, Any] | None = None
+    files: tuple[File, ...] = ()
+    priority: Priority = "normal"
+    delay: float | None = None
+    expires: float | None = None
+    deadline: float | None = None
+    key: str | None = None
+    thread: str | None = None
+    max_turns: int | None = None
+    cause: str | None = None
+    new_chain: bool = False
+
+
+class Message(Value):
+    """What was sent. It never changes.
+
+    `purpose` is `answer` or `failure` for the result of a query or task, `progress` for a note on
+    one, `silence` for a marker that reached no inbox, `notice` from postmaster, else `message`.
+    """
+
+    id: str
+    sender: str
+    recipients: tuple[str, ...]
+    kind: Kind
+    purpose: Purpose
+    subject: str
+    body: str
+    data: dict[str, Any]
+    attachments: tuple[Attachment, ...]
+    priority: Priority
+    thread: str
+    reply_to: str | None
+    cause: str | None
+    expects_reply: bool
+    origin: Origin
+    sent_at: datetime
+    expires_at: datetime | None
+    deadline: datetime | None
+
+
+class Sent(Message):
+    """A message as its sender gets it back. `duplicate` means that its key had been used."""
+
+    held: bool
+    duplicate: bool
+    warnings: tuple[str, ...]
+
+
+class Claimed(Message):
+    """A message as a reader gets it: with its claim, and its place in the thread."""
+
+    recipient: str
+    claim: str
+    attempt: int
+    lease: float
+    turn: int
+    max_turns: int
+    thread_closed: bool
+
+
+class Outcome(Value):
+    """The result of an operation that can be waited for."""
+
+    @property
+    def ready(self) -> bool:
+        """Whether the wait is over."""
+        raise NotImplementedError
+
+
+class Inbox(Outcome):
+    """What a reader got, and how much `more` is due. `note` says why none is given out."""
+
+    agent: str
+    mail: tuple[Claimed, ...]
+    more: int
+    note: str = ""
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is mail."""
+        return bool(self.mail)
+
+
+class Waiting(Outcome):
+    """The first of the messages that are due for an agent, unclaimed, and how many `more` are."""
+
+    agent: str
+    mail: tuple[Message, ...]
+    more: int
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is mail."""
+        return bool(self.mail)
+
+
+class Delivery(Value):
+    """How one recipient's copy stands. `answer` is the id of its reply."""
+
+    recipient: str
+    status: StatusName
+    state: State
+    attempts: int
+    reason: str
+    answer: str | None
+    changed_at: datetime
+
+
+class Status(Value):
+    """The sender's view. With several recipients, `status` is the one that most needs a look."""
+
+    id: str
+    status: StatusName
+    deliveries: tuple[Delivery, ...]
+
+
+class Answer(Value):
+    """What one recipient made of a question: its `message`, or else the `status` and `reason`.
+
+    While it is `pending` or `delivered`, the answer may yet come, to the inbox. `paused` means
+    that the recipient's circuit breaker is open.
+    """
+
+    recipient: str
+    status: StatusName
+    reason: str
+    message: Message | None
+    paused: bool
+
+
+class Answers(Outcome):
+    """What each recipient has made of `question` so far."""
+
+    question: str
+    answers: tuple[Answer, ...]
+    complete: bool
+
+    @property
+    def ready(self) -> bool:
+        """Whether no further answer can come."""
+        return self.complete
+
+
+class Mail(Value):
+    """One delivery with its message, as lists show it. `progress` is the latest note on a task."""
+
+    message: Message
+    delivery: Delivery
+    progress: str = ""
+
+
+class AgentInfo(Value):
+    """An agent as others see it. `paused_until` is set while its circuit breaker is open."""
+
+    name: str
+    about: str
+    groups: tuple[str, ...]
+    listening: bool
+    last_seen: datetime | None
+    unread: int
+    in_progress: int
+    paused_until: datetime | None
+    muted: bool
+    folder: str | None
+
+
+class Thread(Value):
+    """A conversation, and one page of its messages. If there are `more`, ask for those after it."""
+
+    id: str
+    turn: int
+    max_turns: int
+    closed: bool
+    closed_by: str | None
+    reason: str
+    muted: bool
+    messages: tuple[Message, ...]
+    more: bool
+
+
+class Event(Value):
+    """One line of the history. `summary` is the subject, or how the body begins."""
+
+    id: str
+    at: datetime
+    type: str
+    agent: str | None
+    detail: str
+    message: str | None
+    thread: str | None
+    sender: str | None
+    recipients: tuple[str, ...]
+    kind: Kind | None
+    summary: str
+
+
+class Events(Outcome):
+    """A page of the history, oldest first. What is after `cursor` follows without a gap."""
+
+    events: tuple[Event, ...]
+    cursor: str
+
+    @property
+    def ready(self) -> bool:
+        """Whether anything has happened."""
+        return bool(self.events)

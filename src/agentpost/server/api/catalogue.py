@@ -1,0 +1,49 @@
+"""The operations that can be reached over HTTP, and those of them that are promised."""
+
+from __future__ import annotations
+
+import functools
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from agentpost import extensions, office
+from agentpost.client.asking import PATIENCE
+from agentpost.office.engine.operation import OPERATIONS
+from agentpost.server.api.fields import Form
+
+PROMISED = {
+    "Write": ("send", "send_many", "ask", "reply", "progress"),
+    "Read": ("receive", "peek", "done", "fail", "extend", "accept", "give_back"),
+    "Look": ("whoami", "agents", "message", "status", "thread", "trace", "tasks", "log", "search"),
+    "Step in": ("join", "stopped", "cancel", "retry", "release", "close_thread"),
+}
+"""The routes under /v1, which must keep working for ever. Add to them with care."""
+
+
+@functools.cache
+def reachable() -> dict[str, Callable[..., Any]]:
+    """Every operation of the post office, by name, but for those that need the store itself."""
+    for package in (office, extensions):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    return {
+        operation.name: function
+        for function, operation in list(OPERATIONS.items())
+        if operation.access != "local" and ".a2a." not in function.__module__
+    }
+
+
+@functools.cache
+def form(name: str) -> Form:
+    """The fields of an operation."""
+    return Form(reachable()[name])
+
+
+@functools.cache
+def promised_form(name: str) -> Form:
+    """The same under /v1, where `ask` also waits for the answers."""
+    if name == "ask":
+        return Form(reachable()[name], {"kind": "query", "wait": PATIENCE})
+    return form(name)

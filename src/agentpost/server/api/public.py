@@ -1,0 +1,43 @@
+"""The two routes that need no token: health, and the description of the API."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agentpost.errors import Error, Unavailable
+from agentpost.office.admin import configure
+from agentpost.server import responses
+from agentpost.server.api import openapi
+from agentpost.server.api.routes import application
+from agentpost.server.middleware.auth import Gate, store_failure
+
+_PATIENCE = 3.0
+"""A store waits for a database that restarts. Whoever asks after its health does not."""
+
+
+@contextlib.asynccontextmanager
+async def door(gate: Gate) -> AsyncIterator[Starlette]:
+    """/health and /openapi.json."""
+
+    async def health(request: Request) -> Response:
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                await asyncio.to_thread(gate.desk.call, configure.rules)
+        except TimeoutError:
+            silent = Unavailable("The store does not answer.", code="unreachable")
+            raise store_failure(silent) from None
+        except Error as error:
+            raise store_failure(error) from None
+        return responses.result({"status": "ok"})
+
+    async def description(request: Request) -> Response:
+        return responses.result(await asyncio.to_thread(openapi.document))
+
+    yield application(Route("/health", health), Route("/openapi.json", description))

@@ -1,0 +1,152 @@
+"""The JSON API: a route for each operation, attachments, and the event stream."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agentpost.client import asking, search
+from agentpost.errors import Error, Invalid, NotFound
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.engine.operation import OPERATIONS
+from agentpost.office.mail import claims, status
+from agentpost.office.values import names
+from agentpost.office.values.model import Inbox
+from agentpost.remote import wire
+from agentpost.server import responses
+from agentpost.server.api import catalogue, fields, stream
+from agentpost.server.api.replays import Replays, Served
+from agentpost.server.middleware.auth import Gate, TokenDesk
+
+_THREADS_OF_A_TOKEN = 4
+"""So that one token's flood queues behind itself, and not ahead of everyone else."""
+_LARGE = 100_000
+
+
+@contextlib.asynccontextmanager
+async def door(gate: Gate) -> AsyncIterator[Starlette]:
+    """The routes under /v1 and /internal. Each request has been admitted."""
+    api = _Api()
+    await asyncio.to_thread(catalogue.reachable)
+    promised = [n for section in catalogue.PROMISED.values() for n in section]
+    yield application(
+        *(
+            Route(f"/v1/{name}", functools.partial(api.promised, name), methods=["POST"])
+            for name in promised
+        ),
+        Route("/v1/attachments/{id}/{name:path}", _attachment),
+        Route("/v1/events", stream.events),
+        Route("/internal/requests/{name}", api.withdraw, methods=["DELETE"]),
+        Route("/internal/{operation}", api.internal, methods=["POST"]),
+    )
+
+
+def application(*routes: Route) -> Starlette:
+    """An application whose errors are all JSON."""
+
+    async def refuse(request: Request, error: Any) -> Response:
+        if isinstance(error, Error):
+            return responses.failure(error)
+        path = request.scope["path"][:80]
+        if error.status_code == 405:
+            hint = f"Use {error.headers['Allow']}."
+            wrong = Invalid(f"{path} takes no {request.method}.", hint, code="wrong_method")
+            return responses.failure(wrong, error.headers)
+        near = names.suggest(path, (route.path for route in routes if route.path[:3] == path[:3]))
+        hint = f"{near}/openapi.json lists them."
+        return responses.failure(NotFound(f"There is no {path}.", hint, code="unknown_route"))
+
+    async def leave_to_the_guard(request: Request, error: Exception) -> Response:
+        raise error
+
+    handlers = {Error: refuse, HTTPException: refuse, Exception: leave_to_the_guard}
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    app.router.redirect_slashes = False
+    return app
+
+
+class _Api:
+    def __init__(self) -> None:
+        self._replays = Replays()
+        self._turns: dict[str | None, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_THREADS_OF_A_TOKEN)
+        )
+
+    async def promised(self, name: str, request: Request) -> Response:
+        if request.query_params:
+            hint = "Put the fields into the body, as JSON."
+            raise Invalid("This route takes no query string.", hint, code="unknown_field")
+        arguments, wait = await self._read(request, catalogue.promised_form(name))
+        desk: TokenDesk = request.state.desk
+        if name == "ask":
+            return responses.result(await asking.ask_async(desk, arguments["draft"], wait))
+        if name == "search" and arguments["text"]:
+            async with self._turns[desk.digest]:
+                await asyncio.to_thread(search.catch_up, desk)
+        return responses.result(await self._run(desk, name, arguments, wait))
+
+    async def internal(self, request: Request) -> Response:
+        name, desk = request.path_params["operation"], request.state.desk
+        if name not in catalogue.reachable():
+            raise NotFound(
+                f"This server has no operation {name[:80]!r}.",
+                "Use the same release of agentpost on both sides.",
+                code="unknown_route",
+            )
+        arguments, wait = await self._read(request, catalogue.form(name))
+        label = request.headers.get(wire.REQUEST, "")[:64]
+        if not label or OPERATIONS[catalogue.reachable()[name]].mode == "read":
+            return responses.result(await self._run(desk, name, arguments, wait))
+
+        async def serve() -> Served:
+            value = await self._run(desk, name, arguments, wait)
+            mail = value.mail if isinstance(value, Inbox) else ()
+            return Served(responses.result(value), tuple(each.claim for each in mail))
+
+        served = await self._replays.once((desk.digest, label), serve, waits=wait > 0)
+        assert served.response is not None
+        return served.response
+
+    async def withdraw(self, request: Request) -> Response:
+        desk: TokenDesk = request.state.desk
+        if taken := await self._replays.withdraw((desk.digest, request.path_params["name"][:64])):
+            await to_the_end(lambda: desk.call(claims.give_back, taken))
+        return responses.result(None)
+
+    async def _read(self, request: Request, form: fields.Form) -> tuple[dict[str, Any], float]:
+        body = await request.body()
+
+        def read() -> tuple[dict[str, Any], float]:
+            return form.read(fields.parse(body))
+
+        return await asyncio.to_thread(read) if len(body) > _LARGE else read()
+
+    async def _run(
+        self, desk: TokenDesk, name: str, arguments: dict[str, Any], wait: float
+    ) -> object:
+        operation: Callable[..., Any] = catalogue.reachable()[name]
+        if wait:
+            return await desk.wait_async(operation, wait, **arguments)
+        async with self._turns[desk.digest]:
+            if OPERATIONS[operation].waits:  # A wait of no length gives back if it is cancelled.
+                return await desk.wait_async(operation, 0, **arguments)
+            return await to_the_end(lambda: desk.call(operation, **arguments))
+
+
+async def _attachment(request: Request) -> Response:
+    desk: TokenDesk = request.state.desk
+    id, name = request.path_params["id"], request.path_params["name"]
+    content = await asyncio.to_thread(desk.call, status.attachment, id, name)
+    message = await asyncio.to_thread(desk.call, status.message, id)
+    media_type = next(each.media_type for each in message.attachments if each.name == name)
+    return responses.download(name, media_type, content)

@@ -1,0 +1,85 @@
+"""What one client may take of a server. Each limit lies well above real use."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agentpost.errors import Refused
+from agentpost.office.values.settings import Rules
+
+_MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Times are seconds. An operator's token may serve many agents, and gets `operators` shares."""
+
+    rate: float = 200
+    burst: int = 1000
+    open_requests: int = 256
+    operators: int = 20
+    request_size: int = 64 * _MIB
+    head_time: float = 10
+    """For a request's headers, and for its body before `slowest` counts."""
+    slowest: int = 16 * 1024
+    """Bytes a second at which a body must come."""
+    stall_time: float = 60
+    """For which a client may leave a response unread."""
+
+    def largest_request(self, rules: Rules) -> int:
+        """Room for the largest message: attachments in base64, body and data wholly escaped."""
+        return max(self.request_size, rules.max_attachments * 4 // 3 + 12 * rules.max_body + _MIB)
+
+    def largest_form(self, rules: Rules) -> int:
+        """Room for the largest body in percent-encoding."""
+        return 3 * rules.max_body + _MIB
+
+
+class Allowance:
+    """One token's share of the server. Used on the event loop only."""
+
+    def __init__(self, limits: Limits, *, operator: bool) -> None:
+        shares = limits.operators if operator else 1
+        self._rate, self._burst = limits.rate * shares, limits.burst * shares
+        self._most_open = limits.open_requests * shares
+        self._left, self._counted_at = float(self._burst), time.monotonic()
+        self._open = self._bytes = 0
+
+    @contextlib.contextmanager
+    def request(self) -> Iterator[None]:
+        """Count a request for as long as it is open, or refuse it."""
+        now = time.monotonic()
+        self._left = min(self._left + (now - self._counted_at) * self._rate, self._burst)
+        self._counted_at = now
+        if self._left < 1:
+            raise _too_many(f"makes more than {self._rate:g} requests a second")
+        if self._open >= self._most_open:
+            raise _too_many(f"has {self._most_open} requests open")
+        self._left -= 1
+        self._open += 1
+        try:
+            yield
+        finally:
+            self._open -= 1
+
+    @contextlib.contextmanager
+    def upload(self, size: int, largest: int) -> Iterator[None]:
+        """Count a body for as long as it is in memory. Two of the `largest` fit at once."""
+        if size and self._bytes + size > 2 * largest:
+            raise _too_many("is sending too many large requests at once")
+        self._bytes += size
+        try:
+            yield
+        finally:
+            self._bytes -= size
+
+
+def _too_many(fault: str) -> Refused:
+    return Refused(
+        f"This token {fault}.",
+        "Nothing was done. Try again in a second; `send_many` and `limit` move mail in batches.",
+        code="too_many_requests",
+    )

@@ -1,0 +1,134 @@
+"""Lets a request in to a door: its token, its share of the server, and its body."""
+
+from __future__ import annotations
+
+import asyncio
+from urllib.parse import unquote_to_bytes
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from agentpost.errors import Invalid
+from agentpost.office.values.units import say_size
+from agentpost.remote import wire
+from agentpost.server.middleware import json_shape
+from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.rate_limit import Limits
+
+
+def with_token(gate: Gate, door: ASGIApp) -> ASGIApp:
+    """The door, for those with a token. It finds their desk in `request.state.desk`."""
+
+    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        scheme, _, credentials = headers.get("authorization", "").partition(" ")
+        token = credentials.strip() if scheme.lower() == "bearer" else None
+        allowance = await gate.allowance(token)
+        with allowance.request():
+            scope.setdefault("state", {})["desk"] = await gate.admit(token, _speaker(headers))
+            largest = gate.limits.largest_request(gate.rules)
+            with allowance.upload(_size(headers, largest), largest):
+                if (body := await _read(receive, gate.limits, largest)) is not None:
+                    await json_shape.check(body, gate.rules)
+                    await _enter(door, body, scope, receive, send)
+
+    return admit
+
+
+def without_token(gate: Gate, door: ASGIApp) -> ASGIApp:
+    """The door, for anyone: it is public, or has a sign-in of its own."""
+
+    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
+        largest = gate.limits.largest_form(gate.rules)
+        _size(Headers(scope=scope), largest)
+        if (body := await _read(receive, gate.limits, largest)) is not None:
+            await _enter(door, body, scope, receive, send)
+
+    return admit
+
+
+def _speaker(headers: Headers) -> str | None:
+    raw = headers.get(wire.AGENT, "").encode("latin-1")
+    return unquote_to_bytes(raw).decode(errors="replace") or None
+
+
+def _size(headers: Headers, largest: int) -> int:
+    """The size of the body that is to come. One in chunks may turn out to be the largest."""
+    size = largest if "transfer-encoding" in headers else int(headers.get("content-length", 0))
+    if size > largest:
+        raise _too_large(largest)
+    return size
+
+
+async def _enter(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+    """Run the door on the whole body, and cancel it if the client leaves before it is answered."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+    answered, over, presence = False, asyncio.Event(), asyncio.timeout(None)
+
+    async def replay() -> Message:
+        if unread:
+            return unread.pop()
+        await over.wait()
+        return {"type": "http.disconnect"}
+
+    async def answer(message: Message) -> None:
+        nonlocal answered
+        answered = message["type"] == "http.response.body" and not message.get("more_body")
+        await send(message)
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        over.set()
+        if not answered:
+            presence.reschedule(0)
+
+    try:
+        async with presence:
+            watcher = asyncio.create_task(watch())
+            try:
+                await door(scope, replay, answer)
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        if not presence.expired():
+            raise
+
+
+async def _read(receive: Receive, limits: Limits, largest: int) -> bytes | None:
+    """The body, or None if the client has left."""
+    now = asyncio.get_running_loop().time
+    chunks, size, start = [], 0, now()
+    while True:
+        deadline = min(start + size / limits.slowest, now()) + limits.head_time
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            raise too_slow(limits) from None
+        if message["type"] == "http.disconnect":
+            return None
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if size > largest:
+            raise _too_large(largest)
+        if not message.get("more_body"):
+            return b"".join(chunks)
+
+
+def too_slow(limits: Limits) -> Invalid:
+    """The error for a request that does not finish arriving."""
+    return Invalid(
+        "The request came too slowly.",
+        f"Send its headers within {limits.head_time:g}s, "
+        f"and its body at {say_size(limits.slowest)} a second or more.",
+        code="too_slow",
+    )
+
+
+def _too_large(largest: int) -> Invalid:
+    return Invalid(
+        f"The request is over the limit of {say_size(largest)}.",
+        "Send fewer messages at once, or a link in place of a large file.",
+        code="too_large",
+    )

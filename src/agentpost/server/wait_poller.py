@@ -1,0 +1,133 @@
+"""The porter watches the clock and the store for all of a server's waiters.
+
+A waiter on its own looks every few seconds, and at every timer in the post office. A thousand
+of them would keep a core busy, so here they sleep until they are rung, or the porter knocks.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+
+from agentpost.errors import Error
+from agentpost.office.agents import presence
+from agentpost.office.desk import poll
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.values import names
+from agentpost.store.interface import Bell, Mode, Session, Store
+
+
+class Porter:
+    """One thread, which runs for as long as anyone waits."""
+
+    def __init__(self, store: Store) -> None:
+        self._desk = LocalDesk(store)
+        self._change = threading.Condition()
+        self._waiters: set[_Room] = set()
+        self._on_duty = False
+        self._round_at = 0.0
+
+    @contextlib.contextmanager
+    def minding(self, reader: str | None) -> Iterator[Store]:
+        """The store on which to make one wait: for the mail of `reader`, or for other news."""
+        room = _Room(self._desk.store, names.fold(reader or ""))
+        with self._change:
+            self._waiters.add(room)
+            if not self._on_duty:
+                self._on_duty, self._round_at = True, time.monotonic() + self._desk.fallback
+                threading.Thread(target=self._work, name="porter", daemon=True).start()
+        try:
+            yield room
+        finally:
+            with self._change:
+                self._waiters.remove(room)
+
+    def expect(self, seconds: float) -> None:
+        """A timer falls due in so many seconds. A round then settles it, which rings."""
+        with self._change:
+            if (due := time.monotonic() + seconds) < self._round_at:
+                self._round_at = due
+                self._change.notify()
+
+    def _work(self) -> None:
+        renew_at = 0.0
+        while rooms := self._next_round():
+            due = time.monotonic() >= renew_at
+            renew = frozenset(room.reader for room in rooms if due and room.reader)
+            try:
+                found = self._desk.call(poll.make_round, renew)
+            except Error:  # The store's trouble reaches the waiters when they next look.
+                continue
+            if due:
+                renew_at = time.monotonic() + presence.LIFETIME / 3
+            if found.timer is not None:
+                self.expect(max(found.timer, 0.001))
+            for room in rooms:
+                if room.reader in found.with_mail:
+                    room.knock()
+
+    def _next_round(self) -> list[_Room]:
+        with self._change:
+            while (pause := self._round_at - time.monotonic()) > 0:
+                self._change.wait(pause)
+            self._round_at = time.monotonic() + self._desk.fallback
+            self._on_duty = bool(self._waiters)
+            return list(self._waiters)
+
+
+class _Room:
+    """The store as one waiter sees it: the same, but that a knock does what its bell does."""
+
+    def __init__(self, store: Store, reader: str) -> None:
+        self._store, self.location, self.reader = store, store.location, reader
+        self._loop = asyncio.get_running_loop()
+        self._bell: _Interruptible | None = None
+
+    def knock(self) -> None:
+        """From any thread. It does not pass through the doorbell, which may be what is broken."""
+        if self._bell is not None:
+            with contextlib.suppress(RuntimeError):  # The event loop has closed.
+                self._loop.call_soon_threadsafe(self._bell.interrupt)
+
+    def bell(self, channel: str) -> Bell:
+        self._bell = _Interruptible(self._store.bell(channel))
+        return self._bell
+
+    def begin(self, mode: Mode) -> Session:
+        return self._store.begin(mode)
+
+    def create(self) -> None:
+        self._store.create()
+
+    def close(self) -> None:
+        self._store.close()
+
+
+class _Interruptible:
+    """A bell whose sleep can be cut short. If the waiter is awake, the next round tries again."""
+
+    def __init__(self, bell: Bell) -> None:
+        self._bell = bell
+        self._sleep: asyncio.Timeout | None = None
+
+    def interrupt(self) -> None:
+        if self._sleep is not None and not self._sleep.expired():
+            self._sleep.reschedule(0)
+
+    async def wait_async(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(None) as self._sleep:
+                await self._bell.wait_async(seconds)
+        except TimeoutError:
+            await self._bell.wait_async(0)  # A bell mends itself at the end of a whole wait.
+        finally:
+            self._sleep = None
+
+    def wait(self, seconds: float) -> None:
+        self._bell.wait(seconds)
+
+    def close(self) -> None:
+        self._bell.close()

@@ -1,0 +1,104 @@
+"""Fills a post office with something of everything, and reads its tables behind its back."""
+
+import contextlib
+import io
+
+import apsw
+
+import agentpost
+from agentpost.client import admin
+from agentpost.client.address import open_desk, open_store
+from agentpost.extensions.bridge import conversations, tracked_mail, tracking
+from agentpost.office.agents import tokens
+from agentpost.office.mail import control
+from agentpost.office.values import ids
+from agentpost.office.values.model import Draft, File
+from tests import driving
+from tests.courier.agents import LetterAgent, link
+
+AWKWARD = 'a "quote", \\n, \r\n, \t, \x1b[31m, \x7f\x85\u2028\u202e, \ufeff, 周报 🎉'
+
+NOT_EXPORTED = {
+    "office": "the store's own format and clock",
+    "listeners": "processes that wait at this moment",
+    "tokens": "an old export must not bring a revoked one back",
+    "search_index": "made from the messages",
+    "search_progress": "made from the messages",
+    "receipts": "PostgreSQL's latest commits",
+}
+
+
+def fill(url, folder=None):
+    """Mail in every state. With a `folder`, a letter from there too."""
+    with agentpost.connect(url) as office:
+        alice = office.join("Alice", about="plans", groups=["team"])
+        bob, lei = office.join("bob", groups=["team"]), office.join("李雷")
+        desk = office._desk.speaking_as("Alice")
+        for name, value in ("attempts", 1), ("operator", "李雷"), ("allow", "*:*, Alice:@team"):
+            office.configure(name, value)
+        files = [File(name="图.bin", content=bytes(range(256))), File(name="empty", content=b"")]
+        data = {"big": 10**30, "half": 0.5, "deep": [{"text": AWKWARD}]}
+        alice.send("bob", AWKWARD, subject=AWKWARD, data=data, attach=files, key="k", kind="query")
+        bob.receive()[0].reply("是")
+        alice.send("bob", "poison")
+        bob.receive()[0].fail("no luck")
+        talk = alice.send("bob", "one turn", kind="collaborate", max_turns=1)
+        bob.receive()[0].reply("yes")
+        alice.send("bob", "held", kind="collaborate", thread=talk.id)
+        office.close_thread(talk.id, "enough")
+        office.cancel(alice.send("bob", "never mind").id)
+        alice.send("bob", "brief", expires=1)
+        driving.advance(url, 2)
+        alice.send("@team,李雷", "a task", kind="delegate", deadline="1h", priority="urgent")
+        bob.receive()[0].progress("half way")
+        alice.send("bob", "tomorrow", delay="1d")
+        lei.receive(limit=9)[-1].reply("REPLY_SKIP")
+        desk.call(conversations.start_conversation, "c1", "bob", 3, {"topic": "周报"})
+        desk.call(tracked_mail.send_tracked, Draft(to=("bob",), body="tracked"), conversation="c1")
+        desk.call(tracking.track, "run-1", "session", "by other means", "elsewhere")
+        desk.call(control.mute_agent, "李雷")
+        desk.call(tokens.create_token, "bob")
+        _note_a2a_request(url, ids.parse(talk.id))
+    if folder:
+        hermes = LetterAgent(folder, "hermes", "bob")
+        link(url, folder, "hermes")
+        with agentpost.connect(url) as office:
+            office.agent("bob").send(hermes.name, "into the folder")
+
+
+def _note_a2a_request(url, message):
+    with contextlib.closing(open_store(url)) as store:
+        session = store.begin("write")
+        row = {"message": message, "task": message, "client": "Alice", "agent": "bob"}
+        session.rows("a2a.add", row | {"context": "theirs"})
+        session.commit(())
+
+
+def tables(url):
+    """Each table's rows, in one order whatever the store."""
+    if "://" in url:
+        from tests.backends.postgres import execute
+
+        names = execute(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'agentpost'")
+        found = {name: execute(url, f"SELECT * FROM agentpost.{name}") for (name,) in names}
+    else:
+        with contextlib.closing(apsw.Connection(f"{url}/mail.db")) as database:
+            listed = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE ?"
+            names = database.execute(listed, ["sqlite%"]).fetchall()
+            found = {n: database.execute(f"SELECT * FROM {n}").fetchall() for (n,) in names}
+    return {name: sorted(rows, key=repr) for name, rows in found.items()}
+
+
+def exported_tables(url):
+    return {name: rows for name, rows in tables(url).items() if name not in NOT_EXPORTED}
+
+
+def export(url):
+    with contextlib.closing(open_desk(url)) as desk:
+        admin.export(desk, (file := io.BytesIO()).write)
+    return file.getvalue()
+
+
+def import_(url, content):
+    with contextlib.closing(open_desk(url)) as desk:
+        return admin.import_(desk, io.BytesIO(content))

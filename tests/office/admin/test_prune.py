@@ -1,0 +1,95 @@
+import pytest
+
+import agentpost
+from agentpost.client.admin import prune
+from agentpost.client.search import search
+from agentpost.extensions.bridge import conversations, tracked_mail
+from agentpost.office.mail import events
+from agentpost.office.values import ids
+from agentpost.office.values.model import Draft, File
+from tests.driving import advance
+from tests.office.admin.contents import fill, tables
+
+pytestmark = pytest.mark.stores("sqlite", "postgres")
+
+DAY = 86400
+
+
+def test_old_finished_mail_goes_with_all_that_belongs_to_it(url, desk, office, alice, bob):
+    asked = alice.send("bob", "?", kind="query", attach=File(name="a", content=b"1"), max_turns=2)
+    bob.receive()[0].reply("!")
+    as_alice = desk.speaking_as("alice")
+    as_alice.call(conversations.start_conversation, "c", "bob", 3)
+    as_alice.call(tracked_mail.send_tracked, Draft(to=("bob",), body="t"), conversation="c")
+    alice.send_many([("bob", f"word {n}") for n in range(450)], new_chain=True)
+    alice.done(alice.receive()), bob.done(bob.receive(limit=999))
+    assert search(desk, "word")
+    advance(url, 2 * DAY)
+
+    assert prune(desk, DAY, dry_run=True).messages == 453
+    assert office.message(asked.id)
+    gone = prune(desk, DAY)
+
+    assert (gone.messages, gone.threads) == (453, 452)
+    left = {name for name, rows in tables(url).items() if rows}
+    assert left - {"receipts"} == {"office", "agents", "events", "search_progress"}
+    assert {e.type for e in desk.call(events.log).events} == {"joined", "pruned"}
+    assert search(desk, "word") == []
+    assert alice.send("bob", "life goes on").cause is None
+
+
+def test_open_held_and_dead_mail_is_never_pruned(url, desk):
+    fill(url)
+    advance(url, 60)
+    kept = [
+        row for row in tables(url)["deliveries"] if row[2] not in ("done", "expired", "cancelled")
+    ]
+    assert prune(desk, 0).messages > 0
+    assert {row[2] for row in kept} == {"unread", "in_progress", "held", "dead"}
+    assert set(kept) <= set(tables(url)["deliveries"])
+    assert {row[0] for row in kept} <= {row[0] for row in tables(url)["messages"]}
+
+
+def test_a_thread_stays_whole_while_any_of_it_is_open_or_recent(url, desk, office, alice, bob):
+    first = alice.send("bob", "one", kind="collaborate")
+    bob.receive()[0].reply("two")
+    advance(url, 2 * DAY)
+    assert prune(desk, DAY).messages == 0
+    alice.receive()[0].done()
+    assert prune(desk, DAY).messages == 0
+    assert [m.body for m in office.thread(first.id).messages] == ["one", "two"]
+    advance(url, 2 * DAY)
+    assert prune(desk, DAY).messages == 2
+
+
+def test_a_chain_keeps_its_budget_while_any_of_it_is_left(url, desk, alice, bob, carol):
+    alice.send("bob", "pass it on")
+    with bob.receive()[0]:
+        bob.send("carol", "passed on")
+    assert prune(desk, 0).messages == 1
+    assert [row[1] for row in tables(url)["chains"]] == [2]
+
+
+def test_keys_outlive_their_mail_but_for_old_ones_of_the_http_client(url, desk, alice, bob):
+    sent = alice.send("bob", "once", key="report")
+    alice.send("bob", "old", key="retry:1"), alice.send("bob", "mine", key="Retry:2")
+    advance(url, 2 * DAY)
+    alice.send("bob", "new", key="retry:3")
+    bob.done(bob.receive(limit=9))
+
+    assert prune(desk, 0).messages == 4
+
+    assert [row[1] for row in tables(url)["keys"]] == ["Retry:2", "report", "retry:3"]
+    again = alice.send("bob", "once", key="report")
+    assert (again.id, again.duplicate, bob.receive()) == (sent.id, True, [])
+    with pytest.raises(agentpost.Refused):
+        alice.send("bob", "other", key="report")
+
+
+def test_ids_do_not_go_back_even_if_the_clock_then_does(url, desk, alice, bob):
+    advance(url, DAY)
+    pruned = alice.send("bob", "newest")
+    bob.receive()[0].done()
+    assert prune(desk, 0).messages == 1
+    advance(url, -DAY)
+    assert ids.parse(alice.send("bob", "next").id) > ids.parse(pruned.id)
