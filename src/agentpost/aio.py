@@ -130,7 +130,7 @@ class Agent:
         to: str,
         body: str,
         *,
-        timeout: Duration = asking.PATIENCE,
+        timeout: Duration = asking.DEFAULT_TIMEOUT,
         **options: Unpack[drafts.AskOptions],
     ) -> Message:
         """Send a question, and return its answer. If cancelled, the answer goes to the inbox."""
@@ -143,7 +143,7 @@ class Agent:
         to: drafts.Recipients,
         body: str,
         *,
-        timeout: Duration = asking.PATIENCE,
+        timeout: Duration = asking.DEFAULT_TIMEOUT,
         **options: Unpack[drafts.AskOptions],
     ) -> list[Answer]:
         """Ask several agents at once, and return what came from each within the timeout."""

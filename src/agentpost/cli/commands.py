@@ -1,5 +1,9 @@
 """The table of commands. Only the module of the one that is called gets imported."""
 
+from importlib import import_module
+
+from agentpost.cli import options
+
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "demo": ("demo:demo", "watch four agents finish a task, though one is killed"),
@@ -64,3 +68,14 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
 }
 
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+
+
+def define(name: str, parser: options.Parser) -> options.Run:
+    """Fill a parser with a command's arguments. The function's docstring is its help."""
+    target, summary = COMMANDS[name]
+    module, _, function = target.partition(":")
+    command = getattr(import_module(f"agentpost.cli.{module}"), function)
+    parser.description = (command.__doc__ or summary).replace("\n    ", "\n")
+    run: options.Run = command(parser)
+    options.add_shared(parser)
+    return run

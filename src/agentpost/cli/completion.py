@@ -6,7 +6,7 @@ import argparse
 import os
 
 from agentpost.cli import options, output
-from agentpost.cli.commands import COMMANDS
+from agentpost.cli.commands import COMMANDS, define
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.errors import Error
 from agentpost.office.values.settings import MEANINGS
@@ -35,8 +35,6 @@ def completion(parser: Parser) -> Run:
 def complete() -> None:
     """Answer the shell's question, and exit."""
     import argcomplete
-
-    from agentpost.cli.main import define
 
     parser = Parser(prog="agentpost")
     commands = parser.add_subparsers(parser_class=Parser)

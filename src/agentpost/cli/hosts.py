@@ -1,11 +1,11 @@
-"""The commands `connect` and `disconnect`, and `run` when it is given no command."""
+"""The commands `connect` and `disconnect`."""
 
 from __future__ import annotations
 
 import json
 import os
 import shlex
-from argparse import ArgumentTypeError, BooleanOptionalAction
+from argparse import ArgumentTypeError, BooleanOptionalAction, _ArgumentGroup
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from agentpost.hosts.settings import Change
 
 _ALIASES = {"claude-code": "claude", "hermes-agent": "hermes"}
-_FROM = "who may wake it with mail that comes over HTTP or from a folder: names, @groups or '*'"
 
 
 def connect(parser: Parser) -> Run:
@@ -39,7 +38,7 @@ def connect(parser: Parser) -> Run:
     add("--profile", metavar="ID", help="the OpenClaw agent, or the Hermes or Codex profile")
     add("--folder", type=Path, default=Path(), help="where it is woken (default: here)")
     add("--about", metavar="TEXT", help="what the agent is for; others see it")
-    add("--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=_FROM)
+    add_senders(parser)
     add("--mail-tools-only", action=BooleanOptionalAction, help="a woken turn gets no other tool")
     add("--dry-run", action="store_true", help="say what would change, and change nothing")
 
@@ -104,48 +103,12 @@ def disconnect(parser: Parser) -> Run:
     return run
 
 
-def add_run_options(parser: Parser) -> None:
-    """The options of `run` that are for hosts."""
-    add = parser.add_argument_group("with no COMMAND (and with no --as: all agents)").add_argument
-    add("--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=_FROM)
-    add("--unit", choices=("systemd", "launchd"), help="print a service unit for this command")
-
-
-def refuse_run_options(arguments: Arguments) -> None:
-    """With a COMMAND they would do nothing, and `--from` would only seem to guard it."""
-    if arguments.senders is not None or arguments.unit:
-        raise options.Usage(
-            "--from and --unit are for waking a host, not for a COMMAND.",
-            "To limit who may write to an agent, see `agentpost config allow`.",
-        )
-
-
-def run_hosts(arguments: Arguments) -> int | None:
-    """Wake the host of the agent that speaks, or those of all connected agents."""
-    from agentpost.cli.run import show_report, show_trouble, stopping_on_signals
-    from agentpost.hosts import connecting, waker
-    from agentpost.hosts.serving import Wakers
-
-    url, agent = address.resolve(arguments.url), options.speaker(arguments)
-    chosen = waker.Options(
-        senders=tuple(arguments.senders or ()),
-        slots=arguments.workers,
-        timeout=arguments.timeout or waker.TIMEOUT,
-        once=arguments.once,
-        on_report=lambda report: show_report(report, as_json=arguments.json),
-        on_trouble=show_trouble,
+def add_senders(group: Parser | _ArgumentGroup) -> None:
+    """--from, which `run` takes too."""
+    about = "who may wake it with mail that comes over HTTP or from a folder: names, @groups or '*'"
+    group.add_argument(
+        "--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=about
     )
-    wakers = Wakers(url, chosen, agent)
-    if not wakers.connected():
-        error = connecting.not_connected(url, agent)
-        error.hint += f"\nOr give it a command: agentpost run --as {agent or 'NAME'} -- COMMAND"
-        raise error
-    if arguments.unit:
-        _print_unit(arguments, url, agent)
-        return 0
-    with stopping_on_signals(wakers.stop) as caught:
-        wakers.run()
-    return 128 + caught[0] if caught else 0
 
 
 def _host(name: str) -> str:
@@ -234,22 +197,3 @@ def _print_settings(arguments: Arguments, url: str, agent: str) -> None:
             f"Paste this into its MCP settings. The skill is {SKILL}"
         )
     output.show(arguments.json, value, json.dumps(value, indent=2, ensure_ascii=False))
-
-
-def _print_unit(arguments: Arguments, url: str, agent: str | None) -> None:
-    from agentpost.hosts import service
-    from agentpost.hosts.host import AGENTPOST
-
-    given = {
-        "--as": agent,
-        "--from": ",".join(arguments.senders or ()),
-        "--workers": arguments.workers > 1 and arguments.workers,
-        "--timeout": arguments.timeout,
-    }
-    words = [str(word) for option in given.items() if option[1] for word in option]
-    env = {"AGENTPOST_URL": url}
-    if state := os.environ.get("XDG_STATE_HOME"):
-        env["XDG_STATE_HOME"] = state
-    write = service.systemd if arguments.unit == "systemd" else service.launchd
-    unit = write([*AGENTPOST, "run", *words], env)
-    output.show(arguments.json, {"unit": unit}, unit.rstrip("\n"))

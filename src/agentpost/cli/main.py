@@ -6,11 +6,12 @@ import contextlib
 import gc
 import os
 import sys
-from importlib import import_module
 
 from agentpost import __version__
 from agentpost.cli import options, output
-from agentpost.cli.commands import COMMANDS, SECTIONS
+from agentpost.cli.commands import COMMANDS, SECTIONS, define
+from agentpost.cli.hints import HINTS
+from agentpost.client import failures
 from agentpost.errors import Error, Timeout
 
 
@@ -26,6 +27,7 @@ def main(argv: list[str] | None = None) -> int:
         with contextlib.ExitStack() as cleanup:
             return _run(words, cleanup) or 0
     except Error as error:
+        error.hint = failures.hint(error, HINTS)
         own = words[: words.index("--")] if "--" in words else words
         output.error(error, as_json="--json" in own)
         return 2 if isinstance(error, options.Usage) else 3 if isinstance(error, Timeout) else 1
@@ -55,17 +57,6 @@ def _run(words: list[str], cleanup: contextlib.ExitStack) -> int | None:
     arguments = parser.read(rest)
     arguments.cleanup = cleanup
     return run(arguments)
-
-
-def define(name: str, parser: options.Parser) -> options.Run:
-    """Fill a parser with a command's arguments. The function's docstring is its help."""
-    target, summary = COMMANDS[name]
-    module, _, function = target.partition(":")
-    command = getattr(import_module(f"agentpost.cli.{module}"), function)
-    parser.description = (command.__doc__ or summary).replace("\n    ", "\n")
-    run: options.Run = command(parser)
-    options.add_shared(parser)
-    return run
 
 
 def _unknown(name: str) -> options.Usage:

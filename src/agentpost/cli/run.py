@@ -41,22 +41,30 @@ def run(parser: Parser) -> Run:
     add("--workers", type=int, default=1, metavar="N", help="messages at a time (default: 1)")
     add("--timeout", type=duration, metavar="D", help="end an attempt that takes longer")
     add("--once", action="store_true", help="handle the mail that is due, then exit")
-    hosts.add_run_options(parser)
+    for_hosts = parser.add_argument_group("with no COMMAND (and with no --as: all agents)")
+    hosts.add_senders(for_hosts)
+    for_hosts.add_argument(
+        "--unit", choices=("systemd", "launchd"), help="print a service unit for this command"
+    )
 
     def run(arguments: Arguments) -> int | None:
         validation.count(arguments.workers, "--workers")
         if arguments.timeout == 0:
             raise options.Usage("--timeout cannot be 0.", "Leave it out for no limit.")
-        return _serve(arguments) if arguments.command else hosts.run_hosts(arguments)
+        return _run_command(arguments) if arguments.command else _wake_hosts(arguments)
 
     return run
 
 
-def _serve(arguments: Arguments) -> int:
+def _run_command(arguments: Arguments) -> int:
     from agentpost.worker import command
     from agentpost.worker.worker import LEASE, Worker
 
-    hosts.refuse_run_options(arguments)
+    if arguments.senders is not None or arguments.unit:  # --from would only seem to guard it.
+        raise options.Usage(
+            "--from and --unit are for waking a host, not for a COMMAND.",
+            "To limit who may write to an agent, see `agentpost config allow`.",
+        )
     command.check(arguments.command)
     desk, name = options.desk(arguments), options.speaker(arguments)
     url = address.resolve(arguments.url)
@@ -72,24 +80,70 @@ def _serve(arguments: Arguments) -> int:
         slots=arguments.workers,
         once=arguments.once,
         lease=min(LEASE, desk.call(configure.rules).lease),
-        on_report=lambda report: show_report(report, as_json=arguments.json),
-        on_trouble=show_trouble,
+        on_report=lambda report: _show_report(report, as_json=arguments.json),
+        on_trouble=_show_trouble,
     )
-    with stopping_on_signals(worker.stop) as caught:
+    with _stopping_on_signals(worker.stop) as caught:
         if not arguments.once:
-            show_trouble(f"{me.name} is listening at {desk.location}. Ctrl-C stops it.")
+            _show_trouble(f"{me.name} is listening at {desk.location}. Ctrl-C stops it.")
         worker.run()
     return 128 + caught[0] if caught else 0
 
 
+def _wake_hosts(arguments: Arguments) -> int:
+    """Wake the host of the agent that speaks, or those of all connected agents."""
+    from agentpost.hosts import connecting, waker
+    from agentpost.hosts.serving import Wakers
+
+    url, agent = address.resolve(arguments.url), options.speaker(arguments)
+    chosen = waker.Options(
+        senders=tuple(arguments.senders or ()),
+        slots=arguments.workers,
+        timeout=arguments.timeout or waker.TIMEOUT,
+        once=arguments.once,
+        on_report=lambda report: _show_report(report, as_json=arguments.json),
+        on_trouble=_show_trouble,
+    )
+    wakers = Wakers(url, chosen, agent)
+    if not wakers.connected():
+        error = connecting.not_connected(url, agent)
+        error.hint += f"\nOr give it a command: agentpost run --as {agent or 'NAME'} -- COMMAND"
+        raise error
+    if arguments.unit:
+        _print_unit(arguments, url, agent)
+        return 0
+    with _stopping_on_signals(wakers.stop) as caught:
+        wakers.run()
+    return 128 + caught[0] if caught else 0
+
+
+def _print_unit(arguments: Arguments, url: str, agent: str | None) -> None:
+    from agentpost.hosts import service
+    from agentpost.hosts.host import AGENTPOST
+
+    given = {
+        "--as": agent,
+        "--from": ",".join(arguments.senders or ()),
+        "--workers": arguments.workers > 1 and arguments.workers,
+        "--timeout": arguments.timeout,
+    }
+    words = [str(word) for option in given.items() if option[1] for word in option]
+    env = {"AGENTPOST_URL": url}
+    if state := os.environ.get("XDG_STATE_HOME"):
+        env["XDG_STATE_HOME"] = state
+    write = service.systemd if arguments.unit == "systemd" else service.launchd
+    unit = write([*AGENTPOST, "run", *words], env)
+    output.show(arguments.json, {"unit": unit}, unit.rstrip("\n"))
+
+
 @contextlib.contextmanager
-def stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
     """Call `stop` on Ctrl-C, SIGTERM or a hang-up, and list the signal. A second Ctrl-C exits."""
     caught: list[int] = []
 
     def on_signal(number: int, _: object) -> None:
         if number == signal.SIGINT and number in caught:
-            os._exit(128 + number)  # The warden ends the children, and the leases run out.
+            os._exit(128 + number)  # The reaper ends the children, and the leases run out.
         caught.append(number)
         stop()
 
@@ -104,7 +158,7 @@ def stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def show_report(report: Report, *, as_json: bool) -> None:
+def _show_report(report: Report, *, as_json: bool) -> None:
     """Print one line on how a claim ended. Work goes on even if no one reads it."""
     mail = report.mail
     attempt = f", attempt {mail.attempt}" * (mail.attempt > 1)
@@ -130,7 +184,7 @@ def show_report(report: Report, *, as_json: bool) -> None:
         output.show(as_json, value, f"{line}: {detail}" if detail else line)
 
 
-def show_trouble(text: str) -> None:
+def _show_trouble(text: str) -> None:
     """Print a remark of the worker's own on standard error."""
     with _printing, contextlib.suppress(OSError):
         output.warn(f"{datetime.now():%H:%M:%S}  {text}")

@@ -46,7 +46,11 @@ def ask(parser: Parser) -> Run:
 
     _add_message(parser, "query")
     parser.add_argument(
-        "--timeout", type=duration, default=asking.PATIENCE, metavar="D", help="default: 120s"
+        "--timeout",
+        type=duration,
+        default=asking.DEFAULT_TIMEOUT,
+        metavar="D",
+        help="default: 120s",
     )
 
     def run(arguments: Arguments) -> int:

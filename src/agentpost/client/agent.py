@@ -55,19 +55,19 @@ class Agent:
         to: str,
         body: str,
         *,
-        timeout: Duration = asking.PATIENCE,
+        timeout: Duration = asking.DEFAULT_TIMEOUT,
         **options: Unpack[drafts.AskOptions],
     ) -> Message:
         """Send a question, and return its answer; or raise `Timeout` or `Unanswered`."""
-        question, patience = asking.for_one(self._question(to, body, options)), seconds(timeout)
-        return asking.only_answer(asking.ask(self._desk, question, patience), patience)
+        question, longest = asking.for_one(self._question(to, body, options)), seconds(timeout)
+        return asking.only_answer(asking.ask(self._desk, question, longest), longest)
 
     def ask_all(
         self,
         to: drafts.Recipients,
         body: str,
         *,
-        timeout: Duration = asking.PATIENCE,
+        timeout: Duration = asking.DEFAULT_TIMEOUT,
         **options: Unpack[drafts.AskOptions],
     ) -> list[Answer]:
         """Ask several agents at once, and return what came from each within the timeout."""
@@ -83,8 +83,8 @@ class Agent:
     ) -> list[Claim]:
         """Claim up to `limit` messages, waiting for the first. Empty if none came."""
         length = None if lease is None else seconds(lease)
-        if patience := seconds(wait):
-            inbox = self._desk.wait(claims.receive, patience, limit, length)
+        if longest := seconds(wait):
+            inbox = self._desk.wait(claims.receive, longest, limit, length)
         else:
             inbox = self._desk.call(claims.receive, limit, length)
         return [Claim._of(self._desk, mail) for mail in inbox.mail]

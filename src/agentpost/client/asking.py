@@ -13,8 +13,9 @@ from agentpost.office.values.model import Answer, Answers, Draft, Message
 from agentpost.office.values.units import say_duration
 from agentpost.value import replace
 
-PATIENCE = 120.0
-"""The default timeout. A host's turn is slow."""
+DEFAULT_TIMEOUT = 120.0
+"""Long, because a host's turn is slow."""
+PATIENCE = DEFAULT_TIMEOUT
 
 
 def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:

@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from agentpost import __version__
+from agentpost.client import failures
 from agentpost.errors import Error
 from agentpost.mcp import lookup, reading, results, writing
 from agentpost.mcp.tool import Call, Tool
@@ -46,8 +47,12 @@ INSTRUCTIONS = (
 # The core's hints name commands. A model that has only the tools needs these instead.
 _HINTS = {
     "already_finished": "To add something, call send with its id as thread.",
+    "forbidden": "The host's token is {token_of}'s. Ask your user to connect you again.",
+    "invalid": "Call reply without {reply_option}.",
     "no_agent": "The host needs an agent's token, from `agentpost token create NAME`.",
+    "no_post_office": "Tell your user. To start one there, they run: agentpost join NAME",
     "not_claimed": "Claim it first: call read with its id.",
+    "not_yours": "Only its recipient can finish or answer it. Give a claim that read gave you.",
     "unknown_message": "Check the id. You see only mail that you sent or got.",
 }
 _REMEMBERED = 100
@@ -147,11 +152,11 @@ async def _undo(call: Call) -> None:
 
 
 def _explain(error: Error) -> results.Result:
-    hint = _HINTS.get(error.code, error.hint)
+    hint = failures.hint(error, _HINTS)
     if error.code in ("unknown_agent", "unknown_group"):  # An invented name would swallow mail.
         hint = f"{hint.partition('To add ')[0]}The agents tool lists the names."
     told = error.to_json() | {"hint": hint}
-    return {name: results.clip(text, 2000) for name, text in told.items()}
+    return {name: results.clip(text, 2000) for name, text in told.items() if isinstance(text, str)}
 
 
 def _text(result: results.Result, is_error: bool = False) -> types.CallToolResult:
