@@ -3,9 +3,7 @@ import signal
 import sys
 import threading
 
-import pytest
-
-from agentpost.worker import child, process_tree
+from agentpost.worker import child
 from tests.worker.processes import is_alive, pids_in
 
 
@@ -44,9 +42,7 @@ def test_what_a_finished_program_left_running_is_ended():
     assert not is_alive(int(ended.out))
 
 
-@pytest.mark.parametrize("with_proc", {process_tree._HAS_PROC, False})
-def test_stopping_reaches_other_groups_and_sessions(tmp_path, monkeypatch, with_proc):
-    monkeypatch.setattr(process_tree, "_HAS_PROC", with_proc)
+def test_stopping_reaches_other_groups_and_sessions(tmp_path):
     script = """
 import subprocess, time
 for options in {}, {"process_group": 0}, {"start_new_session": True}:

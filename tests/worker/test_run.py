@@ -13,7 +13,7 @@ from agentpost.worker import command
 from tests.driving import advance, eventually, listening
 from tests.worker.processes import is_alive, pids_in
 
-FAMILY = "echo $$ >> pids; sh -c 'sleep 600 & echo $! >> pids; wait' & wait"
+TREE = "echo $$ >> pids; sh -c 'sleep 600 & echo $! >> pids; wait' & wait"
 
 
 @pytest.fixture
@@ -114,10 +114,10 @@ def test_mail_cannot_write_escapes_or_lines_into_the_log(once, alice):
     assert shown.count("\n") == 1
 
 
-def test_a_timeout_fails_the_attempt_and_ends_the_family(once, office, alice, tmp_path):
+def test_a_timeout_fails_the_attempt_and_ends_the_process_tree(once, office, alice, tmp_path):
     office.configure("backoff", "1h")
     sent = alice.send("bob", "work")
-    once(FAMILY, "--timeout", "1", cwd=tmp_path)
+    once(TREE, "--timeout", "1", cwd=tmp_path)
     assert delivery(office, sent).reason.startswith("Timed out after 1s")
     assert not any(map(is_alive, pids_in(tmp_path / "pids", 1)))
 
@@ -126,12 +126,12 @@ def test_a_timeout_fails_the_attempt_and_ends_the_family(once, office, alice, tm
 def test_a_signal_gives_mail_back_and_leaves_no_child(cli, office, alice, bob, tmp_path, number):
     sent = alice.send_many([("bob", "one"), ("bob", "two")])
     before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
-    worker = cli.start("run", "--as=bob", "--workers=2", "--", "sh", "-c", FAMILY, cwd=tmp_path)
+    worker = cli.start("run", "--as=bob", "--workers=2", "--", "sh", "-c", TREE, cwd=tmp_path)
     signal.signal(signal.SIGHUP, before)
-    family = pids_in(tmp_path / "pids", 4)
+    tree = pids_in(tmp_path / "pids", 4)
     worker.send_signal(number)
     assert worker.wait(60) == 128 + number
-    assert not any(map(is_alive, family))
+    assert not any(map(is_alive, tree))
     assert {(d.state, d.attempts) for d in (delivery(office, s) for s in sent)} == {("unread", 0)}
     assert "Traceback" not in worker.stderr.read()
 
@@ -139,11 +139,11 @@ def test_a_signal_gives_mail_back_and_leaves_no_child(cli, office, alice, bob, t
 def test_a_killed_worker_leaves_nothing_and_its_mail_returns(cli, url, alice, bob, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     alice.send("bob", "work")
-    script, env = f"sleep 0.5; {FAMILY}", {"TMPDIR": str(temporary)}
+    script, env = f"sleep 0.5; {TREE}", {"TMPDIR": str(temporary)}
     worker = cli.start("run", "--as", "bob", "--", "sh", "-c", script, cwd=tmp_path, env=env)
-    family = pids_in(tmp_path / "pids", 2)
+    tree = pids_in(tmp_path / "pids", 2)
     worker.kill()
-    eventually(lambda: not any(map(is_alive, family)) and not list(temporary.iterdir()))
+    eventually(lambda: not any(map(is_alive, tree)) and not list(temporary.iterdir()))
     advance(url, 25)
     assert [mail.attempt for mail in bob.receive()] == [2]
 

@@ -17,7 +17,7 @@ from agentpost.worker import process_tree, reaper
 
 Cut = Literal["timeout", "stopped", "overflow"]
 
-_LOOK = 0.1
+_POLL = 0.1
 _CHUNK = 2**16
 _LINGER = 1.0
 """Seconds for which the output may stay open after the exit, as it does behind a `tee`."""
@@ -78,7 +78,7 @@ def _wait(
 ) -> Cut | None:
     began, exited = time.monotonic(), _in_thread(process.wait)
     while True:
-        exited.join(_LOOK)
+        exited.join(_POLL)
         if not exited.is_alive():
             return None
         if stop is not None and stop.is_set():
@@ -129,7 +129,7 @@ class _Tail:
             with selectors.DefaultSelector() as selector:
                 selector.register(self._pipe, selectors.EVENT_READ)
                 while not self._over:
-                    if selector.select(_LOOK) and not self._take():
+                    if selector.select(_POLL) and not self._take():
                         return
                 for _ in range(2**20 // _CHUNK):  # No pipe holds more.
                     if not (selector.select(0) and self._take()):

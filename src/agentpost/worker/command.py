@@ -99,7 +99,10 @@ class Command:
         if ended.cut or ended.status:
             outage = ended.status == OUTAGE and not ended.cut
             return Result(kind="outage" if outage else "failure", text=self._reason(ended))
-        text = decode(ended.out, "The command's output") if mail.expects_reply else _text(ended.out)
+        if mail.expects_reply:
+            text = decode(ended.out, "The command's output")
+        else:  # It is only kept for people, so a bad byte must not fail the work.
+            text = ended.out.decode(errors="replace")
         # As in the shell's $(…), line ends that close the output are not part of the text.
         return Result(kind="answer", text=text.rstrip("\n"))
 
@@ -124,7 +127,7 @@ class Command:
             how = f"Killed by signal {-ended.status} ({signal.strsignal(-ended.status)})"
         else:
             how = f"Exit status {ended.status}"
-        words = _text(ended.err).strip() or _text(ended.out).strip()
+        words = (ended.err.strip() or ended.out.strip()).decode(errors="replace")
         return f"{how}: {'…' * (len(words) > _REASON)}{words[-_REASON:]}" if words else f"{how}."
 
 
@@ -164,11 +167,3 @@ def _file_name(name: str) -> str:
 def _write(path: str, content: bytes) -> None:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(content)
-
-
-def _text(raw: bytes) -> str:
-    """Output that is only kept for people, so that a bad byte must not fail the work."""
-    try:
-        return decode(raw, "")
-    except Invalid:
-        return raw.decode(errors="replace")

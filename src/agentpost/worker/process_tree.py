@@ -1,121 +1,66 @@
-"""Finds and ends all that a child has started. Run as a script, it is the warden.
+"""Finds and ends all that a child has started.
 
-The warden outlives a worker that is killed outright, and clears up after it. To stay small it
-runs without site-packages, so this file imports the standard library only.
+psutil is imported on use, since the hosts' hooks import this file and never end a process.
 """
 
 from __future__ import annotations
 
 import contextlib
-import json
 import os
-import signal
-import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-_HAS_PROC = sys.platform == "linux" and os.path.exists("/proc/self/stat")
-_WARDEN_GRACE = 2.0
+if TYPE_CHECKING:
+    from psutil import Process
 
 
 def end(leaders: Collection[int], grace: float) -> None:
     """End the sessions of `leaders` and all their descendants: by SIGTERM, then by SIGKILL.
 
-    A daemon, which has both left the session and lost its parent, is no longer family.
+    A daemon, which has both left the session and lost its parent, is no longer in the tree.
     """
-    if sys.platform == "win32":
-        import subprocess
+    import psutil
 
-        for leader in leaders:
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True)
-        return
     sessions = set(leaders)
-    if not _is_inhabited(sessions):
-        return
-    family = _members(sessions)
-    _signal(family, signal.SIGTERM)
-    _signal(family, signal.SIGCONT)
+    tree = _living(sessions)
+    for process in tree:
+        with contextlib.suppress(psutil.Error):
+            process.terminate()
+            process.resume()
     kill_at, pause = time.monotonic() + grace, 0.002
     # What not even SIGKILL ends, such as another user's process, is given up on.
-    while (family := _members(sessions)) and time.monotonic() < kill_at + 5:
-        if time.monotonic() >= kill_at:
-            _signal(family, signal.SIGKILL)
+    while tree and time.monotonic() < kill_at + 5:
         time.sleep(pause := min(pause * 2, 0.1))
+        tree = _living(sessions)
+        if time.monotonic() >= kill_at:
+            for process in tree:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
 
 
-def _is_inhabited(sessions: set[int]) -> bool:
-    """A quick look, since most commands leave nothing behind."""
-    if _HAS_PROC:
-        return any(_session_of(pid) in sessions for pid in _pids())
-    for leader in sessions:
-        with contextlib.suppress(OSError):
-            os.killpg(leader, 0)
-            return True
-    return False
+def _living(sessions: set[int]) -> list[Process]:
+    """The tree, less its zombies. A session that a member began is added to `sessions`."""
+    import psutil
 
-
-def _members(sessions: set[int]) -> set[int]:
-    """The living members. A session that one of them began is added to `sessions`."""
-    table, family = list(_processes()), set[int]()
-    while found := [
-        (pid, session)
-        for pid, parent, session in table
-        if pid not in family and (session in sessions or parent in family)
-    ]:
-        family.update(pid for pid, _ in found)
-        sessions.update(session for pid, session in found if session == pid)
-    return family
-
-
-def _processes() -> Iterator[tuple[int, int, int | None]]:
-    """Each living process, with its parent and its session."""
-    if _HAS_PROC:
-        for pid in _pids():
-            with contextlib.suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
-                state, parent, _, session = file.read().rpartition(b")")[2].split()[:4]
-                if state != b"Z":
-                    yield pid, int(parent), int(session)
-        return
-    import subprocess
-
-    command = ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "stat="]
-    for line in subprocess.run(command, capture_output=True).stdout.splitlines():
-        number, parent, state = line.split()
-        if not state.startswith(b"Z"):
-            yield int(number), int(parent), _session_of(int(number))
-
-
-def _pids() -> list[int]:
-    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    members, living = set[psutil.Process](), []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            if _session_of(pid) in sessions and (process := psutil.Process(pid)) not in members:
+                members.update([process, *process.children(recursive=True)])
+    if begun := {each.pid for each in members if _session_of(each.pid) == each.pid} - sessions:
+        sessions |= begun
+        return _living(sessions)
+    for process in members:
+        with contextlib.suppress(psutil.Error):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                living.append(process)
+    return sorted(living, key=lambda process: process.pid)
 
 
 def _session_of(pid: int) -> int | None:
+    """Windows has no sessions, so there each process stands for its own."""
     try:
-        return os.getsid(pid)
+        return os.getsid(pid) if os.name == "posix" else pid
     except OSError:
         return None
-
-
-def _signal(family: set[int], number: int) -> None:
-    for pid in sorted(family):
-        with contextlib.suppress(OSError):
-            os.kill(pid, number)
-
-
-def _keep_watch() -> None:
-    """Each line of input lists the worker's children and folders. It ends when the worker does."""
-    last = "[]"
-    for line in sys.stdin:
-        if line.endswith("\n"):
-            last = line
-    charges = json.loads(last)
-    if charges:
-        import shutil
-
-        end([each for each in charges if isinstance(each, int)], _WARDEN_GRACE)
-        for folder in (each for each in charges if isinstance(each, str)):
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    _keep_watch()

@@ -1,10 +1,15 @@
-"""Keeps the warden, one for each process, told of what to clear away if we are killed."""
+"""Clears away a process's children and temporary folders if it is killed outright.
+
+The reaper is this file, run as a second process. Each line of its input lists what there is to
+clear away, and the input ends when the first process does.
+"""
 
 from __future__ import annotations
 
 import atexit
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,25 +18,27 @@ from collections.abc import Iterator
 
 from agentpost.worker import process_tree
 
+_GRACE = 2.0
 
-class _Warden:
+
+class _Reaper:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._charges: list[int | str] = []
+        self._guarded: list[int | str] = []
         self._process: subprocess.Popen[bytes] | None = None
-        atexit.register(self._dismiss)
+        atexit.register(self._close)
 
     def tell(self, *, add: int | str | None = None, drop: int | str | None = None) -> None:
         with self._lock:
             if add is not None:
-                self._charges.append(add)
+                self._guarded.append(add)
             if drop is not None:
-                self._charges.remove(drop)
-            with contextlib.suppress(OSError):  # Work can go on without a warden.
+                self._guarded.remove(drop)
+            with contextlib.suppress(OSError):  # Work can go on without a reaper.
                 if self._process is None or self._process.poll() is not None:
-                    self._dismiss()
+                    self._close()
                     self._process = subprocess.Popen(
-                        [sys.executable, "-I", "-S", process_tree.__file__],
+                        [sys.executable, "-P", "-m", __name__],
                         stdin=subprocess.PIPE,
                         stdout=subprocess.DEVNULL,
                         stderr=subprocess.DEVNULL,
@@ -39,31 +46,31 @@ class _Warden:
                         start_new_session=True,
                     )
                 assert self._process.stdin
-                self._process.stdin.write(json.dumps(self._charges).encode() + b"\n")
+                self._process.stdin.write(json.dumps(self._guarded).encode() + b"\n")
                 self._process.stdin.flush()
 
-    def _dismiss(self) -> None:
+    def _close(self) -> None:
         if self._process is not None:
             self._process.communicate()
             self._process = None
 
 
-_warden = _Warden()
+_reaper = _Reaper()
 
 
 def prepare() -> None:
-    """Start the warden ahead of a child, so that the child is hardly ever without one."""
-    _warden.tell()
+    """Start the reaper ahead of a child, so that the child is hardly ever without one."""
+    _reaper.tell()
 
 
 @contextlib.contextmanager
-def guarding(charge: int | str) -> Iterator[None]:
-    """If we die in the block, the family of this pid is ended, or this folder deleted."""
-    _warden.tell(add=charge)
+def guarding(pid_or_folder: int | str) -> Iterator[None]:
+    """If we die in the block, the process tree of this pid is ended, or this folder deleted."""
+    _reaper.tell(add=pid_or_folder)
     try:
         yield
     finally:
-        _warden.tell(drop=charge)
+        _reaper.tell(drop=pid_or_folder)
 
 
 @contextlib.contextmanager
@@ -72,3 +79,18 @@ def private_folder(prefix: str) -> Iterator[str]:
     folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
     with guarding(folder.name), folder:
         yield folder.name
+
+
+def _reap() -> None:
+    last = "[]"
+    for line in sys.stdin:
+        if line.endswith("\n"):
+            last = line
+    if guarded := json.loads(last):
+        process_tree.end([each for each in guarded if isinstance(each, int)], _GRACE)
+        for folder in (each for each in guarded if isinstance(each, str)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _reap()
