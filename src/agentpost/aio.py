@@ -97,16 +97,16 @@ class Claim(ClaimBase):
 
     async def __aenter__(self) -> Self:
         try:
-            await to_the_end(self._work.keep)
+            await to_the_end(self._state.begin)
         except BaseException as error:
-            await to_the_end(functools.partial(self._work.settle, error))
+            await to_the_end(functools.partial(self._state.settle, error))
             raise
-        self._work.enter()
+        self._state.enter()
         return self
 
     async def __aexit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
-        self._work.leave()
-        await to_the_end(lambda: self._work.settle(error))
+        self._state.leave()
+        await to_the_end(lambda: self._state.settle(error))
 
 
 class Agent:

@@ -83,7 +83,7 @@ class Agent:
     ) -> list[Claim]:
         """Claim up to `limit` messages, waiting for the first. Empty if none came."""
         length = None if lease is None else seconds(lease)
-        if longest := seconds(wait):
+        if wait != 0 and (longest := seconds(wait)):
             inbox = self._desk.wait(claims.receive, longest, limit, length)
         else:
             inbox = self._desk.call(claims.receive, limit, length)

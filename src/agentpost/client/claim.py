@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from agentpost.client import drafts
 from agentpost.client.lease import LeaseKeeper
@@ -17,17 +17,17 @@ from agentpost.office.values.units import Duration, seconds
 from agentpost.value import replace
 
 
-class Handle:
+class ClaimState:
     """What a claim holds besides its message: its desk, and how far its work has come."""
 
-    def __init__(self, desk: Desk, mail: Claimed) -> None:
-        self.desk, self.mail = desk, mail
-        self.ended = False
-        self._taken = time.monotonic()
-        self._keeper: LeaseKeeper | None = None
-        self._outer: str | None = None
+    ended = False
+    _keeper: LeaseKeeper | None = None
+    _outer: str | None = None
 
-    def keep(self) -> None:
+    def __init__(self, desk: Desk, mail: Claimed) -> None:
+        self.desk, self.mail, self._taken = desk, mail, time.monotonic()
+
+    def begin(self) -> None:
         """Begin the work. A claim that has waited its turn in a batch is renewed first."""
         if time.monotonic() - self._taken > self.mail.lease / 3:
             self.desk.call(claims.extend, self.mail.claim)
@@ -59,21 +59,21 @@ class Handle:
 
 
 class ClaimBase(Claimed):
-    """A claimed message with its handle, which is no field of the value."""
+    """A claimed message with its state, which is no field of the value."""
 
-    __slots__ = ("_handle",)
+    __slots__ = ("_state",)
+
+    if TYPE_CHECKING:  # A plain annotation would make it a field.
+
+        @property
+        def _state(self) -> ClaimState: ...
 
     @classmethod
     def _of(cls, desk: Desk, mail: Claimed) -> Self:
         claim = object.__new__(cls)
         object.__setattr__(claim, "__dict__", vars(mail))
-        object.__setattr__(claim, "_handle", Handle(desk, mail))
+        object.__setattr__(claim, "_state", ClaimState(desk, mail))
         return claim
-
-    @property
-    def _work(self) -> Handle:
-        handle: Handle = self._handle  # type: ignore[attr-defined]
-        return handle
 
     def __copy__(self) -> Self:
         return self
@@ -83,12 +83,12 @@ class ClaimBase(Claimed):
 
         twin = object.__new__(type(self))
         object.__setattr__(twin, "__dict__", deepcopy(vars(self), memo))
-        object.__setattr__(twin, "_handle", self._work)
+        object.__setattr__(twin, "_state", self._state)
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A connection cannot go to another process, so only the fields do.
-        return replace, (self._work.mail,)
+        return replace, (self._state.mail,)
 
 
 class Claim(ClaimBase):
@@ -110,47 +110,47 @@ class Claim(ClaimBase):
         key: str | None = None,
     ) -> Sent:
         """Answer and finish, in one step. With `failed`, the answer is a task's bad result."""
-        desk = self._work.desk
+        desk = self._state.desk
         files = drafts.files(desk, attach)
         sent = desk.call(replies.reply, self.claim, body, subject, data, files, failed, to_all, key)
-        self._work.ended = True
+        self._state.ended = True
         return sent
 
     def done(self) -> None:
         """Finish without an answer."""
-        self._work.desk.call(claims.done, (self.claim,))
-        self._work.ended = True
+        self._state.desk.call(claims.done, (self.claim,))
+        self._state.ended = True
 
     def fail(self, reason: str = "", *, outage: bool = False) -> Delivery:
         """Give up this attempt. It comes again after a pause; an `outage` uses no attempt."""
-        delivery = self._work.desk.call(claims.fail, self.claim, _words(reason), bool(outage))
-        self._work.ended = True
+        delivery = self._state.desk.call(claims.fail, self.claim, _words(reason), bool(outage))
+        self._state.ended = True
         return delivery
 
     def extend(self, lease: Duration | None = None) -> None:
         """Start the lease afresh, by default for as long as before."""
-        self._work.desk.call(claims.extend, self.claim, None if lease is None else seconds(lease))
+        self._state.desk.call(claims.extend, self.claim, None if lease is None else seconds(lease))
 
     def accept(self) -> None:
         """Take a task on: the claim lasts until its deadline."""
-        self._work.desk.call(replies.accept, self.claim)
+        self._state.desk.call(replies.accept, self.claim)
 
     def progress(self, note: str) -> None:
         """Say how the work goes, and renew the lease. It wakes no one, and uses no turn."""
-        self._work.desk.call(replies.progress, self.claim, note)
+        self._state.desk.call(replies.progress, self.claim, note)
 
     def attachment(self, name: str) -> bytes:
         """The content of one of its attachments."""
-        return self._work.desk.call(status.attachment, self.id, name)
+        return self._state.desk.call(status.attachment, self.id, name)
 
     def __enter__(self) -> Self:
-        self._work.keep()
-        self._work.enter()
+        self._state.begin()
+        self._state.enter()
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self._work.leave()
-        self._work.settle(error)
+        self._state.leave()
+        self._state.settle(error)
 
 
 def _words(reason: object) -> str:

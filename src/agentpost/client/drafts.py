@@ -45,16 +45,18 @@ class SendOptions(AskOptions, total=False):
 
 def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions]) -> Draft:
     """Unless one is named, the cause is the claim being handled, which `run` passes on."""
-    fields: dict[str, Any] = {**options}
-    if unknown := fields.keys() - SendOptions.__optional_keys__:
-        raise TypeError(f"unknown option: {', '.join(sorted(unknown))}")
-    for name in ("delay", "expires", "deadline"):
-        if fields.get(name) is not None:
-            fields[name] = seconds(fields[name])
-    if "attach" in fields:
-        fields["files"] = files(desk, fields.pop("attach"))
-    if not fields.get("cause"):
-        fields["cause"] = handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
+    fields: Any = options  # It is this call's own, so it may be changed.
+    if options:
+        if unknown := options.keys() - SendOptions.__optional_keys__:
+            raise TypeError(f"unknown option: {', '.join(sorted(unknown))}")
+        for name in ("delay", "expires", "deadline"):
+            if fields.get(name) is not None:
+                fields[name] = seconds(fields[name])
+        if "attach" in fields:
+            fields["files"] = files(desk, fields.pop("attach"))
+    fields["cause"] = (
+        fields.get("cause") or handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
+    )
     return Draft(to=recipients(to), body=body, **fields)
 
 
