@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
+from agentpost.errors import Error
 from agentpost.office.agents import directory
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
@@ -34,9 +36,15 @@ def mcp(parser: Parser) -> Run:
 
         # The SDK reads standard input in a thread that KeyboardInterrupt would wait for.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        asyncio.run(serve_stdio(desk))
+        asyncio.run(serve_stdio(desk, _exit))
 
     return run
+
+
+def _exit(error: Error) -> None:
+    """An ordinary exit would wait for the thread in which the SDK reads standard input."""
+    output.error(error, as_json=False)
+    os._exit(1)
 
 
 def _agents_desk(arguments: Arguments) -> Desk:

@@ -5,35 +5,44 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
+from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import claims
 
 
 class LeaseKeeper:
-    """Renews a lease three times in each of its lengths, until `stop`.
+    """Renews a lease four times in each of its lengths, until `stop`.
 
-    `on_lost` is called, in the keeper's thread, if the claim turns out to be over.
+    A `fixed` lease is set back to its length each time, though `accept` may have made it long.
+    `on_lost` is called, in the keeper's thread, if the claim turns out to be over or out of reach.
     """
 
     def __init__(
-        self, desk: Desk, claim: str, lease: float, on_lost: Callable[[Error], None] | None = None
+        self,
+        desk: Desk,
+        claim: str,
+        lease: float,
+        *,
+        fixed: bool = False,
+        on_lost: Callable[[Error], None] = lambda _: None,
     ) -> None:
-        self._desk, self._claim, self._lease, self._on_lost = desk, claim, lease, on_lost
+        self._desk, self._claim, self._lease = desk, claim, lease
+        self._length, self._on_lost = lease if fixed else None, on_lost
         self._stopped = threading.Event()
-        threading.Thread(target=self._keep, name=f"lease {claim}", daemon=True).start()
+        threading.Thread(target=self._renew, name=f"lease {claim}", daemon=True).start()
 
     def stop(self) -> None:
         """Renew it no more."""
         self._stopped.set()
 
-    def _keep(self) -> None:
-        while not self._stopped.wait(self._lease / 3):
+    def _renew(self) -> None:
+        while not self._stopped.wait(self._lease / 4):
             try:
-                self._lease = self._desk.call(claims.extend, self._claim)
-            except Unavailable:
-                continue
+                self._lease = self._desk.call(claims.extend, self._claim, self._length)
             except Error as error:
-                if self._on_lost and not self._stopped.is_set():
+                if isinstance(error, Unavailable) and not needs_restart(error):
+                    continue
+                if not self._stopped.is_set():
                     self._on_lost(error)
                 return

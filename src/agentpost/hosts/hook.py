@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from agentpost.client.address import open_desk
+from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, NotFound, Unavailable
 from agentpost.hosts import prompt
 from agentpost.hosts.catalogue import host_of
@@ -85,7 +86,9 @@ class Session:
                         time.sleep(_SETTLE)
                         if notice := self._announce():
                             return notice
-                except Unavailable:
+                except Unavailable as error:
+                    if needs_restart(error):
+                        raise
                     time.sleep(_LOOK)
             return ""
         finally:

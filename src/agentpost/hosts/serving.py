@@ -6,34 +6,41 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from agentpost.client.failures import needs_restart
 from agentpost.errors import Error
 from agentpost.hosts.catalogue import HOSTS
 from agentpost.hosts.connection import Connection, connections
 from agentpost.hosts.waker import Options, Waker
 from agentpost.office.values import names
 
-_LOOK = 2.0
+_POLL = 2.0
 _RETRY = 30.0
 
 
-class _Shift:
+class _WakerThread:
     """One waker, in a thread."""
 
-    def __init__(self, connection: Connection, options: Options) -> None:
+    def __init__(
+        self, connection: Connection, options: Options, on_fatal: Callable[[Error], None]
+    ) -> None:
         self.connection, self.waker = connection, Waker(connection, options)
         self.error: Exception | None = None
         self.began = time.monotonic()
-        self.thread = threading.Thread(target=self._run, args=(options,), name=connection.agent)
+        self.thread = threading.Thread(
+            target=self._run, args=(options, on_fatal), name=connection.agent
+        )
         self.thread.start()
 
-    def _run(self, options: Options) -> None:
+    def _run(self, options: Options, on_fatal: Callable[[Error], None]) -> None:
         try:
             self.waker.run()
         except (Error, OSError) as error:
             self.error = error
-            if not options.once:
+            if isinstance(error, Error) and needs_restart(error):
+                on_fatal(error)
+            elif not options.once:
                 options.on_trouble(f"{self.connection.agent} cannot be served for now: {error}")
 
 
@@ -42,8 +49,9 @@ class Wakers:
 
     def __init__(self, url: str, options: Options, agent: str | None = None) -> None:
         self._url, self._options, self._agent = url, options, agent
-        self._shifts: dict[str, _Shift] = {}
+        self._running: dict[str, _WakerThread] = {}
         self._stopping = False
+        self._fatal: Error | None = None
 
     def connected(self) -> list[Connection]:
         """The connections that are to be served."""
@@ -52,15 +60,15 @@ class Wakers:
         return [each for each in found if wanted in (None, names.fold(each.agent))]
 
     def run(self) -> None:
-        """Serves until `stop`, or with `once` until no mail is due."""
-        looked, trouble = None, ""
+        """Serves until `stop`, or with `once` until no mail is due. Raises what needs a restart."""
+        polled, trouble = None, ""
         try:
             while not self._stopping:
-                if self._options.once and looked is not None:
-                    if not any(shift.thread.is_alive() for shift in self._shifts.values()):
+                if self._options.once and polled is not None:
+                    if not any(each.thread.is_alive() for each in self._running.values()):
                         break
-                elif looked is None or time.monotonic() - looked >= _LOOK:
-                    looked = time.monotonic()
+                elif polled is None or time.monotonic() - polled >= _POLL:
+                    polled = time.monotonic()
                     try:
                         self._follow({each.state: each for each in self.connected()})
                     except Error as error:
@@ -68,8 +76,10 @@ class Wakers:
                             self._options.on_trouble(trouble)
                 time.sleep(0.2)  # Not an event, which a signal handler could not safely set.
         finally:
-            errors = [shift.error for shift in self._shifts.values() if shift.error]
-            self._end(list(self._shifts))
+            errors = [each.error for each in self._running.values() if each.error]
+            self._end(list(self._running))
+        if self._fatal:
+            raise self._fatal
         if errors and self._options.once:
             raise errors[0]
 
@@ -77,27 +87,31 @@ class Wakers:
         """Makes `run` return. Safe from any thread, and from a signal handler."""
         self._stopping = True
 
+    def _give_up(self, error: Error) -> None:
+        self._fatal = error
+        self.stop()
+
     def _follow(self, wanted: dict[str, Connection]) -> None:
         self._end(
             [
                 state
-                for state, shift in self._shifts.items()
-                if wanted.get(state) != shift.connection
-                or (not shift.thread.is_alive() and time.monotonic() - shift.began > _RETRY)
+                for state, each in self._running.items()
+                if wanted.get(state) != each.connection
+                or (not each.thread.is_alive() and time.monotonic() - each.began > _RETRY)
             ]
         )
         for state, connection in wanted.items():
-            if state not in self._shifts:
+            if state not in self._running:
                 if not self._options.once:
                     where = f"{HOSTS[connection.host].title} in {connection.folder}"
                     self._options.on_trouble(f"Mail for {connection.agent} wakes {where}.")
-                self._shifts[state] = _Shift(connection, self._options)
+                self._running[state] = _WakerThread(connection, self._options, self._give_up)
 
     def _end(self, states: list[str]) -> None:
         for state in states:
-            self._shifts[state].waker.stop()
+            self._running[state].waker.stop()
         for state in states:
-            self._shifts.pop(state).thread.join()
+            self._running.pop(state).thread.join()
 
 
 @contextlib.contextmanager
@@ -109,7 +123,14 @@ def serving(url: str) -> Iterator[None]:
         on_trouble=log.warning,
     )
     wakers = Wakers(url, options)
-    thread = threading.Thread(target=wakers.run, name="wakers")
+
+    def run() -> None:
+        try:
+            wakers.run()
+        except Error as error:
+            log.error("No host is woken any more: %s", error)
+
+    thread = threading.Thread(target=run, name="wakers")
     thread.start()
     try:
         yield

@@ -56,11 +56,14 @@ _HINTS = {
     "unknown_message": "Check the id. You see only mail that you sent or got.",
 }
 _REMEMBERED = 100
+_TIME_TO_ANSWER = 0.5
 
 
-def build(desk_for: Callable[[Context], Desk]) -> Server[Any]:
+def build(
+    desk_for: Callable[[Context], Desk], on_error: Callable[[Error], None] = lambda _: None
+) -> Server[Any]:
     """A server whose every call runs on the desk that `desk_for` gives, as that desk's agent."""
-    calls = _Calls(desk_for)
+    calls = _Calls(desk_for, on_error)
     listed = types.ListToolsResult(tools=list(map(_describe, _ALL)))
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
@@ -79,9 +82,17 @@ def build(desk_for: Callable[[Context], Desk]) -> Server[Any]:
     return server
 
 
-async def serve_stdio(desk: Desk) -> None:
-    """Serve one agent until standard input closes."""
-    server = build(lambda _: desk)
+async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
+    """Serve one agent until standard input closes.
+
+    `on_fatal` gets an error that needs a restart, a moment after the model has been given it.
+    """
+
+    def on_error(error: Error) -> None:
+        if failures.needs_restart(error):
+            asyncio.get_running_loop().call_later(_TIME_TO_ANSWER, on_fatal, error)
+
+    server = build(lambda _: desk, on_error)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -102,8 +113,10 @@ def _describe(tool: type[Tool]) -> types.Tool:
 class _Calls:
     """Runs calls, and remembers the latest, since a cancellation can cross with the result."""
 
-    def __init__(self, desk_for: Callable[[Context], Desk]) -> None:
-        self._desk_for = desk_for
+    def __init__(
+        self, desk_for: Callable[[Context], Desk], on_error: Callable[[Error], None]
+    ) -> None:
+        self._desk_for, self._on_error = desk_for, on_error
         self._answered: dict[str, Call] = {}
 
     async def run(self, context: Context, asked: types.CallToolRequestParams) -> Any:
@@ -116,6 +129,7 @@ class _Calls:
             call = Call(self._desk_for(context), over_http=context.request is not None)
             result = await _run(TOOLS[asked.name].parse(asked.arguments or {}), call)
         except Error as error:
+            self._on_error(error)
             return _text({"error": _explain(error)}, is_error=True)
         # Over HTTP, different clients use the same ids.
         if call.undo and context.request is None:

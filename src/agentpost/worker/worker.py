@@ -10,6 +10,8 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from agentpost.client.failures import needs_restart
+from agentpost.client.lease import LeaseKeeper
 from agentpost.errors import Error, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.protocol import Desk
@@ -29,8 +31,8 @@ LEASE = 20.0
 
 _WAIT = 50.0
 _LONGEST_PAUSE = 5.0
-_SPELL = 4
-"""After more outages in a row, a backlog is no longer thrown at whatever is down at full speed."""
+_OUTAGES_IN_A_ROW = 4
+"""After more than these, a backlog is no longer thrown at whatever is down at full speed."""
 
 
 class Worker:
@@ -62,24 +64,28 @@ class Worker:
         self._trouble = ""
         self._has_failed = True
         self._outages = 0
+        self._fatal: Error | None = None
 
     def run(self) -> None:
         """Work until `stop` or Ctrl-C, then give unfinished mail back.
 
-        A post office that cannot be used at the start is an error. Later, it is waited for.
+        A post office that cannot be used at the start is an error. Later, it is waited for,
+        unless it has been replaced or upgraded past this release.
         """
         self._desk.call(presence.listen, self._id, self._slots)
         ended = threading.Event()
-        renewer = threading.Thread(target=self._renew, args=(ended,), name="leases", daemon=True)
-        renewer.start()
+        heartbeat = threading.Thread(target=self._stay_listed, args=(ended,), daemon=True)
+        heartbeat.start()
         try:
             # Only an async wait can be called off from outside without stranding a claim.
             asyncio.run(self._serve())
         finally:
             ended.set()
-            renewer.join()
+            heartbeat.join()
             with contextlib.suppress(Error):
                 self._desk.call(presence.leave, self._id)
+        if self._fatal:
+            raise self._fatal
 
     def stop(self) -> None:
         """Make `run` return. It may be called from any thread, and from a signal handler."""
@@ -107,7 +113,7 @@ class Worker:
             for job in [job for job in jobs if job.done()]:
                 jobs.remove(job)
                 job.result()
-            down = self._outages > _SPELL
+            down = self._outages > _OUTAGES_IN_A_ROW
             if down and not self._once:
                 await asyncio.sleep(_LONGEST_PAUSE)
             # To the deadlock rule a waiter is a free reader, so a full worker must not wait.
@@ -125,13 +131,13 @@ class Worker:
     async def _next(self) -> Inbox:
         pauses = _pauses()
         while True:
-            # A failure may have opened the breaker. A look that does not wait says so at once.
+            # A failure may have opened the breaker. A call that does not wait says so at once.
             seconds = 0 if self._once or self._has_failed or self._trouble else _WAIT
             self._has_failed = False
             try:
                 inbox = await self._source(seconds, self._lease)
             except Unavailable as error:
-                if self._once:
+                if self._once or needs_restart(error):
                     raise
                 self._note_outage(error)
                 await asyncio.sleep(next(pauses))
@@ -153,6 +159,13 @@ class Worker:
 
     def _work(self, mail: Claimed, stop: threading.Event) -> None:
         began = time.monotonic()
+        keeper = LeaseKeeper(
+            self._desk,
+            mail.claim,
+            self._lease,
+            fixed=True,
+            on_lost=lambda error: self._on_lost(error, stop),
+        )
         try:
             try:
                 result = self._handler(mail, stop)
@@ -165,6 +178,7 @@ class Worker:
             cut_short = self._stopping and result.kind != "answer"
             ending, detail = self._settle(mail, None if cut_short else result)
         finally:
+            keeper.stop()
             del self._in_hand[mail.claim]
         self._has_failed |= ending in ("failed", "dead")
         self._outages = self._outages + 1 if ending == "outage" else 0
@@ -178,6 +192,8 @@ class Worker:
             try:
                 return results.settle(self._desk, mail, result)
             except Unavailable as error:
+                if self._gives_up(error):
+                    return "lost", error.message
                 if last_try:
                     return "lost", f"{error.message} It comes again when its lease runs out."
                 self._note_outage(error)
@@ -185,22 +201,24 @@ class Worker:
                 while time.monotonic() < until and not self._stopping:
                     time.sleep(0.05)
 
-    def _renew(self, ended: threading.Event) -> None:
-        listened = time.monotonic()
-        while not ended.wait(min(self._lease, LEASE) / 4):
-            for claim, stop in list(self._in_hand.items()):
-                try:
-                    # The length is named, since a handler's `accept` would have made it long.
-                    self._desk.call(claims.extend, claim, self._lease)
-                except Unavailable:
-                    break
-                except Error as error:
-                    if not results.is_finished(error):
-                        stop.set()
-            if time.monotonic() - listened > presence.LIFETIME / 4:
-                with contextlib.suppress(Error):
-                    self._desk.call(presence.listen, self._id, self._slots)
-                    listened = time.monotonic()
+    def _on_lost(self, error: Error, stop: threading.Event) -> None:
+        if not self._gives_up(error) and not results.is_finished(error):
+            stop.set()
+
+    def _stay_listed(self, ended: threading.Event) -> None:
+        """A worker with no free slot is not waiting for mail, but it still listens."""
+        while not ended.wait(presence.LIFETIME / 4):
+            try:
+                self._desk.call(presence.listen, self._id, self._slots)
+            except Error as error:
+                self._gives_up(error)
+
+    def _gives_up(self, error: Error) -> bool:
+        """If only a new process can get past `error`, stop all work, and have `run` raise it."""
+        if needs_restart(error):
+            self._fatal = error
+            self.stop()
+        return needs_restart(error)
 
 
 def _pauses() -> Iterator[float]:
