@@ -1,19 +1,19 @@
-"""One request and its response, on the standard library: httpx would double a command's time."""
+"""One request and its response. Only asyncio gets httpx: it would double a command's time."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import io
 import os
 import ssl
 from collections import deque
-from http.client import HTTPConnection, HTTPMessage, HTTPResponse, HTTPSConnection
-from typing import Any, NamedTuple, cast
+from collections.abc import Mapping
+from http.client import HTTPConnection, HTTPMessage, HTTPSConnection
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from agentpost.errors import Invalid
-from agentpost.remote.keepalive import keep_alive
+from agentpost.remote import keepalive
 
 _CONNECT_TIME = 5.0
 _MOST_IDLE = 16
@@ -32,7 +32,7 @@ class Response(NamedTuple):
     """A whole response."""
 
     status: int
-    headers: HTTPMessage
+    headers: HTTPMessage | Mapping[str, str]
     body: bytes
 
 
@@ -58,9 +58,9 @@ class Transport:
                 code="invalid_url",
             ) from None
         self._root = quote(parts.path.rstrip("/"), safe="/%", errors="replace")
-        self._authority = f"[{self._host}]" if ":" in self._host else self._host
-        self._authority += f":{parts.port}" if parts.port else ""
-        self.location = f"{parts.scheme}://{self._authority}{self._root}"
+        authority = f"[{self._host}]" if ":" in self._host else self._host
+        authority += f":{parts.port}" if parts.port else ""
+        self.location = f"{parts.scheme}://{authority}{self._root}"
         """The URL without a user, password or query."""
         self.reached = False
         """Whether a connection was ever made."""
@@ -77,7 +77,8 @@ class Transport:
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):
                 method, path, headers, body = request
                 connection.request(method, self._root + path, body, headers)
-            response = _whole(connection.getresponse())
+            with connection.getresponse() as got:
+                response = Response(got.status, got.headers, got.read())
         except BaseException:
             connection.close()
             raise
@@ -90,31 +91,30 @@ class Transport:
 
     async def exchange_async(self, request: Request, timeout: float) -> Response:
         """Send on a connection of its own, since one cannot be shared between event loops."""
-        import asyncio
+        import httpx
 
+        async def trace(step: str, details: object) -> None:
+            self.reached |= step.startswith("http11.")
+
+        times = httpx.Timeout(timeout, connect=_CONNECT_TIME).as_dict()
+        # A bare transport follows no redirect, and takes no proxy from the environment.
+        sender = httpx.AsyncHTTPTransport(verify=self._tls, socket_options=keepalive.OPTIONS)
         try:
-            async with asyncio.timeout(_CONNECT_TIME):
-                context = self._tls if self._secure else None
-                reader, writer = await asyncio.open_connection(self._host, self._port, ssl=context)
-        except OSError as error:
-            raise NotConnected from error
-        self.reached = True
-        keep_alive(writer.get_extra_info("socket"))
-        own = {"Host": self._authority, "Connection": "close", "Content-Length": len(request.body)}
-        head = "".join(f"{name}: {value}\r\n" for name, value in (own | request.headers).items())
-        received = io.BytesIO()
-        try:
-            line = f"{request.method} {self._root}{request.path} HTTP/1.1\r\n"
-            writer.write(f"{line}{head}\r\n".encode() + request.body)
-            while True:
-                async with asyncio.timeout(timeout):
-                    if not received.write(await reader.read(2**20)):
-                        break
-        finally:
-            writer.transport.abort()
-        response = HTTPResponse(cast(Any, _Received(received)))
-        response.begin()
-        return _whole(response)
+            async with sender:
+                response = await sender.handle_async_request(
+                    httpx.Request(
+                        request.method,
+                        self.location + request.path,
+                        headers=request.headers,
+                        content=request.body,
+                        extensions={"timeout": times, "trace": trace},
+                    )
+                )
+                return Response(response.status_code, response.headers, await response.aread())
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
+            raise NotConnected from _system_error(error)
+        except httpx.RequestError as error:
+            raise _system_error(error) from None
 
     def close(self) -> None:
         """Close the idle connections. In a forked child, that leaves the parent's copies open."""
@@ -146,7 +146,7 @@ class Transport:
             connection.close()
             raise NotConnected from error
         self.reached = True
-        keep_alive(connection.sock)
+        keepalive.keep_alive(connection.sock)
         return connection
 
 
@@ -160,17 +160,11 @@ def _is_open(connection: HTTPConnection) -> bool:
     return False
 
 
-def _whole(response: HTTPResponse) -> Response:
-    with response:
-        return Response(response.status, response.headers, response.read())
-
-
-class _Received:
-    """Poses as a socket, so that the standard library parses what asyncio has read."""
-
-    def __init__(self, content: io.BytesIO) -> None:
-        self._content = content
-
-    def makefile(self, mode: str) -> io.BytesIO:
-        self._content.seek(0)
-        return self._content
+def _system_error(error: BaseException | None) -> OSError:
+    """The error that a socket would have raised, from under httpx's wrappers."""
+    while error is not None:
+        if isinstance(error, TimeoutError) or (isinstance(error, OSError) and error.errno):
+            return error
+        several = error.exceptions if isinstance(error, ExceptionGroup) else [None]
+        error = several[0] or error.__cause__ or error.__context__
+    return ConnectionError()
