@@ -5,12 +5,12 @@ The routes are read from the doors themselves, so a new one is tried without bei
 
 import asyncio
 import contextlib
-import dataclasses
 import json
 import re
 from typing import get_args
 from urllib.parse import urlsplit
 
+import msgspec
 import pytest
 from starlette.routing import Route
 
@@ -186,8 +186,8 @@ class Scene:
         }
         if "conversation" in name:
             aims["id"] = "talk"
-        fields = dataclasses.fields(form.type)
-        required = {f.name for f in fields if f.default is dataclasses.MISSING}
+        fields = msgspec.structs.fields(form.type)
+        required = {f.name for f in fields if f.required}
         assert required <= aims.keys(), f"Give {name}'s {required - aims.keys()} a value above."
         at_once = {"wait": 0} if any(f.name == "wait" for f in fields) else {}
         for chosen in (required | {"to"}, aims.keys() - {"max_turns"} | required):
@@ -267,8 +267,8 @@ def test_no_odd_value_in_any_field_breaks_an_operation(scene, caplog):
     for name in catalogue.reachable():
         form = catalogue.form(name)
         *_, aimed = scene._fields(name, form, scene.ids[0])
-        for field in (f for f in dataclasses.fields(form.type) if f.name != "wait"):
-            for odd in next((v for kind, v in ODD.items() if kind in str(field.type)), ()):
+        for field in (f for f in msgspec.structs.fields(form.type) if f.name != "wait"):
+            for odd in (v for kind in ODD if kind in str(field.type) for v in ODD[kind]):
                 body = json.dumps(aimed | {field.name: odd})
                 response = scene.api.operator.post(
                     f"/internal/{name}", content=body, headers=headers

@@ -13,7 +13,7 @@ from agentpost.office.values.model import Draft, Sent
 from agentpost.value import replace
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def a2a_send(
     tx: Transaction, agent: str, draft: Draft, task: str, context: str, waits: bool
 ) -> Record:
@@ -38,7 +38,7 @@ def a2a_send(
     return tasks.a2a_task(tx, agent, ids.show(number))
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
     """Withdraw a task's open mail. A claim on it becomes stale, which stops a worker."""
     steps = tasks.steps_of(tx, agent, id)
@@ -55,7 +55,7 @@ def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
     return tasks.a2a_task(tx, agent, id)
 
 
-@operation("write")
+@operation("write", access="agent")
 def a2a_collect(tx: Transaction, answered: tuple[str, ...], awaited: tuple[str, ...]) -> None:
     """Finish the answers that the client is given, and keep awaited ones from its other readers."""
     for request in answered:

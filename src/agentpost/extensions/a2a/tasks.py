@@ -120,27 +120,34 @@ class Page(Value):
     cursor: tuple[int, int] | None
 
 
-@operation("read")
+@operation("read", access="agent")
+def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
+    """An agent's name as it was registered, and what it is for."""
+    found = tx.agent(agent)
+    return found.name, found.about
+
+
+@operation("read", access="agent")
 def a2a_task(tx: Transaction, agent: str, id: str) -> Record:
     """One of the tasks that the caller gave this agent."""
     return record(tx, steps_of(tx, agent, id))
 
 
-@operation("read", waits="events")
+@operation("read", access="agent", waits="events")
 def a2a_change(tx: Transaction, agent: str, id: str, mark: int) -> News:
     """The task, once it differs from the record with this mark."""
     steps = steps_of(tx, agent, id)
     return News(task=None if _mark(steps) == mark else record(tx, steps))
 
 
-@operation("read", waits="news")
+@operation("read", access="agent", waits="news")
 def a2a_result(tx: Transaction, agent: str, id: str) -> News:
     """The task, once it has ended or needs the client. Only the client's own bell wakes this."""
     steps = steps_of(tx, agent, id)
     return News(task=None if phase_of(steps) in OPEN else record(tx, steps))
 
 
-@operation("read")
+@operation("read", access="agent")
 def a2a_tasks(
     tx: Transaction,
     agent: str,

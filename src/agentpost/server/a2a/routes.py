@@ -19,8 +19,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
-from agentpost.office.engine.operation import operation
-from agentpost.office.engine.transaction import Transaction
+from agentpost.extensions.a2a.tasks import a2a_agent
 from agentpost.server.a2a.card import card
 from agentpost.server.a2a.following import Counter
 from agentpost.server.a2a.handler import Handler
@@ -50,13 +49,6 @@ async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
         ],
         redirect_slashes=False,
     )
-
-
-@operation("read")
-def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
-    """An agent's name as it was registered, and what it is for."""
-    found = tx.agent(agent)
-    return found.name, found.about
 
 
 async def _refusal(request: Request) -> A2AError | None:

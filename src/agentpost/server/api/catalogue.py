@@ -8,8 +8,9 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from agentpost import extensions, office
+from agentpost import office
 from agentpost.client.asking import PATIENCE
+from agentpost.extensions import bridge
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.server.api.fields import Form
 
@@ -21,17 +22,22 @@ PROMISED = {
 }
 """The routes under /v1, which must keep working for ever. Add to them with care."""
 
+_ROUTED = (office, bridge)
+"""The packages whose operations a remote client calls, and which have routes under /internal."""
+
 
 @functools.cache
 def reachable() -> dict[str, Callable[..., Any]]:
-    """Every operation of the post office, by name, but for those that need the store itself."""
-    for package in (office, extensions):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            import_module(module.name)
+    """Their operations by name, but for those that need the store itself."""
+    modules = {
+        import_module(module.name).__name__
+        for package in _ROUTED
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    }
     return {
         operation.name: function
         for function, operation in list(OPERATIONS.items())
-        if operation.access != "local" and ".a2a." not in function.__module__
+        if operation.access != "local" and function.__module__ in modules
     }
 
 
@@ -45,5 +51,5 @@ def form(name: str) -> Form:
 def promised_form(name: str) -> Form:
     """The same under /v1, where `ask` also waits for the answers."""
     if name == "ask":
-        return Form(reachable()[name], {"kind": "query", "wait": PATIENCE})
+        return Form(reachable()[name], kind="query", wait=PATIENCE)
     return form(name)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 import functools
 import json
-import typing
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Union, get_args, get_origin
 
 import msgspec
 
@@ -18,10 +18,20 @@ from agentpost.office.values.model import Draft
 from agentpost.remote import wire
 from agentpost.value import Value
 
-DURATIONS = ("wait", "lease", "delay", "expires", "deadline")
-"""Fields of seconds, which may also be written as `90s` or `15m`."""
+_DURATIONS = ("wait", "lease", "delay", "expires", "deadline")
+_DURATION = msgspec.Meta(description="Seconds, or the likes of 90s, 15m or 2h.")
+_ONE_OR_MORE = str | tuple[str, ...]
+_WAIT = Annotated[float, msgspec.Meta(ge=0, le=wire.LONGEST_WAIT)]
 
-Wait = Annotated[float, msgspec.Meta(ge=0, le=wire.LONGEST_WAIT)]
+_Declared = dict[str, tuple[Any, Any]]
+"""The type and the default of each field."""
+
+
+class _Object(msgspec.Struct, forbid_unknown_fields=True):
+    """A JSON object in a request. To skip an unknown field would change what was asked for."""
+
+    types: ClassVar[dict[str, Any]]
+    build: ClassVar[type]
 
 
 def parse(body: bytes) -> dict[str, Any]:
@@ -41,66 +51,88 @@ def parse(body: bytes) -> dict[str, Any]:
 class Form:
     """The fields of a request: an operation's parameters, or its lone draft's, and `wait`."""
 
-    def __init__(
-        self, operation: Callable[..., Any], defaults: Mapping[str, object] | None = None
-    ) -> None:
+    def __init__(self, operation: Callable[..., Any], **defaults: object) -> None:
         signature = wire.signature(operation)
         self._draft = signature.parameters[0].name if signature.is_draft else None
-        fields: dict[str, tuple[Any, Any]]
-        if signature.is_draft:
-            fields = {f.name: (f.type, f.default) for f in dataclasses.fields(Draft)}
-        else:
-            fields = {
-                p.name: (p.annotation, dataclasses.MISSING if p.default is p.empty else p.default)
-                for p in signature.parameters
-            }
-        if OPERATIONS[operation].waits or "wait" in (defaults or {}):
-            fields["wait"] = (Wait, 0.0)
-        declared = [
-            (name, kind, dataclasses.field(default=(defaults or {}).get(name, usual)))
-            for name, (kind, usual) in fields.items()
-        ]
-        title = operation.__name__.title().replace("_", "")
-        self.type = dataclasses.make_dataclass(f"{title}Request", declared, kw_only=True)
+        fields = _fields_of(Draft) if signature.is_draft else {}
+        for each in () if signature.is_draft else signature.parameters:
+            required = each.default is each.empty
+            fields[each.name] = (each.annotation, msgspec.NODEFAULT if required else each.default)
+        if OPERATIONS[operation].waits or "wait" in defaults:
+            fields["wait"] = (_WAIT, 0.0)
+        fields |= {name: (fields[name][0], default) for name, default in defaults.items()}
+        self.type = _struct(f"{operation.__name__.title().replace('_', '')}Request", fields, dict)
 
     def read(self, given: dict[str, Any]) -> tuple[dict[str, Any], float]:
         """The operation's arguments, and how long to wait."""
         try:
-            request: object = msgspec.convert(_tidy(given, self.type, ""), self.type)
+            found = _argument(msgspec.convert(given, self.type))
         except (ValueError, OverflowError, msgspec.ValidationError) as error:
-            fault = str(error).replace("`$.", "`")[:300]
-            raise Invalid(f"{fault}.", "/openapi.json describes each field.") from None
-        found = {name: getattr(request, name) for name in _fields(self.type) or ()}
-        wait = found.pop("wait", 0.0)
+            raise _explained(str(error), self.type) from None
+        if (wait := found.pop("wait", 0.0)) > wire.LONGEST_WAIT:
+            raise Invalid(f"The `wait` is over {wire.LONGEST_WAIT:g}s.", "Ask again when it ends.")
         return {self._draft: Draft(**found)} if self._draft else found, wait
 
 
-def _tidy(value: Any, kind: Any, name: str) -> Any:
-    """Refuse unknown fields, which msgspec skips, and spell out what may be written for short."""
-    options = typing.get_args(kind)
-    if isinstance(value, str):
-        if kind == tuple[str, ...]:
-            return [value]
-        if name in DURATIONS and (kind is float or float in options):
-            return units.seconds(value)
-        if typing.get_origin(kind) is Literal and value not in options:
-            raise Invalid(
-                f"There is no {name} {value[:40]!r}.", f"Use one of {', '.join(options)}."
-            )
-    elif isinstance(value, list) and options[1:] == (...,):
-        return [_tidy(item, options[0], name) for item in value]
-    elif isinstance(value, dict) and (known := _fields(kind)) is not None:
-        if odd := next((repr(key[:40]) for key in value if key not in known), None):
-            hint = f"The fields are: {', '.join(known)}." if known else "This takes none."
-            near = names.suggest(odd.strip("'"), known)
-            hint = near + hint if near.startswith("Did") else hint
-            raise Invalid(f"There is no field {odd}.", hint, code="unknown_field")
-        return {key: _tidy(item, known[key], key) for key, item in value.items()}
-    return value
+def _fields_of(kind: Any) -> _Declared:
+    return {
+        field.name: (field.type, kind._defaults.get(field.name, msgspec.NODEFAULT))
+        for field in dataclasses.fields(kind)
+    }
+
+
+def _struct(title: str, fields: _Declared, build: type) -> type[_Object]:
+    types = {name: _json_type(kind, name) for name, (kind, _) in fields.items()}
+    declared = [(name, types[name], default) for name, (_, default) in fields.items()]
+    namespace = {"types": types, "build": build, "__doc__": build is not dict and build.__doc__}
+    return msgspec.defstruct(title, declared, bases=(_Object,), namespace=namespace, kw_only=True)  # type: ignore[return-value]
 
 
 @functools.cache
-def _fields(kind: Any) -> dict[str, Any] | None:
-    if isinstance(kind, type) and (issubclass(kind, Value) or dataclasses.is_dataclass(kind)):
-        return {field.name: field.type for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
-    return None
+def _json_type(kind: Any, name: str = "") -> Any:
+    """What a request may give for a type: its short forms too, and an object for a value."""
+    options = get_args(kind)
+    if name in _DURATIONS and float in (kind, *options):
+        return Annotated[kind | str, _DURATION]
+    if name and kind == tuple[str, ...]:
+        return _ONE_OR_MORE
+    if get_origin(kind) is tuple and options[1:] == (...,):
+        return tuple[_json_type(options[0]), ...]  # type: ignore[misc]
+    if type(None) in options:
+        return Union[*map(_json_type, options)]
+    if Value not in getattr(kind, "__mro__", ()):
+        return kind
+    return _json_type(kind) if name else _struct(kind.__name__, _fields_of(kind), kind)
+
+
+def _argument(value: Any, kind: Any = None) -> Any:
+    """The reverse of `_json_type`."""
+    if isinstance(value, _Object):
+        return value.build(**{n: _argument(getattr(value, n), t) for n, t in value.types.items()})
+    if isinstance(value, tuple):
+        return tuple(map(_argument, value))
+    if isinstance(value, str) and kind is _ONE_OR_MORE:
+        return (value,)
+    if isinstance(value, str) and get_origin(kind) is Annotated and _DURATION in get_args(kind):
+        return units.seconds(value)
+    return value
+
+
+def _explained(fault: str, kind: Any) -> Invalid:
+    """msgspec says what is wrong and where. This adds what would be right there."""
+    what, *path = re.split(r" - at `\$([\w.\[\]]*)`$", fault)
+    steps = re.findall(r"\.(\w+)", "".join(path))
+    for step in steps:
+        kind = getattr(kind, "types", {}).get(step)
+        while (inner := get_args(kind)) and not isinstance(inner[0], str):
+            kind = inner[0]
+    if odd := re.fullmatch("Object contains unknown field `(.*)`", what, re.DOTALL):
+        field, known = odd[1][:40], kind.types
+        hint = f"The fields are: {', '.join(known)}." if known else "This takes none."
+        near = names.suggest(field, known)
+        hint = near + hint if near.startswith("Did") else hint
+        return Invalid(f"There is no field {field!r}.", hint, code="unknown_field")
+    if odd := re.fullmatch("Invalid enum value (.*)", what):
+        hint = f"Use one of {', '.join(get_args(kind))}."
+        return Invalid(f"There is no {steps[-1]} {odd[1][:42]}.", hint)
+    return Invalid(f"{fault.replace('`$.', '`')[:300]}.", "/openapi.json describes each field.")

@@ -12,7 +12,7 @@ from agentpost import __version__
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.values.model import Answers
 from agentpost.remote import wire
-from agentpost.server.api import catalogue, fields, stream
+from agentpost.server.api import catalogue, stream
 
 Json = dict[str, Any]
 
@@ -21,23 +21,27 @@ _ASK = (
     "Send a question, and wait up to `wait` seconds for the answers. If they are not `complete` "
     "by then, the question stands, and they will come to the inbox: do not send it again."
 )
-_ERROR: Json = {
-    "type": "object",
-    "required": ["error"],
-    "properties": {
-        "error": {
-            "type": "object",
-            "required": ["code", "message", "hint"],
-            "properties": {"code": _TEXT, "message": _TEXT, "hint": _TEXT},
-        }
-    },
-}
 _SPEAKER: Json = {
     "name": wire.AGENT,
     "in": "header",
     "description": "With an operator's token, the agent that speaks.",
     "schema": _TEXT,
 }
+
+
+class ErrorDetails(msgspec.Struct):
+    """A stable `code`, what happened, a `hint` at the way out, and the `values` that they name."""
+
+    code: str
+    message: str
+    hint: str
+    values: dict[str, str | int] = {}
+
+
+class Error(msgspec.Struct):
+    """The body of every response whose status is not 200."""
+
+    error: ErrorDetails
 
 
 @functools.cache
@@ -48,10 +52,8 @@ def document() -> Json:
     forms = [catalogue.promised_form(name).type for name, _ in listed]
     results = [Answers if n == "ask" else wire.signature(operations[n]).result for n, _ in listed]
     schemas, components = msgspec.json.schema_components(
-        [*forms, *results], ref_template="#/components/schemas/{name}"
+        [*forms, *results, Error], ref_template="#/components/schemas/{name}"
     )
-    for name in (*(form.__name__ for form in forms), "Draft", "File"):
-        _as_request(components[name])
     paths = {
         f"/v1/{name}": {"post": _operation(name, tag, request, result)}
         for (name, tag), request, result in zip(
@@ -68,25 +70,10 @@ def document() -> Json:
         "security": [{"token": []}],
         "paths": paths | _other_paths(),
         "components": {
-            "schemas": components | {"Error": _ERROR},
+            "schemas": components,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
-
-
-def _as_request(schema: Json) -> None:
-    """Add what `fields` does beyond the types."""
-    schema["additionalProperties"] = False
-    if schema["title"].endswith("Request"):
-        schema.pop("description", None)
-    for name, field in schema["properties"].items():
-        usual = {"default": field.pop("default")} if "default" in field else {}
-        if name in fields.DURATIONS:
-            about = "Seconds, or the likes of 90s, 15m or 2h."
-            field = {"anyOf": [*field.get("anyOf", [field]), _TEXT], "description": about}
-        elif field.get("items") == _TEXT:
-            field = {"anyOf": [_TEXT, field]}
-        schema["properties"][name] = field | usual
 
 
 def _operation(name: str, tag: str, request: Json, result: Json) -> Json:

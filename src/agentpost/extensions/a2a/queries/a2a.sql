@@ -1,7 +1,8 @@
 -- A2A tasks. The joins leave out what has been pruned.
 
 -- name: add
-INSERT INTO a2a_requests VALUES (:message, :task, :client, :agent, :context);
+INSERT INTO a2a_requests (message, task, client, agent, context)
+VALUES (:message, :task, :client, :agent, :context);
 
 -- name: task_of
 SELECT task FROM a2a_requests WHERE message = :message;
@@ -17,7 +18,7 @@ n.thread = m.thread AND n.thread <> n.id AND n.id > m.id AND n.reply_to = m.id
 AND n.purpose = 'progress';
 
 -- name: steps
--- No bodies, so that a look is cheap. server/a2a/ledger.py names the columns.
+-- No bodies, so that a look is cheap. `Step` in tasks.py names the columns.
 SELECT r.task, r.message, r.context, m.purpose, d.state, d.claims, d.reason, d.changed_at, d.answer,
        CASE WHEN a.data LIKE '%"a2a"%' THEN a.data END, got.state,
        (SELECT max(n.sent_at) FROM messages n WHERE {a2a.note}),
