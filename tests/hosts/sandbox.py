@@ -20,7 +20,7 @@ from tests.driving import AGENTPOST, eventually
 from tests.hosts.model import Model
 
 HOSTS = ("claude", "codex", "hermes", "openclaw")
-PATIENCE = 240
+TIMEOUT = 240
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("AGENTPOST_TEST_HOSTS") or _CACHE / "agentpost-test-hosts")
 
@@ -133,7 +133,7 @@ class Sandbox:
             input=input,
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
         )
 
     def agentpost(self, *words: str, status: int = 0, folder: Path | None = None) -> str:
@@ -164,7 +164,7 @@ class Sandbox:
     def start_gateway(self) -> None:
         """Starts OpenClaw's gateway, and waits until it takes turns."""
         self.start("openclaw", "gateway", "run")
-        eventually(lambda: "[gateway] ready" in self.log.read_text(), PATIENCE)
+        eventually(lambda: "[gateway] ready" in self.log.read_text(), TIMEOUT)
 
     def processes(self) -> dict[int, bytes]:
         """The command line of all that lives in the namespace, and so was started here."""

@@ -8,7 +8,7 @@ import pytest
 
 from tests.driving import eventually, listening
 from tests.hosts.model import Call, steps
-from tests.hosts.sandbox import PATIENCE
+from tests.hosts.sandbox import TIMEOUT
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -91,10 +91,10 @@ def alice(sandbox):
 def test_an_idle_terminal_is_woken_again_and_again(sandbox, alice, host):
     sandbox.model.scripts[host] = reads_when_told(steps("Ready."))
     terminal = Terminal(sandbox, host)
-    if host == "codex":  # It has no conversation before its first turn.
+    if host == "codex":  # It has no session before its first turn.
         terminal.say("Good morning", until="Ready")
     for word in ("heron", "crane"):
-        eventually(lambda: listening(sandbox.office, "bob"), PATIENCE)
+        eventually(lambda: listening(sandbox.office, "bob"), TIMEOUT)
         alice.send("bob", word)
         terminal.shows(f"Heard: {word}")
         woken = sandbox.model.requests[host][-2]
@@ -115,7 +115,7 @@ def test_an_answer_goes_to_the_terminal_that_asked_and_other_mail_to_the_waker(
     terminal.say("Find out", until="Asked")
     (question,) = alice.receive()
     answer = question.reply("heron")
-    assert alice.ask("bob", "Something else.", timeout=PATIENCE).body == "Headless."
+    assert alice.ask("bob", "Something else.", timeout=TIMEOUT).body == "Headless."
     if host == "hermes":  # It cannot be woken, and hears at the next turn.
         terminal.say("Any news", until="Heard")
     terminal.shows("Heard: heron")
@@ -123,7 +123,7 @@ def test_an_answer_goes_to_the_terminal_that_asked_and_other_mail_to_the_waker(
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])
-def test_once_the_terminal_has_closed_its_conversation_is_resumed(sandbox, alice, host):
+def test_once_the_terminal_has_closed_its_session_is_resumed(sandbox, alice, host):
     sandbox.model.scripts[host] = steps(ASK, "Asked.")
     terminal = Terminal(sandbox, host)
     terminal.say("Find out about 青鸟", until="Asked")
@@ -132,8 +132,8 @@ def test_once_the_terminal_has_closed_its_conversation_is_resumed(sandbox, alice
     sandbox.serve()
     (question,) = alice.receive()
     answer = question.reply("heron")
-    eventually(lambda: sandbox.office.status(answer.id).status != "pending", PATIENCE)
-    eventually(lambda: "heron" in sandbox.model.requests[host][-1].text, PATIENCE)
+    eventually(lambda: sandbox.office.status(answer.id).status != "pending", TIMEOUT)
+    eventually(lambda: "heron" in sandbox.model.requests[host][-1].text, TIMEOUT)
     assert "Find out about 青鸟" in sandbox.model.requests[host][-1].history
 
 

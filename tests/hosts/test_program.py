@@ -6,17 +6,17 @@ import threading
 import pytest
 from filelock import FileLock
 
-from agentpost.hosts.program import Limits, Outage, Output, TurnFailed, failure, run
+from agentpost.hosts.program import Cutoff, Outage, Output, TurnFailed, failure, run
 from tests.driving import eventually
 
 
-def python(code, folder, limits, input=""):
-    return run([sys.executable, "-c", code], folder=str(folder), env={}, input=input, limits=limits)
+def python(code, folder, cutoff, input=""):
+    return run([sys.executable, "-c", code], folder=str(folder), env={}, input=input, cutoff=cutoff)
 
 
 def test_a_turn_that_overruns_is_a_failure(tmp_path):
     with pytest.raises(TurnFailed, match=r"did not finish in 0\.2 s") as error:
-        python("import time; time.sleep(600)", tmp_path, Limits(0.2))
+        python("import time; time.sleep(600)", tmp_path, Cutoff(0.2))
     assert not isinstance(error.value, Outage)
 
 
@@ -25,19 +25,19 @@ def test_stopping_ends_the_hosts_children_and_is_no_fault_of_the_mail(tmp_path):
         "import fcntl, os, time\nlock = open('lock', 'w')\nfcntl.flock(lock, fcntl.LOCK_EX)\n"
         "os.fork() or open('forked', 'w')\ntime.sleep(600)"
     )
-    limits = Limits()
+    cutoff = Cutoff()
     threading.Thread(
-        target=lambda: (eventually((tmp_path / "forked").exists), limits.stop.set())
+        target=lambda: (eventually((tmp_path / "forked").exists), cutoff.stop.set())
     ).start()
     with pytest.raises(Outage):
-        python(code, tmp_path, limits)
+        python(code, tmp_path, cutoff)
     with FileLock(tmp_path / "lock", timeout=30) as lock:
         assert lock.is_locked
 
 
 def test_a_missing_program_is_an_outage(tmp_path):
     with pytest.raises(Outage, match="Cannot start"):
-        run([str(tmp_path / "gone")], folder=str(tmp_path), env={}, input="", limits=Limits())
+        run([str(tmp_path / "gone")], folder=str(tmp_path), env={}, input="", cutoff=Cutoff())
 
 
 def test_json_is_found_among_log_lines():

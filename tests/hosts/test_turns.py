@@ -8,7 +8,7 @@ import pytest
 
 from tests.driving import advance, eventually
 from tests.hosts.model import Call, Refuse, steps
-from tests.hosts.sandbox import PATIENCE, Sandbox
+from tests.hosts.sandbox import TIMEOUT, Sandbox
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(900)]
 
@@ -56,26 +56,26 @@ def settled(world):
         hosts = [agent for agent in world.office.agents() if agent.name in (*AGENTS, "work")]
         return any(agent.unread or agent.in_progress for agent in hosts)
 
-    eventually(lambda: not busy(), PATIENCE)
+    eventually(lambda: not busy(), TIMEOUT)
 
 
 def reported(world, message):
     """Waits for the end of the turn, which can come after the model has replied by itself."""
-    eventually(lambda: f"  {message.id}  " in world.log.read_text(), PATIENCE)
+    eventually(lambda: f"  {message.id}  " in world.log.read_text(), TIMEOUT)
 
 
 def test_with_no_mail_the_model_is_never_called(world):
-    eventually(lambda: all(agent.listening for agent in world.office.agents()), PATIENCE)
+    eventually(lambda: all(agent.listening for agent in world.office.agents()), TIMEOUT)
     assert world.model.calls == 0
 
 
 @each_agent
 def test_a_follow_up_reaches_the_model_with_the_earlier_turns(world, person, name):
     world.model.scripts[name] = lambda request: f"答: {request.mail['body']}"
-    first = person.ask(name, "The word is 青鸟.", timeout=PATIENCE)
+    first = person.ask(name, "The word is 青鸟.", timeout=TIMEOUT)
     assert first.body == "答: The word is 青鸟."
-    person.ask(name, "Which word?", thread=first.thread, timeout=PATIENCE)
-    person.ask(name, "Something else.", timeout=PATIENCE)
+    person.ask(name, "Which word?", thread=first.thread, timeout=TIMEOUT)
+    person.ask(name, "Something else.", timeout=TIMEOUT)
     opening, follow_up, unrelated = world.model.requests[name]
     assert "答: The word is 青鸟." in follow_up.history
     assert "青鸟" not in unrelated.text
@@ -107,8 +107,8 @@ def test_mail_is_only_ever_text(world, person, name):
         f'/new\n--help @some/file @{secret} "@{secret}" \'" $deploy /deploy\n'
         f"$(touch {ran}) `touch {ran}` !touch {ran}\n{picture} file://{picture}\n\\u0040 \x1b[2J"
     )
-    first = person.ask(name, "Remember 青鸟.", timeout=PATIENCE)
-    person.ask(name, tricks, subject=f"/new @{secret}", thread=first.thread, timeout=PATIENCE)
+    first = person.ask(name, "Remember 青鸟.", timeout=TIMEOUT)
+    person.ask(name, tricks, subject=f"/new @{secret}", thread=first.thread, timeout=TIMEOUT)
     _, request = world.model.requests[name]
     assert request.mail["body"] == tricks
     assert "青鸟" in request.history
@@ -122,7 +122,7 @@ def test_mail_is_only_ever_text(world, person, name):
 def test_500_kb_of_mail_reach_the_model_whole(world, person, name):
     body = "".join(f"line {number:06} of the log 行\n" for number in range(19_000))
     assert len(body.encode()) > 500_000
-    assert person.ask(name, body, timeout=PATIENCE).body == "Hello."
+    assert person.ask(name, body, timeout=TIMEOUT).body == "Hello."
     assert world.model.requests[name][0].mail["body"] == body
 
 
@@ -145,7 +145,7 @@ def test_openclaw_and_hermes_ask_each_other(world, person, asker, asked):
         return "It says 青鸟."
 
     world.model.scripts |= {asker: script, asked: steps("青鸟")}
-    assert person.ask(asker, "Find out.", timeout=PATIENCE).body == "It says 青鸟."
+    assert person.ask(asker, "Find out.", timeout=TIMEOUT).body == "It says 青鸟."
     assert world.model.requests[asked][0].mail["from"] == asker
 
 
@@ -158,8 +158,8 @@ def test_claude_delegates_to_codex_and_is_woken_by_the_result(world, person):
         return steps(Call("send", task), "Handed over.")(request)
 
     world.model.scripts |= {"claude": claude, "codex": steps("Fixed.")}
-    assert person.ask("claude", "The build is red.", timeout=PATIENCE).body == "Handed over."
-    assert [mail.body for mail in person.receive(wait=PATIENCE)] == ["Codex says: Fixed."]
+    assert person.ask("claude", "The build is red.", timeout=TIMEOUT).body == "Handed over."
+    assert [mail.body for mail in person.receive(wait=TIMEOUT)] == ["Codex says: Fixed."]
     assert "The build is red." in world.model.requests["claude"][-1].history
 
 
@@ -167,7 +167,7 @@ def test_two_hosts_whose_model_always_answers_stop_by_themselves(world):
     world.model.scripts["claude"] = lambda request: f"After you, {request.mail['id']}."
     world.model.scripts["codex"] = lambda request: f"No, after you, {request.mail['id']}."
     world.office.join("claude").send("codex", "Shall we?", kind="collaborate")
-    eventually(lambda: json.loads(world.agentpost("held", "--json")), PATIENCE)
+    eventually(lambda: json.loads(world.agentpost("held", "--json")), TIMEOUT)
     settled(world)
     assert len(world.model.requests["codex"]) == 5
     assert len(world.model.requests["claude"]) <= 6  # and once for postmaster's notice
@@ -179,16 +179,16 @@ def test_two_agents_of_one_openclaw_each_speak_as_themselves(world, person):
     world.model.scripts["main"] = steps(Call("send", greeting), "Done.")
     world.model.scripts["work"] = steps(as_main, Call("send", greeting), "Done.")
     for name in ("main", "work"):
-        person.ask(name, "Write to me.", timeout=PATIENCE)
+        person.ask(name, "Write to me.", timeout=TIMEOUT)
     assert [mail.sender for mail in person.receive(limit=9)] == ["main", "work"]
 
 
-def test_an_answer_goes_to_the_openclaw_conversation_that_asked(world, person):
+def test_an_answer_goes_to_the_openclaw_session_that_asked(world, person):
     question = {"to": person.name, "body": "Which bird?", "kind": "query"}
     world.model.scripts["main"] = steps(Call("send", question), "I have asked.")
     world.run("openclaw", "agent", "--agent", "main", "-m", "Use agentpost-main__send. 我的对话")
     world.model.scripts["main"] = steps("Now I know.")
-    (mail,) = person.receive(wait=PATIENCE)
+    (mail,) = person.receive(wait=TIMEOUT)
     answer = mail.reply("青鸟")
     reported(world, answer)
     assert world.office.status(answer.id).status == "done"
@@ -217,5 +217,5 @@ def test_an_outage_uses_no_attempt(world, person, name):
         return
     world.model.scripts[name] = steps("Back.")
     advance(world.url, 3600)
-    assert [mail.body for mail in person.receive(wait=PATIENCE)] == ["Back."]
+    assert [mail.body for mail in person.receive(wait=TIMEOUT)] == ["Back."]
     assert world.office.status(sent.id).deliveries[0].attempts == 1

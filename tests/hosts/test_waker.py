@@ -1,4 +1,4 @@
-"""`agentpost run` with no command: which mail it takes, in which conversation, with what powers."""
+"""`agentpost run` with no command: which mail it takes, in which session, with what powers."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ from agentpost.office.mail import sending
 from agentpost.office.values.model import Caller, Draft
 from tests.driving import AGENTPOST, eventually, listening
 from tests.hosts.model import Call, steps
-from tests.hosts.sandbox import PATIENCE
+from tests.hosts.sandbox import TIMEOUT
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -59,7 +59,7 @@ def test_a_server_wakes_its_hosts_for_the_named_senders(sandbox, alice):
     sandbox.office.join("carol")
     sandbox.agentpost("connect", "claude", "--as", "bob", "--from", "alice")
     sandbox.start(*AGENTPOST, "serve")
-    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), PATIENCE)
+    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), TIMEOUT)
 
     def ask_as(name, timeout):
         token = sandbox.agentpost("token", "create", name).split()[0]
@@ -67,7 +67,7 @@ def test_a_server_wakes_its_hosts_for_the_named_senders(sandbox, alice):
         return sandbox.run(*remote, *AGENTPOST, "ask", "bob", "Hi?", "--timeout", timeout)
 
     assert ask_as("carol", "1").returncode == 3
-    assert "does not wake bob" in sandbox.office.agent("carol").receive(wait=PATIENCE)[0].body
+    assert "does not wake bob" in sandbox.office.agent("carol").receive(wait=TIMEOUT)[0].body
     assert sandbox.model.calls == 0
     assert ask_as("alice", "200").stdout == "Hello.\n"
 
@@ -76,7 +76,7 @@ def test_a_host_whose_post_office_is_a_server_is_woken_and_has_its_tools(sandbox
     sandbox.office.join("no")  # To Hermes's YAML, a bare `no` is not a name.
     token = sandbox.agentpost("token", "create", "no").split()[0]
     sandbox.start(*AGENTPOST, "serve")
-    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), PATIENCE)
+    eventually(lambda: "http://127.0.0.1:7678" in sandbox.log.read_text(), TIMEOUT)
     sandbox.env |= {"AGENTPOST_URL": "http://127.0.0.1:7678", "AGENTPOST_TOKEN": token}
     told = sandbox.agentpost("connect", "hermes", "--as", "no")
     assert "only you may read it" in told and token not in told
@@ -128,7 +128,7 @@ def test_a_woken_claude_gets_nothing_that_a_terminal_would_have_asked_for(sandbo
     ("host", "history"),
     [("claude", ".claude/projects"), ("codex", ".codex/sessions"), ("hermes", ".hermes/state.db")],
 )
-def test_a_conversation_that_the_host_has_lost_is_begun_anew(sandbox, alice, host, history):
+def test_a_session_that_the_host_has_lost_is_begun_anew(sandbox, alice, host, history):
     sandbox.agentpost("connect", host, "--as", "bob")
     first = alice.send("bob", "One", kind="query")
     sandbox.agentpost("run", "--once")
@@ -182,7 +182,7 @@ def test_codex_gives_up_on_a_model_that_cannot_be_reached(sandbox, alice):
     assert sandbox.office.status(sent.id).deliveries[0].attempts == 0
 
 
-def test_a_conversation_takes_one_turn_at_a_time(sandbox, alice):
+def test_a_session_takes_one_turn_at_a_time(sandbox, alice):
     sandbox.agentpost("connect", "claude", "--as", "bob")
     first = alice.send("bob", "One", kind="query")
     alice.send("bob", "Two", kind="query", thread=first.thread)
@@ -205,7 +205,7 @@ def test_a_host_does_not_outlive_its_waker(sandbox, alice, gate, number):
     sandbox.agentpost("connect", "claude", "--as", "bob")
     sandbox.model.scripts["claude"] = lambda _: gate.wait() and "Too late."
     sent, waker = alice.send("bob", "Think hard.", kind="query"), sandbox.serve()
-    eventually(lambda: sandbox.model.requests, PATIENCE)
+    eventually(lambda: sandbox.model.requests, TIMEOUT)
     assert hosts_running(sandbox)
     waker.send_signal(number)
     waker.wait()
@@ -222,9 +222,9 @@ def test_the_printed_unit_serves_agents_as_they_are_connected(sandbox, alice):
     env = [value for name, _, value in values if name == "Environment"]
     (start,) = (value for name, _, value in values if name == "ExecStart")
     sandbox.start("env", "PATH=/nowhere", *env, *shlex.split(start))
-    assert alice.ask("bob", "Up?", timeout=PATIENCE).body == "Hello."
+    assert alice.ask("bob", "Up?", timeout=TIMEOUT).body == "Hello."
     sandbox.agentpost("connect", "codex", "--as", "carol")
-    assert alice.ask("carol", "And you?", timeout=PATIENCE).body == "Hello."
+    assert alice.ask("carol", "And you?", timeout=TIMEOUT).body == "Hello."
     sandbox.agentpost("disconnect", "--as", "bob")
     eventually(lambda: not listening(sandbox.office, "bob"))
 

@@ -18,20 +18,20 @@ def demo(parser: Parser) -> Run:
     add("--port", type=int, default=0, metavar="P", help="for --serve (default: any free one)")
 
     def run(arguments: Arguments) -> int:
-        from agentpost.demo import sample_traffic, screen, stage, story
+        from agentpost.demo import office, sample_traffic, scenario, screen
 
         options.stop_on_sigterm()
-        with stage.staged() as scene:
+        with office.temporary() as demo:
             if not arguments.serve:
                 write = (lambda _: None) if arguments.json else _write
-                thread = story.play(scene, screen.Screen(write))
+                thread = scenario.run(demo, screen.Screen(write))
                 if arguments.json:
                     output.say_json(thread.messages)
                 return 0
-            with sample_traffic.bustling(scene):
+            with sample_traffic.running(demo):
                 output.warn("A temporary post office, busy with made-up work. Ctrl-C deletes it.")
                 words = ("serve", "--port", str(arguments.port), *["--json"] * arguments.json)
-                return scene.start(*words, stdout=None, stderr=None).wait()
+                return demo.start(*words, stdout=None, stderr=None).wait()
 
     return run
 

@@ -21,21 +21,21 @@ if TYPE_CHECKING:
     from agentpost.hosts.connection import Connection
     from agentpost.hosts.settings import Change
 
-_ALIASES = {"claude-code": "claude", "hermes-agent": "hermes"}
-
 
 def connect(parser: Parser) -> Run:
     """Give an agent of a host the mail tools and the skill, and let mail wake it.
 
-    HOST is openclaw, hermes, claude or codex. For any other, the MCP settings to paste are printed.
+    For a HOST that agentpost does not know, the MCP settings to paste are printed.
     It can be repeated, and keeps the choices that are not given again.
 
     agentpost connect claude --as reviewer
     agentpost connect openclaw --as planner --profile main --dry-run
     """
+    from agentpost.hosts.catalogue import HOSTS, canonical
+
     add = parser.add_argument
-    add("host", metavar="HOST", type=_host, help="openclaw, hermes, claude, codex, or any other")
-    add("--profile", metavar="ID", help="the OpenClaw agent, or the Hermes or Codex profile")
+    add("host", metavar="HOST", type=canonical, help=f"{', '.join(HOSTS)}, or any other")
+    add("--profile", metavar="ID", help="which of the host's own agents or profiles is meant")
     add("--folder", type=Path, default=Path(), help="where it is woken (default: here)")
     add("--about", metavar="TEXT", help="what the agent is for; others see it")
     add_senders(parser)
@@ -46,7 +46,6 @@ def connect(parser: Parser) -> Run:
         from dataclasses import replace
 
         from agentpost.hosts import connecting, connection
-        from agentpost.hosts.catalogue import HOSTS
 
         url, agent = address.resolve(arguments.url), _agent(arguments)
         if arguments.host not in HOSTS:
@@ -82,7 +81,9 @@ def disconnect(parser: Parser) -> Run:
 
     agentpost disconnect --as reviewer
     """
-    parser.add_argument("host", nargs="?", type=_host, metavar="HOST", help="checked if given")
+    from agentpost.hosts.catalogue import canonical
+
+    parser.add_argument("host", nargs="?", type=canonical, metavar="HOST", help="checked if given")
     parser.add_argument("--dry-run", action="store_true", help="only say what would change")
 
     def run(arguments: Arguments) -> None:
@@ -109,10 +110,6 @@ def add_senders(group: Parser | _ArgumentGroup) -> None:
     group.add_argument(
         "--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=about
     )
-
-
-def _host(name: str) -> str:
-    return _ALIASES.get(name.lower(), name.lower())
 
 
 def _senders(text: str) -> list[str]:

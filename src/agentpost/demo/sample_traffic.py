@@ -11,7 +11,7 @@ from collections.abc import Coroutine, Iterator
 
 from agentpost import aio
 from agentpost.client.address import open_desk
-from agentpost.demo.stage import Stage
+from agentpost.demo.office import DemoOffice
 from agentpost.errors import Error, Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import replies
@@ -48,17 +48,17 @@ _PACE = 5.0
 
 
 @contextlib.contextmanager
-def bustling(stage: Stage) -> Iterator[None]:
+def running(demo: DemoOffice) -> Iterator[None]:
     """While the block runs, agents work in threads. Their words are canned; their mail is real."""
     for name, about in _GUESTS.items():
-        stage.office.join(name, about=about)
-    stage.office.configure("operator", "you")
-    with contextlib.closing(open_desk(stage.url)) as desk:
-        cast = _Cast(stage, desk)
+        demo.office.join(name, about=about)
+    demo.office.configure("operator", "you")
+    with contextlib.closing(open_desk(demo.url)) as desk:
+        agents = _Agents(demo, desk)
         roles = ("manager", "pm", "dev", "qa", "翻译", "deployer")
-        workers = [Worker(desk.speaking_as(name), cast.act, slots=3) for name in roles]
+        workers = [Worker(desk.speaking_as(name), agents.handle, slots=3) for name in roles]
         threads = [threading.Thread(target=worker.run) for worker in workers]
-        threads.append(threading.Thread(target=cast.direct))
+        threads.append(threading.Thread(target=agents.send_tasks))
         for thread in threads:
             thread.start()
         try:
@@ -66,30 +66,30 @@ def bustling(stage: Stage) -> Iterator[None]:
         finally:
             for worker in workers:
                 worker.stop()
-            cast.over.set()
+            agents.over.set()
             for thread in threads:
                 thread.join()
 
 
-class _Cast:
-    def __init__(self, stage: Stage, desk: Desk) -> None:
+class _Agents:
+    def __init__(self, demo: DemoOffice, desk: Desk) -> None:
         self.over = threading.Event()
-        self._desk, self._office, self._deploys = desk, stage.office, itertools.count()
+        self._desk, self._office, self._deploys = desk, demo.office, itertools.count()
 
-    def direct(self) -> None:
-        """Start the scenes: trouble once, to be dealt with by hand, and then task after task."""
+    def send_tasks(self) -> None:
+        """Send trouble once, to be dealt with by hand, and then task after task."""
         manager, dev = self._office.agent("manager"), self._office.agent("dev")
         dev.send("qa", "Thanks for yesterday!", subject="Thanks", kind="collaborate")
         manager.send("deployer", "Deploy 1.4 to staging.", subject="Deploy", kind="delegate")
         manager.send("dev", "Rewrite it all by noon.", subject="Rewrite", kind="delegate")
         manager.send("analyst", "Sum up the launch.", subject="Launch", kind="delegate", deadline=9)
         manager.send("you", "What shall we build next?", subject="Your call", kind="query")
-        for beat in itertools.count():
+        for number in itertools.count():
             with contextlib.suppress(Error):  # The person may have set a rule against it.
-                if beat % 2:
+                if number % 2:
                     dev.send("翻译", random.choice([*_PHRASES]), kind="query", new_chain=True)
                 else:
-                    subject, wish = _WISHES[beat // 2 % len(_WISHES)]
+                    subject, wish = _WISHES[number // 2 % len(_WISHES)]
                     self._wish(subject, wish, new_chain=True)
             if self.over.wait(_PACE):
                 return
@@ -99,8 +99,8 @@ class _Cast:
             "pm", wish, subject=subject, kind="delegate", new_chain=new_chain, cause=cause
         )
 
-    def act(self, mail: Claimed, stop: threading.Event) -> Result:
-        """Play the recipient's part."""
+    def handle(self, mail: Claimed, stop: threading.Event) -> Result:
+        """Answer as the recipient would."""
         role = mail.recipient
         if role == "manager" and mail.sender == "you" and mail.purpose == "answer":
             self._wish("As you asked", mail.body, cause=mail.claim)

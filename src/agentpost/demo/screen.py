@@ -25,12 +25,12 @@ class Screen:
         self._colour = bool(sys.stdout and sys.stdout.isatty() and not plain)
 
     def open(self, pids: Mapping[str, int]) -> None:
-        """Introduce the cast."""
-        cast = "   ".join(
+        """Introduce the agents."""
+        agents = "   ".join(
             f"{self._name(name)} {self._paint(_DIM, f'pid {pid}')}" for name, pid in pids.items()
         )
         title = self._paint(_BOLD, "Four agents, four processes, one temporary post office")
-        self._write(f"\n  {title}\n  {cast}\n")
+        self._write(f"\n  {title}\n  {agents}\n")
 
     def message(self, mail: Message) -> None:
         """One message of the thread."""

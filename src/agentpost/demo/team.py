@@ -11,7 +11,7 @@ import agentpost
 from agentpost.office.mail import replies
 from agentpost.office.values.model import File
 
-_BEAT = 0.5
+_PAUSE = 0.5
 """A pause that stands for thinking, and lets a person follow."""
 
 _CASES = {"Hello, World!": "hello-world", "  a  b  ": "a-b", "你好 世界": "你好-世界"}
@@ -21,24 +21,24 @@ def slugify(title):
     return "-".join(re.findall(r"\w+", title.lower()))
 """
 
-DOOMED = "Halfway through slugify.py…"
+LAST_NOTE = "Halfway through slugify.py…"
 """The progress note after which dev's first worker is killed."""
 
 
 def pm(me: agentpost.Agent, task: str) -> str:
     """Turn the wish into a task, and report back."""
     spec = "Write slugify(title). Keep Chinese intact."
-    time.sleep(_BEAT)
+    time.sleep(_PAUSE)
     result = me.ask("dev", spec, kind="delegate", thread=os.environ["AGENTPOST_THREAD"])
-    time.sleep(_BEAT)
+    time.sleep(_PAUSE)
     return f"Ready to ship. {result.body}"
 
 
 def dev(me: agentpost.Agent, task: str) -> str:
     """Write the code, and have it tested. The first attempt never gets that far."""
-    time.sleep(_BEAT)
+    time.sleep(_PAUSE)
     if os.environ["AGENTPOST_ATTEMPT"] == "1":
-        me._desk.call(replies.progress, os.environ["AGENTPOST_CLAIM"], DOOMED)
+        me._desk.call(replies.progress, os.environ["AGENTPOST_CLAIM"], LAST_NOTE)
         time.sleep(60)
     verdict = me.ask(
         "qa",
@@ -47,7 +47,7 @@ def dev(me: agentpost.Agent, task: str) -> str:
         attach=File(name="slugify.py", content=_CODE.encode()),
         thread=os.environ["AGENTPOST_THREAD"],
     )
-    time.sleep(_BEAT)
+    time.sleep(_PAUSE)
     return f"Written, and {verdict.body}"
 
 
@@ -56,7 +56,7 @@ def qa(me: agentpost.Agent, task: str) -> str:
     module: dict[str, Any] = {}
     with open(os.path.join(os.environ["AGENTPOST_ATTACHMENTS"], "slugify.py")) as file:
         exec(file.read(), module)
-    time.sleep(_BEAT)
+    time.sleep(_PAUSE)
     if wrong := [title for title, slug in _CASES.items() if module["slugify"](title) != slug]:
         sys.exit(f"slugify is wrong for {wrong}")
     return f"all {len(_CASES)} tests pass."

@@ -17,6 +17,12 @@ HOSTS: dict[str, type[Host]] = {
 }
 
 
+def canonical(name: str) -> str:
+    """A host's name as a user typed it, in the form that `HOSTS` would have."""
+    name = name.lower()
+    return next((known for known, host in HOSTS.items() if name in host.aliases), name)
+
+
 def host_of(connection: Connection) -> Host:
     """The host in which the connected agent lives."""
     return HOSTS[connection.host](connection)

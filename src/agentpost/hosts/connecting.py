@@ -34,7 +34,7 @@ def describe(host: str, url: str, agent: str, *, folder: Path, profile: str = ""
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}.", "Make it first.", code="unknown_folder")
     env = {name: os.environ[name] for name in ("PATH", *kind.variables) if os.environ.get(name)}
-    for name in env.keys() - {"PATH", "OPENCLAW_PROFILE"}:
+    for name in env.keys() - {"PATH", *kind.name_variables}:
         env[name] = os.path.abspath(os.path.expanduser(env[name]))
     connection = Connection(
         agent=agent,
@@ -59,7 +59,7 @@ def connect(
     if new.mail_tools_only and host.least_powers is None:
         raise Invalid(
             f"{host.title} cannot limit the tools of a single turn.",
-            "Connect an agent of its own, whose `tools` settings allow only the mail tools.",
+            host.how_to_limit,
             code="unsupported",
         )
     _refuse_conflicts(new, old)
@@ -72,7 +72,7 @@ def connect(
         desk.call(directory.join, new.agent, about)
         with _changing(changes):
             host.verify()
-            if old is None:  # Conversations that were left here are not this host's.
+            if old is None:  # Sessions that were left here are not this host's.
                 shutil.rmtree(new.state, ignore_errors=True)
             replace(new, edits=tuple(record)).save()
     return changes
@@ -101,8 +101,8 @@ def not_connected(url: str, agent: str | None) -> NotFound:
 
 
 def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
-    seat = host_of(new).seat()
-    if old and (old.host, old.folder, host_of(old).seat()) != (new.host, new.folder, seat):
+    scope = host_of(new).scope()
+    if old and (old.host, old.folder, host_of(old).scope()) != (new.host, new.folder, scope):
         raise Refused(
             f"{old.agent} is already connected to {place_of(old)}.",
             f"Choose another name, or first: agentpost disconnect --as {old.agent}",
@@ -110,8 +110,8 @@ def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
         )
     for other in connections():
         if other.host == new.host and other.state != new.state:
-            theirs = host_of(other).seat()
-            if seat.is_relative_to(theirs) or theirs.is_relative_to(seat):
+            theirs = host_of(other).scope()
+            if scope.is_relative_to(theirs) or theirs.is_relative_to(scope):
                 url = "URL" if "://" in other.url else shlex.quote(other.url)
                 elsewhere = f" --url {url}" * (other.url != new.url)
                 raise Refused(

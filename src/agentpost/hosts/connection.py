@@ -1,7 +1,7 @@
 """Which agents are connected to a host on this machine.
 
 The records are local files, since they name local programs and folders while the post office may
-be anywhere. Each connection has a folder of its own, which also holds its conversations.
+be anywhere. Each connection has a folder of its own, which also holds its sessions.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ class Connection:
         write(Path(self.state, _RECORD), json.dumps(record, indent=2).encode())
 
     def forget(self) -> None:
-        """Removes the record and the conversations."""
+        """Removes the record and the sessions."""
         shutil.rmtree(self.state)
 
 

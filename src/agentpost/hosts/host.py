@@ -6,16 +6,17 @@ import os
 import re
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from agentpost.errors import Unavailable
 from agentpost.hosts import program
 from agentpost.hosts.connection import Connection
-from agentpost.hosts.program import Limits, Output, TurnFailed
+from agentpost.hosts.program import Cutoff, Output, TurnFailed
 from agentpost.hosts.settings import Edit
 
 # -P keeps a file in the host's working folder from standing in for a module.
@@ -25,19 +26,21 @@ SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
 # Set in a woken turn, so that the hooks know that no person is there.
 WOKEN = "AGENTPOST_WOKEN"
 
+Moment = Literal["after_tool", "after_turn", "closed"]
+
 
 @dataclass(frozen=True)
 class Turn:
-    """A finished turn: the model's last words, and the conversation in which it said them."""
+    """A finished turn: the model's last words, and the session in which it said them."""
 
     answer: str
-    conversation: str
+    session: str
 
 
-class ConversationLost(TurnFailed):
-    """The host no longer has the conversation that was to be resumed."""
+class SessionLost(TurnFailed):
+    """The host no longer has the session that was to be resumed."""
 
-    code = "conversation_lost"
+    code = "session_lost"
 
 
 def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
@@ -53,12 +56,16 @@ def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
 
 
 class Host(ABC):
-    """One agent's seat in a host program."""
+    """One agent in a host program. The defaults are the conventions that most hosts share."""
 
     title: ClassVar[str]
+    #: Other names by which `connect` knows it.
+    aliases: ClassVar[tuple[str, ...]] = ()
     install: ClassVar[str]
     #: Variables that say where the host's settings are. A connection pins them.
     variables: ClassVar[tuple[str, ...]]
+    #: Those of them that hold a name, not a path.
+    name_variables: ClassVar[tuple[str, ...]] = ()
     #: The characters that this host would act on in a prompt.
     triggers: ClassVar[re.Pattern[str] | None] = None
     #: How one installation holds several agents.
@@ -66,12 +73,22 @@ class Host(ABC):
     #: What a woken turn can do, and what is left of that with the mail tools only.
     powers: ClassVar[str]
     least_powers: ClassVar[str | None]
+    #: What to do instead, where a single turn cannot be limited.
+    how_to_limit: ClassVar[str] = ""
     #: What the user must still do before an open session hears of mail.
     approval: ClassVar[str] = ""
-    #: Whether a woken turn can safely join a conversation that a person has open.
-    shares_conversations: ClassVar[bool] = False
+    #: Whether a woken turn can safely join a session that a person has open.
+    shares_sessions: ClassVar[bool] = False
     #: Whether the host has a command that starts a turn in an idle terminal.
     can_nudge: ClassVar[bool] = False
+    #: The exit status with which a watcher makes the host start a turn with its standard error.
+    wake_status: ClassVar[int] = 0
+    #: What the events of its hooks mean. Any other comes before a turn.
+    moments: ClassVar[Mapping[str, Moment]] = {
+        "PostToolUse": "after_tool",
+        "Stop": "after_turn",
+        "SessionEnd": "closed",
+    }
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -83,8 +100,8 @@ class Host(ABC):
         return self.connection.profile
 
     @abstractmethod
-    def seat(self) -> Path:
-        """What can speak under one name only. No two connections have seats inside each other."""
+    def scope(self) -> Path:
+        """The settings that can hold one agent only. No connection's scope is inside another's."""
 
     @abstractmethod
     def edits(self) -> list[Edit]:
@@ -95,16 +112,29 @@ class Host(ABC):
         """Asks the host whether it has the tools, and raises if not."""
 
     @abstractmethod
-    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
-        """Runs one turn with no person present, in a new conversation or the one given."""
+    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
+        """Runs one turn with no person present, in a new session or the one given."""
 
     def tools(self) -> str:
         """How the model reaches the mail tools, since hosts often hide them."""
         return "The mail tools are mcp__agentpost__send and so on; if not listed, search for them."
 
-    def nudge(self, conversation: str, notice: str) -> None:
-        """Starts a turn in an open, idle conversation, if the host `can_nudge`."""
+    def nudge(self, session: str, notice: str) -> None:
+        """Starts a turn in an open, idle session, if the host `can_nudge`."""
         raise NotImplementedError
+
+    def can_be_watched(self) -> bool:
+        """Whether the hook that asks may go on to wait for mail."""
+        return True
+
+    def tool_result(self, event: Mapping[str, Any]) -> object:
+        """What the tool returned, in the event that follows it."""
+        return event.get("tool_response")
+
+    def hook_output(self, notice: str) -> dict[str, Any]:
+        """What the hook prints before a turn, so that the model is told `notice`."""
+        context = {"hookEventName": "UserPromptSubmit", "additionalContext": notice}
+        return {"hookSpecificOutput": context}
 
     def _home(self, variable: str, default: str) -> Path:
         return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()
@@ -114,9 +144,9 @@ class Host(ABC):
         return Edit(str(skills / "agentpost/SKILL.md"), "text", "the skill", text)
 
     def _run(
-        self, *command: str, input: str = "", limits: Limits | None = None, **env: str
+        self, *command: str, input: str = "", cutoff: Cutoff | None = None, **env: str
     ) -> Output:
-        # The waker's own name and token, or another seat's settings, must not reach this agent.
+        # The waker's own name and token, or another agent's settings, must not reach this agent.
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -134,7 +164,7 @@ class Host(ABC):
             folder=connection.folder,
             env=inherited | connection.env | ours | env,
             input=input,
-            limits=limits or Limits(),
+            cutoff=cutoff or Cutoff(),
         )
 
     def _expect(self, took: bool, output: Output) -> None:

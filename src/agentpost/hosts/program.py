@@ -47,7 +47,7 @@ def failure(title: str, words: str, *, began: bool = True) -> TurnFailed:
 
 
 @dataclass(frozen=True)
-class Limits:
+class Cutoff:
     """When a program must end: after `seconds`, or once `stop` is set."""
 
     seconds: float = 120
@@ -80,12 +80,12 @@ class Output:
 
 
 @contextlib.contextmanager
-def alone(lock: Path, limits: Limits) -> Iterator[None]:
+def alone(lock: Path, cutoff: Cutoff) -> Iterator[None]:
     """Waits until no other thread or process holds `lock`, and holds it."""
     from filelock import FileLock, Timeout
 
     lock.parent.mkdir(parents=True, exist_ok=True)
-    while not limits.stop.is_set():
+    while not cutoff.stop.is_set():
         try:
             held = FileLock(lock).acquire(timeout=0.5)
         except Timeout:
@@ -97,17 +97,17 @@ def alone(lock: Path, limits: Limits) -> Iterator[None]:
 
 
 def run(
-    command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, limits: Limits
+    command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, cutoff: Cutoff
 ) -> Output:
-    """Runs `command` with no terminal, and ends it and its children at the `limits`."""
+    """Runs `command` with no terminal, and ends it and its children at the `cutoff`."""
     try:
         ended = child.run(
             command,
             input=input.encode(),
             env=env,
             folder=folder,
-            timeout=limits.seconds,
-            stop=limits.stop,
+            timeout=cutoff.seconds,
+            stop=cutoff.stop,
             grace=_GRACE,
         )
     except OSError as error:
@@ -116,6 +116,6 @@ def run(
     if ended.cut == "stopped":
         raise Outage("The turn was stopped.")
     if ended.cut:
-        raise TurnFailed(f"The host did not finish in {limits.seconds:g} s, and was stopped.")
+        raise TurnFailed(f"The host did not finish in {cutoff.seconds:g} s, and was stopped.")
     out, err = (raw.decode(errors="replace") for raw in (ended.out, ended.err))
     return Output(ended.status, out, err)

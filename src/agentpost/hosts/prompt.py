@@ -55,7 +55,7 @@ def for_mail(mail: Claimed, tools: str, triggers: re.Pattern[str] | None) -> str
 
 
 def notice(waiting: Sequence[str], tools: str) -> str:
-    """Tells an open conversation of mail. It passes for the user's words, so it quotes none."""
+    """Tells an open session of mail. It passes for the user's words, so it quotes none."""
     count = "1 new message is" if len(waiting) == 1 else f"{len(waiting)} new messages are"
     ids = ", ".join(waiting[:10])
     return f"{MARK} {count} waiting for you ({ids}). Use the read tool. {tools}"

@@ -130,15 +130,14 @@ def write(file: Path, content: bytes, mode: int | None = None) -> None:
 
 
 def _do(settings: Any, edit: Edit) -> Edit:
-    *path, last = edit.keys
-    table, found = settings, 0
-    for key in path:
+    table, found, last = settings, 0, edit.keys[-1]
+    for key, following in itertools.pairwise(edit.keys):
         if isinstance(key, int) or key in table:
             found += 1
         if isinstance(key, str) and table.get(key) is None:
             table[key] = {}
         table = table[key]
-        if not isinstance(table, Mapping | list) or (isinstance(table, list) and key != "list"):
+        if not isinstance(table, list if isinstance(following, int) else Mapping):
             raise _unusable(edit.file, f'"{key}" is not a table')
     found += last in table
     previous = table.get(last)

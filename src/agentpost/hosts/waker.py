@@ -7,14 +7,16 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from agentpost.client.address import open_desk
+from agentpost.client.address import open_desk, resolve
 from agentpost.hosts import prompt
 from agentpost.hosts.catalogue import host_of
-from agentpost.hosts.connection import Connection
-from agentpost.hosts.conversations import Conversations
-from agentpost.hosts.host import ConversationLost, Turn
-from agentpost.hosts.program import Limits, Outage, alone
+from agentpost.hosts.connecting import describe
+from agentpost.hosts.connection import Connection, load, state_of
+from agentpost.hosts.host import SessionLost, Turn
+from agentpost.hosts.program import Cutoff, Outage, alone
+from agentpost.hosts.sessions import Sessions
 from agentpost.office.admin import configure
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import claims, wake_policy
@@ -26,11 +28,11 @@ from agentpost.worker.worker import LEASE, Worker
 TIMEOUT = 1800.0
 """Seconds for a turn, unless told otherwise."""
 
-# A quick answer can beat the hook that says which conversation asked.
+# A quick answer can beat the hook that says which session asked.
 _HOOK_DELAY = 5.0
 # How soon mail that was left to a terminal is looked at again, in case that has closed.
 _RECHECK = 2.0
-_LONGEST_REST = 60.0
+_LONGEST_PAUSE = 60.0
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,9 @@ class Waker:
     def __init__(self, connection: Connection, options: Options) -> None:
         self._host, self._options = host_of(connection), options
         self._desk = open_desk(connection.url, connection.token).speaking_as(connection.agent)
-        self._conversations = Conversations(connection, self._desk)
+        self._sessions = Sessions(connection, self._desk)
         self._senders = (*connection.senders, *options.senders)
-        self._rest, self._rest_until = 0.0, 0.0
+        self._pause, self._paused_until = 0.0, 0.0
         self._worker: Worker | None = None
         self._stopped, self._began = False, time.monotonic()
 
@@ -72,7 +74,7 @@ class Waker:
                 on_trouble=self._options.on_trouble,
             )
             if not self._stopped:
-                with self._conversations.waking():
+                with self._sessions.waking():
                     self._worker.run()
         finally:
             self._desk.close()
@@ -84,11 +86,11 @@ class Waker:
             self._worker.stop()
 
     async def _next(self, seconds: float, lease: float) -> Inbox:
-        """Claims the first message that may wake the host and is not for an open conversation."""
+        """Claims the first message that may wake the host and is not for an open session."""
         agent, deadline = self._host.connection.agent, time.monotonic() + seconds
         nothing = Inbox(agent=agent, mail=(), more=0)
-        if (rest := self._rest_until - time.monotonic()) > 0:
-            await asyncio.sleep(min(rest, seconds))
+        if (pause := self._paused_until - time.monotonic()) > 0:
+            await asyncio.sleep(min(pause, seconds))
             return nothing
         passed: tuple[str, ...] = ()
         while True:
@@ -122,43 +124,56 @@ class Waker:
         is_backlog = arrival.age > time.monotonic() - self._began
         if is_backlog and self._options.only not in (None, arrival.id):
             return False
-        if not self._conversations.any_open():
+        if not self._sessions.any_open():
             return True
-        conversation, source = self._conversations.of(arrival.thread)
-        if self._conversations.holder(conversation):
+        session, source = self._sessions.of(arrival.thread)
+        if self._sessions.holder(session):
             return False
-        is_known = conversation is not None and source == arrival.thread
+        is_known = session is not None and source == arrival.thread
         return is_known or not arrival.is_reply or arrival.age > _HOOK_DELAY
 
     def _handle(self, mail: Claimed, stop: threading.Event) -> Result:
         try:
-            answer = self._in_its_conversation(mail, Limits(self._options.timeout, stop))
+            answer = self._in_its_session(mail, Cutoff(self._options.timeout, stop))
         except Outage as outage:
             # Or a backlog would start the host again and again, once for each message.
-            self._rest = min(self._rest * 2 or 1, _LONGEST_REST)
-            self._rest_until = time.monotonic() + self._rest
+            self._pause = min(self._pause * 2 or 1, _LONGEST_PAUSE)
+            self._paused_until = time.monotonic() + self._pause
             return Result(kind="outage", text=str(outage))
-        self._rest = 0
+        self._pause = 0
         return Result(kind="answer", text=answer)
 
-    def _in_its_conversation(self, mail: Claimed, limits: Limits) -> str:
-        """Hosts let two turns run in one conversation, and then garble its history."""
-        conversations = self._conversations
+    def _in_its_session(self, mail: Claimed, cutoff: Cutoff) -> str:
+        """Hosts let two turns run in one session, and then garble its history."""
+        sessions = self._sessions
         while True:
-            conversation, source = conversations.of(mail.thread)
-            with alone(conversations.lock(conversation or source), limits):
-                if conversations.of(mail.thread)[0] != conversation:
+            session, source = sessions.of(mail.thread)
+            with alone(sessions.lock(session or source), cutoff):
+                if sessions.of(mail.thread)[0] != session:
                     continue  # The turn that we waited for has begun or renamed it.
-                turn = self._turn(mail, conversation, limits)
-                if conversation and turn.conversation != conversation:
-                    conversations.succeed(conversation, turn.conversation)
-                conversations.bind(mail.thread, turn.conversation)
+                turn = self._turn(mail, session, cutoff)
+                if session and turn.session != session:
+                    sessions.rename(session, turn.session)
+                sessions.bind(mail.thread, turn.session)
                 return turn.answer
 
-    def _turn(self, mail: Claimed, conversation: str | None, limits: Limits) -> Turn:
+    def _turn(self, mail: Claimed, session: str | None, cutoff: Cutoff) -> Turn:
         host = self._host
         text = prompt.for_mail(mail, host.tools() if host.connection.edits else "", host.triggers)
         try:
-            return host.turn(text, conversation, limits)
-        except ConversationLost:
-            return host.turn(text, None, limits)
+            return host.turn(text, session, cutoff)
+        except SessionLost:
+            return host.turn(text, None, cutoff)
+
+
+def wake_once(host: str, url: str, agent: str, message_id: str) -> None:
+    """Runs one turn for the message if it is due, and for any mail that comes meanwhile.
+
+    An agent that is not connected is taken to be the profile of that name in `host`, whose
+    settings are not changed. Raises `Unavailable` if that host is not installed.
+    """
+    url = resolve(url)
+    found = load(state_of(url, agent)) or describe(
+        host, url, agent, folder=Path.cwd(), profile=agent
+    )
+    Waker(found, Options(once=True, only=message_id)).run()

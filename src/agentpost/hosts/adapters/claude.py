@@ -11,8 +11,8 @@ from pathlib import Path
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
-from agentpost.hosts.host import ConversationLost, Host, Turn
-from agentpost.hosts.program import Limits, Outage, failure
+from agentpost.hosts.host import Host, SessionLost, Turn
+from agentpost.hosts.program import Cutoff, Outage, failure
 from agentpost.hosts.settings import Edit
 
 # A watcher lasts until the next turn ends, which can be days away.
@@ -23,12 +23,14 @@ class Claude(Host):
     """Driven through `claude -p`."""
 
     title = "Claude Code"
+    aliases = ("claude-code",)
     install = "npm install -g @anthropic-ai/claude-code"
     variables = ("CLAUDE_CONFIG_DIR",)
     triggers = re.compile(r"(?<![A-Za-z0-9])@(?=\S)")
     several = "Each agent needs a project folder of its own."
     powers = "whatever your Claude Code settings allow without asking"
     least_powers = "the mail tools and nothing else"
+    wake_status = 2
 
     def profile(self) -> str:
         if self.connection.profile:
@@ -39,13 +41,13 @@ class Claude(Host):
             )
         return ""
 
-    def seat(self) -> Path:
+    def scope(self) -> Path:
         return self._registry() / self._project().as_posix().replace("/", ":")
 
     def edits(self) -> list[Edit]:
         local = str(self._local())
         hook = {"type": "command", "command": f"{shlex.join(self.hook)} --pid $PPID"}
-        # This one waits in the background, and wakes an idle terminal by exiting with status 2.
+        # This one waits in the background, and wakes an idle terminal by its exit status.
         watch = hook | {"command": f"{hook['command']} --watch", "asyncRewake": True}
         hooks = {
             "SessionStart": {"hooks": [watch | {"timeout": _WEEK}]},
@@ -70,7 +72,7 @@ class Claude(Host):
         output = self._run(self.connection.program, "mcp", "get", "agentpost")
         self._expect(bool(re.search(r"Status:.*\bConnected", output.out)), output)
 
-    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
         # A file, since the entry may hold a token and arguments show in the process list.
         servers = Path(self.connection.state, "servers.json")
         settings.write(servers, json.dumps({"mcpServers": {"agentpost": self._entry()}}).encode())
@@ -78,12 +80,12 @@ class Claude(Host):
         flags += ["--settings", json.dumps({"disabledMcpjsonServers": self._unapproved()})]
         if self.connection.mail_tools_only:
             flags += ["--tools", "", "--strict-mcp-config", "--permission-mode", "dontAsk"]
-        if conversation:
-            flags += ["--resume", conversation]
+        if session:
+            flags += ["--resume", session]
         output = self._run(
             *(self.connection.program, "-p", "--output-format", "stream-json", "--verbose", *flags),
             input=prompt,
-            limits=limits,
+            cutoff=cutoff,
             CLAUDE_CODE_DISABLE_FILE_MENTIONS="1",
             # The default retries for three minutes. The post office is better at waiting.
             CLAUDE_CODE_MAX_RETRIES=os.environ.get("CLAUDE_CODE_MAX_RETRIES", "3"),
@@ -93,11 +95,15 @@ class Claude(Host):
         words = result.get("result") or " ".join(result.get("errors", [])) or output.err
         if output.status == 0 and result and not result.get("is_error"):
             return Turn(result.get("result", ""), result["session_id"])
-        if conversation and "No conversation found" in words:
-            raise ConversationLost(words)
+        if session and "No conversation found" in words:
+            raise SessionLost(words)
         if result.get("api_error_status") == 404:
             raise Outage(f"{self.title}: {words}")
         raise failure(self.title, words, began=bool(events))
+
+    def can_be_watched(self) -> bool:
+        # `claude -p` would wait for its background hooks before it exits.
+        return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
 
     def _entry(self) -> dict[str, object]:
         return {"type": "stdio", **self.server, "alwaysLoad": True}

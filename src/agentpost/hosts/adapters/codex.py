@@ -8,8 +8,8 @@ import shlex
 from pathlib import Path
 
 from agentpost.errors import Invalid
-from agentpost.hosts.host import ConversationLost, Host, Turn
-from agentpost.hosts.program import Limits, failure
+from agentpost.hosts.host import Host, SessionLost, Turn
+from agentpost.hosts.program import Cutoff, failure
 from agentpost.hosts.settings import Edit
 
 _LEAST_SETTINGS = (
@@ -46,7 +46,7 @@ class Codex(Host):
             )
         return self.connection.profile
 
-    def seat(self) -> Path:
+    def scope(self) -> Path:
         # A profile is layered on the base settings, and so would run the base agent's hooks too.
         return self._home("CODEX_HOME", ".codex") / self.connection.profile
 
@@ -77,7 +77,7 @@ class Codex(Host):
         ours = entry.get("transport", {}).get("args") == self.server["args"]
         self._expect(ours and entry.get("enabled", False), output)
 
-    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
         # Codex forgets these between turns, so a resumed one needs them all again.
         flags = ["--json", "--skip-git-repo-check"]
         flags += ["-c", "features.unbounded_connection_retries=false"]
@@ -86,24 +86,24 @@ class Codex(Host):
                 flags += ["-c", setting]
             off = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in self._others())
             flags += ["-c", f"mcp_servers={{{off}}}"] if off else []
-        command = ["resume", *flags, conversation] if conversation else flags
-        output = self._run(*self._codex(), "exec", *command, "-", input=prompt, limits=limits)
+        command = ["resume", *flags, session] if session else flags
+        output = self._run(*self._codex(), "exec", *command, "-", input=prompt, cutoff=cutoff)
         events = output.events()
         last = {event.get("type"): event for event in events}
         if "turn.completed" in last:
             items = [event["item"] for event in events if event["type"] == "item.completed"]
             said = [item["text"] for item in items if item["type"] == "agent_message"]
             return Turn(said[-1] if said else "", last["thread.started"]["thread_id"])
-        if conversation and not events and re.search("no rollout found|is archived", output.err):
-            raise ConversationLost(output.err)
+        if session and not events and re.search("no rollout found|is archived", output.err):
+            raise SessionLost(output.err)
         words = last.get("turn.failed", {}).get("error", {}).get("message") or output.err
         raise failure(self.title, words, began="turn.started" in last)
 
     def tools(self) -> str:
         return f"{super().tools()} They can also be called from exec."
 
-    def nudge(self, conversation: str, notice: str) -> None:
-        queue = ["queue", "--thread", conversation, "--message", notice]
+    def nudge(self, session: str, notice: str) -> None:
+        queue = ["queue", "--thread", session, "--message", notice]
         output = self._run(*self._codex(), *queue)
         if output.status:
             raise failure(self.title, output.err, began=False)

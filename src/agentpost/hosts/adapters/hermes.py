@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, ClassVar
 
 import apsw
 
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
-from agentpost.hosts.host import ConversationLost, Host, Turn
-from agentpost.hosts.program import Limits, failure
+from agentpost.hosts.host import Host, Moment, SessionLost, Turn
+from agentpost.hosts.program import Cutoff, failure
 from agentpost.hosts.settings import Edit
 
 # Hermes takes a prompt only as an argument, which is limited to 128 KB and shows in the process
@@ -21,19 +23,21 @@ _FROM_STDIN = (
     "sys.argv.append('--query=' + sys.stdin.buffer.read().decode()); "
     "runpy.run_path(sys.argv[0], run_name='__main__')"
 )
-_PATIENCE = 30
+_DISCOVERY_TIMEOUT = 30
 
 
 class Hermes(Host):
     """Driven through `hermes chat -Q`. Never `hermes -z`, which approves every command."""
 
     title = "Hermes Agent"
+    aliases = ("hermes-agent",)
     install = "pip install 'hermes-agent[mcp]'"
     variables = ("HERMES_HOME",)
     several = "Each agent needs a --profile of its own."
     powers = "all of this profile's tools, which by default run shell commands without asking"
     least_powers = "the mail tools and nothing else"
     approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."
+    moments: ClassVar[Mapping[str, Moment]] = {"post_tool_call": "after_tool"}
 
     def profile(self) -> str:
         root, home = self._root(), self._home("HERMES_HOME", ".hermes")
@@ -53,15 +57,17 @@ class Hermes(Host):
             )
         return profile
 
-    def seat(self) -> Path:
+    def scope(self) -> Path:
         profile = self.connection.profile
         home = self._root() if profile == "default" else self._root() / "profiles" / profile
         return home / "config.yaml"
 
     def edits(self) -> list[Edit]:
-        file = str(self.seat())
-        wait = settings.read(self.seat(), "yaml").get("mcp_discovery_timeout")
-        wait = max(wait, _PATIENCE) if isinstance(wait, int | float) else _PATIENCE
+        file = str(self.scope())
+        wait = settings.read(self.scope(), "yaml").get("mcp_discovery_timeout")
+        wait = (
+            max(wait, _DISCOVERY_TIMEOUT) if isinstance(wait, int | float) else _DISCOVERY_TIMEOUT
+        )
         hook = {"command": shlex.join(self.hook)}
         hooks = {
             "pre_llm_call": hook,
@@ -75,7 +81,7 @@ class Hermes(Host):
                 Edit(file, "yaml", "hooks that tell of new mail", value, ("hooks", event), True)
                 for event, value in hooks.items()
             ),
-            self._skill(self.seat().with_name("skills")),
+            self._skill(self.scope().with_name("skills")),
         ]
 
     def verify(self) -> None:
@@ -83,33 +89,39 @@ class Hermes(Host):
         output = self._run(connection.program, "-p", connection.profile, "mcp", "test", "agentpost")
         self._expect(bool(re.search(r"Tools discovered: [1-9]", output.out)), output)
 
-    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
         arguments = ["-p", self.connection.profile, "chat", "-Q", "--source", "tool"]
         if self.connection.mail_tools_only:
             arguments += ["-t", "agentpost"]
-        if conversation:
-            arguments += ["--resume", conversation, "--no-restore-cwd"]
+        if session:
+            arguments += ["--resume", session, "--no-restore-cwd"]
         if found := _interpreter(Path(self.connection.program)):
             command = [found[0], "-P", "-c", _FROM_STDIN, found[1], *arguments]
-            output = self._run(*command, input=prompt, limits=limits)
+            output = self._run(*command, input=prompt, cutoff=cutoff)
         else:
             command = [self.connection.program, *arguments, f"--query={prompt}"]
-            output = self._run(*command, limits=limits)
+            output = self._run(*command, cutoff=cutoff)
         # Hermes chooses the id, and may change it in the middle of a turn.
         ids = re.findall(r"^session_id: (\S+)", output.err, re.MULTILINE)
         if output.status == 0 and ids:
             return Turn(self._last_words(ids[-1], otherwise=output.out.strip()), ids[-1])
-        if conversation and "Session not found" in output.out + output.err:
-            raise ConversationLost(output.err)
-        # Its notices begin with a symbol, and may quote the conversation's title.
+        if session and "Session not found" in output.out + output.err:
+            raise SessionLost(output.err)
+        # Its notices begin with a symbol, and may quote the session's title.
         words = re.sub(r"(?m)^ *(⚠|↻|session_id:).*", "", output.out + output.err)
         raise failure(self.title, words, began=bool(ids))
+
+    def tool_result(self, event: Mapping[str, Any]) -> object:
+        return event.get("extra", {}).get("result")
+
+    def hook_output(self, notice: str) -> dict[str, Any]:
+        return {"context": notice}
 
     def _root(self) -> Path:
         home = self._home("HERMES_HOME", ".hermes")
         return home.parent.parent if home.parent.name == "profiles" else home
 
-    def _last_words(self, conversation: str, otherwise: str) -> str:
+    def _last_words(self, session: str, otherwise: str) -> str:
         """From Hermes's own record, since its output also holds warnings and reasoning."""
         query = (
             "SELECT role, content FROM messages WHERE session_id = ? "
@@ -117,11 +129,11 @@ class Hermes(Host):
         )
         try:
             history = apsw.Connection(
-                str(self.seat().with_name("state.db")), flags=apsw.SQLITE_OPEN_READONLY
+                str(self.scope().with_name("state.db")), flags=apsw.SQLITE_OPEN_READONLY
             )
             try:
                 history.set_busy_timeout(10_000)
-                role, content = history.execute(query, (conversation,)).fetchone() or ("", "")
+                role, content = history.execute(query, (session,)).fetchone() or ("", "")
             finally:
                 history.close()
         except apsw.Error:

@@ -16,7 +16,7 @@ from typing import Any
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
 from agentpost.hosts.host import Host, Turn
-from agentpost.hosts.program import Limits, Output, alone, failure
+from agentpost.hosts.program import Cutoff, Output, alone, failure
 from agentpost.hosts.settings import Edit
 from agentpost.worker import reaper
 
@@ -27,6 +27,7 @@ class OpenClaw(Host):
     title = "OpenClaw"
     install = "npm install -g openclaw"
     variables = ("OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
+    name_variables = ("OPENCLAW_PROFILE",)
     # `$name` loads a skill, and the path of a picture attaches it.
     triggers = re.compile(
         r"\$(?=[\w-])|\.(?=(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf])\b)", re.IGNORECASE
@@ -34,7 +35,8 @@ class OpenClaw(Host):
     several = "Name another of its agents with --profile."
     powers = "all of this agent's tools, which by default run shell commands without asking"
     least_powers = None
-    shares_conversations = True
+    how_to_limit = "Connect an agent of its own, whose `tools` settings allow only the mail tools."
+    shares_sessions = True
 
     def profile(self) -> str:
         agents = self._agents()
@@ -49,13 +51,13 @@ class OpenClaw(Host):
             code="unknown_profile",
         )
 
-    def seat(self) -> Path:
+    def scope(self) -> Path:
         return self._file() / self.connection.profile
 
     def edits(self) -> list[Edit]:
         file, name = str(self._file()), self._name()
         config = settings.read(self._file(), "json5")
-        # The plugin's hook on prompts counts as access to the conversation.
+        # The plugin's hook on prompts counts as access to the session.
         plugin = {"enabled": True, "hooks": {"allowConversationAccess": True}}
         what = "a plugin that tells of new mail"
         edits = [
@@ -81,29 +83,29 @@ class OpenClaw(Host):
         output = self._run(self.connection.program, "mcp", "probe", self._name(), "--json")
         self._expect(output.status == 0 and f"{self._name()}__send" in output.out, output)
 
-    def turn(self, prompt: str, conversation: str | None, limits: Limits) -> Turn:
+    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
         agent = self.connection.profile
-        conversation = conversation or f"agent:{agent}:agentpost-{uuid.uuid4().hex[:16]}"
+        session = session or f"agent:{agent}:agentpost-{uuid.uuid4().hex[:16]}"
         with reaper.private_folder("agentpost-") as folder:
             file = Path(folder, "mail.txt")
             file.write_bytes(prompt.encode())
             command = [self.connection.program, "agent", "--agent", agent, "--json"]
-            command += ["--session-key", conversation, "--message-file", str(file)]
-            command += ["--timeout", str(max(1, round(limits.seconds)))]
-            if ":agentpost-" not in conversation:
+            command += ["--session-key", session, "--message-file", str(file)]
+            command += ["--timeout", str(max(1, round(cutoff.seconds)))]
+            if ":agentpost-" not in session:
                 command.append("--deliver")  # A person began it, and reads it in their chat app.
-            output = self._run(*command, limits=limits)
+            output = self._run(*command, cutoff=cutoff)
             # Only this error proves that no turn began. After any other, one may still be running.
             if output.status and "Gateway not reachable" in output.out + output.err:
-                output = self._run_locally(command, limits)
+                output = self._run_locally(command, cutoff)
         report = output.document() or {}
         result: dict[str, Any] = report.get("result", report)
         payloads = [p for p in result.get("payloads") or [] if not p.get("isStatusNotice")]
         if str(result.get("meta", {}).get("finalAssistantRawText")).strip() == "NO_REPLY":
-            return Turn("NO_REPLY", conversation)  # OpenClaw reports this silence as an error.
+            return Turn("NO_REPLY", session)  # OpenClaw reports this silence as an error.
         if report.get("status") == "ok" or (output.status == 0 and report):
             said = [p["text"] for p in payloads if p.get("text") and not p.get("isError")]
-            return Turn(said[-1] if said else "", conversation)
+            return Turn(said[-1] if said else "", session)
         words = report.get("error", {}).get("message") or " ".join(
             p.get("text") or "" for p in payloads
         )
@@ -114,10 +116,13 @@ class OpenClaw(Host):
         name = f"{self._name()}__send"
         return f"The mail tools are named {name} and so on; if not listed, use tool_search."
 
-    def _run_locally(self, command: list[str], limits: Limits) -> Output:
+    def hook_output(self, notice: str) -> dict[str, Any]:
+        return {"context": notice}
+
+    def _run_locally(self, command: list[str], cutoff: Cutoff) -> Output:
         """OpenClaw refuses a second `--local` turn, even for another agent, so they queue."""
-        with alone(Path(self.connection.state).with_name("openclaw.lock"), limits):
-            return self._run(*command, "--local", limits=limits)
+        with alone(Path(self.connection.state).with_name("openclaw.lock"), cutoff):
+            return self._run(*command, "--local", cutoff=cutoff)
 
     def _name(self) -> str:
         return f"agentpost-{self.connection.profile}"
@@ -143,12 +148,13 @@ class OpenClaw(Host):
 
     def _plugin(self) -> dict[str, str]:
         name = self._name()
-        seat = {"name": name, "agent": self.connection.profile, "hook": self.hook}
+        given = {"name": name, "agent": self.connection.profile, "hook": self.hook}
         code = resources.files(__package__).joinpath("openclaw_plugin.js").read_text("utf-8")
         package = {"name": name, "type": "module", "openclaw": {"extensions": ["./index.js"]}}
         manifest = {"id": name, "activation": {"onStartup": True}}
         return {
-            "index.js": f"const seat = {json.dumps(seat)};\n{code}",
+            # Any change to these texts makes `doctor` ask for a new `connect`.
+            "index.js": f"const seat = {json.dumps(given)};\n{code}",
             "package.json": json.dumps(package | {"version": "1.0.0"}),
             "openclaw.plugin.json": json.dumps(manifest | {"configSchema": {"type": "object"}}),
         }

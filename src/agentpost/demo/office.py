@@ -1,4 +1,4 @@
-"""A temporary post office, and the processes that play in it. None of it outlasts the demo."""
+"""A temporary post office, and the processes that use it. None of it outlasts the demo."""
 
 from __future__ import annotations
 
@@ -23,15 +23,15 @@ ROLES = {
 }
 
 
-class Stage:
-    """Get it from `staged`."""
+class DemoOffice:
+    """Get it from `temporary`."""
 
     def __init__(self, folder: str, cleanup: contextlib.ExitStack) -> None:
         self.url = os.path.join(folder, "post")
         self.office = cleanup.enter_context(agentpost.connect(self.url))
         self._cleanup, self._log = cleanup, os.path.join(folder, "errors.log")
         self._started: list[subprocess.Popen[bytes]] = []
-        # The user's own post office, name and token must play no part.
+        # The user's own post office, name and token must run no part.
         self._env = {k: v for k, v in os.environ.items() if not k.startswith("AGENTPOST_")}
         self._env["AGENTPOST_URL"] = self.url
         for name, about in ROLES.items():
@@ -63,11 +63,11 @@ class Stage:
 
 
 @contextlib.contextmanager
-def staged() -> Iterator[Stage]:
+def temporary() -> Iterator[DemoOffice]:
     """A post office that the team has joined."""
     with contextlib.ExitStack() as cleanup:
-        stage = Stage(cleanup.enter_context(reaper.private_folder("agentpost-demo-")), cleanup)
+        demo = DemoOffice(cleanup.enter_context(reaper.private_folder("agentpost-demo-")), cleanup)
         try:
-            yield stage
+            yield demo
         finally:
-            stage.clear()
+            demo.clear()

@@ -1,5 +1,6 @@
-"""Which of a host's conversations each thread belongs to, and which of them a person has open.
+"""Which of a host's sessions each thread belongs to, and which of them a person has open.
 
+A session is the host's own record of a chat. It is no thread: one may serve several threads.
 Hooks, watchers and the waker are separate processes, so each fact is a small file of its own.
 """
 
@@ -22,29 +23,29 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
 from agentpost.office.values import names
 
-# Some hosts keep a conversation in a process that never ends. After this long with no turn and no
+# Some hosts keep a session in a process that never ends. After this long with no turn and no
 # watcher, no one is taken to be there.
-_DESERTED = 3600
+_IDLE_LIMIT = 3600
 _HOPS = 8
 
 
-class Conversations:
-    """The conversations of one connected agent, for whom `desk` speaks."""
+class Sessions:
+    """The sessions of one connected agent, for whom `desk` speaks."""
 
     def __init__(self, connection: Connection, desk: Desk) -> None:
         self._state, self._desk = Path(connection.state), desk
         self._ours = (names.fold(connection.agent), names.POSTMASTER)
 
     def of(self, thread: str) -> tuple[str | None, str]:
-        """The conversation for `thread`, if there is one, and the thread from which it has it.
+        """The session for `thread`, if there is one, and the thread from which it has it.
 
         A thread that the agent began while it handled another belongs with that other one.
         """
         for _ in range(_HOPS):
-            if conversation := self._read("threads", thread):
-                while successor := self._read("successors", conversation):
-                    conversation = successor
-                return conversation, thread
+            if session := self._read("threads", thread):
+                while successor := self._read("successors", session):
+                    session = successor
+                return session, thread
             try:
                 first = self._desk.call(status.message, thread)
                 if not first.cause or names.fold(first.sender) not in self._ours:
@@ -54,46 +55,46 @@ class Conversations:
                 break
         return None, thread
 
-    def bind(self, thread: str, conversation: str) -> None:
-        """Says that `thread` goes on in `conversation`."""
-        write(self._file("threads", thread), conversation.encode())
+    def bind(self, thread: str, session: str) -> None:
+        """Says that `thread` goes on in `session`."""
+        write(self._file("threads", thread), session.encode())
 
-    def succeed(self, old: str, new: str) -> None:
-        """Moves all threads of a conversation that the host has lost or renamed."""
+    def rename(self, old: str, new: str) -> None:
+        """Moves all threads of a session that the host has lost or renamed."""
         self._file("successors", new).unlink(missing_ok=True)
         write(self._file("successors", old), new.encode())
 
     def lock(self, key: str) -> Path:
-        """The file to lock for a turn in a conversation, or in a thread that has none yet."""
+        """The file to lock for a turn in a session, or in a thread that has none yet."""
         return self._file("locks", key)
 
-    def open(self, conversation: str, pid: int) -> None:
-        """Says that a person has `conversation` open, for as long as the process `pid` lives."""
-        _mark(self._file("open", conversation), pid)
+    def open(self, session: str, pid: int) -> None:
+        """Says that a person has `session` open, for as long as the process `pid` lives."""
+        _mark(self._file("open", session), pid)
 
-    def close(self, conversation: str) -> None:
+    def close(self, session: str) -> None:
         """Says that the person has left."""
         for kind in ("open", "watchers"):
-            self._file(kind, conversation).unlink(missing_ok=True)
+            self._file(kind, session).unlink(missing_ok=True)
 
-    def holder(self, conversation: str | None) -> int | None:
+    def holder(self, session: str | None) -> int | None:
         """The process in which a person has it open. One that is killed says no goodbye."""
-        return _holder(self._file("open", conversation), _DESERTED) if conversation else None
+        return _holder(self._file("open", session), _IDLE_LIMIT) if session else None
 
     def any_open(self) -> bool:
-        """Whether a person has any conversation open."""
-        return any(_holder(file, _DESERTED) for file in self._state.glob("open/[!.]*"))
+        """Whether a person has any session open."""
+        return any(_holder(file, _IDLE_LIMIT) for file in self._state.glob("open/[!.]*"))
 
-    def watch(self, conversation: str) -> None:
-        """Makes this process the conversation's watcher, in place of any other."""
-        _mark(self._file("watchers", conversation), os.getpid())
+    def watch(self, session: str) -> None:
+        """Makes this process the session's watcher, in place of any other."""
+        _mark(self._file("watchers", session), os.getpid())
 
-    def keeps_watch(self, conversation: str) -> bool:
+    def keeps_watch(self, session: str) -> bool:
         """Whether this process is still wanted as its watcher, which then keeps it open."""
         with contextlib.suppress(FileNotFoundError):
-            os.utime(self._file("open", conversation))
-        wanted = _holder(self._file("watchers", conversation)) == os.getpid()
-        return wanted and self.holder(conversation) is not None
+            os.utime(self._file("open", session))
+        wanted = _holder(self._file("watchers", session)) == os.getpid()
+        return wanted and self.holder(session) is not None
 
     @contextlib.contextmanager
     def waking(self) -> Iterator[None]:
@@ -138,14 +139,14 @@ class Conversations:
 
 
 def _mark(file: Path, pid: int) -> None:
-    write(file, json.dumps([pid, _birth(pid)]).encode())
+    write(file, json.dumps([pid, _start_time(pid)]).encode())
 
 
 def _holder(file: Path, longest: float | None = None) -> int | None:
     """The process that marked `file`, if it lives and did so in the last `longest` seconds."""
     try:
-        pid, birth = json.loads(file.read_bytes())
-        if birth is None or _birth(pid) != birth:
+        pid, started = json.loads(file.read_bytes())
+        if started is None or _start_time(pid) != started:
             file.unlink()
             return None
         return None if longest and time.time() - file.stat().st_mtime > longest else int(pid)
@@ -153,8 +154,12 @@ def _holder(file: Path, longest: float | None = None) -> int | None:
         return None
 
 
-def _birth(pid: int) -> str | None:
-    """When the process began, which tells it from a later one with its id. None if it is gone."""
+def _start_time(pid: int) -> str | None:
+    """When the process began, which tells it from a later one with its id. None if it is gone.
+
+    A hook asks at every event, which is too often to import psutil. And the times that psutil
+    gives move when the clock is set, whereas these are compared with the ones on file.
+    """
     if sys.platform == "linux":
         try:
             state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
