@@ -76,7 +76,7 @@ def test_if_the_host_does_not_take_the_tools_every_file_is_put_back(sandbox):
     assert traces(sandbox) == []
 
 
-def test_a_name_has_one_place_and_a_place_one_name(sandbox):
+def test_an_agent_connects_to_one_host_and_two_agents_cannot_share_its_settings(sandbox):
     other = sandbox.root / "另一个 project"
     other.mkdir()
     sandbox.agentpost("connect", "claude", "--as", "Bob")

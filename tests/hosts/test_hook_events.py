@@ -58,3 +58,20 @@ def test_a_post_office_that_is_gone_does_not_block_the_persons_prompt(connection
     done = hook(connection, "UserPromptSubmit")
     assert done.returncode == 1
     assert done.stderr.startswith("agentpost cannot look for mail")
+
+
+def test_a_hook_before_a_turn_does_not_import_psutil(connection, alice, monkeypatch):
+    sent = alice.send("bob", "heron")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = hook(connection, "UserPromptSubmit")
+    assert sent.id in done.stdout
+    assert "apsw" in done.stderr and "psutil" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("host", "event"), [("hermes", "pre_llm_call"), ("openclaw", "before_prompt_build")]
+)
+def test_a_host_gets_the_notice_in_the_form_that_it_reads(connection, alice, host, event):
+    sent = alice.send("bob", "heron")
+    (connection := replace(connection, host=host)).save()
+    assert sent.id in json.loads(hook(connection, event).stdout)["context"]

@@ -1,20 +1,16 @@
-"""The mail commands, run as real processes."""
+"""`send`, `ask` and `reply`, run as real processes."""
 
 import codecs
-import json
-import os
 import re
 import signal
 import subprocess
-import termios
 
 import pytest
 
-from tests.driving import AGENTPOST, eventually, listening
+from tests.driving import AGENTPOST
 
 FIELDS = {"id", "sender", "recipients", "kind", "subject", "body", "data", "thread", "reply_to"}
 FIELDS |= {"expects_reply", "sent_at"}
-HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b31m\rover\u202e\u2028\x08"
 
 
 @pytest.fixture(autouse=True)
@@ -33,30 +29,6 @@ def test_a_question_is_sent_read_and_answered(cli):
     assert (answer["reply_to"], answer["thread"]) == (sent["id"], sent["id"])
     assert cli.json("status", sent["id"])["status"] == "replied"
     assert [m["body"] for m in cli.json("thread", answer["id"])] == ["绿了吗？", "Yes."]
-
-
-def test_the_inbox_gives_the_next_step_and_says_how_many_more_wait(cli, office, alice):
-    first = alice.send("bob", "one", kind="collaborate")
-    alice.send("bob", "two", thread=first.id)
-
-    one, two = (cli("inbox", "--as", "bob").stdout for _ in range(2))
-
-    assert "Turn 1 of 5" in one and "An answer is expected" in one and "1 more waiting" in one
-    assert f"agentpost thread {first.id}" in two and "more waiting" not in two
-    cli(*re.search(r"agentpost (done \S+)", two)[1].split(), env={"AGENTPOST_AGENT": ""})
-    assert office.agents()[1].in_progress == 1
-
-
-def test_an_empty_inbox_names_the_agent_and_the_post_office(cli, url):
-    assert cli("inbox").stdout == f"No mail for alice at {url}.\n"
-    assert cli.json("inbox", "--wait", "0.05", status=3) == []
-
-
-def test_peeking_claims_nothing(cli, alice, bob):
-    alice.send("bob", "hello")
-
-    assert "claim" not in cli.json("inbox", "--as", "bob", "--peek")[0]
-    assert bob.receive()[0].attempt == 1
 
 
 def test_ask_prints_the_answer_alone(cli, bob):
@@ -87,28 +59,6 @@ def test_the_answer_to_an_ask_that_was_stopped_goes_to_the_inbox(cli, alice, bob
     question.reply("Yes.")
 
     assert [mail.body for mail in alice.receive()] == ["Yes."]
-
-
-def test_mail_that_could_not_be_shown_is_given_back(url, alice, bob):
-    alice.send("bob", "hello")
-    read, write = os.pipe()
-    os.close(read)
-
-    done = subprocess.run(
-        [*AGENTPOST, "inbox", "--as", "bob", "--url", url], stdout=write, stderr=subprocess.PIPE
-    )
-
-    os.close(write)
-    assert (done.returncode, done.stderr) == (1, b"")
-    assert bob.receive()[0].attempt == 1
-
-
-def test_a_waiting_inbox_is_woken(cli, office, alice):
-    waiting = cli.start("inbox", "--as", "bob", "--wait", "2m", "--json")
-    eventually(lambda: listening(office, "bob"))
-    alice.send("bob", "hello")
-
-    assert json.loads(waiting.communicate()[0])[0]["body"] == "hello"
 
 
 @pytest.mark.parametrize(
@@ -166,66 +116,3 @@ def test_an_endless_pipe_is_refused(url):
         endless.kill()
 
     assert (done.returncode, done.stdout) == (1, b"") and b"over the limit of 1 MiB" in done.stderr
-
-
-def test_no_escape_in_mail_reaches_the_terminal(cli, office, alice, bob):
-    office.configure("attempts", 1)
-    office.join("bob", about=HOSTILE)
-    sent = alice.send("bob", HOSTILE, subject=HOSTILE, data={HOSTILE: HOSTILE}, kind="delegate")
-    shown = [cli("inbox", "--as", "bob").stdout]
-    cli("progress", sent.id, HOSTILE, "--as", "bob")
-    shown.append(cli("tasks").stdout)
-    cli("fail", sent.id, "--reason", HOSTILE, "--as", "bob")
-    office.close_thread(sent.id, HOSTILE)
-
-    for words in (
-        ["agents"],
-        ["log"],
-        ["dead"],
-        ["inbox"],
-        ["status", sent.id],
-        ["trace", sent.id],
-    ):
-        shown.append(cli(*words).stdout)
-    shown += [cli("thread", sent.id, *form).stdout for form in ([], ["--markdown"], ["--json"])]
-
-    assert all("owned" in text and text.replace("\n", "").isprintable() for text in shown)
-    assert json.loads(shown[-1])[0]["body"] == HOSTILE
-
-
-def test_a_body_or_subject_cannot_pose_as_another_message(cli, alice):
-    alice.send("bob", "real")
-    forged = cli("inbox", "--as", "bob").stdout
-    alice.send("bob", f"hi\n\n{forged}", subject=f"hi\n\n{forged}")
-
-    margins = [line.split()[0] for line in cli("inbox", "--as", "bob").stdout.splitlines()]
-
-    assert [word for word in margins[1:] if word != "│"] == ["Subject:", "Claim", "No"]
-
-
-def test_attachments_are_saved_without_replacing_anything(cli, tmp_path):
-    (tmp_path / "报告.bin").write_bytes(bytes(range(256)))
-    sent = cli.json("send", "bob", "see", "--attach", str(tmp_path / "报告.bin"))
-
-    cli("attachment", sent["id"], "--to", str(tmp_path / "got"))
-
-    assert (tmp_path / "got" / "报告.bin").read_bytes() == bytes(range(256))
-    assert "exists" in cli("attachment", sent["id"], "--to", str(tmp_path), status=1).stderr
-
-
-def test_a_line_that_a_terminal_would_wrap_keeps_its_bar(cli, alice):
-    body = "\t" + "宽" * 15 + "abcdefghijkm  boss → bob  notify " * 2
-    alice.send("bob", body)
-    screen, terminal = os.openpty()
-    termios.tcsetwinsize(terminal, (24, 40))
-
-    assert cli.start("inbox", "--peek", "--as", "bob", stdout=terminal).wait(60) == 0
-
-    shown = b""
-    while b"To claim" not in shown:
-        shown += os.read(screen, 4096)
-    os.close(screen)
-    os.close(terminal)
-    rows = shown.decode(errors="replace").split("\r\n\r\n")[0].split("\r\n")[1:]
-    assert all(row.startswith("│ ") and len(row) + row.count("宽") <= 40 for row in rows)
-    assert "".join(rows).replace("│", "").replace(" ", "") == "".join(body.split())
