@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from agentpost import office
-from agentpost.client.asking import PATIENCE
+from agentpost.client.asking import DEFAULT_TIMEOUT
 from agentpost.extensions import bridge
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.server.api.fields import Form
@@ -51,5 +51,5 @@ def form(name: str) -> Form:
 def promised_form(name: str) -> Form:
     """The same under /v1, where `ask` also waits for the answers."""
     if name == "ask":
-        return Form(reachable()[name], kind="query", wait=PATIENCE)
+        return Form(reachable()[name], kind="query", wait=DEFAULT_TIMEOUT)
     return form(name)
