@@ -34,7 +34,7 @@ def as_text(raw):
 
 @target("[FROM:", "AGENT:", "[EXPIRES:", "[TASK_TYPE:", "]\n", "---\n", "：", "\ufeff", "\u3000")
 def headers(folder):
-    from agentpost.formats import headers
+    from agentpost.office.values import headers
     from agentpost.office.values.names import fold
 
     def check(raw):

@@ -2,25 +2,39 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 
 class Error(Exception):
-    """The base of all errors: a stable `code`, what happened, and a `hint` at the way out."""
+    """The base of all errors: a stable `code`, what happened, and a `hint` at the way out.
+
+    `values` are the names and numbers in the message, with which a door can word it in its own way.
+    """
 
     code = "error"
 
-    def __init__(self, message: str, hint: str = "", *, code: str | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        hint: str = "",
+        *,
+        code: str | None = None,
+        values: dict[str, str | int] | None = None,
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+        self.values = values or {}
         if code is not None:
             self.code = code
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}" if self.hint else self.message
 
-    def to_json(self) -> dict[str, str]:
+    def to_json(self) -> dict[str, Any]:
         """The error as the command line and the HTTP API show it."""
-        return {"code": self.code, "message": self.message, "hint": self.hint}
+        shown = {"code": self.code, "message": self.message, "hint": self.hint}
+        return shown | ({"values": self.values} if self.values else {})
 
 
 class Invalid(Error):
@@ -57,12 +71,18 @@ class _AskError(Error):
     """An `ask` that was sent, and ended without an answer. `id` is the question's."""
 
     def __init__(
-        self, message: str, hint: str = "", *, code: str | None = None, id: str = ""
+        self,
+        message: str,
+        hint: str = "",
+        *,
+        code: str | None = None,
+        id: str = "",
+        values: dict[str, str | int] | None = None,
     ) -> None:
-        super().__init__(message, hint, code=code)
+        super().__init__(message, hint, code=code, values=values)
         self.id = id
 
-    def to_json(self) -> dict[str, str]:
+    def to_json(self) -> dict[str, Any]:
         """The error, with the question's id."""
         return {**super().to_json(), "id": self.id}
 

@@ -252,11 +252,11 @@ def test_a_folder_that_has_not_changed_is_not_listed(hermes, py, url, monkeypatc
 def test_a_waiting_reader_gets_a_new_letter(hermes, py, monkeypatch, events):
     if not events:
         monkeypatch.setattr(file_watcher.Lookout, "watch", lambda *_: False)
-    with py._desk.carrying():
+    with py._desk.hooks.carrying():
         hermes.write("First.")
         assert py.receive(wait=60)[0].body == "First."
         if events:
-            eventually(lambda: py._desk._links.couriers._lookout._thread)
+            eventually(lambda: py._desk.hooks._couriers._lookout._thread)
             monkeypatch.setattr(Box, "names", lambda box: [])
         hermes.write("Second.")
         assert py.receive(wait=60)[0].body == "Second."

@@ -153,7 +153,7 @@ def test_with_no_links_the_courier_is_not_even_imported(alice, url):
         "print(sorted(name for name in sys.modules if name.startswith('agentpost.courier.')))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert printed.strip() == "['agentpost.courier.desk']"
+    assert printed.strip() == "['agentpost.courier.hooks']"
 
 
 def test_the_notices_of_an_earlier_link_are_no_problem_to_the_next(hermes, py, folder, url, cli):

@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
-from agentpost.courier.desk import couriers_desk
 from agentpost.courier.folder import Folder, Search
 from agentpost.courier.folder_sync import Courier, alone, machine
+from agentpost.courier.hooks import couriers_desk
 from agentpost.courier.letter_folder import LetterFolder
 from agentpost.courier.role_folder import RoleFolder
 from agentpost.errors import Invalid, NotFound, Refused

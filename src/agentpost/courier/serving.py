@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
 
-from agentpost.courier.desk import CarryingDesk
+from agentpost.courier.hooks import CourierHooks
+from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
 
 
 def serving(desk: Desk) -> AbstractContextManager[None]:
     """Carries continuously meanwhile, if the desk is one that can."""
-    return desk.carrying() if isinstance(desk, CarryingDesk) else nullcontext()
+    hooks = desk.hooks if isinstance(desk, LocalDesk) else None
+    return hooks.carrying() if isinstance(hooks, CourierHooks) else nullcontext()

@@ -78,7 +78,7 @@ def doorbell(store: Store) -> Problems:
         polls = all(_rings_within(bell, _QUIET) for _ in range(3))
         session = store.begin("write")
         try:
-            session.rows("office.head", {})
+            session.rows("office.format", {})
             session.commit([_CHANNEL])
         finally:
             session.rollback()

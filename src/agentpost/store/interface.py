@@ -23,6 +23,9 @@ class Session(Protocol):
     def put(self, query: str, row: object) -> None:
         """Run a named query that returns nothing, and takes its parameters from a row's fields."""
 
+    def put_many(self, query: str, rows: Iterable[Row]) -> None:
+        """Run a named query once for each row, whose values are its parameters in their order."""
+
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run the named query once for each set of parameters."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from agentpost.errors import Unavailable
 
-FORMAT = 1
+FORMAT = 2
 """The format that this release writes. schema/N/ holds the step from format N - 1 to N."""
 
 _HERE = os.path.dirname(__file__)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from agentpost.compat.bridge.command import main
-from agentpost.formats import headers
+from agentpost.office.values import headers
 
 
 @pytest.fixture

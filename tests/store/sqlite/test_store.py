@@ -53,7 +53,9 @@ def test_many_processes_create_one_post_office_at_once(cli, office):
     assert len(office.agents()) == 8
 
 
-@pytest.mark.parametrize("statement", ["PRAGMA user_version = 99", "UPDATE office SET format = 99"])
+@pytest.mark.parametrize(
+    "statement", ["PRAGMA user_version = 99", "UPDATE office SET format = 99, oldest_format = 99"]
+)
 def test_a_newer_store_is_refused_untouched(cli, url, statement):
     cli("join", "bob")
     alter(url, statement)
@@ -235,7 +237,7 @@ def test_short_lived_writers_do_not_let_the_log_grow(office, alice, url):
         ("threads", rows.ThreadRow._fields),
         ("chains", rows.ChainRow._fields),
         ("listeners", rows.ListenerRow._fields),
-        ("agents", tuple(vars(rows.AgentRow((None,) * 99)))),
+        ("agents", tuple(rows.AgentRow.__annotations__)),
     ],
 )
 def test_rows_name_their_tables_columns_in_order(office, alice, url, table, row):

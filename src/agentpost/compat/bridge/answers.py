@@ -9,9 +9,9 @@ from agentpost.compat.bridge.results import SendResult
 from agentpost.errors import Error
 from agentpost.extensions.bridge.tracked_mail import Posted
 from agentpost.extensions.bridge.tracking import Tracked
-from agentpost.formats import headers
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import asking
+from agentpost.office.values import headers
 from agentpost.office.values.model import Answer
 
 

@@ -21,8 +21,8 @@ from agentpost.compat.bridge.results import SendResult, session_of
 from agentpost.compat.bridge.tools import Tool
 from agentpost.compat.bridge.tracker import MessageTracker
 from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn
-from agentpost.formats import headers
 from agentpost.office.mail import control
+from agentpost.office.values import headers
 
 # Agents' prompts and callers' code match these.
 _PING = "[PING] 通信测试"

@@ -18,7 +18,8 @@ from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, transla
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import session_of
 from agentpost.errors import Error
-from agentpost.formats import headers, openclaw, text
+from agentpost.formats import openclaw, text
+from agentpost.office.values import headers
 from agentpost.office.values.model import KINDS
 
 _MARKS = {True: "✅", False: "❌"}

@@ -17,9 +17,8 @@ from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn, 
 from agentpost.errors import Invalid
 from agentpost.extensions.bridge import conversations
 from agentpost.extensions.bridge.conversations import Conversation
-from agentpost.formats import headers
 from agentpost.office.desk.local import to_the_end
-from agentpost.office.values import names, validation
+from agentpost.office.values import headers, names, validation
 from agentpost.office.values.settings import Rules
 
 _SUMMARY = (

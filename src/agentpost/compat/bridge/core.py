@@ -16,10 +16,10 @@ from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult, 
 from agentpost.compat.bridge.tools import Tool, Tools
 from agentpost.compat.bridge.waking import Absence
 from agentpost.extensions.bridge import tracking
-from agentpost.formats import headers, openclaw
+from agentpost.formats import openclaw
 from agentpost.office.agents import directory
 from agentpost.office.desk.local import to_the_end
-from agentpost.office.values import names, validation
+from agentpost.office.values import headers, names, validation
 
 DEFAULT_MAX_RETRIES = 3
 DEFAULT_RETRY_DELAY = 2.0

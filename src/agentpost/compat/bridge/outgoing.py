@@ -15,12 +15,11 @@ from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, transla
 from agentpost.errors import Unavailable
 from agentpost.extensions.bridge import tracked_mail
 from agentpost.extensions.bridge.tracked_mail import Posted
-from agentpost.formats import headers
-from agentpost.formats.headers import Headed
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import asking, control, status
 from agentpost.office.rules import silence
-from agentpost.office.values import names, units, validation
+from agentpost.office.values import headers, names, units, validation
+from agentpost.office.values.headers import Headed
 from agentpost.office.values.model import Kind, Message
 from agentpost.value import replace
 

@@ -13,8 +13,7 @@ from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import Outgoing, log
 from agentpost.compat.bridge.results import MessageInfo, SendResult
 from agentpost.extensions.bridge.tracked_mail import Carriage, record_carriage
-from agentpost.formats import headers
-from agentpost.office.values import validation
+from agentpost.office.values import headers, validation
 
 Tool = Callable[..., Awaitable[Any]]
 

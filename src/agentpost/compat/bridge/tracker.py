@@ -14,8 +14,7 @@ from agentpost.compat.bridge import answers
 from agentpost.compat.bridge.context import Seat
 from agentpost.extensions.bridge import tracking
 from agentpost.extensions.bridge.tracking import Tracked
-from agentpost.formats import headers
-from agentpost.office.values import names, validation
+from agentpost.office.values import headers, names, validation
 
 DEFAULT_CHECK_INTERVAL = 2.0
 

@@ -9,7 +9,7 @@ from typing import Any
 from agentpost.compat.bridge.results import session_of
 from agentpost.extensions.bridge.conversations import Conversation
 from agentpost.extensions.bridge.tracking import Tracked
-from agentpost.formats import headers
+from agentpost.office.values import headers
 
 
 def _local(when: datetime | None = None) -> str:

@@ -49,13 +49,13 @@ class ConversationRow(NamedTuple):
     thread: int | None = None
 
 
-@operation("read")
+@operation("read", access="agent")
 def may_write(tx: Transaction, sender: str, recipient: str) -> bool:
     """Whether the allow list lets the one write to the other."""
     return allowlist.permits(tx, sender, recipient)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def start_conversation(
     tx: Transaction, id: str, target: str, max_turns: int, context: dict[str, Any] | None = None
 ) -> Conversation:
@@ -69,7 +69,7 @@ def start_conversation(
     return conversation(tx, id)
 
 
-@operation("read")
+@operation("read", access="agent")
 def conversation(tx: Transaction, id: str) -> Conversation:
     """One conversation."""
     row = find(tx, id)
@@ -89,20 +89,20 @@ def conversation(tx: Transaction, id: str) -> Conversation:
     )
 
 
-@operation("read")
+@operation("read", access="agent")
 def conversations(tx: Transaction, closed: bool = True) -> tuple[Conversation, ...]:
     """Those that the caller has started, oldest first; the `closed` ones too, unless told not."""
     rows = map(ConversationRow._make, tx.rows("tracking.conversations", agent=tx.me.name))
     return tuple(conversation(tx, r.id) for r in rows if closed or not _thread(tx, r).closed_at)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def note_conversation(tx: Transaction, id: str, context: dict[str, Any]) -> None:
     """Replace what its source keeps with a conversation."""
     save(tx, find(tx, id)._replace(context=validation.data(context, tx.rules)))
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def end_conversation(tx: Transaction, id: str, reason: str = "") -> Conversation:
     """Close a conversation, and its thread."""
     row = find(tx, id)
@@ -113,7 +113,7 @@ def end_conversation(tx: Transaction, id: str, reason: str = "") -> Conversation
     return conversation(tx, id)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def forget_conversation(tx: Transaction, id: str) -> None:
     """Take a conversation off its source's list. Its mail stays."""
     tx.rows("tracking.forget_conversation", id=find(tx, id).id)

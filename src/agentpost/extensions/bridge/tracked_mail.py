@@ -8,11 +8,12 @@ from agentpost.errors import Invalid, Refused
 from agentpost.extensions.bridge import conversations, tracking
 from agentpost.extensions.bridge.tracking import Tracked
 from agentpost.office.agents import presence
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import asking, replies, sending
-from agentpost.office.rules import breaker
+from agentpost.office.rules import breaker, idempotency
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
 from agentpost.value import Value
@@ -28,7 +29,7 @@ class Posted(Value):
     unattended: bool
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def send_tracked(
     tx: Transaction,
     draft: Draft,
@@ -71,11 +72,13 @@ def send_tracked(
         tx, entry._replace(message=number, conversation=conversation, carried=int(carried))
     )
     if carried and (delivery := tx.delivery(number, target.name)) and delivery.is_open:
-        _take(tx, delivery, report_at=delivery.report_at if draft.kind == "delegate" else None)
+        delivery = deliveries.take_outside(tx, delivery, claimed=False)
+        if draft.kind != "delegate":
+            deliveries.drop_deadline(tx, delivery)
     return _posted(tx, sent, target)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def record_carriage(
     tx: Transaction, id: str, outcome: Carriage, text: str = "", run_id: str = ""
 ) -> Tracked:
@@ -95,7 +98,7 @@ def record_carriage(
         if outcome in ("timeout", "failed"):
             reason = validation.note(text) or outcome
             row = row._replace(status=outcome, error=reason)
-            tx.change(delivery, state="done", reason=reason)
+            deliveries.finish(tx, delivery, failure=reason)
             tx.record("failed", row.target, message.id, reason)
             if outcome == "failed" and tx.caller.operator:
                 breaker.failed(tx, tx.agent(row.target), delivery._replace(reason=reason))
@@ -103,7 +106,7 @@ def record_carriage(
             _answer(tx, delivery, message, text)
         elif outcome == "answered" or not message.expects_reply:
             row = row._replace(reply=validation.text(text, "The answer", tx.rules.max_body) or None)
-            tx.change(delivery, state="done")
+            deliveries.finish(tx, delivery)
             tx.record("done", row.target, message.id)
             if tx.caller.operator:
                 breaker.succeeded(tx, tx.agent(row.target))
@@ -115,11 +118,11 @@ def _earlier(
     tx: Transaction, draft: Draft, target: AgentRow, conversation: str | None, *, rejoin: bool
 ) -> MessageRow | None:
     me = tx.me.name
-    if draft.key and (used := tx.one("messages.key", sender=me, key=draft.key)):
-        if tracking.entries(tx, "tracking.by_message", message=used[1]):
-            return tx.message(used[1])
+    if draft.key and (used := idempotency.find(tx, me, draft.key)):
+        if tracking.entries(tx, "tracking.by_message", message=used.message):
+            return tx.message(used.message)
         raise Refused(
-            f"The key {draft.key!r} was used for message {ids.show(used[1])}.",
+            f"The key {draft.key!r} was used for message {ids.show(used.message)}.",
             "Nothing was sent. Use a new one for a new message.",
             code="key_reused",
         )
@@ -135,7 +138,7 @@ def _again(tx: Transaction, first: MessageRow, target: AgentRow, carried: bool) 
     held = delivery is not None and delivery.state == "held"
     anew = carried and bool(row.carried) and row.status == standing == "failed"
     if anew and delivery:
-        _take(tx, delivery, report_at=None)
+        deliveries.take_outside(tx, delivery, claimed=False)
         tracking.save(tx, row._replace(status=None, error=None, retries=row.retries + 1))
     return _posted(tx, Sent(**first.fields(), held=held, duplicate=not anew, warnings=()), target)
 
@@ -145,16 +148,11 @@ def _owed(tx: Transaction, task: str, asker: AgentRow) -> DeliveryRow | None:
     return delivery if delivery and delivery.is_open and delivery.asker == asker.name else None
 
 
-def _take(tx: Transaction, delivery: DeliveryRow, report_at: int | None) -> None:
-    """With no lease, no reader ever gets it."""
-    tx.change(delivery, state="in_progress", due_at=None, report_at=report_at, reason="")
-
-
 def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow, text: str) -> None:
     sent = replies.answer(tx, delivery, question, Draft(body=text))
     copy = tx.delivery(ids.parse(sent.id), question.sender)
     if copy and copy.state in ("unread", "held"):  # Its asker has it in hand.
-        tx.change(copy, state="done", reason="")
+        deliveries.collect(tx, copy)
         tx.record("collected", copy.agent, copy.message)
 
 
@@ -165,5 +163,5 @@ def _entry(tx: Transaction, message: int) -> Tracked:
 def _posted(tx: Transaction, sent: Sent, target: AgentRow) -> Posted:
     delivery = tx.delivery(ids.parse(sent.id), target.name)
     waiting = delivery is not None and delivery.state == "unread"
-    unattended = waiting and not (target.folder or presence.is_listening(tx, target.name))
+    unattended = waiting and not presence.is_reached(tx, target)
     return Posted(sent=sent, entry=_entry(tx, ids.parse(sent.id)), unattended=unattended)

@@ -75,7 +75,7 @@ class Entry(NamedTuple):
     open: bool
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def track(tx: Transaction, run_id: str, session_key: str, body: str, target: str) -> Tracked:
     """Follow something that was sent by other means. What is followed already stays as it is."""
     found = _by_run(tx, run_id)
@@ -86,7 +86,7 @@ def track(tx: Transaction, run_id: str, session_key: str, body: str, target: str
     return describe(tx, entries(tx, "tracking.by_run", run_id=run_id)[0])
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def update_tracked(
     tx: Transaction,
     run_id: str,
@@ -118,14 +118,14 @@ def update_tracked(
     return tracked(tx, run_id)
 
 
-@operation("read")
+@operation("read", access="agent")
 def tracked(tx: Transaction, run_id: str) -> Tracked | None:
     """The caller's newest entry with this id."""
     found = _by_run(tx, run_id)
     return describe(tx, found) if found else None
 
 
-@operation("read")
+@operation("read", access="agent")
 def list_tracked(
     tx: Transaction, open: bool, before: int | None = None, limit: int = 100
 ) -> tuple[Tracked, ...]:
@@ -136,7 +136,7 @@ def list_tracked(
     return tuple(describe(tx, entry) for entry in found)
 
 
-@operation("read")
+@operation("read", access="agent")
 def count_tracked(tx: Transaction) -> tuple[Tally, ...]:
     """The caller's entries, counted by how they stand."""
     rows = tx.rows("tracking.counts", agent=tx.me.name, now=tx.now)
@@ -146,7 +146,7 @@ def count_tracked(tx: Transaction) -> tuple[Tally, ...]:
     )
 
 
-@operation("read")
+@operation("read", access="agent")
 def correspondence(tx: Transaction, agent: str, limit: int = 20) -> tuple[Message, ...]:
     """The latest messages between the caller and another agent, oldest first."""
     pair = {"reader": tx.me.name, "other": tx.agent(agent).name}

@@ -9,14 +9,14 @@ from typing import Literal
 from agentpost.errors import Error, Invalid, NotFound, Refused
 from agentpost.extensions.folders import links, matching, synced_files
 from agentpost.extensions.folders.model import FOLLOWED, Entry, Found, LinkRow, Step
-from agentpost.office.engine import envelope
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, replies, sending
-from agentpost.office.rules import silence, turns
+from agentpost.office.rules import idempotency, silence, turns
 from agentpost.office.values import ids, validation
-from agentpost.office.values.model import Draft, Kind, Purpose
+from agentpost.office.values.model import Draft, Kind, Purpose, State
 from agentpost.office.values.names import POSTMASTER, fold
 from agentpost.value import replace
 
@@ -53,14 +53,13 @@ def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
     sender = links.register(tx, link.path, found.sender)
     key = f"folder:{found.identity}"
     step: Step
-    if used := tx.one("messages.key", sender=sender.name, key=key):
+    if used := idempotency.find(tx, sender.name, key):
         # The same mail again: a renamed copy in the archive, or an edit that was undone.
         result: Result = "known"
-        message, step = used[1], "settled"
+        message, step = used.message, "settled"
     else:
         result, message, step = _store(tx, link, found, draft, sender, recipient)
-        where = {"message": message, "thread": message, "sent_at": tx.now}
-        tx.rows("messages.add_key", sender=sender.name, key=key, fingerprint="", **where)
+        idempotency.use(tx, sender.name, key, idempotency.Key("", message, message, tx.now))
     if before := synced_files.entry(tx, link.id, found.box, found.name):
         _supersede(tx, before, draft if result == "posted" else None)
     synced_files.move(tx, Entry(*place, step, message, sender.name, recipient.name, tx.now), step)
@@ -79,7 +78,7 @@ def _supersede(tx: Transaction, before: Entry, posted: Draft | None) -> None:
     unseen = delivery and delivery.state == "unread" and not delivery.claims
     part = posted and message and not message.reply_to and posted.body.startswith(message.body)
     if delivery and unseen and part:
-        tx.change(delivery, state="cancelled")
+        deliveries.cancel(tx, delivery)
         tx.record("cancelled", before.agent, before.message, "its writer had not finished it")
 
 
@@ -125,7 +124,7 @@ def _post(
     if request := matching.request_for(tx, link.id, found, sender.name, to.name):
         delivery, original = request
         if delivery.state == "done":
-            delivery = tx.change(delivery, state="in_progress")
+            delivery = deliveries.take_outside(tx, delivery, claimed=False)
         return ids.parse(replies.answer(tx, delivery, original, draft).id)
     if found.intent == "unknown" and (thread := matching.thread_for(tx, sender.name, to.name)):
         draft = replace(draft, thread=ids.show(thread))
@@ -157,11 +156,10 @@ def _record(
         claims.finish(tx, request[0], answer=message.id)
     elif found.intent == "unknown" and (thread := matching.thread_for(tx, sender.name, to.name)):
         message = message._replace(thread=thread)
-    speech = turns.next_speech(tx, message, to.name)
+    half_turn = turns.next_half_turn(tx, message, to.name)
     envelope.store(tx, message, draft)
-    envelope.deliver(tx, message, to.name, state="done", speech=speech)
-    if followed and (delivery := tx.delivery(message.id, to.name)):
-        tx.change(delivery, state="unread")  # With no due time, it cannot be claimed.
+    state: State = "unread" if followed else "done"
+    deliveries.add(tx, message, to.name, state, half_turn=half_turn, due_at=None)
     return message.id
 
 

@@ -12,7 +12,7 @@ from agentpost.extensions.folders import ownership, synced_files
 from agentpost.extensions.folders.model import FOLLOWED, Entry, Format, Link, LinkRow, Problem
 from agentpost.extensions.folders.notes import Notes
 from agentpost.office.agents import directory
-from agentpost.office.engine import envelope
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
@@ -132,7 +132,7 @@ def deliver_skipped(tx: Transaction, entries: Sequence[Entry]) -> int:
             and delivery.state == "done"
             and not (delivery.answer or tx.agent(each.agent).folder)
         ):
-            tx.change(delivery, state="unread", due_at=0)
+            deliveries.reopen(tx, delivery)
             synced_files.move(tx, each, "to_mark")
             count += 1
     return count
@@ -172,7 +172,7 @@ def end_round(tx: Transaction, link: LinkRow, problems: Sequence[Problem]) -> No
         for name in dict.fromkeys(filter(None, (sender.name, tx.rules.operator)) if sender else ()):
             notice = envelope.compose(tx, draft, names.POSTMASTER, [name], "notice")
             envelope.store(tx, notice._replace(origin="local"), draft)
-            envelope.deliver(tx, notice, name)
+            deliveries.add(tx, notice, name)
 
 
 def _find(tx: Transaction, path: str) -> LinkRow | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from agentpost.extensions.folders.model import Entry, LinkRow, Outgoing, Progress, Slot, Step
 from agentpost.office.agents import presence
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, with_message
 from agentpost.office.engine.transaction import Transaction
@@ -54,7 +55,7 @@ def reserve_slots(tx: Transaction, link: int, chosen: Sequence[tuple[Outgoing, S
         number = ids.parse(mail.message.id)
         delivery = tx.delivery(number, mail.recipient)
         if delivery and delivery.due_at == 0:
-            tx.change(delivery, due_at=None)
+            deliveries.wait_outside(tx, delivery)
             place = (link, slot.box, slot.name, slot.digest)
             new = Entry(*place, "writing", number, mail.message.sender, mail.recipient, tx.now)
             move(tx, new, "writing")
@@ -81,7 +82,7 @@ def confirm_written(tx: Transaction, written: Sequence[tuple[Entry, str | None]]
         tx.record("carried", each.agent, each.message, f"{each.box}/{each.name}")
         if delivery := _open(tx, each):
             # Many agents act on mail without marking it. It is still the cause of what they write.
-            tx.change(delivery, changed_at=tx.now)
+            deliveries.wait_outside(tx, delivery)
             tx.agent(each.agent).handling = each.message
 
 
@@ -100,11 +101,11 @@ def follow(tx: Transaction, progress: Sequence[tuple[Entry, Progress]]) -> None:
         if delivery is None:
             move(tx, each, "settled")
         elif stands == "unread":
-            tx.change(delivery, state="unread")
+            deliveries.wait_outside(tx, delivery)
             move(tx, each, "unread")
         else:
             if delivery.state == "unread":
-                tx.change(delivery, state="in_progress", claims=delivery.claims + 1)
+                deliveries.take_outside(tx, delivery, claimed=True)
                 tx.record("claimed", each.agent, each.message)
                 tx.agent(each.agent).handling = each.message
             move(tx, each, "read" if stands == "read" else "closing")
@@ -144,7 +145,7 @@ def unreserve(tx: Transaction, each: Entry) -> None:
     """Gives up a slot, which makes its mail due again."""
     tx.rows("folders.strike", link=each.link, box=each.box, name=each.name)
     if delivery := _open(tx, each):
-        tx.change(delivery, due_at=0)
+        deliveries.schedule(tx, delivery)
 
 
 def _open(tx: Transaction, each: Entry) -> DeliveryRow | None:

@@ -14,7 +14,7 @@ from agentpost.office.values.settings import MEANINGS, Rules
 SIZES = ("max_body", "max_attachments")
 
 
-@operation("read")
+@operation("read", access="agent")
 def rules(tx: Transaction) -> Rules:
     """The rules in force."""
     return tx.rules

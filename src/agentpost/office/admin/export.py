@@ -173,7 +173,7 @@ def _delivery(row: DeliveryRow) -> records.Delivery:
         due_at=_time(row.due_at),
         expires_at=_time(row.expires_at),
         report_at=_time(row.report_at),
-        speech=row.speech,
+        speech=row.half_turn,
         attempts=row.attempts,
         claims=row.claims,
         token=row.token,
@@ -181,6 +181,7 @@ def _delivery(row: DeliveryRow) -> records.Delivery:
         answer=_id(row.answer),
         changed_at=moment(row.changed_at),
         reason=row.reason,
+        not_before=_time(row.not_before),
     )
 
 

@@ -55,7 +55,7 @@ def damage(tx: Transaction) -> tuple[str, ...]:
     return tuple(faults)
 
 
-@operation("read")
+@operation("read", access="agent")
 def stuck(tx: Transaction) -> Stuck:
     """An operator sees all of it; an agent, what concerns its own mail."""
     agents = [a for a in map(AgentRow, tx.rows("agents.all")) if tx.reader in (None, a.name)]
@@ -63,7 +63,7 @@ def stuck(tx: Transaction) -> Stuck:
         unheard=tuple(
             Unheard(agent=agent.name, due=agent.ready)
             for agent in agents
-            if agent.ready and agent.paused_until is None and presence.absence(tx, agent)
+            if presence.has_unheard_mail(tx, agent)
         ),
         paused=tuple(agent.name for agent in agents if agent.paused_until is not None),
         stopped=tuple(

@@ -10,7 +10,7 @@ from datetime import datetime
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.admin import configure, export_lines, records, tables
 from agentpost.office.agents import directory
-from agentpost.office.engine import envelope
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -142,9 +142,9 @@ class _Importer:
     def _add_message(self, record: records.Message) -> None:
         tx = self._tx
         message, draft = self._compose(record)
-        deliveries = [self._delivery(message, each) for each in record.deliveries]
+        copies = [self._delivery(message, each) for each in record.deliveries]
         recipients = sorted(set(message.recipients.split(",")) - {names.POSTMASTER})
-        if sorted(each.agent for each in deliveries) != recipients:
+        if sorted(each.agent for each in copies) != recipients:
             raise Invalid("Its deliveries are not one for each recipient.")
         if known := tx.one("importing.known", id=message.id):
             if known != (message.sender, message.recipients, message.checksum):
@@ -154,8 +154,8 @@ class _Importer:
         tx.session.put("messages.add", message)
         for file in draft.files:
             tx.rows("messages.attach", message=message.id, name=file.name, content=file.content)
-        for delivery in deliveries:
-            tx.add(delivery)
+        for delivery in copies:
+            deliveries.restore(tx, delivery)
         self._messages += 1
         self._oldest = min(self._oldest, message.id)
 
@@ -199,7 +199,7 @@ class _Importer:
             expires_at=_stamp(record.expires_at),
             report_at=_stamp(record.report_at),
             asker=message.sender if message.expects_reply else None,
-            speech=record.speech,
+            half_turn=record.speech,
             attempts=record.attempts,
             claims=record.claims,
             token=record.token,
@@ -207,6 +207,7 @@ class _Importer:
             answer=_number(record.answer),
             changed_at=tables.time_of(record.changed_at),
             reason=validation.text(record.reason, "The reason"),
+            not_before=_stamp(record.not_before),
         )
         timed = record.due_at or record.report_at
         if (record.ready and record.state != "unread") or (timed and not delivery.is_open):

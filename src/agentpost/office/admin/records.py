@@ -97,6 +97,7 @@ class Delivery(_Part, frozen=True):
     answer: Id | None
     changed_at: Time
     reason: str
+    not_before: Time | None = None
 
 
 class Message(Record, frozen=True, tag="message"):

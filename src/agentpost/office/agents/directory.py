@@ -14,7 +14,7 @@ from agentpost.office.values.model import AgentInfo
 from agentpost.office.values.units import moment
 
 
-@operation("synced", creates=True)
+@operation("synced", access="agent", creates=True)
 def join(
     tx: Transaction,
     name: str,
@@ -44,14 +44,14 @@ def join(
     return _describe(tx, agent, _groups(tx))
 
 
-@operation("read")
+@operation("read", access="agent")
 def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
     """Every agent: what it is for, whether it is listening, and how much mail it has."""
     groups = _groups(tx)
     return tuple(_describe(tx, AgentRow(row), groups) for row in tx.rows("agents.all"))
 
 
-@operation("read")
+@operation("read", access="agent")
 def whoami(tx: Transaction) -> AgentInfo:
     """The agent that speaks."""
     return _describe(tx, tx.me, _groups(tx))
@@ -85,11 +85,10 @@ def resolve(tx: Transaction, addresses: Iterable[str], sender: str) -> list[Agen
     """The agents behind names and @groups, each once. A group leaves the sender out."""
     found: dict[str, AgentRow] = {}
     for address in addresses:
-        for part in validation.text(address, "A recipient").replace("，", ",").split(","):
-            if part := part.strip():
-                for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
-                    agent = tx.agent(name)
-                    found[agent.name] = agent
+        for part in names.split(validation.text(address, "A recipient")):
+            for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
+                agent = tx.agent(name)
+                found[agent.name] = agent
     if not found:
         raise Invalid("The message has no recipient.", "`agentpost agents` lists them.")
     return list(found.values())
@@ -103,7 +102,10 @@ def _others_in(tx: Transaction, group: str, sender: str) -> list[str]:
     fault = f'"{group}" has no other member.' if everyone else f'No group named "{group}".'
     near = "" if everyone else names.suggest(group, sorted(known))
     raise NotFound(
-        fault, f"{near}To add one: agentpost join NAME --group {group[1:]}", code="unknown_group"
+        fault,
+        f"{near}To add one: agentpost join NAME --group {group[1:]}",
+        code="unknown_group",
+        values={"name": group},
     )
 
 

@@ -16,7 +16,7 @@ LIFETIME = 30.0
 """Seconds for which a listener counts after it was last renewed."""
 
 
-@operation("write")
+@operation("write", access="agent")
 def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
     """Show the agent as listening for 30 s, with a reader that takes `slots` messages at once."""
     register(
@@ -24,7 +24,7 @@ def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
     )
 
 
-@operation("write")
+@operation("write", access="agent")
 def leave(tx: Transaction, listener: str) -> None:
     """Take back `listen`."""
     listener = validation.text(listener, "A listener's id", 64)
@@ -44,12 +44,30 @@ def register(
 def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
     """The agent's listeners, less those whose process is known to have died."""
     rows = map(ListenerRow._make, tx.rows("agents.listeners", agent=agent, now=tx.now))
-    return [row for row in rows if row.machine != _machine() or _is_running(row.pid)]
+    return list(filter(_is_alive, rows))
 
 
 def is_listening(tx: Transaction, agent: str) -> bool:
-    """Whether new mail would wake someone."""
-    return any(row.question is None for row in listeners(tx, agent))
+    """Whether a reader waits for the agent's mail at this moment."""
+    for row in tx.session.rows("agents.listeners", {"agent": agent, "now": tx.now}):
+        if (listener := ListenerRow._make(row)).question is None and _is_alive(listener):
+            return True
+    return False
+
+
+def is_reached(tx: Transaction, agent: AgentRow) -> bool:
+    """Whether new mail gets to the agent at once: by waking a reader, or in its folder."""
+    return agent.folder is not None or is_listening(tx, agent.name)
+
+
+def is_unheard(tx: Transaction, agent: AgentRow) -> bool:
+    """Whether no one is going to look at the agent's mail soon. One who is at work will."""
+    return not (agent.in_progress or is_reached(tx, agent))
+
+
+def has_unheard_mail(tx: Transaction, agent: AgentRow) -> bool:
+    """Whether mail is due for an unheard agent. A paused one is reported as such instead."""
+    return bool(agent.ready) and agent.paused_until is None and is_unheard(tx, agent)
 
 
 def absence(tx: Transaction, agent: AgentRow) -> str | None:
@@ -57,7 +75,7 @@ def absence(tx: Transaction, agent: AgentRow) -> str | None:
     if agent.paused_until is not None and agent.paused_until > tx.now:
         wait = say_duration((agent.paused_until - tx.now) / 1000)
         return f"{agent.name} keeps failing, so its mail is kept and tried again in {wait}."
-    if agent.folder or agent.in_progress or is_listening(tx, agent.name):
+    if not is_unheard(tx, agent):
         return None
     seen = agent.seen_at and f"last seen {say_duration((tx.now - agent.seen_at) / 1000)} ago"
     return f"No one is listening as {agent.name} ({seen or 'never seen'}); the mail will wait."
@@ -75,11 +93,12 @@ def _machine() -> str:
         return socket.gethostname()
 
 
-def _is_running(pid: int) -> bool:
-    if sys.platform == "win32":  # There, signal 0 is not a mere question.
+def _is_alive(listener: ListenerRow) -> bool:
+    # On Windows, signal 0 is not a mere question.
+    if listener.machine != _machine() or sys.platform == "win32":
         return True
     try:
-        os.kill(pid, 0)
+        os.kill(listener.pid, 0)
     except OSError as error:
         return not isinstance(error, ProcessLookupError)
     return True

@@ -117,8 +117,9 @@ def speaking_as(caller: Caller, agent: str | None) -> Caller:
         return replace(caller, agent=agent)
     raise Refused(
         f"The token is {caller.agent}'s, so it cannot speak as {agent[:80]}.",
-        "Leave out --as and AGENTPOST_AGENT, or use that agent's token.",
+        "Speak as the token's agent, or use the other's token.",
         code="forbidden",
+        values={"token_of": caller.agent or ""},
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, Generic, Self
 
 from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.agents import presence
+from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import RulesCache, Transaction, channel_of
@@ -26,8 +27,9 @@ class LocalDesk:
     fallback = 3.0
     """Seconds after which a waiter looks again though no bell has rung. At most 10."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, hooks: Hooks | None = None) -> None:
         self.store = store
+        self.hooks = hooks or Hooks()
         self.caller = Caller()
         self._rules = RulesCache()
 
@@ -55,44 +57,72 @@ class LocalDesk:
 
     def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
         """Every call and every look of a wait passes through here."""
+        if operation.access != "agent" or operation.creates:
+            self._admit(operation)
+        retries = _RETRIES
+        while True:
+            try:
+                tx = Transaction(self.store, operation.mode, self.caller, self._rules)
+                if tx.revision != self.hooks.idle_at:
+                    tx = self._after_hooks(tx, operation)
+                if tx.next_timer is not None and tx.next_timer <= tx.now:
+                    tx = self._after_timers(tx, operation.mode)
+                try:
+                    result = work(tx)
+                    rung = None if tx.revision == self.hooks.idle_at else tx.rung()
+                    tx.commit()
+                except BaseException:
+                    tx.session.rollback()
+                    raise
+                break
+            except Unavailable as error:
+                # Only after an interruption is it certain that nothing was kept.
+                if error.code != "interrupted" or not retries:
+                    raise
+                retries -= 1
+        if rung:
+            self.hooks.after_commit(rung)
+        return result
+
+    def _admit(self, operation: Operation) -> None:
+        local = self.caller.origin != "http"
         if operation.access != "agent" and not (
-            self.caller.operator
-            and (operation.access == "operator" or self.caller.origin != "http")
+            self.caller.operator and (operation.access == "operator" or local)
         ):
             who = "an operator" if operation.access == "operator" else "who can open the store"
             raise Refused(f"Only {who} can do this.", "Ask the operator.", code="forbidden")
-        if operation.creates and self.caller.origin != "http":
+        if operation.creates and local:
             self.store.create()
-        for _ in range(_RETRIES):
-            try:
-                return self._settle_and_run(operation, work)
-            except Unavailable as error:
-                if error.code != "interrupted":  # Only then is it certain that nothing was kept.
-                    raise
-        return self._settle_and_run(operation, work)
 
-    def _settle_and_run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
-        tx = self._begin(operation.mode)
-        if tx.next_timer is not None and tx.next_timer <= tx.now:
+    def _after_hooks(self, tx: Transaction, operation: Operation) -> Transaction:
+        """The transaction in which to go on, once the hooks have done what must come first."""
+        try:
+            if (prepare := self.hooks.preparation(tx, operation)) is None:
+                return tx
+        except BaseException:
             tx.session.rollback()
-            # Reading stays possible on a disk that is full.
-            with contextlib.suppress(*[Unavailable] * (operation.mode == "read")):
-                while self._complete(self._begin("write"), timers.settle):
-                    pass
-            tx = self._begin(operation.mode)
-        return self._complete(tx, work)
+            raise
+        tx.session.rollback()
+        prepare()
+        return self._begin(operation.mode)
+
+    def _after_timers(self, tx: Transaction, mode: Mode) -> Transaction:
+        """The same, once all that has fallen due is settled."""
+        tx.session.rollback()
+        # Reading stays possible on a disk that is full.
+        with contextlib.suppress(*[Unavailable] * (mode == "read")):
+            more = True
+            while more:
+                tx = self._begin("write")
+                try:
+                    more = timers.settle(tx)
+                    tx.commit()
+                finally:
+                    tx.session.rollback()
+        return self._begin(mode)
 
     def _begin(self, mode: Mode) -> Transaction:
         return Transaction(self.store, mode, self.caller, self._rules)
-
-    @staticmethod
-    def _complete(tx: Transaction, work: Callable[[Transaction], R]) -> R:
-        try:
-            result = work(tx)
-            tx.commit()
-            return result
-        finally:
-            tx.session.rollback()
 
     def wait(
         self,
@@ -104,15 +134,16 @@ class LocalDesk:
     ) -> W:
         """Look, hang up a bell, and look again before each sleep, so that no ring is missed."""
         waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
-        if waiter.look(first=True):
-            return waiter.outcome
-        try:
-            with contextlib.closing(self.store.bell(waiter.channel)) as bell:
-                while not waiter.look():
-                    bell.wait(waiter.pause)
-        except BaseException:
-            waiter.undo()
-            raise
+        with self.hooks.waiting() if seconds > 0 else contextlib.nullcontext():
+            if waiter.look(first=True):
+                return waiter.outcome
+            try:
+                with contextlib.closing(self.store.bell(waiter.channel)) as bell:
+                    while not waiter.look():
+                        bell.wait(waiter.pause)
+            except BaseException:
+                waiter.undo()
+                raise
         return waiter.outcome
 
     async def wait_async(
@@ -126,10 +157,11 @@ class LocalDesk:
         """The same steps, each look in a thread that is let finish, so that it can be undone."""
         waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
         try:
-            if not await to_the_end(lambda: waiter.look(first=True)):
-                with contextlib.closing(self.store.bell(waiter.channel)) as bell:
-                    while not await to_the_end(waiter.look):
-                        await bell.wait_async(waiter.pause)
+            with self.hooks.waiting() if seconds > 0 else contextlib.nullcontext():
+                if not await to_the_end(lambda: waiter.look(first=True)):
+                    with contextlib.closing(self.store.bell(waiter.channel)) as bell:
+                        while not await to_the_end(waiter.look):
+                            await bell.wait_async(waiter.pause)
         except BaseException:
             await to_the_end(waiter.undo)
             raise
@@ -137,6 +169,7 @@ class LocalDesk:
 
     def close(self) -> None:
         """Close the store's connections."""
+        self.hooks.close()
         self.store.close()
 
 

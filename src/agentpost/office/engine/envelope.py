@@ -1,13 +1,13 @@
-"""Puts a message and its deliveries into the store. Whether it may be sent is decided elsewhere."""
+"""Puts a message into the store. Whether it may be sent is decided elsewhere."""
 
 from __future__ import annotations
 
 import zlib
 
-from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.rows import MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import validation
-from agentpost.office.values.model import PRIORITIES, Draft, Purpose, State
+from agentpost.office.values.model import PRIORITIES, Draft, Purpose
 from agentpost.office.values.units import milliseconds
 
 
@@ -51,40 +51,6 @@ def store(tx: Transaction, message: MessageRow, draft: Draft) -> None:
     for file in draft.files:
         tx.rows("messages.attach", message=message.id, name=file.name, content=file.content)
     tx.record("sent", message.sender, message.id)
-
-
-def deliver(
-    tx: Transaction,
-    message: MessageRow,
-    recipient: str,
-    *,
-    state: State = "unread",
-    due_at: int = 0,
-    speech: int = 1,
-    reason: str = "",
-) -> None:
-    """Give one recipient its copy."""
-    unread = state == "unread"
-    tx.add(
-        DeliveryRow(
-            message=message.id,
-            agent=recipient,
-            state=state,
-            priority=message.priority,
-            due_at=due_at if unread else None,
-            expires_at=message.expires_at,
-            report_at=message.deadline if unread else None,
-            asker=message.sender if message.expects_reply else None,
-            speech=speech,
-            attempts=0,
-            claims=0,
-            token=None,
-            lease=None,
-            answer=None,
-            changed_at=tx.now,
-            reason=reason,
-        )
-    )
 
 
 def _from_now(tx: Transaction, seconds: float | None) -> int | None:

@@ -9,7 +9,10 @@ from agentpost.store.interface import Mode
 from agentpost.value import Value
 
 Access = Literal["agent", "operator", "local"]
-"""Who may call it: anyone, operators, or only those who can open the store themselves."""
+"""Who may call it: any agent's token, operators, or only those who can open the store themselves.
+
+One that is open to agents must confine itself to the caller's mail: see `Transaction.reader`.
+"""
 
 Wakes = Literal["mail", "news", "events"]
 """What ends a wait: `mail` to claim, which shows its agent as listening; other `news` for that
@@ -37,7 +40,7 @@ OPERATIONS: dict[Callable[..., Any], Operation] = {}
 
 
 def operation(
-    mode: Mode, *, access: Access = "agent", waits: Wakes | None = None, creates: bool = False
+    mode: Mode, *, access: Access = "operator", waits: Wakes | None = None, creates: bool = False
 ) -> Callable[[F], F]:
     """One that `waits` returns an `Outcome`. One that `creates` makes a missing post office."""
 

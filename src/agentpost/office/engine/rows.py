@@ -1,6 +1,7 @@
 """The rows of the store's tables, column for column, and how a message is made of one."""
 
 import json
+import operator
 from typing import Any, NamedTuple
 
 from agentpost.office.values import ids
@@ -20,20 +21,41 @@ from agentpost.store.interface import Row
 class AgentRow:
     """A row of `agents`. A transaction hands out one for each agent, and saves it if it changed."""
 
+    folded: str
+    name: str
+    about: str
+    joined_at: int
+    seen_at: int | None
+    unread: int
+    ready: int
+    in_progress: int
+    handling: int | None
+    failing: str
+    paused_until: int | None
+    muted_at: int | None
+    folder: str | None
+
     def __init__(self, row: Row) -> None:
-        self.folded: str = row[0]
-        self.name: str = row[1]
-        self.about: str = row[2]
-        self.joined_at: int = row[3]
-        self.seen_at: int | None = row[4]
-        self.unread: int = row[5]
-        self.ready: int = row[6]
-        self.in_progress: int = row[7]
-        self.handling: int | None = row[8]
-        self.failing: str = row[9]
-        self.paused_until: int | None = row[10]
-        self.muted_at: int | None = row[11]
-        self.folder: str | None = row[12]
+        self.loaded = row
+        (
+            self.folded,
+            self.name,
+            self.about,
+            self.joined_at,
+            self.seen_at,
+            self.unread,
+            self.ready,
+            self.in_progress,
+            self.handling,
+            self.failing,
+            self.paused_until,
+            self.muted_at,
+            self.folder,
+        ) = row
+
+
+agent_columns = operator.attrgetter(*AgentRow.__annotations__)
+"""An agent's row as it stands now, to compare with the one that was `loaded`."""
 
 
 class MessageRow(NamedTuple):
@@ -103,7 +125,7 @@ class DeliveryRow(NamedTuple):
     expires_at: int | None
     report_at: int | None
     asker: str | None
-    speech: int
+    half_turn: int
     attempts: int
     claims: int
     token: str | None
@@ -111,6 +133,7 @@ class DeliveryRow(NamedTuple):
     answer: int | None
     changed_at: int
     reason: str
+    not_before: int | None = None
 
     @property
     def is_open(self) -> bool:
@@ -120,7 +143,7 @@ class DeliveryRow(NamedTuple):
     @property
     def turn(self) -> int:
         """A turn is one side speaking, and then the other."""
-        return (self.speech + 1) // 2
+        return (self.half_turn + 1) // 2
 
 
 class ThreadRow(NamedTuple):
@@ -158,6 +181,6 @@ class ListenerRow(NamedTuple):
 
 
 def with_message(row: Row) -> tuple[DeliveryRow, MessageRow]:
-    """Split a row of `SELECT d.*, m.*`."""
+    """Split a row of the query `deliveries.with_message`."""
     width = len(DeliveryRow._fields)
     return DeliveryRow._make(row[:width]), MessageRow._make(row[width:])

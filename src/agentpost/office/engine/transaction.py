@@ -5,10 +5,9 @@ from __future__ import annotations
 import functools
 import json
 import zlib
-from typing import Any
 
 from agentpost.errors import Invalid, NotFound
-from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, agent_columns
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import Caller
 from agentpost.office.values.settings import Rules
@@ -17,12 +16,31 @@ from agentpost.store.interface import EVERYTHING, Mode, Row, Store
 
 _SEEN_STEP = 10_000
 """A last-seen time is rewritten this often at most, so that idling writes next to nothing."""
+_HEAD = 7
+"""The columns of `office.head` that come before those of the caller's row."""
+_DAMAGED = "damaged_store"
 
 
 @functools.lru_cache(maxsize=4096)
 def channel_of(agent: str) -> str:
     """The doorbell channel of an agent. If two share one, they are merely woken for nothing."""
     return f"{zlib.crc32(names.fold(agent).encode(errors='replace')):08x}"
+
+
+@functools.lru_cache(maxsize=4096)
+def _caller_key(agent: str | None) -> dict[str, str]:
+    folded = names.fold(agent) if isinstance(agent, str) else ""
+    return {"caller": folded if folded.isprintable() else ""}
+
+
+def _check_format(store: Store) -> None:
+    """A newer format may have renamed what a query reads, which would look like damage."""
+    session = store.begin("read")
+    try:
+        ((_, oldest_format),) = session.rows("office.format", {})
+    finally:
+        session.rollback()
+    sql.refuse_newer(oldest_format, store.location)
 
 
 class RulesCache:
@@ -32,35 +50,41 @@ class RulesCache:
 
 
 class Transaction:
-    """Queries, the time, the caller, and the bookkeeping that every change needs.
-
-    Deliveries are changed through `add` and `change` alone, which keep the agents' counts right
-    and ring the right bells.
-    """
+    """Queries, the time, the caller, and the bookkeeping that every change needs."""
 
     def __init__(self, store: Store, mode: Mode, caller: Caller, cache: RulesCache) -> None:
         self.caller = caller
         self.location = store.location
         self._writes = mode != "read"
-        self._agents: dict[str, tuple[AgentRow, Row]] = {}
-        self._named: dict[str, AgentRow] = {}
-        self._events: list[dict[str, object]] = []
+        self._agents: dict[str, AgentRow] = {}
+        """By folded name, and by each spelling that was asked for."""
+        self._loaded: list[AgentRow] = []
+        self._events: list[Row] = []
         self._rung: set[str] = set()
         self.session = store.begin(mode)
         try:
-            ((found, revision, now, last, *timers),) = self.session.rows("office.head", {})
-            sql.refuse_newer(found, store.location)
+            (head,) = self.session.rows("office.head", _caller_key(caller.agent))
+            oldest_format, self.revision, now, last, due, expiry, report = head[:_HEAD]
+            if oldest_format > sql.FORMAT:
+                sql.refuse_newer(oldest_format, store.location)
             known, rules = cache.latest
-            if known != revision:
+            if known != self.revision:
                 rules = self._read_rules()
-                cache.latest = (revision, rules)
-        except BaseException:
+                cache.latest = (self.revision, rules)
+        except BaseException as error:
             self.session.rollback()
+            if isinstance(error, Exception) and getattr(error, "code", _DAMAGED) == _DAMAGED:
+                _check_format(store)
             raise
         self.now: int = now
         self.rules = rules
         self.last_id: int = last or 0
-        self.next_timer: int | None = min(filter(None, timers)) if any(timers) else None
+        self.next_timer: int | None = (
+            min(filter(None, (due, expiry, report))) if expiry or report else due
+        )
+        if head[_HEAD]:
+            me = self._agents[head[_HEAD]] = self._agents[head[_HEAD + 1]] = AgentRow(head[_HEAD:])
+            self._loaded.append(me)
 
     def _read_rules(self) -> Rules:
         stored = {name: json.loads(value) for name, value in self.rows("office.settings")}
@@ -69,15 +93,15 @@ class Transaction:
 
     def commit(self) -> None:
         """Write the events and the agents that changed, commit, and ring."""
-        channels = [channel_of(name) for name in self._rung]
+        session, channels = self.session, list(map(channel_of, self._rung))
         if self._events:
-            self.session.run_many("events.add", self._events)
+            session.put_many("events.add", self._events)
             channels.append(EVERYTHING)
         if self._writes:
-            for agent, loaded in self._agents.values():
-                if tuple(vars(agent).values()) != loaded:
-                    self.session.put("agents.save", agent)
-        self.session.commit(channels)
+            for agent in self._loaded:
+                if agent_columns(agent) != agent.loaded:
+                    session.put("agents.save", agent)
+        session.commit(channels)
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
         """Run the query named `file.name`, and return its rows, if any."""
@@ -98,34 +122,32 @@ class Transaction:
         self, type: str, agent: str | None, message: int | None = None, detail: str = ""
     ) -> None:
         """Add a line to the history. That of a `sent` message shares its id."""
-        self._events.append(
-            {
-                "id": message if type == "sent" else self.new_id(),
-                "at": self.now,
-                "type": type,
-                "agent": agent,
-                "message": message,
-                "detail": detail,
-            }
-        )
+        id = message if type == "sent" else self.new_id()
+        self._events.append((id, self.now, type, agent, message, detail))
 
     def ring(self, agent: str) -> None:
         """Wake whoever waits under this name, once the transaction has committed."""
         self._rung.add(agent)
 
+    def rung(self) -> list[AgentRow]:
+        """The agents whose doorbells the commit will ring."""
+        return [agent for name in self._rung if (agent := self.find_agent(name))]
+
     def find_agent(self, name: str) -> AgentRow | None:
         """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
         folded = names.fold(name)
         if folded not in self._agents:
-            if not folded.isprintable() or not (row := self.one("agents.named", folded=folded)):
+            if not folded.isprintable():
                 return None
-            self._agents[folded] = (AgentRow(row), row)
-        return self._agents[folded][0]
+            if not (rows := self.session.rows("agents.named", {"folded": folded})):
+                return None
+            self._loaded.append(self._agents.setdefault(folded, AgentRow(rows[0])))
+        return self._agents[folded]
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
-        if isinstance(name, str) and (found := self._named.get(name) or self.find_agent(name)):
-            self._named[name] = found
+        if isinstance(name, str) and (found := self._agents.get(name) or self.find_agent(name)):
+            self._agents[name] = found
             return found
         name = names.checked(name)
         if names.fold(name) == names.POSTMASTER:
@@ -135,6 +157,7 @@ class Transaction:
             f'No agent named "{name}".',
             f"{names.suggest(name, known)}To add it: agentpost join {name}",
             code="unknown_agent",
+            values={"name": name},
         )
 
     def name_of(self, name: str) -> str:
@@ -147,10 +170,10 @@ class Transaction:
         if self.caller.agent is None:
             raise Invalid(
                 "This needs to know which agent speaks.",
-                "Add --as NAME, or set AGENTPOST_AGENT.",
+                "Name the agent that you are.",
                 code="no_agent",
             )
-        agent = self.agent(self.caller.agent)
+        agent = self._agents.get(self.caller.agent) or self.agent(self.caller.agent)
         if abs(self.now - (agent.seen_at or 0)) > _SEEN_STEP:
             agent.seen_at = self.now
         return agent
@@ -178,42 +201,9 @@ class Transaction:
 
     def delivery(self, message: int, agent: str) -> DeliveryRow | None:
         """One recipient's copy of a message."""
-        row = self.one("deliveries.get", message=message, agent=agent)
-        return DeliveryRow._make(row) if row else None
+        rows = self.session.rows("deliveries.get", {"message": message, "agent": agent})
+        return tuple.__new__(DeliveryRow, rows[0]) if rows else None
 
     def deliveries(self, query: str, /, **parameters: object) -> list[DeliveryRow]:
         """The rows of a query on `deliveries`."""
         return [DeliveryRow._make(row) for row in self.session.rows(query, parameters)]
-
-    def add(self, delivery: DeliveryRow) -> None:
-        """Store a new delivery."""
-        self.session.put("deliveries.add", delivery)
-        self._count(delivery, +1)
-        if delivery.state == "unread":
-            self.ring(delivery.agent)
-
-    def change(self, old: DeliveryRow, **changes: Any) -> DeliveryRow:
-        """Change a delivery. One that is no longer open has no timers."""
-        state = changes.get("state", old.state)
-        if state != old.state:
-            changes["changed_at"] = self.now
-        if state == "unread":
-            self.ring(old.agent)
-        elif state != "in_progress":
-            changes["due_at"] = changes["report_at"] = None
-            if old.asker:
-                self.ring(old.asker)
-        new = DeliveryRow._make(map(changes.get, old._fields, old))
-        self.session.put("deliveries.save", new)
-        self._count(old, -1)
-        self._count(new, +1)
-        return new
-
-    def _count(self, delivery: DeliveryRow, step: int) -> None:
-        if delivery.state == "in_progress":
-            self.agent(delivery.agent).in_progress += step
-        elif delivery.state == "unread":
-            agent = self.agent(delivery.agent)
-            agent.unread += step
-            if delivery.due_at == 0:
-                agent.ready += step

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agentpost.errors import Invalid, Refused
 from agentpost.office.agents import presence
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -14,7 +15,7 @@ from agentpost.office.values import ids
 from agentpost.office.values.model import Answer, Answers, Draft, Sent
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def ask(tx: Transaction, draft: Draft) -> Sent:
     """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout."""
     if draft.kind == "notify":
@@ -23,7 +24,7 @@ def ask(tx: Transaction, draft: Draft) -> Sent:
     sent = sending.post(tx, tx.me, draft)
     question = ids.parse(sent.id)
     for delivery in tx.deliveries("deliveries.of", message=question):
-        tx.change(delivery, report_at=None)  # The asker sees the timeout for itself.
+        deliveries.drop_deadline(tx, delivery)  # The asker sees the timeout for itself.
     busy = handled is not None and handled.state == "in_progress"
     presence.register(tx, sent.id, question=question, busy=busy)
     if not sent.duplicate:
@@ -31,37 +32,37 @@ def ask(tx: Transaction, draft: Draft) -> Sent:
     return sent
 
 
-@operation("synced", waits="news")
+@operation("synced", access="agent", waits="news")
 def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
     """What has come of a question. Once that is complete, or with `last`, the waiting ends.
 
     The answers returned then are finished, and any later one goes to the inbox.
     """
     asked = _own_question(tx, question)
-    id, deliveries = ids.show(asked.id), tx.deliveries("deliveries.of", message=asked.id)
-    complete = not any(d.is_open and not _is_paused(tx, d) for d in deliveries)
-    waiting = [copy for copy in _copies(tx, deliveries) if copy.state == "unread"]
+    id, asked_of = ids.show(asked.id), tx.deliveries("deliveries.of", message=asked.id)
+    complete = not any(d.is_open and not _is_paused(tx, d) for d in asked_of)
+    waiting = [copy for copy in _copies(tx, asked_of) if copy.state == "unread"]
     if complete or last:
         presence.leave(tx, id)
         for copy in waiting:
-            tx.change(copy, state="done", token=None, reason="")
+            deliveries.collect(tx, copy)
             tx.record("collected", copy.agent, copy.message)
     elif _needs_renewal(tx, id):
         until = presence.register(tx, id, question=asked.id)
         for copy in waiting:
-            tx.change(copy, due_at=until)
-    found = tuple(_answer(tx, delivery, asked) for delivery in deliveries)
+            deliveries.schedule(tx, copy, until)
+    found = tuple(_answer(tx, delivery, asked) for delivery in asked_of)
     return Answers(question=id, answers=found, complete=complete)
 
 
-@operation("write")
+@operation("write", access="agent")
 def abandon(tx: Transaction, question: str) -> None:
     """Stop waiting, and put the answers, even if they were returned, into the inbox."""
     asked = _own_question(tx, question)
     presence.leave(tx, ids.show(asked.id))
     for copy in _copies(tx, tx.deliveries("deliveries.of", message=asked.id)):
         if copy.state in ("unread", "done") and not copy.claims:
-            tx.change(copy, state="unread", due_at=0)
+            deliveries.reopen(tx, copy)
 
 
 def _own_question(tx: Transaction, id: str) -> MessageRow:
@@ -75,9 +76,9 @@ def _own_question(tx: Transaction, id: str) -> MessageRow:
     return question
 
 
-def _copies(tx: Transaction, deliveries: list[DeliveryRow]) -> list[DeliveryRow]:
+def _copies(tx: Transaction, asked_of: list[DeliveryRow]) -> list[DeliveryRow]:
     """The asker's deliveries of the answers."""
-    found = (tx.delivery(d.answer, tx.me.name) for d in deliveries if d.answer)
+    found = (tx.delivery(d.answer, tx.me.name) for d in asked_of if d.answer)
     return [copy for copy in found if copy]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from agentpost.errors import Invalid, Refused, StaleClaim
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
@@ -17,7 +18,7 @@ from agentpost.office.values.units import milliseconds, say_duration
 _LONGEST_BACKOFF = 300.0
 
 
-@operation("write", waits="mail")
+@operation("write", access="agent", waits="mail")
 def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbox:
     """Claim up to `limit` of the messages that are due: by priority, then in the order sent."""
     agent = reader(tx)
@@ -31,7 +32,7 @@ def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbo
     return hand_out(tx, agent, map(with_message, due), lease)
 
 
-@operation("write")
+@operation("write", access="agent")
 def pick(tx: Transaction, id: str, lease: float | None = None) -> Inbox:
     """Claim this message if it is due for the caller; else nothing."""
     agent, message = tx.me, tx.message(id)
@@ -40,7 +41,7 @@ def pick(tx: Transaction, id: str, lease: float | None = None) -> Inbox:
     return hand_out(tx, agent, due, lease)
 
 
-@operation("read", waits="news")
+@operation("read", access="agent", waits="news")
 def peek(tx: Transaction, limit: int = 20) -> Waiting:
     """The messages that `receive` would give, without claiming them."""
     agent = tx.me
@@ -49,7 +50,7 @@ def peek(tx: Transaction, limit: int = 20) -> Waiting:
     return Waiting(agent=agent.name, mail=mail, more=agent.ready - len(mail))
 
 
-@operation("write")
+@operation("write", access="agent")
 def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
     """Finish claims without an answer: all, or none if one is stale. Repeating it is harmless."""
     validation.count(len(claims) or 1, "The number of claims")
@@ -59,34 +60,30 @@ def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
             finish(tx, delivery, note=validation.note(note) if note else "")
 
 
-@operation("write")
+@operation("write", access="agent")
 def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) -> Delivery:
     """End an attempt: the mail comes again later, or is dead. An `outage` uses no attempt."""
     delivery = unfinished(find(tx, claim))
     agent, reason = tx.agent(delivery.agent), validation.note(reason)
     if delivery.state in ("dead", "expired"):  # Its lease ran out, and that was its end.
-        return describe(tx, tx.change(delivery, token=None, reason=reason))
+        return describe(tx, deliveries.end_claim(tx, delivery, reason))
     attempts = delivery.attempts - (outage or breaker.excuses(agent, delivery))
     tx.record("outage" if outage else "failed", agent.name, delivery.message, reason)
     if attempts >= tx.rules.attempts:
-        delivery = bury(tx, tx.change(delivery, token=None), reason)
+        delivery = bury(tx, deliveries.end_claim(tx, delivery, reason), reason)
     else:
         doublings = min((delivery.claims if outage else max(attempts, 1)) - 1, 30)
         pause = int(min(tx.rules.backoff * 2**doublings, _LONGEST_BACKOFF) * 1000)
-        delivery = tx.change(
-            delivery,
-            state="unread",
-            due_at=tx.now + pause if pause else 0,
-            attempts=attempts,
-            token=None,
-            reason=reason,
+        due_at = tx.now + pause if pause else deliveries.READY
+        delivery = deliveries.put_back(
+            tx, delivery, attempts=attempts, due_at=due_at, reason=reason
         )
     if not outage:
         breaker.failed(tx, agent, delivery)
     return describe(tx, delivery)
 
 
-@operation("write")
+@operation("write", access="agent")
 def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
     """Return mail at once, using no attempt, as when a reader stops. Skips stale claims."""
     validation.count(len(claims) or 1, "The number of claims")
@@ -96,12 +93,12 @@ def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
         except StaleClaim:
             continue
         if delivery.is_open:
-            attempts = delivery.attempts - 1
-            tx.change(delivery, state="unread", due_at=0, attempts=attempts, token=None)
+            attempts, reason = delivery.attempts - 1, delivery.reason
+            deliveries.put_back(tx, delivery, attempts=attempts, due_at=0, reason=reason)
             tx.record("returned", delivery.agent, delivery.message)
 
 
-@operation("write")
+@operation("write", access="agent")
 def extend(tx: Transaction, claim: str, lease: float | None = None) -> float:
     """Start the lease afresh, for `lease` seconds or as long as before. Returns its length."""
     return prolong(tx, unfinished(find(tx, claim)), lease)
@@ -113,7 +110,7 @@ def reader(tx: Transaction) -> AgentRow:
     if agent.folder:
         raise Refused(
             f"{agent.name} reads its mail in the linked folder {agent.folder}.",
-            "To read it here instead, link the folder again and leave it out of --reads-here.",
+            "To read it here instead, leave it out of: agentpost link FOLDER --reads-here NAMES",
             code="reads_elsewhere",
         )
     return agent
@@ -145,15 +142,7 @@ def hand_out(
 
 
 def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
-    delivery = tx.change(
-        delivery,
-        state="in_progress",
-        due_at=tx.now + lease,
-        attempts=delivery.attempts + 1,
-        claims=delivery.claims + 1,
-        token=ids.new_token(),
-        lease=lease,
-    )
+    delivery = deliveries.claim(tx, delivery, lease)
     tx.record("claimed", delivery.agent, message.id)
     thread, fields = turns.thread_row(tx, message.thread), message.fields()
     return Claimed(
@@ -179,25 +168,27 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
         message = tx.message(number)
         raise Refused(
             f"Message {ids.show(number)} is for {message.recipients}, not {tx.caller.agent}.",
-            "Only its recipient can finish or answer it. If that is you, add --as NAME.",
+            "Only its recipient can finish or answer it.",
             code="not_yours",
         )
     live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]
     if len(live) > 1:
-        raise Invalid(f"Several agents have claimed {claim}.", "Add --as NAME.", code="no_agent")
+        raise Invalid(
+            f"Several agents have claimed {claim}.", "Name the agent that you are.", code="no_agent"
+        )
     if live and live[0].state != "cancelled":
         return live[0]
     raise _stale(claim, token, live or mine)
 
 
-def _stale(claim: str, token: str, deliveries: list[DeliveryRow]) -> StaleClaim:
-    if all(d.state == "cancelled" for d in deliveries):
+def _stale(claim: str, token: str, copies: list[DeliveryRow]) -> StaleClaim:
+    if all(d.state == "cancelled" for d in copies):
         return StaleClaim(f"The message of {claim} was cancelled.", "Leave it.", code="cancelled")
-    if not any(d.claims for d in deliveries):
+    if not any(d.claims for d in copies):
         return StaleClaim(
             f"{claim} has not been claimed.", "Claim it first: agentpost inbox", code="not_claimed"
         )
-    if not token and any(d.token for d in deliveries):
+    if not token and any(d.token for d in copies):
         return StaleClaim(
             f"{claim} has been claimed more than once, so its id alone does not tell which claim.",
             "Give the whole claim, with the suffix that the inbox showed.",
@@ -214,8 +205,9 @@ def unfinished(delivery: DeliveryRow) -> DeliveryRow:
         id = ids.show(delivery.message)
         raise StaleClaim(
             f"Message {id} is already {'answered' if delivery.answer else 'finished'}.",
-            f"To add something: agentpost send TO BODY --thread {id}",
+            "To add something, send a message in its thread.",
             code="already_finished",
+            values={"id": id},
         )
     return delivery
 
@@ -229,7 +221,7 @@ def finish(
     note: str = "",
 ) -> None:
     """Mark a delivery done. With a `failure`, its sender sees it as failed."""
-    tx.change(delivery, state="done", answer=answer, reason=failure)
+    deliveries.finish(tx, delivery, answer, failure)
     tx.record("replied" if answer else "done", delivery.agent, delivery.message, note)
     breaker.succeeded(tx, tx.agent(delivery.agent))
 
@@ -237,13 +229,13 @@ def finish(
 def prolong(tx: Transaction, delivery: DeliveryRow, lease: float | None = None) -> float:
     """Start a claim's lease afresh, and return its length in seconds."""
     length = (delivery.lease or 0) if lease is None else _lease_length(lease)
-    tx.change(delivery, state="in_progress", due_at=tx.now + length, lease=length)
+    deliveries.renew(tx, delivery, length)
     return length / 1000
 
 
 def bury(tx: Transaction, delivery: DeliveryRow, reason: str) -> DeliveryRow:
     """Make a dead letter of a delivery that has used its attempts, and say so."""
-    delivery = tx.change(delivery, state="dead", reason=reason)
+    delivery = deliveries.bury(tx, delivery, reason)
     tx.record("dead", delivery.agent, delivery.message, reason)
     notices.dead(tx, delivery)
     return delivery

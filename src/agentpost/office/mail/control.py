@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agentpost.errors import Refused
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -12,21 +13,22 @@ from agentpost.office.values import ids
 from agentpost.office.values.model import State, Status
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     """Withdraw a message from all who have not finished it. A claim on it becomes stale."""
-    states: tuple[State, ...] = ("unread", "in_progress", "held", "dead")
-    for delivery in _select(tx, _own(tx, id), recipient, states, "cancel"):
-        tx.change(delivery, state="cancelled")
+    for delivery in _select(tx, _own(tx, id), recipient, deliveries.CANCELLABLE, "cancel"):
+        deliveries.cancel(tx, delivery)
         tx.record("cancelled", delivery.agent, delivery.message)
     return status(tx, id)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     """Give a dead or expired message fresh attempts."""
-    for delivery in _select(tx, _own(tx, id), recipient, ("dead", "expired"), "retry"):
-        _requeue(tx, delivery, "retried", None)
+    message = _own(tx, id)
+    for delivery in _select(tx, message, recipient, ("dead", "expired"), "retry"):
+        deliveries.requeue(tx, delivery, message.deadline)
+        tx.record("retried", delivery.agent, message.id)
     return status(tx, id)
 
 
@@ -36,7 +38,8 @@ def release(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     message = tx.message(id)
     for delivery in _select(tx, message, recipient, ("held",), "release"):
         budgets.renew(tx, message, delivery.turn)
-        _requeue(tx, delivery, "released", message.deadline)
+        deliveries.requeue(tx, delivery, message.deadline)
+        tx.record("released", delivery.agent, message.id)
     return status(tx, id)
 
 
@@ -76,26 +79,12 @@ def _select(
     verb: str,
 ) -> list[DeliveryRow]:
     name = recipient and tx.agent(recipient).name
-    deliveries = tx.deliveries("deliveries.of", message=message.id)
-    if chosen := [d for d in deliveries if d.state in states and name in (None, d.agent)]:
+    copies = tx.deliveries("deliveries.of", message=message.id)
+    if chosen := [d for d in copies if d.state in states and name in (None, d.agent)]:
         return chosen
-    stands = ", ".join(f"{d.state} for {d.agent}" for d in deliveries[:10]) or "only recorded"
+    stands = ", ".join(f"{d.state} for {d.agent}" for d in copies[:10]) or "only recorded"
     raise Refused(
         f"There is nothing to {verb}: message {ids.show(message.id)} is {stands}.",
         f"That takes mail that is {' or '.join(states)}.",
         code="wrong_state",
     )
-
-
-def _requeue(tx: Transaction, delivery: DeliveryRow, event: str, deadline: int | None) -> None:
-    tx.change(
-        delivery,
-        state="unread",
-        due_at=0,
-        expires_at=None,
-        report_at=deadline,
-        attempts=0,
-        token=None,
-        reason="",
-    )
-    tx.record(event, delivery.agent, delivery.message)

@@ -12,7 +12,7 @@ from agentpost.office.values.units import moment, stamp
 from agentpost.store.interface import Row
 
 
-@operation("read", waits="events")
+@operation("read", access="agent", waits="events")
 def log(
     tx: Transaction,
     after: str | None = None,

@@ -24,7 +24,7 @@ class Viewer(Value):
     cursor: str
 
 
-@operation("read")
+@operation("read", access="agent")
 def viewer(tx: Transaction) -> Viewer:
     """The caller. An operator who is no agent stands for the one in the `operator` rule, if any."""
     name = tx.me.name if tx.caller.agent else tx.rules.operator or None
@@ -33,7 +33,7 @@ def viewer(tx: Transaction) -> Viewer:
     )
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None) -> Sent:
     """Claim one of the caller's messages and answer it."""
     message = tx.message(id)
@@ -41,7 +41,7 @@ def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None)
     return replies.answer(tx, _take(tx, message), message, draft)
 
 
-@operation("write")
+@operation("write", access="agent")
 def mark_read(tx: Transaction, messages: tuple[str, ...]) -> None:
     """Claim some of the caller's messages and finish them. Repeating it is harmless."""
     validation.count(len(messages), "The number of messages")

@@ -9,12 +9,13 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, sending
+from agentpost.office.rules import silence
 from agentpost.office.values import ids
 from agentpost.office.values.model import PRIORITIES, Draft, File, Purpose, Sent
 from agentpost.value import replace
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def reply(
     tx: Transaction,
     claim: str,
@@ -48,8 +49,12 @@ def answer(
     if failed and not asked:
         raise Invalid(
             f"Message {ids.show(original.id)} is no query or task, so it has no result to fail.",
-            "Reply without --failed.",
+            "Reply without marking it as failed.",
+            values={"id": ids.show(original.id), "reply_option": "failed"},
         )
+    failed = failed or bool(
+        asked and isinstance(draft.body, str) and silence.reports_failure(draft.body)
+    )
     purpose: Purpose = "failure" if failed else "answer" if asked else "message"
     others = [n for n in original.recipients.split(",") if to_all and n != delivery.agent]
     draft = replace(
@@ -69,7 +74,7 @@ def answer(
     return sent
 
 
-@operation("write")
+@operation("write", access="agent")
 def accept(tx: Transaction, claim: str, lease: float | None = None) -> float:
     """Take a task on. The claim lasts until its deadline, or for `lease`. Returns how long."""
     delivery = claims.unfinished(claims.find(tx, claim))
@@ -80,7 +85,7 @@ def accept(tx: Transaction, claim: str, lease: float | None = None) -> float:
     return claims.prolong(tx, delivery, lease)
 
 
-@operation("write")
+@operation("write", access="agent")
 def progress(tx: Transaction, claim: str, body: str, key: str | None = None) -> Sent:
     """Note how the work goes, and renew the lease. It wakes no one, and uses no turn."""
     delivery = claims.unfinished(claims.find(tx, claim))

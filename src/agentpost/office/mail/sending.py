@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.agents import directory, presence
-from agentpost.office.engine import envelope
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
@@ -18,13 +18,13 @@ _ANSWERS = ("answer", "failure")
 _ONLY_RECORDED = ("progress", "silence")
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def send(tx: Transaction, draft: Draft) -> Sent:
     """Send a message. It is on disk when this returns. One that a limit stops comes back `held`."""
     return post(tx, tx.me, draft)
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def send_many(tx: Transaction, drafts: tuple[Draft, ...]) -> tuple[Sent, ...]:
     """Send up to 1,000 messages with one sync: all of them, or none."""
     validation.count(len(drafts) or 1, "The number of messages")
@@ -42,21 +42,30 @@ def post(
 ) -> Sent:
     """Check a draft, apply the rules, and store it. `original` is what it replies to."""
     validation.draft(draft, tx.rules)
+    used = None if draft.key is None else idempotency.find(tx, sender.name, draft.key)
+    unresolved = [POSTMASTER]
     if original is not None and original.sender == POSTMASTER:
         recipients, purpose = [], "silence"
     else:
-        recipients = directory.resolve(tx, draft.to, sender.name)
+        try:
+            recipients = directory.resolve(tx, draft.to, sender.name)
+        except NotFound:
+            if used is None:
+                raise
+            # A repeated send returns its first message, though its group has emptied since.
+            recipients, unresolved = [], list(draft.to)
     if silence.is_silent(draft.body) and not (draft.data or draft.files or purpose == "failure"):
         purpose = "silence"
     names = [recipient.name for recipient in recipients]
-    message = envelope.compose(tx, draft, sender.name, names or [POSTMASTER], purpose)
-    message = _place(tx, message, sender, draft, original)
+    message = envelope.compose(tx, draft, sender.name, names or unresolved, purpose)
+    message = _place(tx, message, sender, draft, original, used)
+    if used is not None:
+        first = idempotency.first_sent(tx, used, draft, message)
+        held = any(d.state == "held" for d in tx.deliveries("deliveries.of", message=first.id))
+        return Sent(**first.fields(), held=held, duplicate=True, warnings=())
     if draft.key is not None:
-        if first := idempotency.earlier(tx, draft, message):
-            held = any(d.state == "held" for d in tx.deliveries("deliveries.of", message=first.id))
-            return Sent(**first.fields(), held=held, duplicate=True, warnings=())
-        idempotency.remember(tx, draft, message)
-    for name in names:
+        idempotency.remember(tx, draft.key, draft, message)
+    for name in names if tx.rules.allow else ():
         # Whoever asks for an answer may be given one, and anyone may answer with silence.
         if not original or not (
             purpose == "silence" or (original.expects_reply and name == original.sender)
@@ -66,7 +75,7 @@ def post(
     thread = _update_thread(tx, message, draft)
     if purpose in _ONLY_RECORDED:
         for name in names:
-            envelope.deliver(tx, message, name, state="done", speech=0)
+            deliveries.add(tx, message, name, "done", half_turn=0)
         warnings = ("It was recorded, and reaches no inbox.",) if purpose == "silence" else ()
         return Sent(**message.fields(), held=False, duplicate=False, warnings=warnings)
     asker = original.sender if original and purpose in _ANSWERS else None
@@ -79,6 +88,7 @@ def _place(
     sender: AgentRow,
     draft: Draft,
     original: MessageRow | None,
+    used: idempotency.Key | None,
 ) -> MessageRow:
     """Put the message into its thread and its chain."""
     if original is not None:
@@ -92,19 +102,19 @@ def _place(
             depth=depth,
         )
     if draft.thread is not None:
-        message = message._replace(thread=_thread_named(tx, sender, draft.thread, draft.key))
+        message = message._replace(thread=_thread_named(tx, draft.thread, used))
     handled = None if draft.new_chain else causes.handled_by(tx, sender, draft.cause)
     if handled and (cause := tx.find_message(handled.message)):
         message = message._replace(cause=cause.id, chain=cause.chain, depth=cause.depth + 1)
     return message
 
 
-def _thread_named(tx: Transaction, sender: AgentRow, id: str, key: str | None) -> int:
+def _thread_named(tx: Transaction, id: str, used: idempotency.Key | None) -> int:
     try:
         return tx.message(id).thread
     except NotFound:
         # Keys outlive pruning, which may have taken the thread that a repeated send names.
-        if key is None or (thread := idempotency.pruned_thread(tx, sender.name, key)) is None:
+        if used is None or (thread := idempotency.pruned_thread(tx, used)) is None:
             raise
         return thread
 
@@ -142,21 +152,23 @@ def _dispatch(
     warnings, holds = [], 0
     for recipient in recipients:
         name = recipient.name
-        speech = turns.next_speech(tx, message, name)
+        half_turn = turns.next_half_turn(tx, message, name)
         hold = None
         if name != asker:
-            hold = turns.thread_hold(tx, sender, thread, (speech + 1) // 2)
+            hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2)
             hold = hold or (budgets.chain_hold(tx, message, name, chain) if chain else None)
         if hold:
-            envelope.deliver(tx, message, name, state="held", speech=speech, reason=hold.reason)
+            deliveries.add(
+                tx, message, name, "held", half_turn=half_turn, due_at=due_at, reason=hold.reason
+            )
             tx.record("held", name, message.id, hold.reason)
             notices.held(tx, message, name, hold)
             warnings.append(f"Held, and not delivered to {name}: {hold.reason}. Do not resend it.")
             holds += 1
         elif until := _awaited_until(tx, message, name):
-            envelope.deliver(tx, message, name, due_at=until, speech=speech)
+            deliveries.add(tx, message, name, due_at=until, half_turn=half_turn)
         else:
-            envelope.deliver(tx, message, name, due_at=due_at, speech=speech)
+            deliveries.add(tx, message, name, due_at=due_at, half_turn=half_turn)
             if absent := presence.absence(tx, recipient):
                 warnings.append(absent)
     if chain and holds < len(recipients):

@@ -9,7 +9,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, names, validation
-from agentpost.office.values.model import Delivery, Mail, Message, Status, StatusName
+from agentpost.office.values.model import Delivery, Mail, Message, State, Status, StatusName
 from agentpost.office.values.units import moment
 
 _BY_URGENCY: tuple[StatusName, ...] = get_args(StatusName)
@@ -23,13 +23,13 @@ _BY_STATE: dict[str, StatusName] = {
 }
 
 
-@operation("read")
+@operation("read", access="agent")
 def message(tx: Transaction, id: str) -> Message:
     """One message."""
     return tx.message(id).message()
 
 
-@operation("read")
+@operation("read", access="agent")
 def attachment(tx: Transaction, id: str, name: str) -> bytes:
     """The content of one of a message's attachments."""
     found = tx.message(id)
@@ -44,7 +44,7 @@ def attachment(tx: Transaction, id: str, name: str) -> bytes:
     )
 
 
-@operation("read")
+@operation("read", access="agent")
 def status(tx: Transaction, id: str) -> Status:
     """What each recipient has done with a message. A recipient is shown only its own copy."""
     found = tx.message(id)
@@ -58,7 +58,7 @@ def status(tx: Transaction, id: str) -> Status:
     return Status(id=ids.show(found.id), status=overall, deliveries=deliveries)
 
 
-@operation("read")
+@operation("read", access="agent")
 def stopped(
     tx: Transaction, state: Literal["held", "dead"], after: str | None = None, limit: int = 50
 ) -> tuple[Mail, ...]:
@@ -67,7 +67,7 @@ def stopped(
     return tuple(Mail(message=m.message(), delivery=describe(tx, d)) for d, m in found)
 
 
-@operation("read")
+@operation("read", access="agent")
 def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[Mail, ...]:
     """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
     agent = tx.reader if tx.caller.agent is None else tx.me.name
@@ -101,18 +101,24 @@ def _page(
     return [with_message(row) for row in rows]
 
 
+def status_name(state: State, *, has_reason: bool, answered: bool, late: bool) -> StatusName:
+    """What a delivery's state means to its sender. It is `late` once its deadline has passed."""
+    if state == "done":
+        return "failed" if has_reason else "replied" if answered else "done"
+    return "timeout" if late and state in ("unread", "in_progress") else _BY_STATE[state]
+
+
 def describe(tx: Transaction, delivery: DeliveryRow, deadline: int | None = None) -> Delivery:
     """A delivery as callers see it. `deadline` is its message's."""
-    name: StatusName
-    if delivery.state == "done":
-        name = "failed" if delivery.reason else "replied" if delivery.answer else "done"
-    elif delivery.is_open and deadline is not None and deadline <= tx.now:
-        name = "timeout"
-    else:
-        name = _BY_STATE[delivery.state]
+    late = deadline is not None and deadline <= tx.now
     return Delivery(
         recipient=delivery.agent,
-        status=name,
+        status=status_name(
+            delivery.state,
+            has_reason=bool(delivery.reason),
+            answered=bool(delivery.answer),
+            late=late,
+        ),
         state=delivery.state,
         attempts=delivery.attempts,
         reason=delivery.reason,

@@ -11,7 +11,7 @@ from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Message, Thread
 
 
-@operation("read")
+@operation("read", access="agent")
 def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> Thread:
     """The thread of any message in it, with a page of its messages, oldest first."""
     row = thread_row(tx, tx.message(id).thread)
@@ -30,7 +30,7 @@ def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200)
     )
 
 
-@operation("read")
+@operation("read", access="agent")
 def trace(tx: Transaction, id: str, limit: int = 200) -> tuple[Message, ...]:
     """The chain of causes behind a message, oldest first, as far back as the caller may read."""
     chain = [tx.message(id)]
@@ -42,7 +42,7 @@ def trace(tx: Transaction, id: str, limit: int = 200) -> tuple[Message, ...]:
     return tuple(each.message() for each in reversed(chain))
 
 
-@operation("synced")
+@operation("synced", access="agent")
 def close_thread(tx: Transaction, id: str, reason: str = "") -> None:
     """End a conversation. Whatever is then sent in it is held, but for answers that are owed."""
     message = tx.message(id)
@@ -68,5 +68,5 @@ def reopen_thread(tx: Transaction, id: str, turns: int | None = None) -> None:
 
 
 def _turns(tx: Transaction, thread: int) -> int:
-    ((speeches,),) = tx.rows("threads.speeches", thread=thread)
-    return (int(speeches or 0) + 1) // 2
+    ((half_turns,),) = tx.rows("threads.half_turns", thread=thread)
+    return (int(half_turns or 0) + 1) // 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims
 from agentpost.office.rules import notices
@@ -14,23 +15,22 @@ def settle(tx: Transaction) -> bool:
     due = tx.deliveries("deliveries.due", now=tx.now, limit=_BATCH)
     for delivery in due:
         if delivery.state == "unread":
-            tx.change(delivery, due_at=0)
+            deliveries.schedule(tx, delivery)
             continue
-        # The token stays: a slow reader may still finish, until another claims the mail.
         reason = "its reader's lease ran out"
         tx.record("lapsed", delivery.agent, delivery.message, reason)
         if delivery.attempts >= tx.rules.attempts:
             claims.bury(tx, delivery, reason)
         else:
-            tx.change(delivery, state="unread", due_at=0, reason=reason)
+            deliveries.lapse(tx, delivery, reason)
     expired = tx.deliveries("deliveries.expired", now=tx.now, limit=_BATCH)
     for delivery in expired:
-        tx.change(delivery, state="expired")
+        deliveries.expire(tx, delivery)
         tx.record("expired", delivery.agent, delivery.message)
         notices.expired(tx, delivery)
     overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
     for delivery in overdue:
-        tx.change(delivery, report_at=None)
+        deliveries.drop_deadline(tx, delivery)
         tx.record("overdue", delivery.agent, delivery.message)
         notices.overdue(tx, delivery)
     return _BATCH in (len(due), len(expired), len(overdue))

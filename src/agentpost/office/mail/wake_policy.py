@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agentpost.office.agents import directory
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import with_message
 from agentpost.office.engine.transaction import Transaction
@@ -39,7 +40,7 @@ class Arrivals(Outcome):
         return bool(self.mail)
 
 
-@operation("write", waits="news")
+@operation("write", access="agent", waits="news")
 def arrivals(
     tx: Transaction, senders: tuple[str, ...] = (), passed: tuple[str, ...] = ()
 ) -> Arrivals:
@@ -53,7 +54,7 @@ def arrivals(
     where = {"agent": agent.name, "senders": _listed(tx, senders)}
     for delivery, message in map(with_message, tx.rows("wake_policy.barred", **where)):
         reason = f"it came {_WAYS[message.origin]}, so it does not wake {agent.name}"
-        tx.change(delivery, reason=reason)
+        deliveries.explain(tx, delivery, reason)
         notices.tell(
             tx,
             message,
@@ -61,6 +62,8 @@ def arrivals(
             f"Waiting: message {ids.show(message.id)} from {message.sender} to {agent.name}",
             f"It is in the inbox, but {reason}. Do not send it again. Whoever runs {agent.name} "
             f"can let you wake it: agentpost run --as {agent.name} --from {message.sender}",
+            notice="waiting",
+            recipient=agent.name,
         )
     probing = agent.paused_until is not None
     if probing and breaker.is_open(tx, agent):

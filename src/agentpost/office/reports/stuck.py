@@ -36,7 +36,7 @@ class Attention(Value):
     waiting_pairs: frozenset[tuple[str, str]]
 
 
-@operation("read")
+@operation("read", access="agent")
 def attention(tx: Transaction, limit: int = 3, waits: int = 6) -> Attention:
     """The newest `limit` of each sort of stuck mail, and the longest `waits` for an answer."""
     owed, partial = _owed(tx)
@@ -53,7 +53,7 @@ def attention(tx: Transaction, limit: int = 3, waits: int = 6) -> Attention:
     )
 
 
-@operation("read")
+@operation("read", access="agent")
 def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) -> Pile:
     """A page of the dead, held or overdue mail, newest first."""
     if trouble == "overdue":
@@ -65,7 +65,7 @@ def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) 
     return _page(tx, found, partial, limit, skip)
 
 
-@operation("read")
+@operation("read", access="agent")
 def backlog(tx: Transaction, agent: str, limit: int = 50, skip: int = 0) -> Pile:
     """A page of the mail that waits for an agent: what expects an answer first, notices last."""
     found, partial = windows.copies(tx, "windows.ready", agent=tx.agent(agent).name)
@@ -92,8 +92,6 @@ def _wait(tx: Transaction, owed: list[Copy]) -> Wait:
 
 
 def _is_unheard(tx: Transaction, agent: AgentRow) -> bool:
-    # An agent that looks now and then is between two looks, and a paused one is reported as such.
+    # This view is live, so it leaves out an agent that is merely between two looks.
     lately = tx.now - (agent.seen_at or 0) < presence.LIFETIME * 1000
-    if not agent.ready or lately or agent.paused_until is not None:
-        return False
-    return tx.reader in (None, agent.name) and presence.absence(tx, agent) is not None
+    return not lately and tx.reader in (None, agent.name) and presence.has_unheard_mail(tx, agent)

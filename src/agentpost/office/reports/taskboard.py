@@ -6,10 +6,13 @@ from typing import Literal
 
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import status_name
 from agentpost.office.reports import windows
 from agentpost.office.reports.windows import Copy, Pile
 from agentpost.office.values import validation
 from agentpost.value import Value
+
+_COLUMNS = {"pending": "waiting", "held": "waiting", "delivered": "in_progress", "done": "done"}
 
 
 class Board(Value):
@@ -21,7 +24,7 @@ class Board(Value):
     failed: Pile
 
 
-@operation("read")
+@operation("read", access="agent")
 def task_board(
     tx: Transaction,
     kind: Literal["delegate", "query"] = "delegate",
@@ -51,8 +54,5 @@ def task_board(
 
 
 def _column(card: Copy) -> str:
-    if card.state in ("unread", "held"):
-        return "waiting"
-    if card.state == "in_progress" or (card.state == "done" and not card.has_reason):
-        return card.state
-    return "failed"
+    name = status_name(card.state, has_reason=bool(card.has_reason), answered=False, late=False)
+    return _COLUMNS.get(name, "failed")

@@ -59,7 +59,7 @@ class Transcript(Value):
     more_effects: bool
 
 
-@operation("read")
+@operation("read", access="agent")
 def latest_threads(
     tx: Transaction,
     agent: str | None = None,
@@ -87,7 +87,7 @@ def latest_threads(
     return Headings(threads=tuple(found), older=older, partial=bool(floor))
 
 
-@operation("read")
+@operation("read", access="agent")
 def transcript(tx: Transaction, id: str, limit: int = 25) -> Transcript:
     """The end of a thread; or, if `id` is a reply far from the end, the stretch up to it."""
     validation.count(limit, "The limit", 500)

@@ -47,7 +47,7 @@ class Traffic(Value):
     flows: tuple[Flow, ...]
 
 
-@operation("read")
+@operation("read", access="agent")
 def traffic(tx: Transaction, span: int | None = None) -> Traffic:
     """Recent mail, without notices. By default, the shortest span that has four fifths of it."""
     if span is not None and span not in SPANS:

@@ -6,7 +6,7 @@ from agentpost.office.engine.rows import AgentRow, DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids
 
-_AFTERGLOW = 60_000
+_CAUSE_WINDOW = 60_000
 """Agents often finish a claim first and write afterwards. For this long, it is still the cause."""
 
 
@@ -21,7 +21,8 @@ def handled_by(tx: Transaction, agent: AgentRow, named: str | None) -> DeliveryR
         return None
     newest = tx.delivery(agent.handling, agent.name)
     if newest and (
-        (newest.state == "in_progress" and newest.due_at) or tx.now - newest.changed_at < _AFTERGLOW
+        (newest.state == "in_progress" and newest.due_at)
+        or tx.now - newest.changed_at < _CAUSE_WINDOW
     ):
         return newest
     if agent.in_progress:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import NamedTuple
 
 from agentpost.errors import Refused
 from agentpost.office.engine.rows import MessageRow
@@ -11,45 +12,58 @@ from agentpost.office.values import ids, names
 from agentpost.office.values.model import Draft
 
 
-def earlier(tx: Transaction, draft: Draft, message: MessageRow) -> MessageRow | None:
-    """The message that was sent under this key before. `message` is what would be sent now."""
-    used = tx.one("messages.key", sender=message.sender, key=draft.key)
-    if used is None:
-        return None
-    fingerprint, id, thread, sent_at = used
-    if fingerprint != _fingerprint(draft, message):
+class Key(NamedTuple):
+    """What a used key stands for. The fingerprint is empty if the post office made the key."""
+
+    fingerprint: str
+    message: int
+    thread: int
+    sent_at: int
+
+
+def find(tx: Transaction, sender: str, key: str) -> Key | None:
+    """The key, if this sender has used it."""
+    row = tx.one("messages.key", sender=sender, key=key)
+    return Key._make(row) if row else None
+
+
+def use(tx: Transaction, sender: str, key: str, used: Key) -> None:
+    """Store a key."""
+    tx.rows("messages.add_key", sender=sender, key=key, **used._asdict())
+
+
+def first_sent(tx: Transaction, used: Key, draft: Draft, message: MessageRow) -> MessageRow:
+    """The message that was sent under a used key. `message` is what would be sent now."""
+    if used.fingerprint != _fingerprint(draft, message):
+        id = ids.show(used.message)
         raise Refused(
-            f"The key {draft.key!r} was used for message {ids.show(id)}, which has other content.",
+            f"The key {draft.key!r} was used for message {id}, which has other content.",
             "Nothing was sent. Use a new key for a new message.",
             code="key_reused",
+            values={"id": id},
         )
     # If it was pruned, the draft is known to say the same.
-    return tx.find_message(id) or message._replace(id=id, thread=thread, sent_at=sent_at)
-
-
-def pruned_thread(tx: Transaction, sender: str, key: str) -> int | None:
-    """The thread that the key's message was sent into, if that has been pruned."""
-    _, id, thread, _ = tx.one("messages.key", sender=sender, key=key) or (None,) * 4
-    return thread if id and thread != id and not tx.find_message(id) else None
-
-
-def remember(tx: Transaction, draft: Draft, message: MessageRow) -> None:
-    """Tie the draft's key to its message."""
-    tx.rows(
-        "messages.add_key",
-        sender=message.sender,
-        key=draft.key,
-        fingerprint=_fingerprint(draft, message),
-        message=message.id,
-        thread=message.thread,
-        sent_at=message.sent_at,
+    return tx.find_message(used.message) or message._replace(
+        id=used.message, thread=used.thread, sent_at=used.sent_at
     )
+
+
+def pruned_thread(tx: Transaction, used: Key) -> int | None:
+    """The thread that a key's message was sent into, if that has been pruned."""
+    return None if used.thread == used.message or tx.find_message(used.message) else used.thread
+
+
+def remember(tx: Transaction, key: str, draft: Draft, message: MessageRow) -> None:
+    """Tie the draft's key to its message."""
+    used = Key(_fingerprint(draft, message), message.id, message.thread, message.sent_at)
+    use(tx, message.sender, key, used)
 
 
 def _fingerprint(draft: Draft, message: MessageRow) -> str:
     """Covers what is said, to whom and where; not timing, which a retry may well change.
 
-    Fingerprints are stored, so how they are made is part of the format.
+    Fingerprints are stored, so how they are made is part of the format, down to how the
+    addresses are split.
     """
     from hashlib import sha256
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from agentpost.office.engine import envelope
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.rules import idempotency
 from agentpost.office.rules.hold import Hold
 from agentpost.office.values import ids
 from agentpost.office.values.model import Draft
@@ -23,6 +24,8 @@ def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> No
         "too, with no further notice. A person can list what is held with `agentpost held`, and "
         f"let the conversation go on with `agentpost release {ids.show(message.id)}`.",
         once=hold.episode,
+        notice="held",
+        recipient=recipient,
     )
 
 
@@ -73,38 +76,58 @@ def paused(tx: Transaction, agent: AgentRow, last: DeliveryRow) -> None:
             f"mail is kept, and one message is tried every {say_duration(tx.rules.breaker_pause)} "
             f"until it succeeds. Once it is mended: agentpost resume {agent.name}\n\n"
             f"{_last_failure(tx, last)}",
+            notice="paused",
+            recipient=agent.name,
         )
 
 
 def tell(
-    tx: Transaction, about: MessageRow, rule: str, subject: str, body: str, once: str | None = None
+    tx: Transaction,
+    about: MessageRow,
+    rule: str,
+    subject: str,
+    body: str,
+    *,
+    notice: str,
+    recipient: str,
+    once: str | None = None,
 ) -> None:
     """Write to the sender of `about` and to the operator; to each only once for one `once`.
 
     A notice stays in the chain of what it reports, so that reacting to it starts no new budget.
+    Its data says which `notice` it is, about whose mail, so that a door can word it in its own way.
     """
     if about.sender == POSTMASTER:
         return
     data = {"rule": rule, "message": ids.show(about.id), "thread": ids.show(about.thread)}
+    data |= {"notice": notice, "sender": about.sender, "recipient": recipient}
     draft = Draft(subject=subject, body=f"{subject}. {body}", data=data)
     for name in dict.fromkeys(filter(None, (about.sender, tx.rules.operator))):
         key = f"{once}/{name}"
-        if once and tx.one("messages.key", sender=POSTMASTER, key=key):
+        if once and idempotency.find(tx, POSTMASTER, key):
             continue
-        notice = envelope.compose(tx, draft, POSTMASTER, [name], "notice")
-        notice = notice._replace(
+        row = envelope.compose(tx, draft, POSTMASTER, [name], "notice")._replace(
             origin="local", cause=about.id, chain=about.chain, depth=about.depth
         )
-        envelope.store(tx, notice, draft)
-        envelope.deliver(tx, notice, name)
+        envelope.store(tx, row, draft)
+        deliveries.add(tx, row, name)
         if once:
-            where = {"message": notice.id, "thread": notice.id, "sent_at": tx.now}
-            tx.rows("messages.add_key", sender=POSTMASTER, key=key, fingerprint="", **where)
+            idempotency.use(tx, POSTMASTER, key, idempotency.Key("", row.id, row.id, tx.now))
 
 
 def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> None:
+    """Each is said once, unless the mail was retried: a late reader can bring it back for a while.
+
+    A deadline passes only once.
+    """
+    event = what.lower()
+    where = {"message": delivery.message, "agent": delivery.agent}
+    reset = event if event == "overdue" else "retried"
+    if tx.one("events.later_of", one=event, other=reset, **where) == (event,):
+        return
     if message := tx.find_message(delivery.message):
-        tell(tx, message, what.lower(), f"{what}: {_naming(message, delivery.agent)}", body)
+        subject = f"{what}: {_naming(message, delivery.agent)}"
+        tell(tx, message, event, subject, body, notice=event, recipient=delivery.agent)
 
 
 def _last_failure(tx: Transaction, delivery: DeliveryRow) -> str:

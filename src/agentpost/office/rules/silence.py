@@ -4,32 +4,36 @@ from __future__ import annotations
 
 END = "[END]"
 _SILENT = (END, "REPLY_SKIP", "NO_REPLY")
-_RECEIPTS = ("[TASK_STATUS:ACK_RECEIVED]", "[TASK_STATUS:COMPLETED]")
-_BAD_NEWS = tuple(f"[TASK_RESULT:{word}" for word in ("FAIL", "ERROR", "失败"))
+_RECEIPTS = ("ACK_RECEIVED", "COMPLETED")
 
 
 def is_silent(body: str) -> bool:
-    """Whether the body says only a marker, or is only the bracket header of a receipt."""
-    header, said = _split(body)
-    if any(field.upper().startswith(_BAD_NEWS) for field in header):
+    """Whether the body says only a marker, or is only agent-bridge's header of a receipt."""
+    if not _may_have_header(body):
+        return body.strip() in _SILENT
+    from agentpost.office.values import headers
+
+    headed = headers.read(body)
+    said, status = headed.body.strip(), headed.fields.get("TASK_STATUS", "").upper()
+    return not headed.failed and (said in _SILENT or (not said and status in _RECEIPTS))
+
+
+def reports_failure(body: str) -> bool:
+    """Whether agent-bridge's header says that a task has failed."""
+    if not _may_have_header(body):
         return False
-    return said in _SILENT or (not said and any(field in _RECEIPTS for field in header))
+    from agentpost.office.values import headers
+
+    return headers.read(body).failed
 
 
 def ends_thread(body: str) -> bool:
-    """Whether the body says only `[END]`."""
-    return _split(body)[1] == END
+    """Whether the body says only `[END]`, below a header if it has one."""
+    from agentpost.office.values import headers
+
+    return headers.read(body).body.strip() == END
 
 
-def _split(body: str) -> tuple[list[str], str]:
-    """The fields of agent-bridge's header, if there is one, and what is said below it."""
-    header: list[str] = []
-    rest = body.strip()
-    while rest.startswith("[") and len(header) < 50:
-        line, _, below = rest.partition("\n")
-        name, colon, _ = line[1:].partition(":")
-        if not (colon and name.isidentifier() and name.isupper() and line.rstrip().endswith("]")):
-            break
-        header.append(line.rstrip())
-        rest = below.lstrip()
-    return header, rest.removeprefix("---").lstrip() if header else rest
+def _may_have_header(body: str) -> bool:
+    """Spares most mail the import of the header's reader."""
+    return body.lstrip().lstrip("\ufeff").lstrip().startswith("[")

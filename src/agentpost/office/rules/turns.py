@@ -20,17 +20,17 @@ def max_turns(tx: Transaction, thread: ThreadRow) -> int:
     return thread.max_turns or tx.rules.max_turns
 
 
-def next_speech(tx: Transaction, message: MessageRow, recipient: str) -> int:
+def next_half_turn(tx: Transaction, message: MessageRow, recipient: str) -> int:
     """Where the message stands in its pair's exchange. Speaking twice in a row counts once."""
     if message.thread == message.id:
         return 1
     pair = {"thread": message.thread, "one": message.sender, "other": recipient}
-    last = tx.one("threads.last_speech", **pair) or tx.one("threads.first_speech", **pair)
+    last = tx.one("threads.last_half_turn", **pair) or tx.one("threads.first_half_turn", **pair)
     if last is None:
         return 1
-    speaker, speech = last
+    speaker, half_turn = last
     # An agent that answers its own mail is both sides.
-    return int(speech) + (speaker != message.sender or recipient == message.sender)
+    return int(half_turn) + (speaker != message.sender or recipient == message.sender)
 
 
 def thread_hold(tx: Transaction, sender: AgentRow, thread: ThreadRow, turn: int) -> Hold | None:

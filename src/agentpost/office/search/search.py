@@ -20,7 +20,7 @@ _BATCH_BYTES = 128 * 1024
 _PAGE = 200
 
 
-@operation("read")
+@operation("read", access="agent")
 def search(
     tx: Transaction,
     text: str = "",
@@ -65,14 +65,14 @@ def search(
     return tuple(found)
 
 
-@operation("read")
+@operation("read", access="agent")
 def unindexed(tx: Transaction) -> int:
     """How many messages the search index lacks."""
     ((count,),) = tx.rows("search.behind")
     return int(count)
 
 
-@operation("write")
+@operation("write", access="agent")
 def index_mail(tx: Transaction) -> int:
     """Add a batch to the search index, so small that no sender waits long. Returns its size."""
     batch = batches.messages_after(tx, _progress(tx), _BATCH_BYTES)

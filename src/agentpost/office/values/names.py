@@ -46,3 +46,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return "Did you mean " + " or ".join(f'"{by_fold[each]}"' for each in near) + "? "
     some = list(by_fold.values())
     return f"Known: {', '.join(some[:10])}{', …' * (len(some) > 10)}. " if some else ""
+
+
+def split(addresses: str) -> list[str]:
+    """The names and @groups in a list of them, as people type it in English or Chinese."""
+    parts = addresses.replace("，", ",").replace("、", ",").split(",")
+    return list(filter(None, map(str.strip, parts)))

@@ -47,7 +47,7 @@ def no_post_office(location: str) -> NotFound:
     """The error for a database without agentpost's schema."""
     return NotFound(
         f"There is no post office at {location}.",
-        "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
+        "Check the address, or AGENTPOST_URL. To start one there: agentpost join NAME",
         code="no_post_office",
     )
 

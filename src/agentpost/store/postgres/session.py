@@ -54,6 +54,11 @@ class Session:
         """Run a named query on a row's fields."""
         self.rows(query, {name: getattr(row, name) for name in dialect.statement(query).parameters})
 
+    def put_many(self, query: str, rows: Iterable[Row]) -> None:
+        """Run a named query for each row of parameters."""
+        names = dialect.statement(query).parameters
+        self.run_many(query, (dict(zip(names, row, strict=True)) for row in rows))
+
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run a named query for each set of parameters."""
         for each in parameters:

@@ -1,13 +1,19 @@
 -- Agents, groups, and who is listening.
 
+-- name: columns
+-- Those of agent a, in the order of `AgentRow`.
+a.folded, a.name, a.about, a.joined_at, a.seen_at, a.unread, a.ready, a.in_progress, a.handling,
+a.failing, a.paused_until, a.muted_at, a.folder;
+
 -- name: named
-SELECT * FROM agents WHERE folded = :folded;
+SELECT {agents.columns} FROM agents a WHERE folded = :folded;
 
 -- name: all
-SELECT * FROM agents ORDER BY folded;
+SELECT {agents.columns} FROM agents a ORDER BY folded;
 
 -- name: add
-INSERT INTO agents
+INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,
+    failing, paused_until, muted_at, folder)
 VALUES (:folded, :name, :about, :joined_at, :seen_at, :unread, :ready, :in_progress, :handling,
         :failing, :paused_until, :muted_at, :folder);
 
@@ -25,16 +31,18 @@ SELECT agent FROM members WHERE team = :team ORDER BY agent;
 SELECT team, agent FROM members ORDER BY team;
 
 -- name: enrol
-INSERT INTO members VALUES (:team, :agent) ON CONFLICT DO NOTHING;
+INSERT INTO members (team, agent) VALUES (:team, :agent) ON CONFLICT DO NOTHING;
 
 -- name: withdraw
 DELETE FROM members WHERE team = :team AND agent = :agent;
 
 -- name: listeners
-SELECT * FROM listeners WHERE agent = :agent AND until > :now;
+SELECT agent, id, slots, busy, question, machine, pid, until FROM listeners
+WHERE agent = :agent AND until > :now;
 
 -- name: listen
-INSERT INTO listeners VALUES (:agent, :id, :slots, :busy, :question, :machine, :pid, :until)
+INSERT INTO listeners (agent, id, slots, busy, question, machine, pid, until)
+VALUES (:agent, :id, :slots, :busy, :question, :machine, :pid, :until)
 ON CONFLICT (agent, id) DO UPDATE
 SET slots = excluded.slots, machine = excluded.machine, pid = excluded.pid, until = excluded.until;
 

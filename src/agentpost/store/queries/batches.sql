@@ -7,4 +7,4 @@ SELECT id, octet_length(body) + octet_length(data) + CASE WHEN attachments = '[]
 FROM messages m WHERE id > :after ORDER BY id LIMIT :limit;
 
 -- name: messages
-SELECT * FROM messages WHERE id > :after AND id <= :last ORDER BY id;
+SELECT {messages.columns} FROM messages m WHERE id > :after AND id <= :last ORDER BY id;

@@ -1,10 +1,12 @@
 -- The history.
 
 -- name: add
-INSERT INTO events VALUES (:id, :at, :type, :agent, :message, :detail);
+INSERT INTO events (id, at, type, agent, message, detail)
+VALUES (:id, :at, :type, :agent, :message, :detail);
 
 -- name: listed
-SELECT e.*, m.thread, m.sender, m.recipients, m.kind, m.subject, substr(m.body, 1, 200)
+SELECT e.id, e.at, e.type, e.agent, e.message, e.detail,
+       m.thread, m.sender, m.recipients, m.kind, m.subject, substr(m.body, 1, 200)
 FROM events e LEFT JOIN messages m ON m.id = e.message
 WHERE e.id > :after AND e.id < :before AND e.at >= :since
   AND (CAST(:type AS TEXT) IS NULL OR e.type = :type)
@@ -32,3 +34,9 @@ e.id IN (SELECT id FROM events WHERE id IN {messages.in_thread}
 
 -- name: newest_of_thread
 {events.listed} AND {events.of_thread} ORDER BY e.id DESC LIMIT :limit;
+
+-- name: later_of
+-- Which of two things happened to a delivery last.
+SELECT type FROM events
+WHERE message = :message AND message <> id AND agent = :agent AND (type = :one OR type = :other)
+ORDER BY id DESC LIMIT 1;

@@ -7,7 +7,8 @@ SELECT (SELECT count(*) FROM messages) + (SELECT count(*) FROM events);
 SELECT count(*) FROM agents;
 
 -- name: deliveries
-SELECT * FROM deliveries WHERE message > :after AND message <= :last ORDER BY message, agent;
+SELECT {deliveries.columns} FROM deliveries d
+WHERE message > :after AND message <= :last ORDER BY message, agent;
 
 -- name: agents
 SELECT * FROM agents WHERE folded > :key0 ORDER BY folded LIMIT :limit;

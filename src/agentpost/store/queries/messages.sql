@@ -1,5 +1,11 @@
 -- Messages, and what belongs to them.
 
+-- name: columns
+-- Those of message m, in the order of `MessageRow`.
+m.id, m.sender, m.recipients, m.kind, m.purpose, m.origin, m.priority, m.expects_reply, m.thread,
+m.reply_to, m.cause, m.chain, m.depth, m.checksum, m.sent_at, m.expires_at, m.deadline, m.subject,
+m.attachments, m.data, m.body;
+
 -- name: readable
 -- Whether :reader may read message m. NULL may read all. Held mail has not reached anyone.
 (CAST(:reader AS TEXT) IS NULL OR m.sender = :reader OR EXISTS (
@@ -13,16 +19,18 @@
  SELECT id FROM messages WHERE thread = :thread AND thread <> id);
 
 -- name: get
-SELECT m.* FROM messages m WHERE m.id = :id AND {messages.readable};
+SELECT {messages.columns} FROM messages m WHERE m.id = :id AND {messages.readable};
 
 -- name: add
-INSERT INTO messages
+INSERT INTO messages (id, sender, recipients, kind, purpose, origin, priority, expects_reply,
+    thread, reply_to, cause, chain, depth, checksum, sent_at, expires_at, deadline, subject,
+    attachments, data, body)
 VALUES (:id, :sender, :recipients, :kind, :purpose, :origin, :priority, :expects_reply, :thread,
         :reply_to, :cause, :chain, :depth, :checksum, :sent_at, :expires_at, :deadline, :subject,
         :attachments, :data, :body);
 
 -- name: attach
-INSERT INTO attachments VALUES (:message, :name, :content);
+INSERT INTO attachments (message, name, content) VALUES (:message, :name, :content);
 
 -- name: attachment
 SELECT content FROM attachments WHERE message = :message AND name = :name;
@@ -31,4 +39,5 @@ SELECT content FROM attachments WHERE message = :message AND name = :name;
 SELECT fingerprint, message, thread, sent_at FROM keys WHERE sender = :sender AND key = :key;
 
 -- name: add_key
-INSERT INTO keys VALUES (:sender, :key, :fingerprint, :message, :thread, :sent_at);
+INSERT INTO keys (sender, key, fingerprint, message, thread, sent_at)
+VALUES (:sender, :key, :fingerprint, :message, :thread, :sent_at);

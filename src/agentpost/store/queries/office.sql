@@ -1,12 +1,18 @@
--- What every transaction reads first, and what it writes last.
+-- What every transaction reads first, and the settings.
+
+-- name: format
+-- No format renames these two columns, so that any program can tell why it may not go on.
+SELECT format, oldest_format FROM office;
 
 -- name: head
-SELECT format, revision, {office.clock} + clock_offset,
+-- The newest id, the next timer of each kind, and the agent who calls, if there is one.
+SELECT oldest_format, revision, {office.clock} + clock_offset,
        (SELECT max(id) FROM events),
        (SELECT min(due_at) FROM deliveries WHERE due_at > 0),
        (SELECT min(expires_at) FROM deliveries WHERE expires_at IS NOT NULL AND state = 'unread'),
-       (SELECT min(report_at) FROM deliveries WHERE report_at IS NOT NULL)
-FROM office;
+       (SELECT min(report_at) FROM deliveries WHERE report_at IS NOT NULL),
+       {agents.columns}
+FROM office LEFT JOIN agents a ON a.folded = :caller;
 
 -- name: shift_clock
 UPDATE office SET clock_offset = clock_offset + :by;
@@ -15,11 +21,13 @@ UPDATE office SET clock_offset = clock_offset + :by;
 SELECT name, value FROM settings;
 
 -- name: set
-INSERT INTO settings VALUES (:name, :value)
+INSERT INTO settings (name, value) VALUES (:name, :value)
 ON CONFLICT (name) DO UPDATE SET value = excluded.value;
 
 -- name: unset
 DELETE FROM settings WHERE name = :name;
 
 -- name: revise
-UPDATE office SET revision = revision + 1;
+-- The time, so that a post office which is made anew does not repeat the old one's revisions.
+UPDATE office
+SET revision = CASE WHEN revision < {office.clock} THEN {office.clock} ELSE revision + 1 END;

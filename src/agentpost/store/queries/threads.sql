@@ -1,34 +1,35 @@
 -- Threads and chains.
 
 -- name: get
-SELECT * FROM threads WHERE id = :id;
+SELECT id, max_turns, closed_at, closed_by, reason, muted_at FROM threads WHERE id = :id;
 
 -- name: save
-INSERT INTO threads VALUES (:id, :max_turns, :closed_at, :closed_by, :reason, :muted_at)
+INSERT INTO threads (id, max_turns, closed_at, closed_by, reason, muted_at)
+VALUES (:id, :max_turns, :closed_at, :closed_by, :reason, :muted_at)
 ON CONFLICT (id) DO UPDATE
 SET max_turns = excluded.max_turns, closed_at = excluded.closed_at, closed_by = excluded.closed_by,
     reason = excluded.reason, muted_at = excluded.muted_at;
 
 -- name: messages
-SELECT m.* FROM messages m
+SELECT {messages.columns} FROM messages m
 WHERE m.id IN {messages.in_thread} AND m.id > :after AND {messages.readable}
 ORDER BY m.id LIMIT :limit;
 
--- name: speeches
-SELECT max(speech) FROM deliveries WHERE message IN {messages.in_thread};
+-- name: half_turns
+SELECT max(half_turn) FROM deliveries WHERE message IN {messages.in_thread};
 
 -- name: between
 -- Delivery d of message m passed between :one and :other, in either direction.
-d.speech > 0
+d.half_turn > 0
 AND ((m.sender = :one AND d.agent = :other) OR (m.sender = :other AND d.agent = :one));
 
--- name: last_speech
-SELECT m.sender, d.speech FROM messages m JOIN deliveries d ON d.message = m.id
+-- name: last_half_turn
+SELECT m.sender, d.half_turn FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE m.thread = :thread AND m.thread <> m.id AND {threads.between}
 ORDER BY m.id DESC LIMIT 1;
 
--- name: first_speech
-SELECT m.sender, d.speech FROM messages m JOIN deliveries d ON d.message = m.id
+-- name: first_half_turn
+SELECT m.sender, d.half_turn FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE m.id = :thread AND {threads.between};
 
 -- name: last_progress
@@ -38,10 +39,11 @@ WHERE thread = :thread AND thread <> id AND reply_to = :task AND sender = :agent
 ORDER BY id DESC LIMIT 1;
 
 -- name: chain
-SELECT * FROM chains WHERE id = :id;
+SELECT id, messages, echoes, base_depth, renewed FROM chains WHERE id = :id;
 
 -- name: save_chain
-INSERT INTO chains VALUES (:id, :messages, :echoes, :base_depth, :renewed)
+INSERT INTO chains (id, messages, echoes, base_depth, renewed)
+VALUES (:id, :messages, :echoes, :base_depth, :renewed)
 ON CONFLICT (id) DO UPDATE
 SET messages = excluded.messages, echoes = excluded.echoes, base_depth = excluded.base_depth,
     renewed = excluded.renewed;

@@ -1,7 +1,8 @@
 -- Tokens for the HTTP API.
 
 -- name: add
-INSERT INTO tokens VALUES (:digest, :id, :agent, :operator, :note, :now, NULL);
+INSERT INTO tokens (digest, id, agent, operator, note, created_at)
+VALUES (:digest, :id, :agent, :operator, :note, :now);
 
 -- name: holder
 SELECT agent, operator FROM tokens WHERE digest = :digest AND revoked_at IS NULL;

@@ -14,6 +14,6 @@ ORDER BY d.claims * :probing, d.priority, d.message LIMIT :limit;
 
 -- name: barred
 -- A delivery gets its reason when its sender is told.
-SELECT d.*, m.* FROM deliveries d JOIN messages m ON m.id = d.message
+SELECT {deliveries.with_message}
 WHERE d.due_at = 0 AND d.agent = :agent AND d.reason = '' AND NOT {wake_policy.welcome}
 ORDER BY d.priority, d.message LIMIT 50;

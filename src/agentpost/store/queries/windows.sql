@@ -30,13 +30,13 @@ SELECT d.message, d.agent, d.state, d.changed_at, CASE WHEN d.reason = '' THEN 0
 
 -- name: stopped
 {windows.copy}
-FROM (SELECT * FROM deliveries
+FROM (SELECT {deliveries.columns} FROM deliveries d
       WHERE (state = 'held' OR state = 'dead') AND state = :state
       ORDER BY message DESC LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
 -- name: all_owed
-SELECT * FROM deliveries
+SELECT {deliveries.columns} FROM deliveries d
 WHERE asker IS NOT NULL AND (state = 'unread' OR state = 'in_progress' OR state = 'held');
 
 -- name: newest_owed
@@ -51,7 +51,7 @@ CROSS JOIN messages m WHERE m.id = d.message;
 -- The requests that were claimed or ended lately, however long ago they were sent.
 {windows.copy}
 FROM (SELECT DISTINCT message, agent
-      FROM (SELECT * FROM events ORDER BY id DESC LIMIT :window) latest
+      FROM (SELECT type, message, agent FROM events ORDER BY id DESC LIMIT :window) latest
       WHERE type IN ('claimed', 'replied', 'done', 'cancelled', 'expired')) e
 CROSS JOIN deliveries d CROSS JOIN messages m
 WHERE d.message = e.message AND d.agent = e.agent AND d.asker IS NOT NULL AND m.id = d.message;
@@ -59,7 +59,7 @@ WHERE d.message = e.message AND d.agent = e.agent AND d.asker IS NOT NULL AND m.
 -- name: ready
 -- In the order of the index, which is that in which the agent would get them.
 {windows.copy}
-FROM (SELECT * FROM deliveries WHERE due_at = 0 AND agent = :agent
+FROM (SELECT {deliveries.columns} FROM deliveries d WHERE due_at = 0 AND agent = :agent
       ORDER BY priority, message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
@@ -73,7 +73,7 @@ WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.asker IS N
 SELECT m.sender, d.agent, m.sent_at,
        CASE WHEN d.asker IS NOT NULL AND d.answer IS NOT NULL THEN d.changed_at END
 FROM deliveries d CROSS JOIN messages m
-WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.speech > 0
+WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.half_turn > 0
   AND m.purpose <> 'notice' AND {windows.mine};
 
 -- name: wanted

@@ -64,7 +64,7 @@ def connect(folder: str) -> apsw.Connection:
     except FileNotFoundError:
         raise NotFound(
             f"There is no post office at {folder}.",
-            "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
+            "Check the address, or AGENTPOST_URL. To start one there: agentpost join NAME",
             code="no_post_office",
         ) from None
     filesystem.refuse_shared(folder)
@@ -144,7 +144,7 @@ def explain(error: BaseException, folder: str) -> BaseException:
     if isinstance(error, FileExistsError | NotADirectoryError):
         return Unavailable(
             f"{folder} is not a folder.",
-            "AGENTPOST_URL and --url take a folder, or a postgresql:// or https:// URL.",
+            "A post office is at a folder, or at a postgresql:// or https:// URL.",
             code="not_a_folder",
         )
     if isinstance(error, apsw.IOError | OSError):

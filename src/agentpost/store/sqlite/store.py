@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 import apsw
 
+from agentpost.errors import Unavailable
 from agentpost.store import sql
 from agentpost.store.interface import Bell, Mode, Row
 from agentpost.store.sqlite import database, doorbell
@@ -33,12 +34,14 @@ class SqliteStore:
     def __init__(self, folder: str) -> None:
         self.location = os.path.abspath(os.path.expanduser(folder))
         self._bells = os.path.join(self.location, "bells")
+        self._path = database.path(self.location)
         self._write_lock = WriteLock(self.location)
         self._reset()
         _stores.add(self)
 
     def _reset(self) -> None:
         self._writer: apsw.Connection | None = None
+        self._inode: int | None = None
         self._synced = True
         self._readers: list[apsw.Connection] = []
         self._reading = 0
@@ -54,6 +57,13 @@ class SqliteStore:
 
     def begin(self, mode: Mode) -> Session:
         """Start a transaction. Writers queue for their turn."""
+        # An open file outlives its deletion, and mail that went there would reach no one.
+        try:
+            inode = os.stat(self._path).st_ino
+        except OSError:
+            inode = None
+        if inode != self._inode:
+            self._meet_other_file(inode)
         if mode == "read":
             return self._begin_read()
         self._writing.acquire()
@@ -69,6 +79,17 @@ class SqliteStore:
         except BaseException as error:
             self._end(self._writer)
             raise database.explain(error, self.location) from None
+
+    def _meet_other_file(self, inode: int | None) -> None:
+        """Say once that the file in use has gone. The next transaction opens what is there now."""
+        in_use, self._inode = self._inode, inode
+        if in_use not in (None, inode):
+            self.close()
+            raise Unavailable(
+                f"The post office at {self.location} was deleted or replaced while it was in use.",
+                "Nothing was changed. Restart what was using it.",
+                code="replaced_store",
+            )
 
     def _begin_read(self) -> Session:
         with self._pool:
@@ -113,7 +134,7 @@ class SqliteStore:
         for connection in (*self._readers, self._writer):
             if connection is not None:
                 database.close(connection, self.location)
-        self._writer = None
+        self._writer = self._inode = None
         self._readers.clear()
         self._write_lock.close()
 
@@ -128,14 +149,14 @@ class Session:
     def __init__(self, store: SqliteStore, connection: apsw.Connection, reads: bool = False):
         self._store = store
         self._connection = connection
-        self._execute = connection.cursor().execute
+        self._cursor = connection.cursor()
         self._reads = reads
         self._open = True
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a named query."""
         try:
-            return self._execute(QUERIES[query], parameters).fetchall()
+            return self._cursor.execute(QUERIES[query], parameters).fetchall()
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
@@ -143,21 +164,28 @@ class Session:
         """Run a named query on a row's fields, which are bound by position, since that is quick."""
         text, fields = _by_position(query)
         try:
-            self._execute(text, fields(row))
+            self._cursor.execute(text, fields(row))
+        except apsw.Error as error:
+            raise database.explain(error, self._store.location) from None
+
+    def put_many(self, query: str, rows: Iterable[Row]) -> None:
+        """Run a named query for each row of parameters."""
+        try:
+            self._cursor.executemany(QUERIES[query], rows)
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run a named query for each set of parameters."""
         try:
-            self._connection.executemany(QUERIES[query], parameters)
+            self._cursor.executemany(QUERIES[query], parameters)
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
     def commit(self, channels: Collection[str]) -> None:
         """Commit, give up the write lock, and only then ring, so that the woken need not queue."""
         try:
-            self._execute("COMMIT")
+            self._cursor.execute("COMMIT")
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
         self.rollback()

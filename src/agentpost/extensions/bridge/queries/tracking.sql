@@ -48,7 +48,7 @@ GROUP BY standing, is_open;
 
 -- name: unanswered
 -- The same question, which timed out and is still on its way.
-SELECT m.* FROM deliveries d
+SELECT {messages.columns} FROM deliveries d
 JOIN tracked t ON t.message = d.message JOIN messages m ON m.id = d.message
 WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR d.state = 'held')
   AND d.state <> 'held' AND d.asker = :agent AND d.agent = :target AND t.carried = 0
@@ -71,7 +71,7 @@ SET run_id = excluded.run_id, retries = excluded.retries, status = excluded.stat
 SELECT min(at) FROM events WHERE message = :message AND message <> id AND type = 'claimed';
 
 -- name: correspondence
-SELECT m.* FROM messages m JOIN deliveries d ON d.message = m.id
+SELECT {messages.columns} FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE ((m.sender = :reader AND d.agent = :other) OR (m.sender = :other AND d.agent = :reader))
   AND {messages.readable}
 ORDER BY m.id DESC LIMIT :limit;

@@ -36,7 +36,7 @@ DELETE FROM folder_mail WHERE link = :link AND box = :box AND name = :name;
 
 -- name: open_requests
 -- What :asker has put before :agent in the folder, and is still waiting to have answered.
-SELECT d.*, m.* FROM folder_mail f
+SELECT {deliveries.columns}, {messages.columns} FROM folder_mail f
 CROSS JOIN deliveries d CROSS JOIN messages m
 WHERE f.link = :link AND f.step IN ('unread', 'read', 'closing') AND f.agent = :agent
   AND d.message = f.message AND d.agent = f.agent AND m.id = d.message
@@ -44,7 +44,7 @@ WHERE f.link = :link AND f.step IN ('unread', 'read', 'closing') AND f.agent = :
 
 -- name: latest
 -- The newest mail from :sender to :agent that has passed through a folder, with its step.
-SELECT f.step, d.*, m.*
+SELECT f.step, {deliveries.columns}, {messages.columns}
 FROM (SELECT step, message FROM folder_mail WHERE sender = :sender AND agent = :agent
       ORDER BY message DESC LIMIT :limit) f
 CROSS JOIN deliveries d CROSS JOIN messages m

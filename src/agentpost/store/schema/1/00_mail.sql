@@ -1,6 +1,5 @@
 -- Agents and their mail. Times are milliseconds since 1970 by the store's clock.
 -- Ids grow with time, so the order of ids is the order of sending.
--- office/rows.py names the columns of each table in this order.
 
 CREATE TABLE office (
     format       INTEGER NOT NULL,

@@ -19,7 +19,7 @@ _KNOWN = {"MSG_ID", "FROM", "TO", "TIMESTAMP", "EXPIRES", "TURN", "BROADCAST"} |
 _FIELD = re.compile(r"\[([A-Z][A-Z0-9_]*)[ \t]*[:：]([^\n]*)\]")
 _BLANK = " \t\r\n\ufeff\u3000"
 _AGENT = re.compile(r"\AAGENT[ \t]*[:：][ \t]*", re.IGNORECASE)
-_FAILURES = ("FAILED", "FAILURE", "FAIL", "ERROR", "失败")
+_FAILURES = ("FAIL", "ERROR", "失败")
 
 
 class Headed(Value):
@@ -53,7 +53,7 @@ class Headed(Value):
     def failed(self) -> bool:
         """Whether it reports that a task has failed."""
         said = (self.fields.get(name, "").upper() for name in ("TASK_STATUS", "TASK_RESULT"))
-        return any(word in _FAILURES for word in said)
+        return any(word.startswith(_FAILURES) for word in said)
 
     @property
     def ends_task(self) -> bool:

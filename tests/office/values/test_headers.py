@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentpost.errors import Invalid
-from agentpost.formats import headers
+from agentpost.office.values import headers
 
 SAMPLE = """\
 [MSG_ID:msg:main:20260330T120000:abc123]

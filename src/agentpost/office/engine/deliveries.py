@@ -1,0 +1,212 @@
+"""A delivery's state machine. Nothing else adds or changes a delivery.
+
+Each transition says which states it starts from, keeps its agent's counts right, and rings the
+doorbells. Whether it may happen, and who is told, is decided by its caller.
+
+Some mail is read where the post office cannot hold a lease, as in a linked folder. It is
+`outside`: open, but with no due time, so that no reader here gets it and no timer takes it back.
+"""
+
+from __future__ import annotations
+
+from typing import get_args
+
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids
+from agentpost.office.values.model import State
+
+READY = 0
+"""The due time of mail that can be claimed."""
+
+_ANY: tuple[State, ...] = get_args(State)
+_OPEN: tuple[State, ...] = ("unread", "in_progress")
+_CLAIMABLE_LATE: tuple[State, ...] = (*_OPEN, "dead", "expired")
+"""A claim whose lease has run out stays good until the mail is claimed again."""
+CANCELLABLE: tuple[State, ...] = (*_OPEN, "held", "dead")
+_FIELDS = DeliveryRow._fields
+
+
+def add(
+    tx: Transaction,
+    message: MessageRow,
+    agent: str,
+    state: State = "unread",
+    *,
+    half_turn: int = 1,
+    due_at: int | None = READY,
+    reason: str = "",
+) -> None:
+    """Give a recipient its copy: `unread`, `held`, or `done` if it is only recorded."""
+    unread = state == "unread"
+    row = DeliveryRow(
+        message=message.id,
+        agent=agent,
+        state=state,
+        priority=message.priority,
+        due_at=due_at if unread else None,
+        expires_at=message.expires_at,
+        report_at=message.deadline if unread else None,
+        asker=message.sender if message.expects_reply else None,
+        half_turn=half_turn,
+        attempts=0,
+        claims=0,
+        token=None,
+        lease=None,
+        answer=None,
+        changed_at=tx.now,
+        reason=reason,
+        not_before=None if unread else due_at or None,
+    )
+    restore(tx, row)
+
+
+def restore(tx: Transaction, row: DeliveryRow) -> None:
+    """Store a delivery as it stands, as an import does."""
+    tx.session.put("deliveries.add", row)
+    _count(tx, None, row)
+
+
+def claim(tx: Transaction, row: DeliveryRow, lease: int) -> DeliveryRow:
+    """A reader takes it, under a new token."""
+    return _change(
+        tx,
+        row,
+        ("unread",),
+        "in_progress",
+        due_at=tx.now + lease,
+        attempts=row.attempts + 1,
+        claims=row.claims + 1,
+        token=ids.new_token(),
+        lease=lease,
+    )
+
+
+def renew(tx: Transaction, row: DeliveryRow, lease: int) -> DeliveryRow:
+    """Its reader's lease starts afresh."""
+    return _change(tx, row, _CLAIMABLE_LATE, "in_progress", due_at=tx.now + lease, lease=lease)
+
+
+def lapse(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """Its lease has run out. The token stays, so that a slow reader may still finish."""
+    return _change(tx, row, ("in_progress",), "unread", due_at=READY, reason=reason)
+
+
+def put_back(
+    tx: Transaction, row: DeliveryRow, *, attempts: int, due_at: int, reason: str
+) -> DeliveryRow:
+    """Its reader has failed it or given it back, and it is to be tried again."""
+    return _change(
+        tx, row, _OPEN, "unread", due_at=due_at, attempts=attempts, token=None, reason=reason
+    )
+
+
+def finish(
+    tx: Transaction, row: DeliveryRow, answer: int | None = None, failure: str = ""
+) -> DeliveryRow:
+    """Its reader is done with it. An answer may also come late, to what was done without one."""
+    return _change(tx, row, (*_CLAIMABLE_LATE, "done"), "done", answer=answer, reason=failure)
+
+
+def collect(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """An answer has reached its asker by another way than the inbox."""
+    return _change(tx, row, ("unread", "held"), "done", token=None, reason="")
+
+
+def bury(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """It has used its attempts."""
+    return _change(tx, row, _OPEN, "dead", reason=reason)
+
+
+def end_claim(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """Its reader has failed it, and it is not to be tried again."""
+    return _change(tx, row, _CLAIMABLE_LATE, row.state, token=None, reason=reason)
+
+
+def expire(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """No one took it in time."""
+    return _change(tx, row, ("unread",), "expired")
+
+
+def cancel(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """It is withdrawn."""
+    return _change(tx, row, CANCELLABLE, "cancelled")
+
+
+def requeue(tx: Transaction, row: DeliveryRow, deadline: int | None) -> DeliveryRow:
+    """Stopped mail starts afresh, after what is left of its delay."""
+    return _change(
+        tx,
+        row,
+        ("held", "dead", "expired"),
+        "unread",
+        due_at=row.not_before if row.not_before and row.not_before > tx.now else READY,
+        expires_at=None,
+        report_at=deadline,
+        attempts=0,
+        token=None,
+        reason="",
+    )
+
+
+def schedule(tx: Transaction, row: DeliveryRow, due_at: int = READY) -> DeliveryRow:
+    """Unread mail is due at another time; by default, now."""
+    return _change(tx, row, ("unread",), "unread", due_at=due_at)
+
+
+def reopen(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """What counted as done, though no reader claimed it, goes to the inbox after all."""
+    return _change(tx, row, ("unread", "done"), "unread", due_at=READY)
+
+
+def wait_outside(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """From now on it waits for its reader outside."""
+    return _change(tx, row, _OPEN, "unread", due_at=None, changed_at=tx.now)
+
+
+def take_outside(tx: Transaction, row: DeliveryRow, *, claimed: bool) -> DeliveryRow:
+    """It is being worked on outside: by its reader if `claimed`, else by whoever carries it."""
+    claims = row.claims + claimed
+    return _change(tx, row, (*_OPEN, "done"), "in_progress", due_at=None, claims=claims, reason="")
+
+
+def explain(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """Say why it stands as it does."""
+    return _change(tx, row, _ANY, row.state, reason=reason)
+
+
+def drop_deadline(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """It need not be reported as overdue: it has been, or its sender sees that for itself."""
+    return _change(tx, row, _ANY, row.state, report_at=None)
+
+
+def _change(
+    tx: Transaction, old: DeliveryRow, sources: tuple[State, ...], state: State, **changes: object
+) -> DeliveryRow:
+    if old.state not in sources:
+        raise AssertionError(f"A delivery that is {old.state} cannot become {state} in this way.")
+    if state != old.state:
+        changes["state"], changes["changed_at"] = state, tx.now
+    if state not in _OPEN:
+        changes["due_at"] = changes["report_at"] = None
+        if old.asker:
+            tx.ring(old.asker)
+    new = tuple.__new__(DeliveryRow, map(changes.get, _FIELDS, old))
+    tx.session.put("deliveries.save", new)
+    _count(tx, old, new)
+    return new
+
+
+def _count(tx: Transaction, old: DeliveryRow | None, new: DeliveryRow) -> None:
+    agent = tx.agent(new.agent)
+    for row, step in ((old, -1), (new, +1)):
+        if row is None:
+            continue
+        if row.state == "in_progress":
+            agent.in_progress += step
+        elif row.state == "unread":
+            agent.unread += step
+            if row.due_at == READY:
+                agent.ready += step
+    if new.state == "unread":
+        tx.ring(new.agent)
