@@ -4,10 +4,14 @@ import re
 from pathlib import Path
 
 import pytest
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
 
+from agentpost.errors import NotFound
 from agentpost.office.mail import control
 from agentpost.server import dashboard
 from agentpost.server.dashboard.language import LANGUAGES, choose
+from agentpost.value import replace
 from tests.driving import advance
 
 ENGLISH, CHINESE = LANGUAGES["en"], LANGUAGES["zh"]
@@ -15,13 +19,42 @@ ENGLISH, CHINESE = LANGUAGES["en"], LANGUAGES["zh"]
 
 def test_chinese_has_exactly_the_phrases_in_use_with_their_parts():
     folder = Path(dashboard.__file__).parent
-    source = "".join(
-        file.read_text(encoding="utf-8") for file in [*folder.glob("*.py"), *folder.rglob("*.html")]
-    )
-    used = {phrase for _, phrase in re.findall(r"""\b(?:_|say)\(\s*(["'])(.*?)\1""", source)}
-    assert used | {"{n} d", "{n} h", "{n} min"} == CHINESE.words.keys()
-    for english, chinese in CHINESE.words.items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
+    methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
+    calls = {"_": None, "say": None, "ngettext": (1, 2)}
+    used = {phrase for _, _, phrase, *_ in extract_from_dir(folder, methods, keywords=calls)}
+    with (folder / "zh.po").open("rb") as source:
+        entries = [each for each in read_po(source) if each.id]
+    assert used == {each.id for each in entries if not each.context}
+    for each in entries:
+        assert each.string and not each.fuzzy
+        parts = [set(re.findall(r"{\w+}", str(text))) for text in (each.id, each.string)]
+        assert parts[0] == parts[1]
+
+
+def test_an_error_is_translated_by_its_code_and_values_whatever_its_english():
+    error = NotFound("Who?", "Look again.", code="unknown_agent", values={"name": "{bbo}"})
+    said = CHINESE.error(error)
+    assert (said.message, said.hint) == ("没有名为 {bbo} 的智能体。", "Look again.")
+    assert (type(said), said.code, error.message) == (NotFound, "unknown_agent", "Who?")
+    assert ENGLISH.error(error).message == "Who?"
+    for other in (NotFound("Who?", code="unknown_agent"), NotFound("Who?", values={"name": "a"})):
+        assert CHINESE.error(other).message == "Who?"
+
+
+def test_a_mistyped_name_is_answered_in_the_browsers_language(person, office, alice):
+    office.configure("operator", "alice")
+    person.headers["Accept-Language"] = "zh-CN"
+    refused = person.post("do/send", data={"to": "bbo", "body": "Hello."})
+    assert refused.json()["error"]["message"] == "没有名为 bbo 的智能体。"
+    assert "<p>没有名为 bbo 的智能体。</p>" in person.get("tasks?agent=bbo").text
+
+
+def test_a_notice_is_translated_by_its_code_and_an_agents_subject_never(alice):
+    data = {"notice": "paused", "recipient": "bob"}
+    sent = alice.send("alice", "", subject="Paused: carol keeps failing", data=data)
+    assert CHINESE.subject(sent) == sent.subject
+    assert CHINESE.subject(replace(sent, purpose="notice")) == "已熔断：bob 连续失败"
+    assert CHINESE.subject(replace(sent, purpose="notice", data={})) == "已熔断：carol 连续失败"
 
 
 def test_what_the_post_office_says_of_stopped_mail_is_translated(url, office, alice, bob):
@@ -75,5 +108,5 @@ def test_times_and_counts_read_naturally():
     assert lengths == ["0 s", "42 ms", "2.5 s", "1 min", "90 s", "10 min", "3 d"]
     moments = [ENGLISH.ago(s) for s in (0, 119, 7200, -30)]
     assert moments == ["just now", "1 min ago", "2 h ago", "in 30 s"]
-    counts = [ENGLISH.say("{n} message|{n} messages", n=n) for n in (1, 1200)]
+    counts = [ENGLISH.count("{n} message", "{n} messages", n) for n in (1, 1200)]
     assert counts == ["1 message", "1,200 messages"]

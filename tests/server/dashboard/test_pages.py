@@ -99,7 +99,7 @@ def test_a_bad_address_gets_a_page_that_says_why(person, alice):
         ("mail/unread", 400, "cannot be the name"),
         ("changes?after=1", 404, "is not a message id"),
         ("attachment", 404, "is not a message id"),
-        ("static/..%2Fzh.toml", 404, "no such page"),
+        ("static/..%2Fzh.po", 404, "no such page"),
     ]:
         page = person.get(path)
         assert (page.status_code, said in text_of(page)) == (status, True), path

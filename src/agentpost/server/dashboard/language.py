@@ -1,42 +1,74 @@
-"""The dashboard's words, in English or Chinese. English is in the templates, Chinese in zh.toml."""
+"""The dashboard's words, in English or Chinese. English is in the templates, Chinese in zh.po."""
 
 from __future__ import annotations
 
+import copy
+import gettext
+import io
 import re
-import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 
-_CHINESE = tomllib.loads(Path(__file__).with_name("zh.toml").read_text(encoding="utf-8"))
-_UNITS = ((86400, "{n} d"), (3600, "{n} h"), (60, "{n} min"))
+from babel.messages import Catalog, mofile, pofile
+
+from agentpost.errors import Error
+from agentpost.office.values.model import Message
+
+_PART = re.compile(r"\\{(\w+)\\}")
 
 
-@dataclass(frozen=True)
 class Language:
-    """`words` replaces English phrases; `reasons`, those that the post office has stored."""
+    """Translates the dashboard's phrases by their English, and the post office's by their code."""
 
-    tag: str
-    words: dict[str, str]
-    reasons: dict[str, str]
+    def __init__(self, tag: str, catalog: Catalog) -> None:
+        self.tag = tag
+        compiled = io.BytesIO()  # In memory, so that no compiled file can fall behind its source.
+        mofile.write_mo(compiled, catalog)
+        self._translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+        self._english = {each.context: str(each.id) for each in catalog if each.context}
+        self._stored = {
+            code: re.compile(_PART.sub(r"(?P<\1>\\S+)", re.escape(english)))
+            for code, english in self._english.items()
+            if code.startswith(("reason.", "notice."))
+        }
 
     def say(self, phrase: str, /, **parts: object) -> str:
-        """The phrase with its parts filled in. In `one|many`, the part `n` chooses."""
-        one, _, many = self.words.get(phrase, phrase).partition("|")
-        form = many if many and parts["n"] != 1 else one
-        return form.format(**{k: f"{v:,}" if type(v) is int else v for k, v in parts.items()})
+        """The phrase with its parts filled in."""
+        return _filled(self._translations.gettext(phrase), parts)
+
+    def count(self, one: str, many: str, number: int, /, **parts: object) -> str:
+        """The phrase that suits the number, which is its part `n`."""
+        return _filled(self._translations.ngettext(one, many, number), {"n": number} | parts)
+
+    def error(self, error: Error) -> Error:
+        """The error, with its message and its hint in this language where they are translated."""
+        said = copy.copy(error)
+        said.message = self._coded(f"error.{error.code}", error.values) or error.message
+        said.hint = self._coded(f"hint.{error.code}", error.values) or error.hint
+        return said
+
+    def subject(self, message: Message) -> str:
+        """A message's subject: translated if postmaster wrote it, untouched if an agent did."""
+        if message.purpose != "notice":
+            return message.subject
+        coded = self._coded(f"notice.{message.data.get('notice')}", message.data)
+        return coded or self.reason(message.subject)
 
     def reason(self, text: str) -> str:
-        """Why mail stopped: translated if the post office said it, untouched if an agent did."""
-        for pattern, translation in self.reasons.items():
-            if found := re.fullmatch(pattern, text[:300]):
-                return translation.format(*found.groups())
+        """What the post office stored without a code, such as why mail stopped, if it is known."""
+        for code, pattern in self._stored.items():
+            if found := pattern.fullmatch(text[:300]):
+                return self._coded(code, found.groupdict()) or text
         return text
 
     def duration(self, seconds: float) -> str:
         """A length of time, to the precision that a person cares for."""
-        for size, phrase in _UNITS:
-            if seconds >= 2 * size or seconds == size:
-                return self.say(phrase, n=round(seconds / size))
+        if seconds >= 2 * 86400 or seconds == 86400:
+            return self.say("{n} d", n=round(seconds / 86400))
+        if seconds >= 2 * 3600 or seconds == 3600:
+            return self.say("{n} h", n=round(seconds / 3600))
+        if seconds >= 2 * 60 or seconds == 60:
+            return self.say("{n} min", n=round(seconds / 60))
         if 0 < seconds < 0.9995:
             return self.say("{n} ms", n=round(seconds * 1000))
         return self.say("{n} s", n=f"{round(seconds, 1 if seconds < 10 else 0):g}")
@@ -49,11 +81,23 @@ class Language:
             return self.say("just now")
         return self.say("{time} ago", time=self.duration(seconds // 60 * 60))
 
+    def _coded(self, code: str, values: Mapping[str, object]) -> str | None:
+        """None if the code has no translation, or one that needs a value which is not given."""
+        try:
+            return _filled(self._translations.pgettext(code, self._english[code]), values)
+        except KeyError:
+            return None
 
-LANGUAGES = {
-    "en": Language("en", {}, {}),
-    "zh": Language("zh-Hans", _CHINESE["words"], _CHINESE["reasons"]),
-}
+
+def _filled(phrase: str, parts: Mapping[str, object]) -> str:
+    return phrase.format_map({k: f"{v:,}" if type(v) is int else v for k, v in parts.items()})
+
+
+with Path(__file__).with_name("zh.po").open("rb") as _source:
+    LANGUAGES = {
+        "en": Language("en", Catalog("en")),
+        "zh": Language("zh-Hans", pofile.read_po(_source, abort_invalid=True)),
+    }
 
 
 def choose(chosen: str | None, accepted: str) -> Language:

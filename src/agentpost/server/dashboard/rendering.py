@@ -48,6 +48,7 @@ def render(request: Request, template: str, values: Mapping[str, object]) -> str
     spoken, theme = language_of(request), request.cookies.get("agentpost_theme")
     frame = {
         "_": spoken.say,
+        "ngettext": spoken.count,
         "language": spoken,
         "theme": theme if theme in ("light", "dark") else "",
         "section": request.scope["path"].removeprefix(f"{ROOT}/").partition("/")[0],

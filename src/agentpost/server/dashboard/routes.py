@@ -168,7 +168,7 @@ def _posted(handle: _Handler) -> _Handler:
             signin.require_own_page(request)
             return _with_guards(await handle(request))
         except Error as error:
-            return _with_guards(responses.failure(error))
+            return _with_guards(responses.failure(rendering.language_of(request).error(error)))
 
     return guarded
 
