@@ -7,7 +7,7 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from agentpost import errors
-from agentpost.remote import wire
+from agentpost.remote import versions, wire
 
 _BY_CODE = {
     "unauthorized": 401,
@@ -45,7 +45,8 @@ def status_of(error: errors.Error) -> int:
 def result(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     """A value as JSON, in the form that the command line's --json gives it."""
     body = wire.encode(value) + b"\n"
-    return Response(body, status, PRIVATE | (headers or {}), "application/json")
+    headers = {**PRIVATE, wire.VERSION: str(versions.CURRENT), **(headers or {})}
+    return Response(body, status, headers, "application/json")
 
 
 def failure(error: errors.Error, headers: dict[str, str] | None = None) -> Response:

@@ -22,7 +22,7 @@ from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims, status
 from agentpost.office.values import names
 from agentpost.office.values.model import Inbox
-from agentpost.remote import wire
+from agentpost.remote import versions, wire
 from agentpost.server import responses
 from agentpost.server.api import catalogue, fields, stream
 from agentpost.server.api.replays import Replays, Served
@@ -105,15 +105,18 @@ class _Api:
             )
         arguments, wait = await self._read(request, catalogue.form(name))
         label = request.headers.get(wire.REQUEST, "")[:64]
-        if not label or OPERATIONS[catalogue.reachable()[name]].mode == "read":
-            return responses.result(await self._run(desk, name, arguments, wait))
+        client = versions.parse(request.headers.get(wire.VERSION))
 
         async def serve() -> Served:
             value = await self._run(desk, name, arguments, wait)
             mail = value.mail if isinstance(value, Inbox) else ()
-            return Served(responses.result(value), tuple(each.claim for each in mail))
+            response = responses.result(versions.as_known_to(client, value))
+            return Served(response, tuple(each.claim for each in mail))
 
-        served = await self._replays.once((desk.digest, label), serve, waits=wait > 0)
+        if label and OPERATIONS[catalogue.reachable()[name]].mode != "read":
+            served = await self._replays.once((desk.digest, label), serve, waits=wait > 0)
+        else:
+            served = await serve()
         assert served.response is not None
         return served.response
 
