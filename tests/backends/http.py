@@ -10,4 +10,4 @@ from agentpost.server.running import Server
 def served(store_url, **options):
     """Serve the store, which is created if need be. Gives the URL and an operator's token."""
     with Server(store_url, **options) as server:
-        yield server.url, server.gate.desk.call(tokens.create_operator_token).secret
+        yield server.url, server.desk.call(tokens.create_operator_token).secret

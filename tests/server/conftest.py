@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.api import serving
+from tests.server.clients import serving
 
 
 @pytest.fixture

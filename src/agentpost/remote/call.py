@@ -50,16 +50,16 @@ class Call:
         self._fields = wire.without_defaults(fields, self._signature.defaults)
         if self._signature.is_draft:
             (self._fields,) = self._fields.values()
-        self.rename()
+        self.renew_id()
 
     @property
     def repeatable(self) -> bool:
         """Whether running it a second time, and not just repeating the request, adds nothing."""
         return bool(self._own_keys or self.operation.waits) or self.operation.mode != "synced"
 
-    def rename(self) -> None:
+    def renew_id(self) -> None:
         """Make the next request a new one to the server, rather than a repeat."""
-        self._name = os.urandom(12).hex()
+        self._id = os.urandom(12).hex()
 
     def request(self, wait: float = 0) -> Request:
         """The request, to be held open for `wait` seconds at most."""
@@ -68,12 +68,12 @@ class Call:
         except (TypeError, ValueError) as error:
             raise Invalid(f"An argument cannot be sent: {error}.", "Check its type.") from None
         self._requests += 1
-        headers = self._headers | {wire.REQUEST: self._name, "Content-Type": "application/json"}
+        headers = self._headers | {wire.REQUEST: self._id, "Content-Type": "application/json"}
         return Request("POST", f"/internal/{self.operation.name}", headers, body)
 
     def withdrawal(self) -> Request:
         """The request that ends this one, and gives back the mail that it claimed."""
-        return Request("DELETE", f"/internal/requests/{self._name}", self._headers, b"")
+        return Request("DELETE", f"/internal/requests/{self._id}", self._headers, b"")
 
     def result(self, response: Response, location: str) -> Any:
         """What the operation returned; or raise what it raised."""

@@ -14,7 +14,7 @@ from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.transaction import Transaction
 from agentpost.remote import versions, wire
 from agentpost.remote.call import Call
-from agentpost.remote.retry_policy import FAILURES, Patience
+from agentpost.remote.retry_policy import FAILURES, RetryPolicy
 from agentpost.remote.transport import Transport
 
 _SILENCE = 60.0
@@ -25,7 +25,7 @@ _WITHDRAWAL = 5.0
 class RemoteDesk:
     """See `Desk`. Without a name, it speaks as the token's agent."""
 
-    patience = 15.0
+    retry_for = 15.0
     """Seconds for which a call is tried again, which is enough for a server to restart."""
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -67,7 +67,7 @@ class RemoteDesk:
             outcome: W = self._complete(call, deadline)
             if outcome.ready or time.monotonic() >= deadline:
                 return outcome
-            call.rename()
+            call.renew_id()
 
     async def wait_async(
         self,
@@ -83,7 +83,7 @@ class RemoteDesk:
             outcome: W = await self._complete_async(call, deadline)
             if outcome.ready or time.monotonic() >= deadline:
                 return outcome
-            call.rename()
+            call.renew_id()
 
     def close(self) -> None:
         """Close the connections."""
@@ -97,15 +97,15 @@ class RemoteDesk:
         return headers
 
     def _complete(self, call: Call, deadline: float | None) -> Any:
-        patience = Patience(self._transport, self.patience, deadline)
+        policy = RetryPolicy(self._transport, self.retry_for, deadline)
         try:
             while True:
-                wait = patience.next_poll()
+                wait = policy.next_poll()
                 try:
                     response = self._transport.exchange(call.request(wait), wait + _SILENCE)
                     return call.result(response, self.location)
                 except FAILURES as failure:
-                    pause = patience.pause_after(failure, call)
+                    pause = policy.pause_after(failure, call)
                 time.sleep(pause)
         except (KeyboardInterrupt, SystemExit):
             self._withdraw(call)
@@ -116,15 +116,15 @@ class RemoteDesk:
 
         from agentpost.office.desk.local import to_the_end
 
-        patience, exchange = Patience(self._transport, 0, deadline), self._transport.exchange_async
+        policy, exchange = RetryPolicy(self._transport, 0, deadline), self._transport.exchange_async
         try:
             while True:
-                wait = patience.next_poll()
+                wait = policy.next_poll()
                 try:
                     response = await exchange(call.request(wait), wait + _SILENCE)
                     return call.result(response, self.location)
                 except FAILURES as failure:
-                    pause = patience.pause_after(failure, call)
+                    pause = policy.pause_after(failure, call)
                 await asyncio.sleep(pause)
         except asyncio.CancelledError:
             await to_the_end(lambda: self._withdraw(call))

@@ -13,15 +13,15 @@ from agentpost.remote.transport import NotConnected, Transport
 
 FAILURES = (Error, NotConnected, OSError, HTTPException)
 
-_PASSING = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
+_TRANSIENT = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
 _DOUBTFUL = {"unreachable", "stopping", "outcome_unknown"}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _SHORTEST_POLL = 25.0
-_FOR_A_STRANGER = 0.5
+_IF_NEVER_REACHED = 0.5
 """A server that was never reached is more likely misnamed than restarting."""
 
 
-class Patience:
+class RetryPolicy:
     """For one call: it lasts `seconds` from the first failure, or else until a wait's deadline."""
 
     def __init__(self, transport: Transport, seconds: float, deadline: float | None) -> None:
@@ -47,14 +47,16 @@ class Patience:
             self._since, self._pause = now, _FIRST_PAUSE
         self.in_doubt |= error.code in _DOUBTFUL and not isinstance(failure, NotConnected)
         if not self._transport.reached:
-            end = self._since + _FOR_A_STRANGER
+            end = self._since + _IF_NEVER_REACHED
         elif self._deadline is None:
             end = self._since + self._seconds
         else:
-            end = max(self._deadline, self._since + _FOR_A_STRANGER)
-        passing = error.code in _PASSING or (error.code == "outcome_unknown" and call.repeatable)
-        if not passing or now >= end:
-            if passing and self.in_doubt and call.operation.mode == "synced":
+            end = max(self._deadline, self._since + _IF_NEVER_REACHED)
+        transient = error.code in _TRANSIENT or (
+            error.code == "outcome_unknown" and call.repeatable
+        )
+        if not transient or now >= end:
+            if transient and self.in_doubt and call.operation.mode == "synced":
                 error.hint += " The request may have been carried out: see `agentpost log`."
             raise error from None
         # Uneven, so that a thousand waiters do not come back in step.

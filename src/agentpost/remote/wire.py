@@ -71,9 +71,7 @@ def without_defaults(fields: Mapping[str, Any], defaults: Mapping[str, Any]) -> 
     return {
         name: shortened(value)
         for name, value in fields.items()
-        if not (
-            name in defaults and type(value) is type(defaults[name]) and value == defaults[name]
-        )
+        if name not in defaults or (type(value), value) != (type(defaults[name]), defaults[name])
     }
 
 

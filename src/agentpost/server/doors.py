@@ -1,4 +1,4 @@
-"""Which door a path leads to. A door is a module with `door(gate)`, opened at its first use."""
+"""Which door a path leads to. A door is a module with `door(auth)`, opened at its first use."""
 
 from __future__ import annotations
 
@@ -8,30 +8,30 @@ from importlib import import_module
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentpost.errors import NotFound
-from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.auth import Auth
 from agentpost.server.middleware.request_body import with_token, without_token
 
 
 class Door:
     """Imports its module when it is first asked for: the SDKs take a second and 40 MB each."""
 
-    def __init__(self, gate: Gate, module: str, *, under: str = "", extra: str = "") -> None:
-        self._gate, self._module, self.under, self._extra = gate, module, under, extra
+    def __init__(self, auth: Auth, module: str, *, under: str = "", extra: str = "") -> None:
+        self._gate, self._module, self.under, self._extra = auth, module, under, extra
         self._app: asyncio.Future[ASGIApp] | None = None
-        self._keeper: asyncio.Task[None] | None = None
+        self._task: asyncio.Task[None] | None = None
 
     async def open(self) -> ASGIApp:
         """The door's application."""
         if self._app is None:
             self._app = asyncio.get_running_loop().create_future()
-            self._keeper = asyncio.create_task(self._keep_open(self._app))
+            self._task = asyncio.create_task(self._keep_open(self._app))
         return await asyncio.shield(self._app)
 
     async def close(self) -> None:
         """Let the door clean up."""
-        if self._keeper is not None:
-            self._keeper.cancel()
-            await asyncio.wait([self._keeper])
+        if self._task is not None:
+            self._task.cancel()
+            await asyncio.wait([self._task])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve one request."""
@@ -65,20 +65,20 @@ class Door:
 class Doors:
     """The application: the first part of a path picks the door, and the dashboard has the rest."""
 
-    def __init__(self, gate: Gate) -> None:
-        api, public = Door(gate, "api.routes"), Door(gate, "api.public")
-        mcp, a2a = Door(gate, "mcp"), Door(gate, "a2a", under="/a2a", extra="a2a")
-        dashboard = Door(gate, "dashboard")
+    def __init__(self, auth: Auth) -> None:
+        api, public = Door(auth, "api.routes"), Door(auth, "api.public")
+        mcp, a2a = Door(auth, "mcp"), Door(auth, "a2a", under="/a2a", extra="a2a")
+        dashboard = Door(auth, "dashboard")
         self.all = (api, public, mcp, a2a, dashboard)
         self.first = (api, public)
-        self._otherwise = without_token(gate, dashboard)
+        self._otherwise = without_token(auth, dashboard)
         self._by_path = {
-            "v1": with_token(gate, api),
-            "internal": with_token(gate, api),
-            "mcp": with_token(gate, mcp),
-            "a2a": with_token(gate, a2a),
-            "health": without_token(gate, public),
-            "openapi.json": without_token(gate, public),
+            "v1": with_token(auth, api),
+            "internal": with_token(auth, api),
+            "mcp": with_token(auth, mcp),
+            "a2a": with_token(auth, a2a),
+            "health": without_token(auth, public),
+            "openapi.json": without_token(auth, public),
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -12,11 +12,11 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 
 from agentpost.mcp.server import build
-from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.auth import Auth
 
 
 @contextlib.asynccontextmanager
-async def door(gate: Gate) -> AsyncIterator[Starlette]:
+async def door(auth: Auth) -> AsyncIterator[Starlette]:
     """The route /mcp. Host, Origin and size were checked before it, as for every door."""
     server = build(lambda context: cast(Request, context.request).state.desk)
     app = server.streamable_http_app(

@@ -18,20 +18,23 @@ from typing import Any, Self, cast
 import uvicorn
 
 from agentpost.client import address
+from agentpost.client.failures import needs_restart
 from agentpost.courier import serving as courier
-from agentpost.errors import Invalid, Unavailable
+from agentpost.errors import Error, Invalid, Unavailable
 from agentpost.hosts import serving as hosts
 from agentpost.office.admin import configure
 from agentpost.remote.keepalive import keep_alive
 from agentpost.server.dashboard import sign_in_link
 from agentpost.server.doors import Doors
-from agentpost.server.middleware.auth import Gate
-from agentpost.server.middleware.host_check import Guard
-from agentpost.server.middleware.rate_limit import Limits
-from agentpost.server.middleware.slow_clients import Connection
+from agentpost.server.middleware.auth import Auth
+from agentpost.server.middleware.error_responses import ErrorResponses
+from agentpost.server.middleware.host_check import HostCheck
+from agentpost.server.middleware.rate_limit import RequestLimits
+from agentpost.server.middleware.slow_clients import TimedConnection
 
 _THREADS = 12
-"""For transactions. A waiter has one only while it looks."""
+"""For transactions. A waiter has one only while it checks for mail."""
+_STORE_CHECK = 2.0
 
 
 class Server:
@@ -53,7 +56,7 @@ class Server:
         names: Iterable[str] = (),
         certificate: str | None = None,
         key: str | None = None,
-        limits: Limits | None = None,
+        limits: RequestLimits | None = None,
     ) -> None:
         self._store_url = address.resolve(url)
         if address.is_remote(self._store_url):
@@ -64,21 +67,28 @@ class Server:
             )
         self._host, self._port, self._names = host.strip("[]"), port, tuple(names)
         self._tls = _tls(certificate, key) if certificate else None
-        self.gate = Gate(address.open_store(self._store_url), limits)
+        self._auth = Auth(address.open_store(self._store_url), limits)
+        self.desk = self._auth.desk
+        """An operator's desk on the store."""
         self._started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
+
+    @property
+    def gate(self) -> Self:
+        """Until `serve` uses `desk`."""
+        return self
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             _allow_many_files()
             listener = stack.enter_context(_listen(self._host, self._port))
             self._describe(listener)
-            desk = self.gate.desk
+            desk = self.desk
             stack.callback(desk.close)
             desk.store.create()
-            self.gate.rules = desk.call(configure.rules)
+            self._auth.rules = desk.call(configure.rules)
             stack.enter_context(courier.serving(desk))
             stack.enter_context(hosts.serving(self._store_url))
-            self.dashboard = sign_in_link(self.gate, self.url)
+            self.dashboard = sign_in_link(self._auth, self.url)
             self._thread = threading.Thread(
                 target=lambda: asyncio.run(self._serve(listener)), name="server", daemon=True
             )
@@ -93,9 +103,14 @@ class Server:
         self._stack.close()
 
     def wait(self) -> None:
-        """Sleep until a signal interrupts it."""
+        """Sleep until a signal interrupts it, or the store is one that this process cannot use."""
         while self._thread.is_alive():  # Not `join`: once interrupted, it returns early ever after.
-            time.sleep(1)
+            time.sleep(_STORE_CHECK)
+            try:
+                self.desk.call(configure.rules)
+            except Error as error:
+                if needs_restart(error):
+                    raise
         raise Unavailable("The server has stopped.", "Its log says why.", code="server_fault")
 
     def _describe(self, listener: socket.socket) -> None:
@@ -111,9 +126,9 @@ class Server:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS, "desk"))
         try:
-            doors = Doors(self.gate)
-            guard = Guard(doors, self._names, self._host)
-            server = uvicorn.Server(self._config(guard))
+            doors = Doors(self._auth)
+            app = ErrorResponses(HostCheck(doors, self._names, self._host))
+            server = uvicorn.Server(self._config(app))
             for door in doors.first:
                 await door.open()
         except BaseException as error:
@@ -123,15 +138,15 @@ class Server:
         serving.add_done_callback(lambda _: stop.set())
         self._started.set_result((loop, stop))  # The socket has been queueing clients all along.
         await stop.wait()
-        guard.stop()
+        app.stop()
         server.should_exit = True
         await serving
         await doors.close()
 
-    def _config(self, app: Guard) -> uvicorn.Config:
+    def _config(self, app: ErrorResponses) -> uvicorn.Config:
         config = uvicorn.Config(
             app,
-            http=cast(Any, functools.partial(Connection, self.gate.limits)),
+            http=cast(Any, functools.partial(TimedConnection, self._auth.limits)),
             ws="none",
             lifespan="off",
             interface="asgi3",

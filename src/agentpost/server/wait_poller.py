@@ -1,7 +1,7 @@
-"""The porter watches the clock and the store for all of a server's waiters.
+"""Watches the clock and the store for all of a server's waiters.
 
-A waiter on its own looks every few seconds, and at every timer in the post office. A thousand
-of them would keep a core busy, so here they sleep until they are rung, or the porter knocks.
+A waiter on its own polls every few seconds, and at every timer in the post office. A thousand
+of them would keep a core busy, so here they sleep until their bell rings or the poller wakes them.
 """
 
 from __future__ import annotations
@@ -20,73 +20,73 @@ from agentpost.office.values import names
 from agentpost.store.interface import Bell, Mode, Session, Store
 
 
-class Porter:
+class WaitPoller:
     """One thread, which runs for as long as anyone waits."""
 
     def __init__(self, store: Store) -> None:
         self._desk = LocalDesk(store)
         self._change = threading.Condition()
-        self._waiters: set[_Room] = set()
-        self._on_duty = False
-        self._round_at = 0.0
+        self._waiters: set[_WaiterStore] = set()
+        self._running = False
+        self._poll_at = 0.0
 
     @contextlib.contextmanager
-    def minding(self, reader: str | None) -> Iterator[Store]:
+    def watching(self, reader: str | None) -> Iterator[Store]:
         """The store on which to make one wait: for the mail of `reader`, or for other news."""
-        room = _Room(self._desk.store, names.fold(reader or ""))
+        waiter = _WaiterStore(self._desk.store, names.fold(reader or ""))
         with self._change:
-            self._waiters.add(room)
-            if not self._on_duty:
-                self._on_duty, self._round_at = True, time.monotonic() + self._desk.fallback
-                threading.Thread(target=self._work, name="porter", daemon=True).start()
+            self._waiters.add(waiter)
+            if not self._running:
+                self._running, self._poll_at = True, time.monotonic() + self._desk.fallback
+                threading.Thread(target=self._work, name="wait poller", daemon=True).start()
         try:
-            yield room
+            yield waiter
         finally:
             with self._change:
-                self._waiters.remove(room)
+                self._waiters.remove(waiter)
 
     def expect(self, seconds: float) -> None:
-        """A timer falls due in so many seconds. A round then settles it, which rings."""
+        """A timer falls due in so many seconds. A poll then settles it, which rings."""
         with self._change:
-            if (due := time.monotonic() + seconds) < self._round_at:
-                self._round_at = due
+            if (due := time.monotonic() + seconds) < self._poll_at:
+                self._poll_at = due
                 self._change.notify()
 
     def _work(self) -> None:
         renew_at = 0.0
-        while rooms := self._next_round():
+        while waiters := self._next_poll():
             due = time.monotonic() >= renew_at
-            renew = frozenset(room.reader for room in rooms if due and room.reader)
+            renew = frozenset(waiter.reader for waiter in waiters if due and waiter.reader)
             try:
                 found = self._desk.call(poll.make_round, renew)
-            except Error:  # The store's trouble reaches the waiters when they next look.
+            except Error:  # The store's trouble reaches the waiters when they next check.
                 continue
             if due:
                 renew_at = time.monotonic() + presence.LIFETIME / 3
             if found.timer is not None:
                 self.expect(max(found.timer, 0.001))
-            for room in rooms:
-                if room.reader in found.with_mail:
-                    room.knock()
+            for waiter in waiters:
+                if waiter.reader in found.with_mail:
+                    waiter.wake()
 
-    def _next_round(self) -> list[_Room]:
+    def _next_poll(self) -> list[_WaiterStore]:
         with self._change:
-            while (pause := self._round_at - time.monotonic()) > 0:
+            while (pause := self._poll_at - time.monotonic()) > 0:
                 self._change.wait(pause)
-            self._round_at = time.monotonic() + self._desk.fallback
-            self._on_duty = bool(self._waiters)
+            self._poll_at = time.monotonic() + self._desk.fallback
+            self._running = bool(self._waiters)
             return list(self._waiters)
 
 
-class _Room:
-    """The store as one waiter sees it: the same, but that a knock does what its bell does."""
+class _WaiterStore:
+    """The store as one waiter sees it: the same, but that the poller can wake it."""
 
     def __init__(self, store: Store, reader: str) -> None:
         self._store, self.location, self.reader = store, store.location, reader
         self._loop = asyncio.get_running_loop()
         self._bell: _Interruptible | None = None
 
-    def knock(self) -> None:
+    def wake(self) -> None:
         """From any thread. It does not pass through the doorbell, which may be what is broken."""
         if self._bell is not None:
             with contextlib.suppress(RuntimeError):  # The event loop has closed.
@@ -107,7 +107,7 @@ class _Room:
 
 
 class _Interruptible:
-    """A bell whose sleep can be cut short. If the waiter is awake, the next round tries again."""
+    """A bell whose sleep can be cut short. If the waiter is awake, the next poll tries again."""
 
     def __init__(self, bell: Bell) -> None:
         self._bell = bell

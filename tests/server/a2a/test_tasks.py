@@ -3,7 +3,6 @@
 import base64
 import json
 import socket
-import uuid
 from urllib.parse import quote
 
 import httpx
@@ -12,7 +11,6 @@ from a2a.utils import errors
 
 import agentpost
 from agentpost.office.agents import tokens
-from tests.backends import postgres
 from tests.backends.http import served
 from tests.driving import eventually
 from tests.server.a2a.client import reaching, request, said, state
@@ -20,16 +18,10 @@ from tests.server.a2a.client import reaching, request, said, state
 NEEDS_INPUT = {"a2a": {"state": "input-required"}}
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("pg", marks=pytest.mark.postgres)])
-def url(request, tmp_path_factory):
-    if request.param == "sqlite":
-        yield str(tmp_path_factory.mktemp("a2a") / "post")
-    else:
-        with postgres.fresh_url() as fresh:
-            yield fresh
+pytestmark = pytest.mark.stores("sqlite", "postgres")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def server(url):
     with served(url) as (address, _):
         yield address
@@ -37,12 +29,12 @@ def server(url):
 
 @pytest.fixture
 def client(office):
-    return office.join(f"client-{uuid.uuid4().hex[:8]}")
+    return office.join("client")
 
 
 @pytest.fixture
 def agent(office):
-    return office.join(f"翻译-{uuid.uuid4().hex[:8]}", about="Translates")
+    return office.join("翻译", about="Translates")
 
 
 @pytest.fixture

@@ -118,7 +118,7 @@ def test_an_attachment_is_only_ever_saved(person, alice, bob):
 def test_a_person_is_named_once_and_then_writes_as_that_agent(server, person, bob):
     assert "What should the agents call you?" in person.get("write").text
     do(person, "introduce", name="小林")
-    assert server.gate.desk.call(configure.rules).operator == "小林"
+    assert server.desk.call(configure.rules).operator == "小林"
     form = {"to": "bob", "body": "one\r\ntwo", "kind": "query", "key": "k"}
     assert do(person, "send", **form)["go"] == do(person, "send", **form)["go"]
     (mail,) = bob.receive(limit=5)

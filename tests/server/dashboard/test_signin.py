@@ -47,7 +47,7 @@ def test_a_wrong_token_is_refused_with_the_way_out(visitor):
 
 
 def test_revoking_the_links_token_ends_its_browsers_and_the_link(server, visitor):
-    desk = server.gate.desk
+    desk = server.desk
     assert desk.call(tokens.list_tokens) == ()
     one, other = visitor(server.dashboard), visitor(server.dashboard)
     (token,) = desk.call(tokens.list_tokens)
@@ -79,11 +79,11 @@ def test_a_request_from_another_site_changes_nothing(person, office, alice, bob,
 
 
 def test_an_agents_token_shows_and_steers_only_its_own_mail(server, visitor, office, day):
-    analyst = visitor(server.gate.desk.call(tokens.create_token, "analyst").secret)
+    analyst = visitor(server.desk.call(tokens.create_token, "analyst").secret)
     paths = ["", "threads", "threads?q=upload", "threads?agent=coder", "tasks", "tasks?kind=query"]
     paths += ["mail/dead", "mail/held", "mail/overdue", "mail/unread?agent=you", "agents"]
     shown = "".join(analyst.get(path).raise_for_status().text for path in paths)
-    assert "How many uploads failed" in shown and server.gate.desk.location not in shown
+    assert "How many uploads failed" in shown and server.desk.location not in shown
     for others in (day.task, day.dead, day.held, day.late, day.question):
         assert others.id not in shown and (others.subject or others.body) not in shown
         assert analyst.get(f"threads/{others.id}").status_code == 404

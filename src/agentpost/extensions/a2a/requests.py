@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.errors import Invalid, Refused
 from agentpost.extensions.a2a import tasks
-from agentpost.extensions.a2a.tasks import Record, Step
+from agentpost.extensions.a2a.tasks import Step, TaskRecord
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import asking, control, sending
@@ -16,7 +16,7 @@ from agentpost.value import replace
 @operation("synced", access="agent")
 def a2a_send(
     tx: Transaction, agent: str, draft: Draft, task: str, context: str, waits: bool
-) -> Record:
+) -> TaskRecord:
     """Begin a task, or go on with one. A client that `waits` counts as being in an `ask`."""
     between = tasks.pair(tx, agent)
     steps = tasks.steps_of(tx, agent, task) if task else []
@@ -34,12 +34,12 @@ def a2a_send(
         raise _ended(task, phase, "Send a new task in its context.")
     else:
         number = steps[0].task if steps else ids.parse(sent.id)
-        _file(tx, sent, number, context or sent.thread)
+        _add_step(tx, sent, number, context or sent.thread)
     return tasks.a2a_task(tx, agent, ids.show(number))
 
 
 @operation("synced", access="agent")
-def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
+def a2a_cancel(tx: Transaction, agent: str, id: str) -> TaskRecord:
     """Withdraw a task's open mail. A claim on it becomes stale, which stops a worker."""
     steps = tasks.steps_of(tx, agent, id)
     if (phase := tasks.phase_of(steps)) in tasks.ENDED:
@@ -50,7 +50,7 @@ def a2a_cancel(tx: Transaction, agent: str, id: str) -> Record:
         # The agent asked for input and has nothing to stop, so the client answers with silence.
         request = tx.message(last.message)
         silence = Draft(to=(agent,), body="REPLY_SKIP")
-        _file(tx, sending.post(tx, tx.me, silence, original=request), last.task, last.context)
+        _add_step(tx, sending.post(tx, tx.me, silence, original=request), last.task, last.context)
     tx.ring(tx.me.name)
     return tasks.a2a_task(tx, agent, id)
 
@@ -77,7 +77,7 @@ def _thread(tx: Transaction, between: dict[str, str], context: str, key: str | N
     return ids.show(found[0]) if found else None
 
 
-def _file(tx: Transaction, sent: Sent, task: int, context: str) -> None:
+def _add_step(tx: Transaction, sent: Sent, task: int, context: str) -> None:
     between = {"client": sent.sender, "agent": sent.recipients[0]}
     tx.rows("a2a.add", message=ids.parse(sent.id), task=task, context=context, **between)
 

@@ -77,7 +77,7 @@ class Step(NamedTuple):
         return next((p for p in named if p == said), "failed" if self.reason else "completed")
 
 
-class Entry(Value):
+class TaskMessage(Value):
     """A message of a task. An answer has the `phase` that it led to, and its files."""
 
     message: Message
@@ -86,8 +86,8 @@ class Entry(Value):
     files: tuple[File, ...] = ()
 
 
-class Record(Value):
-    """A task. `mark` changes whenever anything else does; `awaited` are its open requests."""
+class TaskRecord(Value):
+    """A task. `revision` changes whenever anything else does; `awaited` are its open requests."""
 
     id: str
     context: str
@@ -95,16 +95,16 @@ class Record(Value):
     reason: str
     changed_at: datetime
     started: bool
-    mark: int
+    revision: int
     awaited: tuple[str, ...]
     uncollected: bool
-    entries: tuple[Entry, ...]
+    messages: tuple[TaskMessage, ...]
 
 
-class News(Outcome):
+class TaskChange(Outcome):
     """The task, if it has changed."""
 
-    task: Record | None
+    task: TaskRecord | None
 
     @property
     def ready(self) -> bool:
@@ -112,10 +112,10 @@ class News(Outcome):
         return self.task is not None
 
 
-class Page(Value):
+class TaskPage(Value):
     """Some of `total` tasks. If there are more, they follow `cursor`."""
 
-    tasks: tuple[Record, ...]
+    tasks: tuple[TaskRecord, ...]
     total: int
     cursor: tuple[int, int] | None
 
@@ -128,23 +128,23 @@ def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
 
 
 @operation("read", access="agent")
-def a2a_task(tx: Transaction, agent: str, id: str) -> Record:
+def a2a_task(tx: Transaction, agent: str, id: str) -> TaskRecord:
     """One of the tasks that the caller gave this agent."""
     return record(tx, steps_of(tx, agent, id))
 
 
 @operation("read", access="agent", waits="events")
-def a2a_change(tx: Transaction, agent: str, id: str, mark: int) -> News:
-    """The task, once it differs from the record with this mark."""
+def a2a_change(tx: Transaction, agent: str, id: str, revision: int) -> TaskChange:
+    """The task, once it differs from the record with this revision."""
     steps = steps_of(tx, agent, id)
-    return News(task=None if _mark(steps) == mark else record(tx, steps))
+    return TaskChange(task=None if _revision(steps) == revision else record(tx, steps))
 
 
 @operation("read", access="agent", waits="news")
-def a2a_result(tx: Transaction, agent: str, id: str) -> News:
+def a2a_result(tx: Transaction, agent: str, id: str) -> TaskChange:
     """The task, once it has ended or needs the client. Only the client's own bell wakes this."""
     steps = steps_of(tx, agent, id)
-    return News(task=None if phase_of(steps) in OPEN else record(tx, steps))
+    return TaskChange(task=None if phase_of(steps) in OPEN else record(tx, steps))
 
 
 @operation("read", access="agent")
@@ -157,7 +157,7 @@ def a2a_tasks(
     cursor: tuple[int, int] | None,
     limit: int,
     with_files: bool,
-) -> Page:
+) -> TaskPage:
     """The caller's tasks for this agent, the latest change first."""
     tasks: dict[int, list[Step]] = {}
     context = context and validation.text(context, "The contextId")
@@ -169,7 +169,7 @@ def a2a_tasks(
         if _changed_at(steps) >= since and (phase is None or phase == phase_of(steps))
     ]
     rest = sorted((place for place in places if cursor is None or place < cursor), reverse=True)
-    return Page(
+    return TaskPage(
         tasks=tuple(record(tx, tasks[task], with_files) for _, task in rest[:limit]),
         total=len(places),
         cursor=rest[limit - 1] if len(rest) > limit else None,
@@ -195,33 +195,33 @@ def phase_of(steps: list[Step]) -> Phase:
     return "working" if last in ENDED and any(step.phase in OPEN for step in steps) else last
 
 
-def record(tx: Transaction, steps: list[Step], with_files: bool = True) -> Record:
+def record(tx: Transaction, steps: list[Step], with_files: bool = True) -> TaskRecord:
     """A task with its messages, in the order sent."""
     last = steps[-1]
-    entries = {
-        row[0]: Entry(message=MessageRow._make(row).message(), role="note")
+    messages = {
+        row[0]: TaskMessage(message=MessageRow._make(row).message(), role="note")
         for row in tx.rows("a2a.notes", task=last.task)
     }
     for step in steps:
         if step.purpose != "silence":
             request = tx.message(step.message).message()
-            entries[step.message] = Entry(message=request, role="request")
+            messages[step.message] = TaskMessage(message=request, role="request")
         if step.answer and (answer := tx.find_message(step.answer, tx.me.name)):
             files = _files(tx, answer) if with_files else ()
-            entries[answer.id] = Entry(
+            messages[answer.id] = TaskMessage(
                 message=answer.message(), role="answer", phase=step.phase, files=files
             )
-    return Record(
+    return TaskRecord(
         id=ids.show(last.task),
         context=last.context,
         phase=phase_of(steps),
         reason=_reason(last),
         changed_at=moment(_changed_at(steps)),
         started=last.phase == "working" or last.claims > 0,
-        mark=_mark(steps),
+        revision=_revision(steps),
         awaited=tuple(ids.show(step.message) for step in steps if step.phase in OPEN),
         uncollected=any(step.answer_state == "unread" for step in steps),
-        entries=tuple(entries[id] for id in sorted(entries)),
+        messages=tuple(messages[id] for id in sorted(messages)),
     )
 
 
@@ -247,5 +247,5 @@ def _changed_at(steps: list[Step]) -> int:
     return max(max(step.changed_at, step.noted_at or 0) for step in steps)
 
 
-def _mark(steps: list[Step]) -> int:
+def _revision(steps: list[Step]) -> int:
     return hash(tuple(step._replace(answer_state=None) for step in steps))

@@ -12,17 +12,17 @@ import anyio
 
 from agentpost.client import asking
 from agentpost.extensions.a2a import requests, tasks
-from agentpost.extensions.a2a.tasks import Record
+from agentpost.extensions.a2a.tasks import TaskRecord
 from agentpost.office.agents import presence
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
 from agentpost.office.engine.transaction import Transaction
 
-_ROUND = presence.LIFETIME / 3
+_RENEWAL = presence.LIFETIME / 3
 
 
-class Counter:
-    """Where one client deals with one agent."""
+class AgentTasks:
+    """One client's tasks for one agent."""
 
     def __init__(self, desk: Desk, agent: str) -> None:
         self._desk, self._agent = desk, agent
@@ -37,16 +37,16 @@ class Counter:
         """Run an operation for this agent."""
         return await to_the_end(lambda: self._desk.call(operation, self._agent, *a, **k))
 
-    async def hand_over(self, task: Record, *, waiting: bool = False) -> Record:
+    async def hand_over(self, task: TaskRecord, *, waiting: bool = False) -> TaskRecord:
         """Finish the answers in it, as `ask` does, so that they do not also come as mail."""
         if task.uncollected or waiting:
-            asked = (each.message.id for each in task.entries if each.role == "request")
+            asked = (each.message.id for each in task.messages if each.role == "request")
             over = tuple(id for id in asked if id not in task.awaited)
             awaited = task.awaited if waiting else ()
             await to_the_end(lambda: self._desk.call(requests.a2a_collect, over, awaited))
         return task
 
-    async def result(self, task: Record) -> Record:
+    async def result(self, task: TaskRecord) -> TaskRecord:
         """The task, once it has ended or needs the client."""
         async with contextlib.aclosing(self.changes(task, every=False)) as changes:
             async for task in changes:
@@ -54,21 +54,23 @@ class Counter:
                     break
         return task
 
-    async def changes(self, task: Record, *, every: bool = True) -> AsyncGenerator[Record]:
+    async def changes(self, task: TaskRecord, *, every: bool = True) -> AsyncGenerator[TaskRecord]:
         """The task, and then each later record of it. Close it when you stop."""
-        renew_at, news = 0.0, tasks.News(task=task)
+        renew_at, change = 0.0, tasks.TaskChange(task=task)
         try:
             while True:
-                task = news.task or task
-                if time.monotonic() >= renew_at or news.task:
-                    renew_at = time.monotonic() + _ROUND
+                task = change.task or task
+                if time.monotonic() >= renew_at or change.task:
+                    renew_at = time.monotonic() + _RENEWAL
                     await self.hand_over(task, waiting=True)
-                if news.task:
+                if change.task:
                     yield task
-                news = await (
-                    self._desk.wait_async(tasks.a2a_change, _ROUND, self._agent, task.id, task.mark)
+                change = await (
+                    self._desk.wait_async(
+                        tasks.a2a_change, _RENEWAL, self._agent, task.id, task.revision
+                    )
                     if every
-                    else self._desk.wait_async(tasks.a2a_result, _ROUND, self._agent, task.id)
+                    else self._desk.wait_async(tasks.a2a_result, _RENEWAL, self._agent, task.id)
                 )
         finally:
             with anyio.CancelScope(shield=True):

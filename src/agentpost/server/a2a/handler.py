@@ -15,24 +15,24 @@ from a2a.utils import task as paging
 
 from agentpost.errors import Error, Invalid, NotFound, Unavailable
 from agentpost.extensions.a2a import requests, tasks
-from agentpost.extensions.a2a.tasks import Record
+from agentpost.extensions.a2a.tasks import TaskRecord
 from agentpost.server.a2a import parts, views
-from agentpost.server.a2a.following import Counter
+from agentpost.server.a2a.following import AgentTasks
 
 _PHASES = {state: phase for phase, state in views.STATES.items()}
 
 
 class Handler(RequestHandler):
-    """Holds nothing: a call's context brings its counter."""
+    """Holds nothing: a call's context brings the caller's tasks."""
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> types.Task | types.Message:
         """Post the message; unless told otherwise, wait until the task ends or needs the client."""
         waits = not params.configuration.return_immediately
-        with _serving(params, context) as counter:
-            task = await _send(counter, params, context, waits)
-            task = await (counter.result(task) if waits else counter.hand_over(task))
+        with _serving(params, context) as agent_tasks:
+            task = await _send(agent_tasks, params, context, waits)
+            task = await (agent_tasks.result(task) if waits else agent_tasks.hand_over(task))
         if (message := views.direct_message(task)) is not None:
             return message
         return paging.apply_history_length(views.task(task), params.configuration)
@@ -41,9 +41,9 @@ class Handler(RequestHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         """The same, with each change as it happens."""
-        with _serving(params, context) as counter:
-            task = await _send(counter, params, context, waits=True)
-            async with contextlib.aclosing(counter.changes(task)) as changes:
+        with _serving(params, context) as agent_tasks:
+            task = await _send(agent_tasks, params, context, waits=True)
+            async with contextlib.aclosing(agent_tasks.changes(task)) as changes:
                 first = views.task(await anext(changes))
                 yield paging.apply_history_length(first, params.configuration)
                 while task.phase in tasks.OPEN:
@@ -55,11 +55,11 @@ class Handler(RequestHandler):
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         """The task, and each change until it ends."""
-        with _serving(params, context) as counter:
-            task = await counter.call(tasks.a2a_task, params.id)
+        with _serving(params, context) as agent_tasks:
+            task = await agent_tasks.call(tasks.a2a_task, params.id)
             if task.phase in tasks.ENDED:
                 raise errors.UnsupportedOperationError("The task has ended. GetTask shows it.")
-            async with contextlib.aclosing(counter.changes(task)) as changes:
+            async with contextlib.aclosing(agent_tasks.changes(task)) as changes:
                 yield views.task(await anext(changes))
                 while task.phase not in tasks.ENDED:
                     known, task = task, await anext(changes)
@@ -71,8 +71,8 @@ class Handler(RequestHandler):
     ) -> types.Task:
         """The task as it stands."""
         paging.validate_history_length(params)
-        with _serving(params, context) as counter:
-            task = await counter.hand_over(await counter.call(tasks.a2a_task, params.id))
+        with _serving(params, context) as agent_tasks:
+            task = await agent_tasks.hand_over(await agent_tasks.call(tasks.a2a_task, params.id))
         return paging.apply_history_length(views.task(task), params)
 
     async def on_list_tasks(
@@ -82,8 +82,8 @@ class Handler(RequestHandler):
         size = params.page_size if params.HasField("page_size") else 50
         paging.validate_page_size(size)
         paging.validate_history_length(params)
-        with _serving(params, context) as counter:
-            page = await counter.call(
+        with _serving(params, context) as agent_tasks:
+            page = await agent_tasks.call(
                 tasks.a2a_tasks,
                 context=params.context_id or None,
                 phase=_PHASES.get(params.status),
@@ -103,8 +103,10 @@ class Handler(RequestHandler):
         self, params: types.CancelTaskRequest, context: ServerCallContext
     ) -> types.Task:
         """Withdraw the task."""
-        with _serving(params, context, ended=errors.TaskNotCancelableError) as counter:
-            task = await counter.hand_over(await counter.call(requests.a2a_cancel, params.id))
+        with _serving(params, context, ended=errors.TaskNotCancelableError) as agent_tasks:
+            task = await agent_tasks.hand_over(
+                await agent_tasks.call(requests.a2a_cancel, params.id)
+            )
         return views.task(task)
 
     async def on_get_extended_agent_card(self, params: Any, context: ServerCallContext) -> NoReturn:
@@ -121,14 +123,19 @@ class Handler(RequestHandler):
 
 
 async def _send(
-    counter: Counter, params: types.SendMessageRequest, context: ServerCallContext, waits: bool
-) -> Record:
+    agent_tasks: AgentTasks,
+    params: types.SendMessageRequest,
+    context: ServerCallContext,
+    waits: bool,
+) -> TaskRecord:
     paging.validate_history_length(params.configuration)
     if params.configuration.HasField("task_push_notification_config"):
         raise _push_refused()
     draft = parts.to_draft(params, context.state["headers"].get("idempotency-key"))
     message = params.message
-    return await counter.call(requests.a2a_send, draft, message.task_id, message.context_id, waits)
+    return await agent_tasks.call(
+        requests.a2a_send, draft, message.task_id, message.context_id, waits
+    )
 
 
 def _push_refused() -> errors.A2AError:
@@ -150,11 +157,11 @@ def _serving(
     params: Any,
     context: ServerCallContext,
     ended: type[errors.A2AError] = errors.UnsupportedOperationError,
-) -> Iterator[Counter]:
-    """Checks the request, gives its counter, and translates the errors. Their `code` is kept."""
+) -> Iterator[AgentTasks]:
+    """Checks the request, gives the caller's tasks, and translates errors, with their `code`."""
     proto_utils.validate_proto_required_fields(params)
     try:
-        yield context.state["counter"]
+        yield context.state["agent_tasks"]
     except Error as error:
         data = {"code": error.code}
         if isinstance(error, NotFound):

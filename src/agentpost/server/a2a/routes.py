@@ -21,9 +21,9 @@ from starlette.types import ASGIApp
 
 from agentpost.extensions.a2a.tasks import a2a_agent
 from agentpost.server.a2a.card import card
-from agentpost.server.a2a.following import Counter
+from agentpost.server.a2a.following import AgentTasks
 from agentpost.server.a2a.handler import Handler
-from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.auth import Auth
 
 # The SDK logs a client's mistakes with their text and a traceback. Only our faults belong there.
 for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
@@ -31,12 +31,12 @@ for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
 
 
 @contextlib.asynccontextmanager
-async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
+async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application for /a2a."""
     dispatcher = JsonRpcDispatcher(Handler(), _Contexts())
 
     async def call(request: Request) -> Response:
-        await _counter(request).call(a2a_agent)
+        await _agent_tasks(request).call(a2a_agent)
         if refusal := await _refusal(request):
             return JSONResponse(build_error_response(None, refusal))
         return await dispatcher.handle_requests(request)
@@ -68,18 +68,18 @@ async def _refusal(request: Request) -> A2AError | None:
 
 
 async def _card(request: Request) -> Response:
-    name, about = await _counter(request).call(a2a_agent)
+    name, about = await _agent_tasks(request).call(a2a_agent)
     described = card(name, about, f"{request.base_url}a2a/{quote(name)}")
     (route,) = create_agent_card_routes(described, cache_control="private, max-age=300")
     response: Response = await route.endpoint(request)
     return response
 
 
-def _counter(request: Request) -> Counter:
-    return Counter(request.state.desk, request.path_params["agent"])
+def _agent_tasks(request: Request) -> AgentTasks:
+    return AgentTasks(request.state.desk, request.path_params["agent"])
 
 
 class _Contexts(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         headers = {name: text for name, text in request.headers.items() if name != "authorization"}
-        return ServerCallContext(state={"headers": headers, "counter": _counter(request)})
+        return ServerCallContext(state={"headers": headers, "agent_tasks": _agent_tasks(request)})

@@ -8,7 +8,7 @@ from typing import Any
 
 from a2a import types
 
-from agentpost.extensions.a2a.tasks import OPEN, Entry, Phase, Record, extras
+from agentpost.extensions.a2a.tasks import OPEN, Phase, TaskMessage, TaskRecord, extras
 from agentpost.server.a2a.parts import to_parts
 
 STATES: dict[Phase, types.TaskState] = {
@@ -24,30 +24,30 @@ STATES: dict[Phase, types.TaskState] = {
 Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
 
 
-def task(record: Record) -> types.Task:
+def task(record: TaskRecord) -> types.Task:
     """Results are its artifacts. All else that was said is its history."""
     return types.Task(
         id=record.id,
         context_id=record.context,
         status=_status(record),
-        artifacts=[_artifact(each) for each in record.entries if _is_result(each)],
-        history=[_message(record, each) for each in record.entries if not _is_result(each)],
+        artifacts=[_artifact(each) for each in record.messages if _is_result(each)],
+        history=[_message(record, each) for each in record.messages if not _is_result(each)],
     )
 
 
-def direct_message(record: Record) -> types.Message | None:
+def direct_message(record: TaskRecord) -> types.Message | None:
     """The answer, if the agent wants it given as a message and not as a task."""
-    last = record.entries[-1]
+    last = record.messages[-1]
     if _is_result(last) and extras(last.message.data).get("as") == "message":
         return _message(record, last)
     return None
 
 
-def updates(old: Record, new: Record) -> Iterator[Update]:
+def updates(old: TaskRecord, new: TaskRecord) -> Iterator[Update]:
     """Every note and result comes, in order, however late the stream looks."""
     where: dict[str, Any] = {"task_id": new.id, "context_id": new.context}
-    known = {each.message.id for each in old.entries}
-    fresh = [each for each in new.entries if each.message.id not in known]
+    known = {each.message.id for each in old.messages}
+    fresh = [each for each in new.messages if each.message.id not in known]
     shown = _status(old)
 
     def change(status: types.TaskStatus) -> Iterator[Update]:
@@ -58,21 +58,21 @@ def updates(old: Record, new: Record) -> Iterator[Update]:
 
     if old.phase == "submitted" and new.started:
         yield from change(_state("working", new.changed_at))
-    for entry in fresh:
-        at = entry.message.sent_at
-        if _is_result(entry):
-            yield types.TaskArtifactUpdateEvent(artifact=_artifact(entry), last_chunk=True, **where)
-        elif entry.role == "note":
-            yield from change(_state("working", at, _message(new, entry)))
-        elif entry.phase in ("input-required", "auth-required") and entry is not fresh[-1]:
-            yield from change(_state(entry.phase, at, _message(new, entry)))
+    for each in fresh:
+        at = each.message.sent_at
+        if _is_result(each):
+            yield types.TaskArtifactUpdateEvent(artifact=_artifact(each), last_chunk=True, **where)
+        elif each.role == "note":
+            yield from change(_state("working", at, _message(new, each)))
+        elif each.phase in ("input-required", "auth-required") and each is not fresh[-1]:
+            yield from change(_state(each.phase, at, _message(new, each)))
     yield from change(_status(new))
 
 
-def _status(record: Record) -> types.TaskStatus:
-    if not record.entries:  # All but its cancellation has been pruned.
+def _status(record: TaskRecord) -> types.TaskStatus:
+    if not record.messages:  # All but its cancellation has been pruned.
         return _state(record.phase, record.changed_at)
-    last, said = record.entries[-1], None
+    last, said = record.messages[-1], None
     if record.reason:
         said = types.Message(
             message_id=f"{last.message.id}-{record.phase}",
@@ -92,20 +92,20 @@ def _state(phase: Phase, at: datetime, said: types.Message | None = None) -> typ
     return types.TaskStatus(state=STATES[phase], message=said, timestamp=at)
 
 
-def _is_result(entry: Entry) -> bool:
-    return entry.phase == "completed"
+def _is_result(each: TaskMessage) -> bool:
+    return each.phase == "completed"
 
 
-def _artifact(entry: Entry) -> types.Artifact:
-    return types.Artifact(artifact_id=entry.message.id, parts=to_parts(entry.message, entry.files))
+def _artifact(each: TaskMessage) -> types.Artifact:
+    return types.Artifact(artifact_id=each.message.id, parts=to_parts(each.message, each.files))
 
 
-def _message(record: Record, entry: Entry) -> types.Message:
-    mail, asks = entry.message, entry.role == "request"
+def _message(record: TaskRecord, each: TaskMessage) -> types.Message:
+    mail, asks = each.message, each.role == "request"
     return types.Message(
         message_id=extras(mail.data)["messageId"] if asks else mail.id,
         task_id=record.id,
         context_id=record.context,
         role=types.Role.ROLE_USER if asks else types.Role.ROLE_AGENT,
-        parts=to_parts(mail, entry.files),
+        parts=to_parts(mail, each.files),
     )

@@ -12,7 +12,7 @@ from agentpost import office
 from agentpost.client.asking import DEFAULT_TIMEOUT
 from agentpost.extensions import bridge
 from agentpost.office.engine.operation import OPERATIONS
-from agentpost.server.api.fields import Form
+from agentpost.server.api.fields import RequestSchema
 
 PROMISED = {
     "Write": ("send", "send_many", "ask", "reply", "progress"),
@@ -42,14 +42,14 @@ def reachable() -> dict[str, Callable[..., Any]]:
 
 
 @functools.cache
-def form(name: str) -> Form:
+def schema(name: str) -> RequestSchema:
     """The fields of an operation."""
-    return Form(reachable()[name])
+    return RequestSchema(reachable()[name])
 
 
 @functools.cache
-def promised_form(name: str) -> Form:
+def promised_schema(name: str) -> RequestSchema:
     """The same under /v1, where `ask` also waits for the answers."""
     if name == "ask":
-        return Form(reachable()[name], kind="query", wait=DEFAULT_TIMEOUT)
-    return form(name)
+        return RequestSchema(reachable()[name], kind="query", wait=DEFAULT_TIMEOUT)
+    return schema(name)

@@ -48,7 +48,7 @@ def parse(body: bytes) -> dict[str, Any]:
     return found
 
 
-class Form:
+class RequestSchema:
     """The fields of a request: an operation's parameters, or its lone draft's, and `wait`."""
 
     def __init__(self, operation: Callable[..., Any], **defaults: object) -> None:
@@ -90,7 +90,7 @@ def _struct(title: str, fields: _Declared, build: type) -> type[_Object]:
 
 @functools.cache
 def _json_type(kind: Any, name: str = "") -> Any:
-    """What a request may give for a type: its short forms too, and an object for a value."""
+    """What a request may give for a type: its short requests too, and an object for a value."""
     options = get_args(kind)
     if name in _DURATIONS and float in (kind, *options):
         return Annotated[kind | str, _DURATION]

@@ -49,15 +49,15 @@ def document() -> Json:
     """The whole description."""
     operations = catalogue.reachable()
     listed = [(n, tag) for tag, ns in catalogue.PROMISED.items() for n in ns]
-    forms = [catalogue.promised_form(name).type for name, _ in listed]
+    requests = [catalogue.promised_schema(name).type for name, _ in listed]
     results = [Answers if n == "ask" else wire.signature(operations[n]).result for n, _ in listed]
     schemas, components = msgspec.json.schema_components(
-        [*forms, *results, Error], ref_template="#/components/schemas/{name}"
+        [*requests, *results, Error], ref_template="#/components/schemas/{name}"
     )
     paths = {
         f"/v1/{name}": {"post": _operation(name, tag, request, result)}
         for (name, tag), request, result in zip(
-            listed, schemas, schemas[len(forms) :], strict=False
+            listed, schemas, schemas[len(requests) :], strict=False
         )
     }
     return {

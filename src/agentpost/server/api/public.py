@@ -16,20 +16,20 @@ from agentpost.office.admin import configure
 from agentpost.server import responses
 from agentpost.server.api import openapi
 from agentpost.server.api.routes import application
-from agentpost.server.middleware.auth import Gate, store_failure
+from agentpost.server.middleware.auth import Auth, store_failure
 
-_PATIENCE = 3.0
+_TIMEOUT = 3.0
 """A store waits for a database that restarts. Whoever asks after its health does not."""
 
 
 @contextlib.asynccontextmanager
-async def door(gate: Gate) -> AsyncIterator[Starlette]:
+async def door(auth: Auth) -> AsyncIterator[Starlette]:
     """/health and /openapi.json."""
 
     async def health(request: Request) -> Response:
         try:
-            async with asyncio.timeout(_PATIENCE):
-                await asyncio.to_thread(gate.desk.call, configure.rules)
+            async with asyncio.timeout(_TIMEOUT):
+                await asyncio.to_thread(auth.desk.call, configure.rules)
         except TimeoutError:
             silent = Unavailable("The store does not answer.", code="unreachable")
             raise store_failure(silent) from None

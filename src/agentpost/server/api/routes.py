@@ -26,7 +26,7 @@ from agentpost.remote import versions, wire
 from agentpost.server import responses
 from agentpost.server.api import catalogue, fields, stream
 from agentpost.server.api.replays import Replays, Served
-from agentpost.server.middleware.auth import Gate, TokenDesk
+from agentpost.server.middleware.auth import Auth, TokenDesk
 
 _THREADS_OF_A_TOKEN = 4
 """So that one token's flood queues behind itself, and not ahead of everyone else."""
@@ -34,8 +34,8 @@ _LARGE = 100_000
 
 
 @contextlib.asynccontextmanager
-async def door(gate: Gate) -> AsyncIterator[Starlette]:
-    """The routes under /v1 and /internal. Each request has been admitted."""
+async def door(auth: Auth) -> AsyncIterator[Starlette]:
+    """The routes under /v1 and /internal. Each request's token has been checked."""
     api = _Api()
     await asyncio.to_thread(catalogue.reachable)
     promised = [n for section in catalogue.PROMISED.values() for n in section]
@@ -66,10 +66,10 @@ def application(*routes: Route) -> Starlette:
         hint = f"{near}/openapi.json lists them."
         return responses.failure(NotFound(f"There is no {path}.", hint, code="unknown_route"))
 
-    async def leave_to_the_guard(request: Request, error: Exception) -> Response:
+    async def pass_on(request: Request, error: Exception) -> Response:
         raise error
 
-    handlers = {Error: refuse, HTTPException: refuse, Exception: leave_to_the_guard}
+    handlers = {Error: refuse, HTTPException: refuse, Exception: pass_on}
     app = Starlette(routes=routes, exception_handlers=handlers)
     app.router.redirect_slashes = False
     return app
@@ -78,7 +78,7 @@ def application(*routes: Route) -> Starlette:
 class _Api:
     def __init__(self) -> None:
         self._replays = Replays()
-        self._turns: dict[str | None, asyncio.Semaphore] = defaultdict(
+        self._slots: dict[str | None, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_THREADS_OF_A_TOKEN)
         )
 
@@ -86,12 +86,12 @@ class _Api:
         if request.query_params:
             hint = "Put the fields into the body, as JSON."
             raise Invalid("This route takes no query string.", hint, code="unknown_field")
-        arguments, wait = await self._read(request, catalogue.promised_form(name))
+        arguments, wait = await self._read(request, catalogue.promised_schema(name))
         desk: TokenDesk = request.state.desk
         if name == "ask":
             return responses.result(await asking.ask_async(desk, arguments["draft"], wait))
         if name == "search" and arguments["text"]:
-            async with self._turns[desk.digest]:
+            async with self._slots[desk.digest]:
                 await asyncio.to_thread(search.catch_up, desk)
         return responses.result(await self._run(desk, name, arguments, wait))
 
@@ -103,8 +103,8 @@ class _Api:
                 "Use the same release of agentpost on both sides.",
                 code="unknown_route",
             )
-        arguments, wait = await self._read(request, catalogue.form(name))
-        label = request.headers.get(wire.REQUEST, "")[:64]
+        arguments, wait = await self._read(request, catalogue.schema(name))
+        request_id = request.headers.get(wire.REQUEST, "")[:64]
         client = versions.parse(request.headers.get(wire.VERSION))
 
         async def serve() -> Served:
@@ -113,8 +113,8 @@ class _Api:
             response = responses.result(versions.as_known_to(client, value))
             return Served(response, tuple(each.claim for each in mail))
 
-        if label and OPERATIONS[catalogue.reachable()[name]].mode != "read":
-            served = await self._replays.once((desk.digest, label), serve, waits=wait > 0)
+        if request_id and OPERATIONS[catalogue.reachable()[name]].mode != "read":
+            served = await self._replays.once((desk.digest, request_id), serve, waits=wait > 0)
         else:
             served = await serve()
         assert served.response is not None
@@ -126,11 +126,13 @@ class _Api:
             await to_the_end(lambda: desk.call(claims.give_back, taken))
         return responses.result(None)
 
-    async def _read(self, request: Request, form: fields.Form) -> tuple[dict[str, Any], float]:
+    async def _read(
+        self, request: Request, schema: fields.RequestSchema
+    ) -> tuple[dict[str, Any], float]:
         body = await request.body()
 
         def read() -> tuple[dict[str, Any], float]:
-            return form.read(fields.parse(body))
+            return schema.read(fields.parse(body))
 
         return await asyncio.to_thread(read) if len(body) > _LARGE else read()
 
@@ -140,7 +142,7 @@ class _Api:
         operation: Callable[..., Any] = catalogue.reachable()[name]
         if wait:
             return await desk.wait_async(operation, wait, **arguments)
-        async with self._turns[desk.digest]:
+        async with self._slots[desk.digest]:
             if OPERATIONS[operation].waits:  # A wait of no length gives back if it is cancelled.
                 return await desk.wait_async(operation, 0, **arguments)
             return await to_the_end(lambda: desk.call(operation, **arguments))

@@ -34,7 +34,7 @@ async def events(request: Request) -> Response:
         raise Invalid(f"There is no parameter {min(odd)[:40]!r}.", hint, code="unknown_field")
     after = filters.pop("after", None)
     after = request.headers.get("last-event-id") or after
-    # The first look comes before the headers, so that a bad request gets its status.
+    # The first read comes before the headers, so that a bad request gets its status.
     first = await desk.wait_async(log, 0, after, limit=_PAGE if after else 1, **filters)
     if not after:
         first = Events(events=(), cursor=first.cursor)

@@ -9,18 +9,18 @@ from collections.abc import AsyncIterator
 from starlette.types import ASGIApp
 
 from agentpost.server.dashboard.signin import sign_in_link
-from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.auth import Auth
 
 __all__ = ["door", "sign_in_link"]
 
 
 @contextlib.asynccontextmanager
-async def door(gate: Gate) -> AsyncIterator[ASGIApp]:
+async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application. A server that no one looks at loads no templates."""
 
     def build() -> ASGIApp:
         from agentpost.server.dashboard.routes import Dashboard
 
-        return Dashboard(gate).application()
+        return Dashboard(auth).application()
 
     yield await asyncio.to_thread(build)

@@ -11,7 +11,7 @@ from agentpost.office.agents import directory
 from agentpost.office.mail import control, in_person, sending, threads
 from agentpost.office.rules import breaker
 from agentpost.office.values.model import Draft, Kind, Sent
-from agentpost.server.dashboard.pages import Visit
+from agentpost.server.dashboard.pages import PageRequest
 from agentpost.server.dashboard.rendering import link
 from agentpost.value import Value
 
@@ -23,9 +23,9 @@ class Done(Value):
     go: str | None = None
 
 
-def perform(action: str, visit: Visit, say: Callable[..., str]) -> Done:
+def perform(action: str, request: PageRequest, say: Callable[..., str]) -> Done:
     """Do what a form asks, as the person."""
-    desk, form = visit.desk.speaking_as(visit.viewer.agent), visit.given
+    desk, form = request.desk.speaking_as(request.viewer.agent), request.given
     id, recipient, agent = form["id"], form["recipient"] or None, form["agent"]
     # A browser ends the lines of a form with CR LF.
     body, key = form["body"].replace("\r\n", "\n"), form["key"] or None

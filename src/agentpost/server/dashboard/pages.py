@@ -29,7 +29,7 @@ _INDEXING = 0.5
 """Seconds for which one request brings the search index up to date. The next one goes on."""
 
 
-class Given(dict[str, str]):
+class Parameters(dict[str, str]):
     """The parameters of a request. One that is missing is empty."""
 
     def __missing__(self, name: str) -> str:
@@ -44,23 +44,23 @@ class Given(dict[str, str]):
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     """One request of someone who is signed in."""
 
     desk: Desk
     viewer: Viewer
-    given: Given
+    given: Parameters
 
 
 _Shown = tuple[str, dict[str, object]]
-Page = Callable[[Visit], _Shown]
+Page = Callable[[PageRequest], _Shown]
 
 
-def overview(visit: Visit) -> _Shown:
+def overview(request: PageRequest) -> _Shown:
     """What needs attention, the agents, the pictures, and the latest threads."""
-    desk, me = visit.desk, visit.viewer.agent
+    desk, me = request.desk, request.viewer.agent
     needs, everyone = desk.call(stuck.attention), _by_need(desk.call(directory.agents))
-    recent = desk.call(traffic.traffic, visit.given.number("span"))
+    recent = desk.call(traffic.traffic, request.given.number("span"))
     inbox = desk.call(stuck.backlog, me, _PAGE) if me else None
     asked = [each for each in (inbox.mail if inbox else ()) if each.message.expects_reply]
     questions = [desk.call(status.message, each.message.id) for each in asked[:_QUESTIONS]]
@@ -68,7 +68,7 @@ def overview(visit: Visit) -> _Shown:
     others = tuple(each for each in needs.overdue.mail if each not in asked[:_QUESTIONS])
     twice = len(needs.overdue.mail) - len(others)
     overdue = replace(needs.overdue, mail=others, count=needs.overdue.count - twice)
-    paused = [a for a in everyone if a.paused_until and (visit.viewer.operator or a.name == me)]
+    paused = [a for a in everyone if a.paused_until and (request.viewer.operator or a.name == me)]
     unheard = [a for a in everyone if a.name in needs.unheard and a.name != me]
     piles = (needs.dead, needs.held, overdue)
     return "overview.html", {
@@ -84,13 +84,13 @@ def overview(visit: Visit) -> _Shown:
         "traffic": recent,
         "ring": drawing.ring(recent.flows, needs.waiting_pairs),
         "latest": desk.call(latest_threads, limit=6),
-        "url_option": _url_option(visit),
+        "url_option": _url_option(request),
     }
 
 
-def threads(visit: Visit) -> _Shown:
+def threads(request: PageRequest) -> _Shown:
     """The latest threads; or, with `q`, the messages that have those words."""
-    desk, given = visit.desk, visit.given
+    desk, given = request.desk, request.given
     asked = {name: given[name].strip() for name in ("q", "agent", "kind", "before")}
     agent, before = asked["agent"] or None, asked["before"] or None
     kind = cast(Kind | None, asked["kind"] or None)
@@ -101,7 +101,7 @@ def threads(visit: Visit) -> _Shown:
         return "threads.html", values
     deadline = time.monotonic() + _INDEXING
 
-    def keep_time(done: int, total: int) -> None:
+    def check_time(done: int, total: int) -> None:
         if time.monotonic() > deadline and done < total:
             raise _StillIndexing(total - done)
 
@@ -113,7 +113,7 @@ def threads(visit: Visit) -> _Shown:
             kind=kind,
             before=before,
             limit=_FOUND + 1,
-            on_progress=keep_time,
+            on_progress=check_time,
         )
     except _StillIndexing as left:
         return "threads.html", values | {"unindexed": left.args[0]}
@@ -121,9 +121,9 @@ def threads(visit: Visit) -> _Shown:
     return "threads.html", values | {"found": found[:_FOUND], "older": older}
 
 
-def thread(visit: Visit) -> _Shown:
+def thread(request: PageRequest) -> _Shown:
     """One thread, as a chat."""
-    shown, me = visit.desk.call(transcript, visit.given["id"]), visit.viewer.agent
+    shown, me = request.desk.call(transcript, request.given["id"]), request.viewer.agent
     to_answer = {
         line.message.id
         for line in shown.lines
@@ -132,55 +132,59 @@ def thread(visit: Visit) -> _Shown:
     }
     return "thread.html", {
         "transcript": shown,
-        "whole_id": visit.given["whole"],
+        "whole_id": request.given["whole"],
         "to_answer": to_answer,
         "others": _others_in(shown.thread.messages[0], me),
     }
 
 
-def tasks(visit: Visit) -> _Shown:
+def tasks(request: PageRequest) -> _Shown:
     """The board."""
-    agent = visit.given["agent"]
-    kind: Literal["query", "delegate"] = "query" if visit.given["kind"] == "query" else "delegate"
-    cards = visit.given.number("cards") or _CARDS
+    agent = request.given["agent"]
+    kind: Literal["query", "delegate"] = "query" if request.given["kind"] == "query" else "delegate"
+    cards = request.given.number("cards") or _CARDS
     return "tasks.html", {
-        "board": visit.desk.call(taskboard.task_board, kind, agent or None, min(cards, _PAGE)),
+        "board": request.desk.call(taskboard.task_board, kind, agent or None, min(cards, _PAGE)),
         "more_cards": _PAGE if cards < _PAGE else None,
-        "agents": visit.desk.call(directory.agents),
+        "agents": request.desk.call(directory.agents),
         "agent": agent,
         "kind": kind,
     }
 
 
-def roster(visit: Visit) -> _Shown:
+def agents(request: PageRequest) -> _Shown:
     """Every agent, or those that `q` describes."""
-    sought = names.fold(visit.given["q"])
+    sought = names.fold(request.given["q"])
     found = [
         agent
-        for agent in visit.desk.call(directory.agents)
+        for agent in request.desk.call(directory.agents)
         if sought in names.fold(" @".join((f"{agent.name} {agent.about}", *agent.groups)))
     ]
-    return "agents.html", {"agents": found, "q": visit.given["q"]}
+    return "agents.html", {"agents": found, "q": request.given["q"]}
 
 
-def mail(visit: Visit) -> _Shown:
+def mail(request: PageRequest) -> _Shown:
     """All the mail that is dead, held or overdue, or that waits for one agent."""
-    sort, agent, skip = visit.given["sort"], visit.given["agent"], visit.given.number("skip") or 0
+    sort, agent, skip = (
+        request.given["sort"],
+        request.given["agent"],
+        request.given.number("skip") or 0,
+    )
     if sort == "unread":
-        pile = visit.desk.call(stuck.backlog, agent, _PAGE, skip)
+        pile = request.desk.call(stuck.backlog, agent, _PAGE, skip)
     elif sort in get_args(stuck.Trouble):
-        pile = visit.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
+        pile = request.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
     else:
         raise NotFound(f"No mail is {sort[:40]!r}.", "It can be dead, held, overdue or unread.")
     return "mail.html", {"pile": pile, "sort": sort, "agent": agent, "skip": skip, "PAGE": _PAGE}
 
 
-def write(visit: Visit) -> _Shown:
+def write(request: PageRequest) -> _Shown:
     """A new message."""
-    everyone = visit.desk.call(directory.agents)
+    everyone = request.desk.call(directory.agents)
     groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
-    addresses = [agent.name for agent in everyone if agent.name != visit.viewer.agent] + groups
-    return "write.html", {"addresses": addresses, "to": visit.given["to"]}
+    addresses = [agent.name for agent in everyone if agent.name != request.viewer.agent] + groups
+    return "write.html", {"addresses": addresses, "to": request.given["to"]}
 
 
 PAGES: dict[str, Page] = {
@@ -188,7 +192,7 @@ PAGES: dict[str, Page] = {
     "threads": threads,
     "threads/{id}": thread,
     "tasks": tasks,
-    "agents": roster,
+    "agents": agents,
     "mail/{sort}": mail,
     "write": write,
 }
@@ -217,9 +221,9 @@ def _others_in(first: Message, me: str | None) -> list[str]:
     return others if len(others) <= 5 else others[:1]
 
 
-def _url_option(visit: Visit) -> str:
+def _url_option(request: PageRequest) -> str:
     """What a command needs in order to reach this post office, if that can be said."""
-    location = visit.desk.location
-    if not visit.viewer.operator or location == address.resolve(address.DEFAULT):
+    location = request.desk.location
+    if not request.viewer.operator or location == address.resolve(address.DEFAULT):
         return ""
     return f" --url {shlex.quote(location)}"

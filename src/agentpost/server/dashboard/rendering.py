@@ -22,7 +22,7 @@ from agentpost.server.dashboard import drawing, language, markdown
 from agentpost.server.dashboard.signin import ROOT
 
 _HERE = Path(__file__).parent
-_OPENING = 4000
+_PREVIEW = 4000
 """Characters of a body that are shown before the person asks for the rest."""
 
 
@@ -111,7 +111,7 @@ TEMPLATES.globals.update(
     WINDOW=windows.WINDOW,
     OPEN_WINDOW=windows.OPEN_WINDOW,
     MOST_COUNTED=threads.MOST_COUNTED,
-    OPENING=_OPENING,
+    PREVIEW=_PREVIEW,
 )
 TEMPLATES.filters.update(
     markdown=markdown.render,

@@ -18,16 +18,16 @@ from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import events, in_person, status
 from agentpost.server import responses
 from agentpost.server.dashboard import actions, pages, rendering, signin
-from agentpost.server.dashboard.pages import Visit
+from agentpost.server.dashboard.pages import PageRequest
 from agentpost.server.dashboard.signin import ROOT
-from agentpost.server.middleware.auth import Gate, TokenDesk
+from agentpost.server.middleware.auth import Auth, TokenDesk
 
 _Handler = Callable[[Request], Awaitable[Response]]
 
 _POLL = 10.0
 """After this long a page is drawn again though nothing has happened, since time has passed."""
 
-_GUARDS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -43,8 +43,8 @@ _GUARDS = {
 class Dashboard:
     """The handlers. Each reads and changes through the desk of the browser's own token."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, auth: Auth) -> None:
+        self._gate = auth
         self._listen_at = 0.0
 
     def application(self) -> Starlette:
@@ -60,7 +60,7 @@ class Dashboard:
             "do/sign-out": self._sign_out,
             "do/{action}": self._act,
         }
-        home = RedirectResponse(f"{ROOT}/", headers=_GUARDS)
+        home = RedirectResponse(f"{ROOT}/", headers=_SECURITY_HEADERS)
         return Starlette(
             routes=[
                 *(Route(path, home, methods=["GET"]) for path in ("/", ROOT)),
@@ -73,19 +73,19 @@ class Dashboard:
             ]
         )
 
-    async def _admit(self, request: Request) -> TokenDesk:
-        return await self._gate.admit(signin.remembered(request))
+    async def _desk(self, request: Request) -> TokenDesk:
+        return await self._gate.desk_for(signin.remembered(request))
 
     def _page(self, page: pages.Page) -> _Handler:
         async def handle(request: Request) -> Response:
-            desk = await self._admit(request)
+            desk = await self._desk(request)
 
             def draw() -> Response:
                 # First, so that whatever the page misses lies after its cursor.
                 viewer = desk.call(in_person.viewer)
                 frame = {"viewer": viewer, "location": desk.location if viewer.operator else ""}
                 try:
-                    template, values = page(Visit(desk, viewer, _given(request)))
+                    template, values = page(PageRequest(desk, viewer, _given(request)))
                 except Error as error:
                     return _error_page(request, error, frame)
                 return HTMLResponse(rendering.render(request, template, frame | values))
@@ -95,12 +95,12 @@ class Dashboard:
         return handle
 
     async def _attachment(self, request: Request) -> Response:
-        desk, given = await self._admit(request), _given(request)
+        desk, given = await self._desk(request), _given(request)
         content = await to_the_end(lambda: desk.call(status.attachment, given["id"], given["name"]))
         return responses.download(given["name"], "application/octet-stream", content)
 
     async def _changes(self, request: Request) -> Response:
-        desk = await self._admit(request)
+        desk = await self._desk(request)
         await to_the_end(lambda: self._show_presence(desk))
         await desk.wait_async(events.log, _POLL, after=_given(request)["after"], limit=1)
         return Response(status_code=204)
@@ -140,10 +140,10 @@ class Dashboard:
         return response
 
     async def _act(self, request: Request) -> Response:
-        desk, form = await self._admit(request), await _form(request)
+        desk, form = await self._desk(request), await _form(request)
         name, say = request.path_params["action"], rendering.language_of(request).say
         done = await to_the_end(
-            lambda: actions.perform(name, Visit(desk, desk.call(in_person.viewer), form), say)
+            lambda: actions.perform(name, PageRequest(desk, desk.call(in_person.viewer), form), say)
         )
         return responses.result(done)
 
@@ -153,9 +153,9 @@ def _shown(handle: _Handler) -> _Handler:
 
     async def guarded(request: Request) -> Response:
         try:
-            return _with_guards(await handle(request))
+            return _secured(await handle(request))
         except Error as error:
-            return _with_guards(_error_page(request, error, {}))
+            return _secured(_error_page(request, error, {}))
 
     return guarded
 
@@ -166,15 +166,15 @@ def _posted(handle: _Handler) -> _Handler:
     async def guarded(request: Request) -> Response:
         try:
             signin.require_own_page(request)
-            return _with_guards(await handle(request))
+            return _secured(await handle(request))
         except Error as error:
-            return _with_guards(responses.failure(rendering.language_of(request).error(error)))
+            return _secured(responses.failure(rendering.language_of(request).error(error)))
 
     return guarded
 
 
-def _with_guards(response: Response) -> Response:
-    for name, value in _GUARDS.items():
+def _secured(response: Response) -> Response:
+    for name, value in _SECURITY_HEADERS.items():
         response.headers.setdefault(name, value)
     return response
 
@@ -191,10 +191,10 @@ async def _missing(request: Request) -> Response:
     raise NotFound(rendering.language_of(request).say("There is no such page."))
 
 
-def _given(request: Request) -> pages.Given:
-    return pages.Given({**request.query_params, **request.path_params})
+def _given(request: Request) -> pages.Parameters:
+    return pages.Parameters({**request.query_params, **request.path_params})
 
 
-async def _form(request: Request) -> pages.Given:
+async def _form(request: Request) -> pages.Parameters:
     text = (await request.body()).decode(errors="replace")
-    return pages.Given(parse_qsl(text))
+    return pages.Parameters(parse_qsl(text))

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from agentpost.errors import Refused
 from agentpost.office.agents import tokens
-from agentpost.server.middleware.auth import Gate
+from agentpost.server.middleware.auth import Auth
 
 ROOT = "/dashboard"
 """Every page lies under it, so that the cookie goes to no other door."""
@@ -28,24 +28,24 @@ class _Link:
         self.lock = threading.Lock()
 
 
-_links: weakref.WeakKeyDictionary[Gate, _Link] = weakref.WeakKeyDictionary()
+_links: weakref.WeakKeyDictionary[Auth, _Link] = weakref.WeakKeyDictionary()
 
 
-def sign_in_link(gate: Gate, base_url: str) -> str:
+def sign_in_link(auth: Auth, base_url: str) -> str:
     """The link that signs a browser in as an operator. A fragment reaches no server's log."""
-    return f"{base_url}{ROOT}/#token={_links.setdefault(gate, _Link()).secret}"
+    return f"{base_url}{ROOT}/#token={_links.setdefault(auth, _Link()).secret}"
 
 
-def token_for(gate: Gate, given: str) -> str:
+def token_for(auth: Auth, given: str) -> str:
     """The valid token behind a link's secret, a whole link, or a token. It blocks."""
-    given, link = given.strip().rpartition("#token=")[2], _links.get(gate)
+    given, link = given.strip().rpartition("#token=")[2], _links.get(auth)
     if link and secrets.compare_digest(given.encode(errors="replace"), link.secret.encode()):
         with link.lock:
             if not link.token:
                 note = "browsers signed in to the dashboard by its link"
-                link.token = gate.desk.call(tokens.create_operator_token, note=note).secret
+                link.token = auth.desk.call(tokens.create_operator_token, note=note).secret
         given = link.token
-    gate.authenticate(given)
+    auth.authenticate(given)
     return given
 
 

@@ -1,4 +1,4 @@
-"""The gate: turns a token into a desk. Every door on HTTP gets its desks here."""
+"""Turns a token into a desk. Every door on HTTP gets its desks here."""
 
 from __future__ import annotations
 
@@ -16,26 +16,26 @@ from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values.model import Caller
 from agentpost.office.values.settings import Rules
-from agentpost.server.middleware.rate_limit import Allowance, Limits
-from agentpost.server.wait_poller import Porter
+from agentpost.server.middleware.rate_limit import RateLimit, RequestLimits
+from agentpost.server.wait_poller import WaitPoller
 from agentpost.store.interface import Store
 
 log = logging.getLogger("agentpost.server")
 
-_IN_CASE = 120.0
-"""Seconds after which a waiter for mail looks, though neither a bell nor the porter has rung."""
+_FALLBACK = 120.0
+"""Seconds after which a waiter for mail checks, though neither bell nor poller has woken it."""
 
 
 class TokenDesk(CarryingDesk):
     """A desk that checks its token in every transaction, so nothing outlasts a revocation."""
 
     digest: str | None = None
-    """None on the gate's own desk."""
-    _minded = False
+    """None on the server's own desk."""
+    _polled = False
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._porter = Porter(store)
+        self._poller = WaitPoller(store)
 
     def speaking_as(self, agent: str | None) -> Self:
         """A desk for another agent, if the token may be it."""
@@ -49,8 +49,8 @@ class TokenDesk(CarryingDesk):
             # A wait that is turned away must still be able to stop showing as a listener.
             if self.digest and operation is not OPERATIONS[presence.leave]:
                 tokens.holder(tx, self.digest)
-            if self._minded and tx.next_timer is not None:
-                self._porter.expect((tx.next_timer - tx.now) / 1000)
+            if self._polled and tx.next_timer is not None:
+                self._poller.expect((tx.next_timer - tx.now) / 1000)
                 tx.next_timer = None
             return work(tx)
 
@@ -64,59 +64,59 @@ class TokenDesk(CarryingDesk):
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
-        """Wait, and leave the timers to the porter; for mail, the slow poll and presence too."""
+        """Wait, and leave the timers to the poller; for mail, the slow poll and presence too."""
         if seconds <= 0:
             return await super().wait_async(operation, seconds, *a, **k)
         desk, for_mail = self.acting_for(self.caller), OPERATIONS[operation].waits == "mail"
-        desk._minded, desk.fallback = True, _IN_CASE if for_mail else self.fallback
-        with self._porter.minding(self.caller.agent if for_mail else None) as desk.store:
+        desk._polled, desk.fallback = True, _FALLBACK if for_mail else self.fallback
+        with self._poller.watching(self.caller.agent if for_mail else None) as desk.store:
             return await CarryingDesk.wait_async(desk, operation, seconds, *a, **k)
 
 
-class Gate:
-    """What a door needs of the server: desks and limits."""
+class Auth:
+    """Checks tokens, and gives each its desk and its share of the server."""
 
-    def __init__(self, store: Store, limits: Limits | None = None) -> None:
+    def __init__(self, store: Store, limits: RequestLimits | None = None) -> None:
         self.desk = TokenDesk(store).acting_for(Caller(origin="http"))
         """An operator's desk that needs no token, for a door with a sign-in of its own."""
-        self.limits = limits or Limits()
+        self.limits = limits or RequestLimits()
         self.rules = Rules()
         """The post office's rules, as they were when a token was last checked."""
-        self._allowances: dict[str, Allowance] = {}
+        self._rate_limits: dict[str, RateLimit] = {}
 
     def authenticate(self, token: str | None) -> Caller:
         """Who holds this token. Raises `Refused` with the code `unauthorized`. It blocks."""
         digest = tokens.digest_of(token)
 
-        def look(tx: Transaction) -> Caller:
+        def check(tx: Transaction) -> Caller:
             self.rules = tx.rules
             return tokens.holder(tx, digest)
 
         try:
-            return self.desk.run(OPERATIONS[configure.rules], look)
+            return self.desk.run(OPERATIONS[configure.rules], check)
         except Unavailable as error:
             raise store_failure(error) from None
 
-    async def admit(self, token: str | None, agent: str | None = None) -> TokenDesk:
+    async def desk_for(self, token: str | None, agent: str | None = None) -> TokenDesk:
         """A desk for the token's holder. An operator's token may name another `agent`."""
         digest = tokens.digest_of(token)
         try:
             caller = await asyncio.to_thread(self.authenticate, token)
         except Refused:
-            self._allowances.pop(digest, None)
+            self._rate_limits.pop(digest, None)
             raise
-        if digest not in self._allowances:
-            self._allowances[digest] = Allowance(self.limits, operator=caller.operator)
+        if digest not in self._rate_limits:
+            self._rate_limits[digest] = RateLimit(self.limits, operator=caller.operator)
         desk = self.desk.acting_for(tokens.speaking_as(caller, agent))
         desk.digest = digest
         return desk
 
-    async def allowance(self, token: str | None) -> Allowance:
+    async def rate_limit(self, token: str | None) -> RateLimit:
         """The token's share of the server. Once it is known, a flood costs the store nothing."""
         digest = tokens.digest_of(token)
-        while digest not in self._allowances:
-            await self.admit(token)
-        return self._allowances[digest]
+        while digest not in self._rate_limits:
+            await self.desk_for(token)
+        return self._rate_limits[digest]
 
 
 def store_failure(error: Error) -> Unavailable:

@@ -1,22 +1,19 @@
-"""What every request passes first: the checks of Host and Origin, and the last catch of errors."""
+"""Refuses a request for another host's name, or from a page of another origin."""
 
 from __future__ import annotations
 
-import asyncio
 import ipaddress
 import socket
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agentpost.errors import Error, Refused, Unavailable
-from agentpost.server import responses
-from agentpost.server.middleware.auth import log
+from agentpost.errors import Refused
 
 
-class Guard:
+class HostCheck:
     """Wraps the application. It answers to `names`, to its `host` and to the machine's names."""
 
     def __init__(self, app: ASGIApp, names: Iterable[str], host: str) -> None:
@@ -24,52 +21,11 @@ class Guard:
         self._given = {_name_in(name) for name in names} - {""}
         self._names = {"localhost", _name_in(socket.gethostname()), _name_in(host), *self._given}
         self._names.discard("")
-        self._open: set[asyncio.Timeout] = set()
-        self._stopping = False
-
-    def stop(self) -> None:
-        """End the long polls and streams, so that the server need not wait for them."""
-        self._stopping = True
-        for request in self._open:
-            if not request.expired():
-                request.reschedule(asyncio.get_running_loop().time() + 0.1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve one request."""
-        last: Message | None = None
-
-        async def noting(message: Message) -> None:
-            nonlocal last
-            last = message
-            await send(message)
-
-        try:
-            self._check(Headers(scope=scope))
-            await self._until_stopped(scope, receive, noting)
-            return
-        except Error as error:
-            failure = error
-        except Exception:
-            log.exception("A request to %r failed.", scope["path"][:200])
-            failure = Error("The server has a fault.", "Its log says more.", code="server_fault")
-        if last is None:
-            await responses.failure(failure)(scope, receive, send)
-        elif last["type"] == "http.response.start" or last.get("more_body"):
-            await send({"type": "http.response.body"})
-
-    async def _until_stopped(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = asyncio.timeout(0.1 if self._stopping else None)
-        try:
-            async with request:
-                self._open.add(request)
-                await self._app(scope, receive, send)
-        except TimeoutError:
-            if not request.expired():
-                raise
-            hint = "Try again; a message under the same key, since it may have been stored."
-            raise Unavailable("The server is stopping.", hint, code="stopping") from None
-        finally:
-            self._open.discard(request)
+        self._check(Headers(scope=scope))
+        await self._app(scope, receive, send)
 
     def _check(self, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")

@@ -14,7 +14,7 @@ _MIB = 2**20
 
 
 @dataclass(frozen=True)
-class Limits:
+class RequestLimits:
     """Times are seconds. An operator's token may serve many agents, and gets `operators` shares."""
 
     rate: float = 200
@@ -38,10 +38,10 @@ class Limits:
         return 3 * rules.max_body + _MIB
 
 
-class Allowance:
+class RateLimit:
     """One token's share of the server. Used on the event loop only."""
 
-    def __init__(self, limits: Limits, *, operator: bool) -> None:
+    def __init__(self, limits: RequestLimits, *, operator: bool) -> None:
         shares = limits.operators if operator else 1
         self._rate, self._burst = limits.rate * shares, limits.burst * shares
         self._most_open = limits.open_requests * shares

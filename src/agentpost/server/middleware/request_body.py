@@ -1,4 +1,4 @@
-"""Lets a request in to a door: its token, its share of the server, and its body."""
+"""Reads a request's body within its limits, once its token and rate have been checked."""
 
 from __future__ import annotations
 
@@ -12,39 +12,39 @@ from agentpost.errors import Invalid
 from agentpost.office.values.units import say_size
 from agentpost.remote import wire
 from agentpost.server.middleware import json_shape
-from agentpost.server.middleware.auth import Gate
-from agentpost.server.middleware.rate_limit import Limits
+from agentpost.server.middleware.auth import Auth
+from agentpost.server.middleware.rate_limit import RequestLimits
 
 
-def with_token(gate: Gate, door: ASGIApp) -> ASGIApp:
+def with_token(auth: Auth, door: ASGIApp) -> ASGIApp:
     """The door, for those with a token. It finds their desk in `request.state.desk`."""
 
-    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         scheme, _, credentials = headers.get("authorization", "").partition(" ")
         token = credentials.strip() if scheme.lower() == "bearer" else None
-        allowance = await gate.allowance(token)
-        with allowance.request():
-            scope.setdefault("state", {})["desk"] = await gate.admit(token, _speaker(headers))
-            largest = gate.limits.largest_request(gate.rules)
-            with allowance.upload(_size(headers, largest), largest):
-                if (body := await _read(receive, gate.limits, largest)) is not None:
-                    await json_shape.check(body, gate.rules)
-                    await _enter(door, body, scope, receive, send)
+        rate_limit = await auth.rate_limit(token)
+        with rate_limit.request():
+            scope.setdefault("state", {})["desk"] = await auth.desk_for(token, _speaker(headers))
+            largest = auth.limits.largest_request(auth.rules)
+            with rate_limit.upload(_size(headers, largest), largest):
+                if (body := await _read(receive, auth.limits, largest)) is not None:
+                    await json_shape.check(body, auth.rules)
+                    await _run(door, body, scope, receive, send)
 
-    return admit
+    return app
 
 
-def without_token(gate: Gate, door: ASGIApp) -> ASGIApp:
+def without_token(auth: Auth, door: ASGIApp) -> ASGIApp:
     """The door, for anyone: it is public, or has a sign-in of its own."""
 
-    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
-        largest = gate.limits.largest_form(gate.rules)
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        largest = auth.limits.largest_form(auth.rules)
         _size(Headers(scope=scope), largest)
-        if (body := await _read(receive, gate.limits, largest)) is not None:
-            await _enter(door, body, scope, receive, send)
+        if (body := await _read(receive, auth.limits, largest)) is not None:
+            await _run(door, body, scope, receive, send)
 
-    return admit
+    return app
 
 
 def _speaker(headers: Headers) -> str | None:
@@ -60,10 +60,10 @@ def _size(headers: Headers, largest: int) -> int:
     return size
 
 
-async def _enter(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+async def _run(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
     """Run the door on the whole body, and cancel it if the client leaves before it is answered."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
-    answered, over, presence = False, asyncio.Event(), asyncio.timeout(None)
+    answered, over, connected = False, asyncio.Event(), asyncio.timeout(None)
 
     async def replay() -> Message:
         if unread:
@@ -81,21 +81,21 @@ async def _enter(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, sen
             pass
         over.set()
         if not answered:
-            presence.reschedule(0)
+            connected.reschedule(0)
 
     try:
-        async with presence:
+        async with connected:
             watcher = asyncio.create_task(watch())
             try:
                 await door(scope, replay, answer)
             finally:
                 watcher.cancel()
     except TimeoutError:
-        if not presence.expired():
+        if not connected.expired():
             raise
 
 
-async def _read(receive: Receive, limits: Limits, largest: int) -> bytes | None:
+async def _read(receive: Receive, limits: RequestLimits, largest: int) -> bytes | None:
     """The body, or None if the client has left."""
     now = asyncio.get_running_loop().time
     chunks, size, start = [], 0, now()
@@ -116,7 +116,7 @@ async def _read(receive: Receive, limits: Limits, largest: int) -> bytes | None:
             return b"".join(chunks)
 
 
-def too_slow(limits: Limits) -> Invalid:
+def too_slow(limits: RequestLimits) -> Invalid:
     """The error for a request that does not finish arriving."""
     return Invalid(
         "The request came too slowly.",

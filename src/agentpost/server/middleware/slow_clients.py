@@ -1,4 +1,4 @@
-"""Closes the connections of clients that dawdle, which uvicorn would keep for ever."""
+"""Closes the connections of clients that are too slow, which uvicorn would keep for ever."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from agentpost.server import responses
-from agentpost.server.middleware.rate_limit import Limits
+from agentpost.server.middleware.rate_limit import RequestLimits
 from agentpost.server.middleware.request_body import too_slow
 
 
-class Connection(H11Protocol):
+class TimedConnection(H11Protocol):
     """HTTP/1.1 with a time limit on sending headers, and on leaving a response unread."""
 
-    def __init__(self, limits: Limits, **arguments: Any) -> None:
+    def __init__(self, limits: RequestLimits, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._limits = limits
         self._head: asyncio.TimerHandle | None = None
@@ -56,9 +56,9 @@ class Connection(H11Protocol):
             self._head = None
         if self._head is None and (self.cycle is None or self.cycle.response_complete):
             self._timed = self.cycle
-            self._head = self.loop.call_later(self._limits.head_time, self._turn_away)
+            self._head = self.loop.call_later(self._limits.head_time, self._time_out)
 
-    def _turn_away(self) -> None:
+    def _time_out(self) -> None:
         if self.conn.our_state is h11.IDLE and self.conn.trailing_data[0]:
             response = responses.failure(too_slow(self._limits), {"Connection": "close"})
             head = h11.Response(
@@ -68,10 +68,10 @@ class Connection(H11Protocol):
         self.transport.close()
 
     def _time_stall(self, unsent: int) -> None:
-        def look() -> None:
+        def check() -> None:
             if (left := self.transport.get_write_buffer_size()) < unsent:
                 self._time_stall(left)
             else:
                 self.transport.abort()
 
-        self._stall = self.loop.call_later(self._limits.stall_time, look)
+        self._stall = self.loop.call_later(self._limits.stall_time, check)

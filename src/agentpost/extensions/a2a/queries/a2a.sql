@@ -18,7 +18,7 @@ n.thread = m.thread AND n.thread <> n.id AND n.id > m.id AND n.reply_to = m.id
 AND n.purpose = 'progress';
 
 -- name: steps
--- No bodies, so that a look is cheap. `Step` in tasks.py names the columns.
+-- No bodies, so that a check for changes is cheap. `Step` in tasks.py names the columns.
 SELECT r.task, r.message, r.context, m.purpose, d.state, d.claims, d.reason, d.changed_at, d.answer,
        CASE WHEN a.data LIKE '%"a2a"%' THEN a.data END, got.state,
        (SELECT max(n.sent_at) FROM messages n WHERE {a2a.note}),

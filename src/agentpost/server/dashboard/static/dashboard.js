@@ -68,7 +68,7 @@ function arrange(parent, nodes) {
 }
 
 /** Make a change, and scroll so that what the person is looking at stays where it is. */
-function keepingPlace(change) {
+function preservingScroll(change) {
   const top = (element) => element.getBoundingClientRect().top;
   const inView = (element) => top(element) >= 0 && top(element) < innerHeight;
   const typing = main.querySelector("textarea:focus");
@@ -98,7 +98,7 @@ async function refresh() {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (mine !== newest) return;
   document.title = page.title;
-  keepingPlace(() => morph(main, page.querySelector("main")));
+  preservingScroll(() => morph(main, page.querySelector("main")));
   restoreDrafts();
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+from http.client import HTTPResponse
 from urllib.parse import urlsplit
 
 import httpx
@@ -10,6 +11,8 @@ import httpx
 from agentpost.office.agents import tokens
 from agentpost.remote.desk import RemoteDesk
 from tests.backends.http import served
+
+DOORS = ("/v1/send", "/internal/send", "/mcp", "/a2a/bob", "/dashboard/do/send")
 
 
 class Client(httpx.Client):
@@ -69,3 +72,9 @@ def head(client, path, length, *headers):
 def serving(store_url, **options):
     with contextlib.ExitStack() as stack:
         yield Api(*stack.enter_context(served(store_url, **options)), stack)
+
+
+def refusal(connection):
+    with HTTPResponse(connection) as response:
+        response.begin()
+        return response.status, json.loads(response.read())["error"]

@@ -8,8 +8,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from agentpost.server.api import catalogue, openapi
-from agentpost.server.middleware.rate_limit import Limits
-from tests.server.api import serving
+from agentpost.server.middleware.rate_limit import RequestLimits
+from tests.server.clients import serving
 
 
 def test_it_describes_the_promised_routes_and_no_other(api):
@@ -28,7 +28,7 @@ def test_it_describes_the_promised_routes_and_no_other(api):
 @pytest.mark.stores("sqlite", "postgres")
 def test_schemathesis_finds_no_server_error(routes, url, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
-    with serving(url, limits=Limits(rate=10**6)) as api:
+    with serving(url, limits=RequestLimits(rate=10**6)) as api:
         description = openapi.document()
         if routes == "internal":
             description = _of_the_internal_routes(monkeypatch)

@@ -25,8 +25,8 @@ from agentpost.office.values.model import Draft, File
 from agentpost.server.api import catalogue
 from agentpost.server.dashboard import actions, rendering
 from agentpost.server.doors import Doors
-from agentpost.server.middleware.auth import Gate
-from tests.server.api import serving
+from agentpost.server.middleware.auth import Auth
+from tests.server.clients import serving
 
 SECRET = "tangerine"
 OPEN_TO_ALL = {
@@ -124,11 +124,11 @@ class Scene:
         aims = {"id": id, "thread": id, "claim": self.claim, "agent": "bob", "name": "plan.txt"}
         if path == "/internal/{operation}":
             for name in catalogue.reachable():
-                for body in self._fields(name, catalogue.form(name), id):
+                for body in self._fields(name, catalogue.schema(name), id):
                     yield f"/internal/{name}", body
         elif path.startswith("/v1/") and method == "POST":
             name = path.removeprefix("/v1/")
-            yield from ((path, b) for b in self._fields(name, catalogue.promised_form(name), id))
+            yield from ((path, b) for b in self._fields(name, catalogue.promised_schema(name), id))
         elif path == "/mcp":
             aims |= {"to": "eve", "body": "Mine.", "timeout": 0, "text": SECRET[:5]}
             for name, tool in TOOLS.items():
@@ -161,7 +161,7 @@ class Scene:
                 if not path.endswith("changes"):  # Without a cursor, it would wait.
                     yield filled, None
 
-    def _fields(self, name, form, id):
+    def _fields(self, name, schema, id):
         """Bodies for an operation: with its required fields, and with all that can aim it."""
         aims = {
             **dict.fromkeys(("id", "question", "thread", "cause", "run_id", "result_of"), id),
@@ -186,7 +186,7 @@ class Scene:
         }
         if "conversation" in name:
             aims["id"] = "talk"
-        fields = msgspec.structs.fields(form.type)
+        fields = msgspec.structs.fields(schema.type)
         required = {f.name for f in fields if f.required}
         assert required <= aims.keys(), f"Give {name}'s {required - aims.keys()} a value above."
         at_once = {"wait": 0} if any(f.name == "wait" for f in fields) else {}
@@ -200,7 +200,7 @@ def _rpc(method, params):
 
 async def _routes(url):
     with contextlib.closing(open_store(url)) as store:
-        doors = Doors(Gate(store))
+        doors = Doors(Auth(store))
         found = [(door.under, r) for door in doors.all for r in (await door.open()).routes]
         await doors.close()
     assert all(isinstance(route, Route) for _, route in found)
@@ -265,9 +265,9 @@ def test_no_odd_value_in_any_field_breaks_an_operation(scene, caplog):
     """Each field in turn, while the others aim at real mail, so that the value gets far."""
     headers, broken = {"Agentpost-Agent": "bob"}, set()
     for name in catalogue.reachable():
-        form = catalogue.form(name)
-        *_, aimed = scene._fields(name, form, scene.ids[0])
-        for field in (f for f in msgspec.structs.fields(form.type) if f.name != "wait"):
+        schema = catalogue.schema(name)
+        *_, aimed = scene._fields(name, schema, scene.ids[0])
+        for field in (f for f in msgspec.structs.fields(schema.type) if f.name != "wait"):
             for odd in (v for kind in ODD if kind in str(field.type) for v in ODD[kind]):
                 body = json.dumps(aimed | {field.name: odd})
                 response = scene.api.operator.post(

@@ -13,7 +13,7 @@ import pytest
 from agentpost.office.mail import claims
 from agentpost.remote.desk import RemoteDesk
 from tests.driving import Command, eventually, listening
-from tests.server.api import Client
+from tests.server.clients import Client
 
 
 def serve(cli, *options):
