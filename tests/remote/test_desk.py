@@ -1,5 +1,6 @@
 """The remote desk: what it says when it cannot be used, and that it may be shared."""
 
+import asyncio
 import http.server
 import os
 import socket
@@ -11,6 +12,8 @@ import pytest
 
 import agentpost
 from agentpost.office.admin import export
+from agentpost.office.mail import claims
+from agentpost.remote.desk import RemoteDesk
 from tests.backends.http import served
 
 TOKEN = "ap_abcdefghijkm_" + "0" * 64
@@ -88,3 +91,39 @@ def test_a_remote_command_imports_no_store_and_no_large_library(url, cli, alice)
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "agentpost.remote.desk" in imported
     assert not imported & {"apsw", "asyncio", "httpx", "starlette", "psycopg"}
+
+
+def wait_async(url, token=TOKEN):
+    desk = RemoteDesk(url, token).speaking_as("bob")
+    return asyncio.run(desk.wait_async(claims.receive, 0))
+
+
+def test_an_async_wait_names_why_it_cannot_connect(url):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(agentpost.Unavailable, match=r": Connection refused\. Check"):
+            wait_async(f"http://localhost:{unused.getsockname()[1]}")
+    with served(url) as (address, _), pytest.raises(agentpost.Unavailable, match="not speak TLS"):
+        wait_async(address.replace("http", "https"))
+
+
+def test_an_async_wait_takes_its_token_to_no_proxy_and_follows_no_redirect(monkeypatch):
+    paths = []
+
+    class Redirect(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            paths.append(self.path)
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response_only(307)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Redirect) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("http_proxy", address)
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(agentpost.Unavailable, match="HTTP 307"):
+            wait_async(f"{address}/邮局")
+        server.shutdown()
+    assert paths == ["/%E9%82%AE%E5%B1%80/internal/receive"]
