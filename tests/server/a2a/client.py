@@ -107,3 +107,21 @@ def reaching(url, token, **headers):
             yield peer
         finally:
             peer.hang_up()
+
+
+NEEDS_INPUT = {"a2a": {"state": "input-required"}}
+
+
+def taken(agent):
+    (mail,) = agent.receive(wait=60)
+    return mail
+
+
+def summary(event):
+    if update := event.get("statusUpdate"):
+        return state(update), "message" in update["status"] and said(update["status"]["message"])
+    return "artifact", said(event["artifactUpdate"]["artifact"])
+
+
+def nested(depth):
+    return {"in": nested(depth - 1)} if depth else 1

@@ -5,6 +5,7 @@ The routes are read from the doors themselves, so a new one is tried without bei
 
 import asyncio
 import contextlib
+import importlib
 import json
 import re
 from typing import get_args
@@ -291,3 +292,26 @@ def test_no_two_operations_share_a_name():
     catalogue.reachable()
     own = [op.name for f, op in OPERATIONS.items() if f.__module__.startswith("agentpost.office.")]
     assert len(own) == len(set(own))
+
+
+def test_an_agents_token_may_call_these_operations_and_no_other(api):
+    """To open an operation to agents, check that it shows and changes only the caller's mail."""
+    expected = """
+        abandon accept agents answers arrivals ask attachment attention backlog cancel close_thread
+        conversation conversations correspondence count_tracked done end_conversation extend fail
+        forget_conversation give_back index_mail join latest_threads leave list_tracked listen log
+        mark_read may_write message note_conversation peek pick progress receive record_carriage
+        reply reply_in_person retry rules search send send_many send_tracked start_conversation
+        status stopped stuck task_board tasks thread trace track tracked traffic transcript troubled
+        unindexed update_tracked viewer whoami
+    """
+    through_a2a = """
+        a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks
+    """
+    importlib.import_module("agentpost.server.a2a")
+    routed = catalogue.reachable()
+    open_to_agents = {each.name for each in OPERATIONS.values() if each.access == "agent"}
+    assert open_to_agents & routed.keys() == set(expected.split())
+    assert open_to_agents - routed.keys() == set(through_a2a.split())
+    for name in through_a2a.split():
+        assert api.operator.post(f"/internal/{name}", json={}).status_code == 404

@@ -1,0 +1,1 @@
+from tests.server.a2a.conftest import *  # noqa: F403
