@@ -18,7 +18,6 @@ from typing import Any, Self, cast
 import uvicorn
 
 from agentpost.client import address
-from agentpost.client.failures import needs_restart
 from agentpost.courier import serving as courier
 from agentpost.errors import Error, Invalid, Unavailable
 from agentpost.hosts import serving as hosts
@@ -103,13 +102,13 @@ class Server:
         self._stack.close()
 
     def wait(self) -> None:
-        """Sleep until a signal interrupts it, or the store is one that this process cannot use."""
+        """Sleep until a signal interrupts it, or the store gets a format that is too new."""
         while self._thread.is_alive():  # Not `join`: once interrupted, it returns early ever after.
             time.sleep(_STORE_CHECK)
             try:
                 self.desk.call(configure.rules)
             except Error as error:
-                if needs_restart(error):
+                if error.code == "newer_store":
                     raise
         raise Unavailable("The server has stopped.", "Its log says why.", code="server_fault")
 

@@ -8,6 +8,7 @@ from agentpost.extensions.a2a.tasks import Step, TaskRecord
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import asking, control, sending
+from agentpost.office.rules import idempotency
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
 from agentpost.value import replace
@@ -67,12 +68,9 @@ def a2a_collect(tx: Transaction, answered: tuple[str, ...], awaited: tuple[str, 
 
 def _thread(tx: Transaction, between: dict[str, str], context: str, key: str | None) -> str | None:
     # A retry must name the thread as the first try did, which may have opened it.
-    if key and (
-        used := tx.one("messages.key", sender=tx.me.name, key=validation.text(key, "The key"))
-    ):
-        _, message, thread, _ = used
-        if message == thread:
-            return None
+    used = key and idempotency.find(tx, tx.me.name, validation.text(key, "The key"))
+    if used and used.message == used.thread:
+        return None
     found = tx.one("a2a.thread_of", **between, context=context) if context else None
     return ids.show(found[0]) if found else None
 

@@ -10,8 +10,9 @@ from agentpost.errors import NotFound
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import MessageRow
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.status import status_name
 from agentpost.office.values import ids, validation
-from agentpost.office.values.model import File, Message, Outcome, State
+from agentpost.office.values.model import File, Message, Outcome, State, StatusName
 from agentpost.office.values.units import moment
 from agentpost.value import Value
 
@@ -31,10 +32,14 @@ ENDED = ("completed", "failed", "rejected", "canceled")
 KEY = "a2a"
 """The key in a message's data for what A2A says beyond body, data and attachments."""
 
-# A held message waits for a person's leave, which is what A2A means by auth-required.
-_BY_STATE: dict[State, Phase] = {
+# A held message waits for a person's permission, which is what A2A means by auth-required.
+_BY_STATUS: dict[StatusName, Phase] = {
+    "pending": "submitted",
+    "delivered": "working",
+    "replied": "completed",
+    "done": "completed",
     "held": "auth-required",
-    "dead": "failed",
+    "failed": "failed",
     "expired": "failed",
     "cancelled": "canceled",
 }
@@ -68,13 +73,14 @@ class Step(NamedTuple):
         """What the task's state would be if this were its only step."""
         if self.purpose == "silence":
             return "canceled"
-        if self.state in ("unread", "in_progress"):
-            return "working" if self.claims or self.state == "in_progress" else "submitted"
-        if self.state != "done":
-            return _BY_STATE[self.state]
+        status = status_name(
+            self.state, has_reason=bool(self.reason), answered=bool(self.answer), late=False
+        )
+        if status == "pending" and self.claims:  # A task does not go back to being submitted.
+            return "working"
         said = extras(json.loads(self.answer_data or "{}")).get("state")
         named: tuple[Phase, ...] = ("input-required", "auth-required", "rejected")
-        return next((p for p in named if p == said), "failed" if self.reason else "completed")
+        return next((p for p in named if p == said), _BY_STATUS[status])
 
 
 class TaskMessage(Value):

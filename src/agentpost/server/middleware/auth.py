@@ -7,10 +7,11 @@ import logging
 from collections.abc import Callable
 from typing import Concatenate, Self
 
-from agentpost.courier.desk import CarryingDesk
+from agentpost.courier.hooks import CourierHooks
 from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.admin import configure
 from agentpost.office.agents import presence, tokens
+from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction
@@ -26,7 +27,7 @@ _FALLBACK = 120.0
 """Seconds after which a waiter for mail checks, though neither bell nor poller has woken it."""
 
 
-class TokenDesk(CarryingDesk):
+class TokenDesk(LocalDesk):
     """A desk that checks its token in every transaction, so nothing outlasts a revocation."""
 
     digest: str | None = None
@@ -34,7 +35,7 @@ class TokenDesk(CarryingDesk):
     _polled = False
 
     def __init__(self, store: Store) -> None:
-        super().__init__(store)
+        super().__init__(store, CourierHooks(store))
         self._poller = WaitPoller(store)
 
     def speaking_as(self, agent: str | None) -> Self:
@@ -70,7 +71,7 @@ class TokenDesk(CarryingDesk):
         desk, for_mail = self.acting_for(self.caller), OPERATIONS[operation].waits == "mail"
         desk._polled, desk.fallback = True, _FALLBACK if for_mail else self.fallback
         with self._poller.watching(self.caller.agent if for_mail else None) as desk.store:
-            return await CarryingDesk.wait_async(desk, operation, seconds, *a, **k)
+            return await LocalDesk.wait_async(desk, operation, seconds, *a, **k)
 
 
 class Auth:

@@ -13,18 +13,18 @@ WHERE r.client = :client AND r.agent = :agent AND r.context = :context
 ORDER BY r.message DESC LIMIT 1;
 
 -- name: note
--- Message n is a note of progress on request r, whose message is m.
-n.thread = m.thread AND n.thread <> n.id AND n.id > m.id AND n.reply_to = m.id
-AND n.purpose = 'progress';
+-- Message m is a note of progress on request r, whose message is q.
+m.thread = q.thread AND m.thread <> m.id AND m.id > q.id AND m.reply_to = q.id
+AND m.purpose = 'progress';
 
 -- name: steps
 -- No bodies, so that a check for changes is cheap. `Step` in tasks.py names the columns.
-SELECT r.task, r.message, r.context, m.purpose, d.state, d.claims, d.reason, d.changed_at, d.answer,
+SELECT r.task, r.message, r.context, q.purpose, d.state, d.claims, d.reason, d.changed_at, d.answer,
        CASE WHEN a.data LIKE '%"a2a"%' THEN a.data END, got.state,
-       (SELECT max(n.sent_at) FROM messages n WHERE {a2a.note}),
-       (SELECT count(*) FROM messages n WHERE {a2a.note})
+       (SELECT max(m.sent_at) FROM messages m WHERE {a2a.note}),
+       (SELECT count(*) FROM messages m WHERE {a2a.note})
 FROM a2a_requests r
-JOIN messages m ON m.id = r.message
+JOIN messages q ON q.id = r.message
 JOIN deliveries d ON d.message = r.message AND d.agent = r.agent
 LEFT JOIN messages a ON a.id = d.answer
 LEFT JOIN deliveries got ON got.message = d.answer AND got.agent = r.client;
@@ -38,5 +38,6 @@ LEFT JOIN deliveries got ON got.message = d.answer AND got.agent = r.client;
 ORDER BY r.message;
 
 -- name: notes
-SELECT n.* FROM a2a_requests r JOIN messages m ON m.id = r.message JOIN messages n ON {a2a.note}
+SELECT {messages.columns}
+FROM a2a_requests r JOIN messages q ON q.id = r.message JOIN messages m ON {a2a.note}
 WHERE r.task = :task;
