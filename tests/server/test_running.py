@@ -1,6 +1,7 @@
 """`agentpost serve` and `token` as real processes, and the other commands through them."""
 
 import asyncio
+import contextlib
 import json
 import pathlib
 import re
@@ -8,10 +9,12 @@ import signal
 import socket
 import subprocess
 
+import apsw
 import pytest
 
 from agentpost.office.mail import claims
 from agentpost.remote.desk import RemoteDesk
+from agentpost.store.sqlite import database
 from tests.driving import Command, eventually, listening
 from tests.server.clients import Client
 
@@ -86,6 +89,15 @@ def test_a_server_that_is_stopped_ends_its_long_polls_and_says_nothing(cli, offi
         stream.read()
     assert server.communicate() == ("", "")
     assert not listening(office, "bob")
+
+
+def test_a_server_exits_with_the_cause_once_its_store_is_too_new_for_it(cli, url):
+    server, _ = serve(cli)
+    with contextlib.closing(apsw.Connection(database.path(url))) as store:
+        store.set_busy_timeout(60_000)
+        store.execute("UPDATE office SET format = 99, oldest_format = 99")
+    assert json.loads(server.stdout.readline())["error"]["code"] == "newer_store"
+    assert server.wait(60) == 1
 
 
 def test_what_keeps_a_server_from_starting_is_one_clear_error(cli, url, tmp_path):
