@@ -5,7 +5,7 @@ from __future__ import annotations
 from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import status as standing
+from agentpost.office.mail import status as statuses
 from agentpost.office.mail import threads
 from agentpost.office.values import names
 from agentpost.office.values.model import Mail, Thread
@@ -20,7 +20,7 @@ def status(parser: Parser) -> Run:
     parser.add_argument("id", metavar="ID", help="the message")
 
     def run(arguments: Arguments) -> None:
-        found = options.desk(arguments).call(standing.status, arguments.id)
+        found = options.desk(arguments).call(statuses.status, arguments.id)
         output.show(arguments.json, found, views.status(found))
 
     return run
@@ -31,7 +31,7 @@ def tasks(parser: Parser) -> Run:
     options.add_page(parser, 50)
 
     def run(arguments: Arguments) -> None:
-        found = options.desk(arguments).call(standing.tasks, arguments.after, arguments.limit)
+        found = options.desk(arguments).call(statuses.tasks, arguments.after, arguments.limit)
         me = names.fold(options.speaker(arguments) or "")
         owed = [each for each in found if names.fold(each.delivery.recipient) == me]
         awaited = [each for each in found if names.fold(each.delivery.recipient) != me]

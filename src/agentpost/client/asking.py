@@ -15,7 +15,6 @@ from agentpost.value import replace
 
 DEFAULT_TIMEOUT = 120.0
 """Long, because a host's turn is slow."""
-PATIENCE = DEFAULT_TIMEOUT
 
 
 def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from typing import Annotated, Literal
 
@@ -89,14 +90,11 @@ def _step(mail: Claimed) -> str:
 
 
 def _as_text(content: bytes, mail: Message) -> str:
-    try:
+    with contextlib.suppress(Invalid):
         if "\0" not in (text := decode(content, "The attachment")):
             return text
-    except Invalid:
-        pass
-    hint = f"Save it with the command: agentpost attachment {mail.id}"
     raise Invalid(
-        "The attachment is binary, or text that is not UTF-8, UTF-16 or UTF-32.",
-        hint,
+        "The attachment is binary, or text in an encoding that cannot be read.",
+        f"Save it with the command: agentpost attachment {mail.id}",
         code="invalid_text",
     )
