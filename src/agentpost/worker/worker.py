@@ -170,6 +170,7 @@ class Worker:
             try:
                 result = self._handler(mail, stop)
             except Unavailable as error:
+                self._gives_up(error)
                 result = Result(kind="outage", text=str(error))
             except Exception as error:
                 name = "" if isinstance(error, Error) else f"{type(error).__name__}: "
