@@ -1,6 +1,9 @@
 """Each door words the way out of an error for its own callers."""
 
+import pytest
 
+
+@pytest.mark.stores("sqlite", "http")
 def test_the_command_names_its_own_options_also_in_json(cli, tmp_path, alice, bob):
     sent = alice.send("bob", "FYI")
     (mail,) = bob.receive()

@@ -304,3 +304,14 @@ def test_the_answer_to_a_cancelled_ask_comes_to_the_inbox(tools, me, peer):
     call.cancel()
     question.reply("Yes.")
     assert [mail.body for mail in eventually(me.peek, 20)] == ["Yes."]
+
+
+def test_hints_name_the_tools_arguments_and_no_flag(tools, peer):
+    peer.send("小明", "FYI")
+    claim = tools("read")["mail"][0]["claim"]
+    hint = tools.error("reply", claim=claim, body="No.", failed=True)["hint"]
+    assert hint == "Call reply without failed."
+    tools("finish", claim=claim)
+    tools("send", to=peer.name, body="Yours.")
+    error = tools.error("finish", claim=peer.receive()[0].claim)
+    assert (error["code"], "--" in error["hint"]) == ("not_yours", False)
