@@ -22,24 +22,18 @@ UPGRADE = "UPDATE office SET format = format + 1, oldest_format = format + 1"
 
 
 @pytest.fixture(params=["recreated", "upgraded"])
-def change(request, cli, url, store_kind):
+def change(request, cli, url):
     """Changes the post office, and returns words that the error must then have."""
 
     def recreate():
-        if store_kind == "postgres":
-            postgres.execute(url, "DROP SCHEMA agentpost CASCADE")
-        else:
-            shutil.rmtree(url)
+        shutil.rmtree(url)
         cli("join", "alice", "bob")
         return "deleted"
 
     def upgrade():
-        if store_kind == "postgres":
-            postgres.execute(url, UPGRADE.replace("office", "agentpost.office"))
-        else:
-            with contextlib.closing(apsw.Connection(database.path(url))) as connection:
-                connection.set_busy_timeout(30_000)
-                connection.execute(UPGRADE)
+        with contextlib.closing(apsw.Connection(database.path(url))) as connection:
+            connection.set_busy_timeout(30_000)
+            connection.execute(UPGRADE)
         return "newer"
 
     return recreate if request.param == "recreated" else upgrade
@@ -59,11 +53,30 @@ def exits_with(process, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.stores("sqlite", "postgres")
 def test_an_idle_worker_exits(cli, office, bob, change):
     worker = cli.start("run", "--as", "bob", "--", "cat")
     eventually(lambda: listening(office, "bob"))
     exits_with(worker, change())
+
+
+@pytest.mark.stores("postgres")
+def test_on_postgresql_a_worker_exits_after_an_upgrade(cli, url, office, bob):
+    worker = cli.start("run", "--as", "bob", "--", "cat")
+    eventually(lambda: listening(office, "bob"))
+    postgres.execute(url, UPGRADE.replace("office", "agentpost.office"))
+    exits_with(worker, "newer")
+
+
+@pytest.mark.stores("postgres")
+def test_on_postgresql_a_worker_serves_the_new_post_office_or_exits(cli, url, office, bob):
+    worker = cli.start("run", "--as", "bob", "--", "cat")
+    eventually(lambda: listening(office, "bob"))
+    postgres.execute(url, "DROP SCHEMA agentpost CASCADE")
+    cli("join", "alice", "bob")
+    sent = cli.json("send", "bob", "Still there?", "--kind", "query", "--as", "alice")
+    eventually(lambda: worker.poll() or cli.json("status", sent["id"])["status"] == "replied")
+    if worker.returncode:  # It asked in the moment in which there was none.
+        exits_with(worker, "no post office")
 
 
 def test_a_busy_worker_ends_its_program_and_exits(cli, office, alice, bob, change, tmp_path):

@@ -113,7 +113,7 @@ def add_senders(group: Parser | _ArgumentGroup) -> None:
 
 
 def _senders(text: str) -> list[str]:
-    parts = [part.strip() for part in text.replace("，", ",").split(",") if part.strip()]
+    parts = names.split(text)
     try:
         for part in parts:
             if part != "*":

@@ -9,6 +9,7 @@ from agentpost.errors import Error, Invalid, Timeout, Unanswered
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import asking
+from agentpost.office.values import names
 from agentpost.office.values.model import Answer, Answers, Draft, Message
 from agentpost.office.values.units import say_duration
 from agentpost.value import replace
@@ -52,7 +53,8 @@ def abandon(desk: Desk, question: str) -> None:
 
 def is_for_several(draft: Draft) -> bool:
     """Whether the question may have more than one answer."""
-    return len(draft.to) > 1 or any(mark in to for to in draft.to for mark in ",，@")
+    addresses = [each for to in draft.to for each in names.split(to)]
+    return len(addresses) > 1 or any("@" in each for each in addresses)
 
 
 def for_one(draft: Draft) -> Draft:

@@ -10,7 +10,7 @@ from agentpost.errors import Error
 def hint(error: Error, wordings: Mapping[str, str]) -> str:
     """The door's wording for the error's code, if the error has the values that it names."""
     try:
-        return wordings[error.code].format_map(getattr(error, "values", {}))
+        return wordings[error.code].format_map(error.values)
     except KeyError:
         return error.hint
 

@@ -10,7 +10,7 @@ from agentpost.errors import Error
 from agentpost.hosts import settings
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, connections
-from agentpost.office.agents import directory
+from agentpost.office.admin import health
 from agentpost.office.desk.protocol import Desk
 
 
@@ -20,7 +20,7 @@ def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
         connected = connections(url)
     except Error as error:
         return [(error.message, error.hint)]
-    unheard = {a.name for a in desk.call(directory.agents) if a.unread and not a.listening}
+    unheard = {each.agent for each in desk.call(health.stuck).unheard}
     found = [finding for connection in connected for finding in _faults(connection)]
     for name in (each.agent for each in connected if each.agent in unheard):
         cure = f"Keep this running: agentpost run --as {name}"
