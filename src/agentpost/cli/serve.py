@@ -48,7 +48,7 @@ def serve(parser: Parser) -> Run:
         )
         with server:
             text = (
-                f"Serving {server.gate.desk.location} at {server.url}\n"
+                f"Serving {server.desk.location} at {server.url}\n"
                 f"Dashboard: {server.dashboard}\n"
                 f"For an agent: AGENTPOST_URL={server.url} "
                 "AGENTPOST_TOKEN=$(agentpost token create NAME)"

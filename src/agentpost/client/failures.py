@@ -17,4 +17,4 @@ def hint(error: Error, wordings: Mapping[str, str]) -> str:
 
 def needs_restart(error: Error) -> bool:
     """Whether this process can never use the post office again, so that retrying is futile."""
-    return error.code in ("newer_store", "replaced_store")
+    return error.code in ("newer_store", "replaced_store", "newer_server")
