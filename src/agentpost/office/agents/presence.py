@@ -36,7 +36,9 @@ def register(
 ) -> int:
     """Add or renew one of the caller's listeners, and return until when it counts."""
     until = tx.now + int(LIFETIME * 1000)
-    row = ListenerRow(tx.me.name, id, slots, int(busy), question, _machine(), os.getpid(), until)
+    row = ListenerRow(
+        tx.me.name, id, slots, int(busy), question, this_machine(), os.getpid(), until
+    )
     tx.session.put("agents.listen", row)
     return until
 
@@ -44,13 +46,13 @@ def register(
 def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
     """The agent's listeners, less those whose process is known to have died."""
     rows = map(ListenerRow._make, tx.rows("agents.listeners", agent=agent, now=tx.now))
-    return list(filter(_is_alive, rows))
+    return list(filter(is_alive, rows))
 
 
 def is_listening(tx: Transaction, agent: str) -> bool:
     """Whether a reader waits for the agent's mail at this moment."""
     for row in tx.session.rows("agents.listeners", {"agent": agent, "now": tx.now}):
-        if (listener := ListenerRow._make(row)).question is None and _is_alive(listener):
+        if (listener := ListenerRow._make(row)).question is None and is_alive(listener):
             return True
     return False
 
@@ -82,7 +84,7 @@ def absence(tx: Transaction, agent: AgentRow) -> str | None:
 
 
 @functools.cache
-def _machine() -> str:
+def this_machine() -> str:
     """Equal for two processes only if each can look up the other's process id."""
     try:
         with open("/proc/sys/kernel/random/boot_id") as boot:
@@ -93,9 +95,10 @@ def _machine() -> str:
         return socket.gethostname()
 
 
-def _is_alive(listener: ListenerRow) -> bool:
+def is_alive(listener: ListenerRow) -> bool:
+    """False only if its process is known to have died."""
     # On Windows, signal 0 is not a mere question.
-    if listener.machine != _machine() or sys.platform == "win32":
+    if listener.machine != this_machine() or sys.platform == "win32":
         return True
     try:
         os.kill(listener.pid, 0)

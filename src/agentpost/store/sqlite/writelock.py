@@ -17,8 +17,9 @@ from agentpost.errors import Unavailable
 if sys.platform != "win32":
     import fcntl
 
-PATIENCE = 60.0
+TIMEOUT = 60.0
 """Seconds for which a writer waits its turn."""
+PATIENCE = TIMEOUT
 
 _PAUSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 
@@ -26,7 +27,7 @@ _PAUSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 def busy(folder: str) -> Unavailable:
     """The error for a writer whose turn never came."""
     return Unavailable(
-        f"The post office at {folder} has been busy for {PATIENCE:.0f} s.",
+        f"The post office at {folder} has been busy for {TIMEOUT:.0f} s.",
         "Nothing was changed. Look for a long import, or a process that was suspended mid-write.",
         code="busy",
     )
@@ -72,7 +73,7 @@ class WriteLock:
 
         try:
             threading.Thread(target=stand_in_line, daemon=True).start()
-            if not granted.acquire(timeout=PATIENCE):
+            if not granted.acquire(timeout=TIMEOUT):
                 raise busy(self._folder)
         except BaseException:
             self.close()
