@@ -25,7 +25,7 @@ from benchmarks import filling
 
 _AGENTS = 200
 _OPEN = 2500
-"""Of each sort of unfinished mail, which is more than a page looks at."""
+"""Of each sort of unfinished mail, which is more than a page reads."""
 
 _REPORT = "## Result\n\n" + "The **build** is `green`, see [the log](https://example.org).\n" * 25
 

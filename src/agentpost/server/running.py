@@ -71,11 +71,6 @@ class Server:
         """An operator's desk on the store."""
         self._started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
 
-    @property
-    def gate(self) -> Self:
-        """Until `serve` uses `desk`."""
-        return self
-
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             _allow_many_files()

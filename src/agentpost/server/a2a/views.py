@@ -44,7 +44,7 @@ def direct_message(record: TaskRecord) -> types.Message | None:
 
 
 def updates(old: TaskRecord, new: TaskRecord) -> Iterator[Update]:
-    """Every note and result comes, in order, however late the stream looks."""
+    """Every note and result comes, in order, however late the stream reads them."""
     where: dict[str, Any] = {"task_id": new.id, "context_id": new.context}
     known = {each.message.id for each in old.messages}
     fresh = [each for each in new.messages if each.message.id not in known]
