@@ -77,7 +77,7 @@ def test_search_and_prune_say_what_they_did(cli, alice, bob):
 
 
 def test_progress_shows_on_a_terminal_only(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_PATIENCE", -1)
+    monkeypatch.setattr(progress, "_DELAY", -1)
     with progress.shown("Pruning") as report:
         report(1, 4)
     assert capsys.readouterr().err == ""

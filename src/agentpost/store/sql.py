@@ -13,6 +13,9 @@ FORMAT = 2
 _HERE = os.path.dirname(__file__)
 _EXTENSIONS = os.path.join(os.path.dirname(_HERE), "extensions")
 
+GENERATED: dict[str, str] = {}
+"""Queries that code has written, by their `file.name`. A name's text never changes."""
+
 
 def refuse_newer(found: int, location: str) -> None:
     """A later release may have changed anything, so its store is left untouched."""
@@ -50,7 +53,7 @@ class Queries(dict[str, str]):
 
     def __missing__(self, query: str) -> str:
         file, name = query.split(".")
-        text, *rest = self.names(file)[name].split("{")
+        text, *rest = (GENERATED.get(query) or self.names(file)[name]).split("{")
         for part in rest:
             included, after = part.split("}", 1)
             text += self[included] + after
