@@ -194,7 +194,7 @@ def test_chinese_passes_through_an_ascii_locale(folder):
     assert json.loads(printed)["messages"][0]["content"] == "你好"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_file_saved_on_windows_reads_the_same(ops, folder, encoding):
     store(folder, '[\r\n{"content": "请汇总本周进展"}\r\n]\r\n'.encode(encoding))
     assert ops("read_inbox", "--role", "pm")["messages"] == [{"content": "请汇总本周进展"}]
@@ -206,6 +206,13 @@ def test_a_file_that_cannot_be_read_is_never_overwritten(ops, folder, raw):
     path = store(folder, raw)
     result = ops(*SEND, "--content", "x")
     assert result["errcode"] == 3 and str(path) in result["errmsg"]
+    assert path.read_bytes() == raw
+
+
+def test_gbk_is_refused_by_name(ops, folder):
+    path = store(folder, raw := '[{"content": "请汇总本周进展"}]'.encode("gbk"))
+    result = ops("read_inbox", "--role", "pm")
+    assert result["errcode"] == 3 and "GBK" in result["errmsg"] and "iconv" in result["errmsg"]
     assert path.read_bytes() == raw
 
 

@@ -101,12 +101,12 @@ def test_a_conversation_is_held_after_its_turns_until_it_is_released(hermes, py,
 
 def test_an_echo_through_fresh_threads_is_stopped(hermes, py, office):
     office.configure("chain_depth", 4)
-    for round in range(10):
-        hermes.write(f"Echo {round}", hermes.NOTICE)
+    for echo in range(10):
+        hermes.write(f"Echo {echo}", hermes.NOTICE)
         if not (mail := py.receive()):
             break
         py.send("hermes", mail[0].body)
-    assert round == 2 and office.held()[0].message.sender == "hermes"
+    assert echo == 2 and office.held()[0].message.sender == "hermes"
     assert hermes.bodies("postmaster")[0].startswith("Held")
 
 

@@ -49,7 +49,7 @@ def killed_at(step, work):
 
 
 def exchange(agent_class, place, step):
-    """Mail in both directions, a killed round, a reader who goes on, and a whole round."""
+    """Mail in both directions, a killed sync, a reader who goes on, and a whole sync."""
     url, hermes = str(place / "post"), agent_class(place / "shared", "hermes", "py")
     link(url, hermes.folder, "hermes")
     with agentpost.connect(url) as office:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agentpost.courier import arrivals, file_watcher, folder_sync
+from agentpost.courier import file_watcher, folder_sync, new_files
 from agentpost.courier.findings import findings
 from agentpost.formats.boxes import Box
 from tests.courier.agents import LetterAgent, at_desk, link, save, sent_ids, sync
@@ -93,7 +93,7 @@ def test_after_the_end_marker_an_untyped_letter_begins_a_new_thread(hermes, py, 
 
 
 def test_a_letter_written_in_steps_is_taken_only_when_it_is_whole(py, box, url, monkeypatch):
-    monkeypatch.setattr(arrivals, "QUIET_WITHOUT_BODY", 3600)
+    monkeypatch.setattr(new_files, "QUIET_WITHOUT_BODY", 3600)
     header = "# 📬 周报\n\n**发件人**：hermes\n**类型**：请求\n\n---\n\n"
     for so_far in (b"", header.encode(), (header + "请汇总").encode()[:-1]):
         save(box / "slow.md", so_far)
@@ -103,10 +103,10 @@ def test_a_letter_written_in_steps_is_taken_only_when_it_is_whole(py, box, url, 
 
 
 def test_a_letter_is_not_taken_until_it_has_been_quiet(py, box, url, monkeypatch):
-    monkeypatch.setattr(arrivals, "QUIET", 3600)
+    monkeypatch.setattr(new_files, "QUIET", 3600)
     (box / "new.md").write_text("The first half")
     assert sync(url).posted == 0
-    monkeypatch.setattr(arrivals, "QUIET", 0.0)
+    monkeypatch.setattr(new_files, "QUIET", 0.0)
     assert sync(url).posted == 1
 
 
@@ -251,7 +251,7 @@ def test_a_folder_that_has_not_changed_is_not_listed(hermes, py, url, monkeypatc
 @pytest.mark.parametrize("events", [True, False], ids=["by events alone", "by rescans alone"])
 def test_a_waiting_reader_gets_a_new_letter(hermes, py, monkeypatch, events):
     if not events:
-        monkeypatch.setattr(file_watcher.Lookout, "watch", lambda *_: False)
+        monkeypatch.setattr(file_watcher.FileWatcher, "watch", lambda *_: False)
     with py._desk.hooks.carrying():
         hermes.write("First.")
         assert py.receive(wait=60)[0].body == "First."

@@ -36,8 +36,13 @@ def read(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [OLD, NEW, NEW.replace("\n", "\r\n"), *(NEW.encode(e) for e in ("utf-8-sig", "utf-16", "gbk"))],
-    ids=["old", "new", "crlf", "bom", "utf-16", "gbk"],
+    [
+        OLD,
+        NEW,
+        NEW.replace("\n", "\r\n"),
+        *(NEW.encode(e) for e in ("utf-8-sig", "utf-16", "utf-32")),
+    ],
+    ids=["old", "new", "crlf", "bom", "utf-16", "utf-32"],
 )
 def test_the_old_and_the_new_form_read_alike_however_they_are_saved(read, content):
     config = read(content)

@@ -24,7 +24,7 @@ def saved(tmp_path, raw):
     return path
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_marking_keeps_unknown_keys_and_writes_the_usual_form(tmp_path, encoding):
     path = saved(tmp_path, json.dumps(STATUS, ensure_ascii=False).encode(encoding))
     read_status.mark(str(path), "a-to-b", ["月报.md", "周报.md"])
@@ -42,6 +42,7 @@ def test_marking_keeps_unknown_keys_and_writes_the_usual_form(tmp_path, encoding
     [
         b'{"readStatus": {',
         b"[]",
+        '{"owner": "小明"}'.encode("gbk"),
         b'{"readStatus": 1}',
         b'{"readStatus": {"a": {"readFiles": "x"}}}',
     ],

@@ -166,11 +166,11 @@ def _watch(arguments: Arguments, mailbox: Mailbox) -> None:
     from agentpost.courier.watching import watch
 
     options.stop_on_sigterm()
-    with closing(watch(mailbox, _me(arguments, mailbox))) as arrivals:
-        for route, arrival in arrivals:
-            described = _describe((route, arrival.name), arrival.letter)
-            if arrival.problem:
-                output.warn(output.line(f"error: {described['path']} {arrival.problem}."))
+    with closing(watch(mailbox, _me(arguments, mailbox))) as found:
+        for route, file in found:
+            described = _describe((route, file.name), file.letter)
+            if file.problem:
+                output.warn(output.line(f"error: {described['path']} {file.problem}."))
             else:
                 output.show(arguments.json, described, _one_path(described["path"]))
 

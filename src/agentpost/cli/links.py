@@ -6,6 +6,7 @@ from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.courier import linking
 from agentpost.extensions.folders.model import Carried, Link
+from agentpost.office.values import names
 
 _FORMATS = {"letters": "a mailbox of letters", "roles": "a folder of role files"}
 
@@ -41,10 +42,8 @@ def link(parser: Parser) -> Run:
             text = "\n".join(map(_link_text, found))
             output.show(arguments.json, found, text or "No folder is linked: agentpost link FOLDER")
             return
-        names = arguments.reads_here and [
-            name for given in arguments.reads_here for name in given.replace("，", ",").split(",")
-        ]
-        linked = linking.link(desk, arguments.folder, names, arguments.deliver_unread)
+        readers = arguments.reads_here and names.split(",".join(arguments.reads_here))
+        linked = linking.link(desk, arguments.folder, readers, arguments.deliver_unread)
         value = {"format": linked.format, "reads_in": linked.reads_in, **vars(linked.carried)}
         output.show(arguments.json, value, _linked_text(linked, desk.location))
         _warn(arguments, linked.carried)
@@ -73,12 +72,12 @@ def sync(parser: Parser) -> Run:
     """
 
     def run(arguments: Arguments) -> None:
-        rounds = linking.sync(options.desk(arguments))
+        results = linking.sync(options.desk(arguments))
         if arguments.json:
-            output.say_json(rounds)
-        elif not rounds:
+            output.say_json(results)
+        elif not results:
             output.warn("No folder is linked on this machine: agentpost link FOLDER")
-        for carried in rounds:
+        for carried in results:
             if not arguments.json and (counts := _counts(carried)):
                 output.say(f"{carried.path}: {counts}")
             _warn(arguments, carried)

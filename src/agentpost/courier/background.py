@@ -1,4 +1,4 @@
-"""The couriers of one process: a round on demand, and a thread that carries while needed."""
+"""The couriers of one process: a sync on demand, and a thread that carries while needed."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 
-from agentpost.courier.file_watcher import RESCAN_EVERY, Lookout
-from agentpost.courier.folder import Search
+from agentpost.courier.file_watcher import RESCAN_EVERY, FileWatcher
+from agentpost.courier.folder import Scope
 from agentpost.courier.folder_sync import Courier
 from agentpost.errors import Error
 from agentpost.extensions.folders import links
@@ -23,7 +23,7 @@ _log = logging.getLogger("agentpost.courier")
 
 _LOCK_TIMEOUT = 3.0
 _STANDBY = 0.2
-"""How often one who is not on duty looks whether the courier on duty has left."""
+"""How often a process on standby looks whether the one that watches has left."""
 
 _RESCAN_SHARE = 50
 """Listing a huge folder again and again may take one part in so many of the time."""
@@ -37,36 +37,36 @@ class Couriers:
         self._couriers: dict[int, Courier] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._lookout = Lookout()
+        self._watcher = FileWatcher()
         self._stopping = False
         self._complaint = ""
         self._pid = os.getpid()
 
     @property
     def running(self) -> bool:
-        """Whether the thread is there, on duty or standing by."""
+        """Whether the thread is there, watching or on standby."""
         return self._thread is not None
 
     def carry_once(self, linked: Iterable[LinkRow], *, inward: bool) -> None:
-        """Runs a round for each of these links."""
+        """Runs a sync for each of these links."""
         for courier in self._for(linked):
-            self._round(courier, Search(everything=True) if inward else None, patient=True)
+            self._sync(courier, Scope(everything=True) if inward else None, wait=True)
 
     def start(self) -> None:
         """Makes sure of the thread, which ends by itself once it is no longer needed."""
         with self._lock:
             if self._thread is None:
-                self._stopping, self._lookout = False, Lookout()
+                self._stopping, self._watcher = False, FileWatcher()
                 self._thread = threading.Thread(target=self._serve, name="courier", daemon=True)
                 self._thread.start()
                 atexit.unregister(self.stop)
                 atexit.register(self.stop)
 
     def stop(self) -> None:
-        """Ends the thread, after the round that it is in."""
+        """Ends the thread, after the sync that it is in."""
         if os.getpid() == self._pid and (thread := self._thread):
             self._stopping = True
-            self._lookout.wake()
+            self._watcher.wake()
             thread.join()
 
     def _for(self, linked: Iterable[LinkRow]) -> list[Courier]:
@@ -79,9 +79,9 @@ class Couriers:
             found.append(known)
         return [courier for courier in found if courier.is_here]
 
-    def _round(self, courier: Courier, search: Search | None, *, patient: bool) -> None:
+    def _sync(self, courier: Courier, scope: Scope | None, *, wait: bool) -> None:
         try:
-            _warn(courier.carry(search, patient=patient, timeout=_LOCK_TIMEOUT))
+            _warn(courier.carry(scope, wait=wait, timeout=_LOCK_TIMEOUT))
         except Exception as error:
             self._complain(error)
 
@@ -91,32 +91,32 @@ class Couriers:
             _log.warning("The courier failed: %s", error, exc_info=not isinstance(error, Error))
 
     def _serve(self) -> None:
-        lookout = self._lookout
-        posts: dict[Courier, _Post] = {}
+        watcher = self._watcher
+        schedules: dict[Courier, _Schedule] = {}
         changed: set[str] = set()
         refresh_at = 0.0
         try:
             while not self._leaving():
                 if time.monotonic() >= refresh_at:
                     refresh_at = time.monotonic() + RESCAN_EVERY
-                    self._refresh(posts)
-                for post in posts.values():
-                    if search := post.due(changed):
+                    self._refresh(schedules)
+                for schedule in schedules.values():
+                    if scope := schedule.due(changed):
                         started = time.thread_time()
-                        self._round(post.courier, search, patient=False)
-                        post.done(search, time.thread_time() - started)
-                on_duty = [post for post in posts.values() if post.on_duty]
-                if lookout.watch(path for p in on_duty for path in p.courier.folder.watched()):
-                    for post in on_duty:
-                        post.rescan_at = 0.0
-                next_at = min([refresh_at, *(post.next_at for post in posts.values())])
-                changed = lookout.wait(max(next_at - time.monotonic(), 0.0))
+                        self._sync(schedule.courier, scope, wait=False)
+                        schedule.done(scope, time.thread_time() - started)
+                watching = [schedule for schedule in schedules.values() if schedule.watching]
+                if watcher.watch(path for p in watching for path in p.courier.folder.watched()):
+                    for schedule in watching:
+                        schedule.rescan_at = 0.0
+                next_at = min([refresh_at, *(schedule.next_at for schedule in schedules.values())])
+                changed = watcher.wait(max(next_at - time.monotonic(), 0.0))
         finally:
-            for post in posts.values():
-                if post.courier.mark_at:
-                    self._round(post.courier, Search(), patient=True)
-                post.leave()
-            lookout.close()
+            for schedule in schedules.values():
+                if schedule.courier.mark_at:
+                    self._sync(schedule.courier, Scope(), wait=True)
+                schedule.leave()
+            watcher.close()
             self._leaving(anyway=True)
 
     def _leaving(self, *, anyway: bool = False) -> bool:
@@ -132,42 +132,42 @@ class Couriers:
                 self._thread = None
             return leaving
 
-    def _refresh(self, posts: dict[Courier, _Post]) -> None:
+    def _refresh(self, schedules: dict[Courier, _Schedule]) -> None:
         try:
             couriers = self._for(self._desk.call(links.link_rows))
         except Error as error:
             self._complain(error)
             return
-        for courier in posts.keys() - couriers:
-            posts.pop(courier).leave()
+        for courier in schedules.keys() - couriers:
+            schedules.pop(courier).leave()
         for courier in couriers:
-            posts.setdefault(courier, _Post(courier))
+            schedules.setdefault(courier, _Schedule(courier))
 
 
-class _Post:
-    """This process's place in the line for one folder. One process at a time is on duty."""
+class _Schedule:
+    """When to sync one folder next. One process at a time watches it; the rest are on standby."""
 
     def __init__(self, courier: Courier) -> None:
         self.courier = courier
-        self.on_duty = False
+        self.watching = False
         self.rescan_at = 0.0
-        self._round_at = 0.0
+        self._sync_at = 0.0
         self._held = ExitStack()
 
     @property
     def next_at(self) -> float:
-        return min(self.rescan_at, self._round_at) if self.on_duty else time.monotonic() + _STANDBY
+        return min(self.rescan_at, self._sync_at) if self.watching else time.monotonic() + _STANDBY
 
-    def due(self, changed: set[str]) -> Search | None:
+    def due(self, changed: set[str]) -> Scope | None:
         """What to look for now, if anything."""
-        if not self.on_duty:
+        if not self.watching:
             try:
-                self._held.enter_context(disk.locked(self.courier.duty_path, timeout=0))
+                self._held.enter_context(disk.locked(self.courier.watch_lock, timeout=0))
             except disk.Busy:
                 return None
-            except OSError:  # The rounds will report why, and have a lock of their own.
+            except OSError:  # The syncs will report why, and have a lock of their own.
                 pass
-            self.on_duty = True
+            self.watching = True
         folder, now = self.courier.folder, time.monotonic()
         mine = frozenset(
             path
@@ -175,16 +175,16 @@ class _Post:
             if path.startswith(folder.path + os.sep) and folder.concerns(path)
         )
         if mine or now >= self.next_at:
-            return Search(changed=mine, everything=now >= self.rescan_at)
+            return Scope(changed=mine, everything=now >= self.rescan_at)
         return None
 
-    def done(self, search: Search, cost: float) -> None:
-        """Plans the next round after one that took `cost` seconds of CPU."""
+    def done(self, scope: Scope, cost: float) -> None:
+        """Plans the next sync after one that took `cost` seconds of CPU."""
         now, again = time.monotonic(), self.courier.again
-        self._round_at = now + min(
+        self._sync_at = now + min(
             RESCAN_EVERY if again is None else max(again, 0.005), RESCAN_EVERY
         )
-        if search.everything:
+        if scope.everything:
             self.rescan_at = now + min(max(RESCAN_EVERY, _RESCAN_SHARE * cost), 10.0)
 
     def leave(self) -> None:

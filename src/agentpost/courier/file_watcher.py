@@ -18,7 +18,7 @@ RESCAN_EVERY = 1.0
 _STEP_MS = 40
 
 
-class Lookout:
+class FileWatcher:
     """Sleeps until a file changes in one of some folders, or until it is woken."""
 
     def __init__(self) -> None:

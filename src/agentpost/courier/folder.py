@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from agentpost.extensions.folders.model import Entry, Found, Outgoing, Progress, Slot, Step
+from agentpost.extensions.folders.model import Found, Outgoing, Progress, Slot, Step, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.value import Value
 
 
-class Ledger(Protocol):
+class SyncState(Protocol):
     """What has been carried for this folder."""
 
     def names(self, box: str) -> Collection[str]:
-        """All that is entered for a box."""
+        """The names of a box's synced files."""
 
-    def entries(self, box: str, names: Sequence[str]) -> dict[str, Entry]:
-        """The entries for those of the names that have one."""
+    def files(self, box: str, names: Sequence[str]) -> dict[str, SyncedFile]:
+        """The synced files among these names."""
 
-    def at(self, *steps: Step) -> Sequence[Entry]:
-        """The entries that stand at one of the steps."""
+    def at(self, *steps: Step) -> Sequence[SyncedFile]:
+        """The synced files that stand at one of the steps."""
 
 
-class Search(Value):
+class Scope(Value):
     """How hard to look: at `changed` paths only, or at everything, and at known problems again."""
 
     changed: frozenset[str] = frozenset()
@@ -31,11 +31,11 @@ class Search(Value):
     problems: bool = False
 
 
-class Sighting(Value):
-    """What a look showed. If `again` is not None, more may be found in that many seconds."""
+class Scan(Value):
+    """What a scan showed. If `again` is not None, more may be found in that many seconds."""
 
     found: list[Found]
-    progress: list[tuple[Entry, Progress]]
+    progress: list[tuple[SyncedFile, Progress]]
     again: float | None = None
 
 
@@ -47,7 +47,7 @@ class Folder(Protocol):
     def agents(self) -> list[str]:
         """Everyone whom the folder tells of."""
 
-    def residents(self, notes: Notes) -> list[str]:
+    def own_agents(self, notes: Notes) -> list[str]:
         """Those who have a box to write in, or a role file: no slip of the pen made them."""
 
     def watched(self) -> list[str]:
@@ -56,21 +56,23 @@ class Folder(Protocol):
     def concerns(self, path: str) -> bool:
         """Whether a change at this path may mean work, as that of a lock or a draft does not."""
 
-    def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
+    def scan(self, state: SyncState, notes: Notes, scope: Scope) -> Scan:
         """New mail, and what readers have done with mail that is followed."""
 
-    def progress(self, entries: Sequence[Entry], notes: Notes) -> list[tuple[Entry, Progress]]:
+    def progress(
+        self, files: Sequence[SyncedFile], notes: Notes
+    ) -> list[tuple[SyncedFile, Progress]]:
         """How each of these stands in the folder."""
 
-    def mark_taken(self, entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+    def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         """Shows mail as taken, in the folder's own way. Returns that for which it succeeded."""
 
     def choose(self, mail: Outgoing, notes: Notes) -> Slot:
         """Where to write the mail. It makes the boxes or role files that the two agents need."""
 
     def write(
-        self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
-    ) -> list[tuple[Entry, str | None]]:
+        self, mail: Sequence[tuple[SyncedFile, Outgoing]], notes: Notes
+    ) -> list[tuple[SyncedFile, str | None]]:
         """Writes each unless it is there already, leaving out those that fail.
 
         Gives the digest of what is there, or None if other mail has taken the slot.

@@ -1,7 +1,7 @@
-"""One round of the courier between a folder and the post office.
+"""One sync of the courier between a folder and the post office.
 
-Every step can be repeated. Mail is posted with its ledger entry, and only then marked as taken; it
-is entered in the ledger, and only then written. So a round may be killed anywhere.
+Every step can be repeated. Mail is posted with its row of `folder_mail`, and only then marked as
+taken; it gets its row, and only then is written. So a sync may be killed anywhere.
 """
 
 from __future__ import annotations
@@ -13,12 +13,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from agentpost.courier.arrivals import QUIET
-from agentpost.courier.folder import Folder, Search, Sighting
+from agentpost.courier.folder import Folder, Scan, Scope
 from agentpost.courier.letter_folder import LetterFolder
+from agentpost.courier.new_files import QUIET
 from agentpost.errors import Error
 from agentpost.extensions.folders import intake, links, ownership, synced_files, wording
-from agentpost.extensions.folders.model import OUTGOING, Carried, Entry, LinkRow, Outgoing, Step
+from agentpost.extensions.folders.model import (
+    OUTGOING,
+    Carried,
+    LinkRow,
+    Outgoing,
+    Step,
+    SyncedFile,
+)
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats.boxes import make_folder, plain_name
 from agentpost.formats.portable import disk, explained
@@ -48,8 +55,8 @@ def open_folder(link: LinkRow) -> Folder:
 
 
 @contextmanager
-def alone(path: str, timeout: float) -> Iterator[None]:
-    """No other round runs for the folder meanwhile, in any thread or process."""
+def sync_lock(path: str, timeout: float) -> Iterator[None]:
+    """No other sync runs for the folder meanwhile, in any thread or process."""
     with ExitStack() as held:
         with explained(path):
             held.enter_context(disk.locked(os.path.join(path, ".agentpost.lock"), timeout=timeout))
@@ -68,23 +75,23 @@ class Courier:
         self._retry_at = self._marking_cost = 0.0
 
     @property
-    def duty_path(self) -> str:
+    def watch_lock(self) -> str:
         """The lock that is held by whoever carries continuously for this link."""
         return os.path.join(self.link.path, f".agentpost-{self.link.id:x}.lock")
 
     @property
     def is_here(self) -> bool:
         """Whether this post office made the link, on this machine, whose name may have changed."""
-        on_this_machine = self.link.machine == machine() or os.path.exists(self.duty_path)
+        on_this_machine = self.link.machine == machine() or os.path.exists(self.watch_lock)
         return on_this_machine and not ownership.is_copy(self.desk.location, self.link)
 
-    def carry(self, search: Search | None, *, patient: bool, timeout: float) -> Carried:
-        """Runs a round; with no `search`, outward only. A `patient` one lets new letters settle."""
+    def carry(self, scope: Scope | None, *, wait: bool, timeout: float) -> Carried:
+        """Runs a sync; with no `scope`, outward only. With `wait`, new letters may settle."""
         if not os.path.isdir(self.link.path):
             return self._report("It is missing. Its mail waits until it is back, or is unlinked.")
         try:
-            with alone(self.link.path, timeout):
-                return self.round(search, patient=patient)
+            with sync_lock(self.link.path, timeout):
+                return self.sync(scope, wait=wait)
         except Error as error:
             if error.code != "file_error":
                 raise
@@ -98,25 +105,25 @@ class Courier:
             notes = Notes(link.notes)
             notes.problem(".", cause)
             if notes.news():
-                self.desk.call(links.end_round, link._replace(notes=notes.to_json()), notes.news())
+                self.desk.call(links.end_sync, link._replace(notes=notes.to_json()), notes.news())
             return Carried(path=link.path, problems=notes.news())
         return Carried(path=self.link.path)
 
-    def round(self, search: Search | None, *, patient: bool) -> Carried:
-        """The same, for a caller who is `alone` with the folder already."""
+    def sync(self, scope: Scope | None, *, wait: bool) -> Carried:
+        """The same, for a caller who holds the `sync_lock` already."""
         if (link := self._current()) is None:
             return Carried(path=self.link.path)
         if link.history_until is not None:
-            search, patient = Search(everything=True), True
-        elif search and search.everything and time.monotonic() >= self._retry_at:
+            scope, wait = Scope(everything=True), True
+        elif scope and scope.everything and time.monotonic() >= self._retry_at:
             self._retry_at = time.monotonic() + _RETRY_EVERY
-            search = Search(changed=search.changed, everything=True, problems=True)
-        this = _Round(self.desk, link, self.folder)
+            scope = Scope(changed=scope.changed, everything=True, problems=True)
+        this = _Sync(self.desk, link, self.folder)
         try:
             this.write_reserved()  # First, or a letter that a crash left would look like new mail.
-            if search:
-                self.again = this.take_in(search, patient)
-                self._mark(this, at_once=patient)
+            if scope:
+                self.again = this.take_in(scope, wait)
+                self._mark(this, at_once=wait)
                 this.close_handled(arriving=self.again is not None and self.again <= _SOON)
             this.write_due()
             return this.end()
@@ -124,7 +131,7 @@ class Courier:
             self.folder = open_folder(link)  # It may have forgotten mail that was never stored.
             raise
 
-    def _mark(self, this: _Round, *, at_once: bool) -> None:
+    def _mark(self, this: _Sync, *, at_once: bool) -> None:
         """Marking rewrites a whole file. For a long one it waits, and holds up no new mail."""
         if posted := this.at("to_mark"):
             self.mark_at = self.mark_at or time.monotonic() + _MARK_EVERY
@@ -140,8 +147,8 @@ class Courier:
         self.mark_at = None
 
 
-class _Round:
-    """The steps of a round. It is also the `Ledger` that the folder consults."""
+class _Sync:
+    """The steps of a sync. It is also the `SyncState` that the folder consults."""
 
     def __init__(self, desk: Desk, link: LinkRow, folder: Folder) -> None:
         self._desk, self._link, self._folder = desk, link, folder
@@ -150,36 +157,36 @@ class _Round:
         self._counts: Counter[str] = Counter()
 
     def names(self, box: str) -> list[str]:
-        return self._desk.call(synced_files.ledger_names, self._link.id, box)
+        return self._desk.call(synced_files.synced_names, self._link.id, box)
 
-    def entries(self, box: str, names: Sequence[str]) -> dict[str, Entry]:
-        found = self._desk.call(synced_files.ledger_entries, self._link.id, box, names)
-        return {entry.name: entry for entry in found}
+    def files(self, box: str, names: Sequence[str]) -> dict[str, SyncedFile]:
+        found = self._desk.call(synced_files.files_named, self._link.id, box, names)
+        return {file.name: file for file in found}
 
-    def at(self, *steps: Step) -> list[Entry]:
-        return self._desk.call(synced_files.ledger_at, self._link.id, steps)
+    def at(self, *steps: Step) -> list[SyncedFile]:
+        return self._desk.call(synced_files.files_at, self._link.id, steps)
 
-    def take_in(self, search: Search, patient: bool) -> float | None:
+    def take_in(self, scope: Scope, wait: bool) -> float | None:
         """Stores what is new in the folder. Returns in how many seconds there may be more."""
         notes = self._notes
-        if new := [name for name in self._folder.residents(notes) if name not in notes.agents]:
-            self._desk.call(links.add_residents, self._link.path, new)
+        if new := [name for name in self._folder.own_agents(notes) if name not in notes.agents]:
+            self._desk.call(links.add_agents, self._link.path, new)
             notes.agents += new
-        pauses = 3 if patient else 0
+        pauses = 3 if wait else 0
         while True:
-            sighting = self._folder.look(self, notes, search)
-            self._store(sighting)
-            again, search = sighting.again, Search()
+            scan = self._folder.scan(self, notes, scope)
+            self._store(scan)
+            again, scope = scan.again, Scope()
             if again is None or again > _SOON or (again and not pauses):
                 return again
             pauses -= bool(again)
             time.sleep(again)
 
-    def _store(self, sighting: Sighting) -> None:
-        if moved := [(entry, now) for entry, now in sighting.progress if now != entry.step]:
+    def _store(self, scan: Scan) -> None:
+        if moved := [(file, now) for file, now in scan.progress if now != file.step]:
             self._desk.call(synced_files.follow, moved)
-        for start in range(0, len(sighting.found), _BATCH):
-            batch = sighting.found[start : start + _BATCH]
+        for start in range(0, len(scan.found), _BATCH):
+            batch = scan.found[start : start + _BATCH]
             results = self._desk.call(intake.take_in, self._link, batch)
             for found, result in zip(batch, results, strict=True):
                 if isinstance(result, Error):
@@ -189,7 +196,7 @@ class _Round:
                     self._notes.solved(found.place)
                     self._counts[result] += 1
 
-    def mark_taken(self, posted: list[Entry]) -> None:
+    def mark_taken(self, posted: list[SyncedFile]) -> None:
         """Shows in the folder that this mail has been posted."""
         if marked := self._folder.mark_taken(posted, self._notes):
             self._desk.call(synced_files.confirm_marked, marked)
@@ -235,13 +242,13 @@ class _Round:
                     disk.replace(path, content, None)
 
     def end(self) -> Carried:
-        """Leaves the notes for the next round, and reports new problems."""
+        """Leaves the notes for the next sync, and reports new problems."""
         news, importing = self._notes.news(), self._link.history_until is not None
         link = self._link._replace(history_until=None, notes=self._notes.to_json())
         if link != self._link:
             # Whoever wrote a bad file long ago is not told of it now.
             told = [replace(problem, sender="") for problem in news] if importing else news
-            self._desk.call(links.end_round, link, told)
+            self._desk.call(links.end_sync, link, told)
             if any(problem.sender for problem in told):
                 self.write_due()
         counts = self._counts

@@ -9,20 +9,20 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from agentpost.courier import letter_writing
-from agentpost.courier.arrivals import QUIET, Arrival, Arrivals, stamp_of
 from agentpost.courier.file_watcher import Listing
-from agentpost.courier.folder import Ledger, Search, Sighting
+from agentpost.courier.folder import Scan, Scope, SyncState
+from agentpost.courier.new_files import QUIET, FinishedFile, NewFiles, stamp_of
 from agentpost.errors import Error
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
     FOLLOWED,
     OUTGOING,
-    Entry,
     Found,
     Intent,
     Outgoing,
     Progress,
     Slot,
+    SyncedFile,
 )
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters, read_status
@@ -42,7 +42,7 @@ _UNCLEAR = 'Its name has several "-to-". Add the box for the way back, which set
 
 
 class LetterFolder:
-    """See `Folder`. A shelf is a box or its archive, named by its place."""
+    """See `Folder`. A subfolder is a box or its archive, named by its place."""
 
     def __init__(self, path: str, known: Iterable[str] = ()) -> None:
         self.path = path
@@ -51,103 +51,106 @@ class LetterFolder:
         self._root = Listing(path)
         self._routes: dict[str, Route] = {}
         self._unclear: list[str] = []
-        self._shelves: dict[str, Arrivals] = {}
+        self._subfolders: dict[str, NewFiles] = {}
         self._status = Listing(self._mailbox.status_path)
         self._read: dict[str, frozenset[str]] = {}
 
     def agents(self) -> list[str]:
         return self._mailbox.agents()
 
-    def residents(self, notes: Notes) -> list[str]:
+    def own_agents(self, notes: Notes) -> list[str]:
         self._known.update(notes.agents)
         if self._root.changed():
             self._routes = {route.box.name: route for route in self._mailbox.routes()}
             self._unclear = [box for box, pair in self._mailbox.pairs().items() if not pair]
-            self._shelves = {
-                shelf: self._shelves.get(shelf) or Arrivals(os.path.join(self.path, shelf))
+            self._subfolders = {
+                subfolder: self._subfolders.get(subfolder)
+                or NewFiles(os.path.join(self.path, subfolder))
                 for box in self._routes
-                for shelf in (box, f"{box}/{ARCHIVE}")
+                for subfolder in (box, f"{box}/{ARCHIVE}")
             }
         return sorted({route.sender for route in self._routes.values()} - {POSTMASTER})
 
     def watched(self) -> list[str]:
-        shelves = (os.path.join(self.path, shelf) for shelf in self._shelves)
-        return [self.path, *filter(is_folder, shelves)]
+        subfolders = (os.path.join(self.path, subfolder) for subfolder in self._subfolders)
+        return [self.path, *filter(is_folder, subfolders)]
 
     def concerns(self, path: str) -> bool:
         name = os.path.basename(path)
         return not name.startswith(".") and not name.endswith((".lock", ".tmp"))
 
-    def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
+    def scan(self, state: SyncState, notes: Notes, scope: Scope) -> Scan:
         for box in self._unclear:
             notes.problem(box, _UNCLEAR)
-        places = {os.path.relpath(path, self.path).replace(os.sep, "/") for path in search.changed}
-        moved = self._entries_at(places, ledger)
-        if search.everything:
-            moved += self._list(ledger, notes)
+        places = {os.path.relpath(path, self.path).replace(os.sep, "/") for path in scope.changed}
+        moved = self._files_at(places, state)
+        if scope.everything:
+            moved += self._list(state, notes)
             places.update(p for p, stamp in notes.recent.items() if self._stamp(p) != stamp)
-        if search.problems:
+        if scope.problems:
             places.update(place for place in notes.problems if not place.startswith(OUTGOING))
         for place in places.union(notes.waiting):
             self._expect(place, notes)
         status = Listing(self._mailbox.status_path, notes.seen.get(read_status.FILE_NAME, ""))
         if status.changed():
             notes.seen[read_status.FILE_NAME] = status.seen
-            unread = ledger.at("unread")
+            unread = state.at("unread")
             moved += [e for e in unread if e.name in self._read_names(notes).get(e.box, ())]
-        # Readers come before arrivals, so that a request seen archived has its answer seen too.
+        # Readers come before new letters, so that a request seen archived has its answer seen too.
         progress = self.progress(moved, notes)
-        streams = [self._arrived(shelf, ledger, notes) for shelf in self._shelves]
+        streams = [self._found_in(subfolder, state, notes) for subfolder in self._subfolders]
         # Each box is read in the order of its names; a request comes before its answer.
         found = heapq.merge(*streams, key=lambda each: (each.written_at, each.intent != "query"))
         self._note_waiting(notes)
-        pauses = [each.next_look for each in self._shelves.values() if each.next_look is not None]
+        pauses = [
+            each.next_look for each in self._subfolders.values() if each.next_look is not None
+        ]
         again = min(pauses, default=None)
         if again is not None and again < 2 * QUIET:
             # A long status file is parsed while the letter settles, and not after.
             started = time.monotonic()
             self._read_names(notes)
             again = max(again - (time.monotonic() - started), 0.001) if again else again
-        return Sighting(found=list(found), progress=progress, again=again)
+        return Scan(found=list(found), progress=progress, again=again)
 
-    def _entries_at(self, places: Iterable[str], ledger: Ledger) -> list[Entry]:
+    def _files_at(self, places: Iterable[str], state: SyncState) -> list[SyncedFile]:
         """The followed letters among those at these places."""
         names: dict[str, list[str]] = {}
         for box, _, name in (place.partition("/") for place in places):
             if box in self._routes and letters.is_letter_name(name) and _is_text(name):
                 names.setdefault(box, []).append(name)
-        entries = (e for box in names for e in ledger.entries(box, names[box]).values())
-        return [entry for entry in entries if entry.step in FOLLOWED]
+        files = (e for box in names for e in state.files(box, names[box]).values())
+        return [file for file in files if file.step in FOLLOWED]
 
-    def _list(self, ledger: Ledger, notes: Notes) -> list[Entry]:
-        """Lists the shelves that have changed. Returns the followed letters that are gone."""
+    def _list(self, state: SyncState, notes: Notes) -> list[SyncedFile]:
+        """Lists the subfolders that have changed. Returns the followed letters that are gone."""
         gone = []
-        for shelf, arrivals in self._shelves.items():
-            path, box = os.path.join(self.path, shelf), shelf.partition("/")[0]
-            listing = Listing(path, notes.seen.get(shelf, ""))
-            if not listing.changed() and shelf not in notes.problems:
+        for subfolder, new_files in self._subfolders.items():
+            path, box = os.path.join(self.path, subfolder), subfolder.partition("/")[0]
+            listing = Listing(path, notes.seen.get(subfolder, ""))
+            if not listing.changed() and subfolder not in notes.problems:
                 continue
             try:
                 names = set(Box(path).names() if is_folder(path) else ())
             except Error as error:
-                notes.problem(shelf, str(error))
+                notes.problem(subfolder, str(error))
                 continue
-            notes.solved(shelf)
-            notes.seen[shelf] = listing.seen
-            for name in names.difference(ledger.names(box) if names else ()):
-                arrivals.expect(name)
-            if shelf == box:
-                gone += [e for e in ledger.at(*FOLLOWED) if e.box == box and e.name not in names]
+            notes.solved(subfolder)
+            notes.seen[subfolder] = listing.seen
+            for name in names.difference(state.names(box) if names else ()):
+                new_files.expect(name)
+            if subfolder == box:
+                gone += [e for e in state.at(*FOLLOWED) if e.box == box and e.name not in names]
         return gone
 
     def _expect(self, place: str, notes: Notes) -> None:
-        shelf, _, name = place.rpartition("/")
+        subfolder, _, name = place.rpartition("/")
         if self._stamp(place) is None:
             notes.recent.pop(place, None)
-            if letters.is_letter_name(name) or (not shelf and "-to-" in name.lower()):
+            if letters.is_letter_name(name) or (not subfolder and "-to-" in name.lower()):
                 notes.solved(place)
-        elif shelf in self._shelves and is_folder(os.path.join(self.path, shelf)):
-            self._shelves[shelf].expect(name)
+        elif subfolder in self._subfolders and is_folder(os.path.join(self.path, subfolder)):
+            self._subfolders[subfolder].expect(name)
 
     def _stamp(self, place: str) -> str | None:
         with suppress(OSError, ValueError):
@@ -156,39 +159,39 @@ class LetterFolder:
 
     def _note_waiting(self, notes: Notes) -> None:
         notes.waiting = []
-        for shelf, arrivals in self._shelves.items():
-            if len(arrivals.waiting) > _MOST_WAITING:
-                notes.seen.pop(shelf, None)
+        for subfolder, new_files in self._subfolders.items():
+            if len(new_files.waiting) > _MOST_WAITING:
+                notes.seen.pop(subfolder, None)
             else:
-                notes.waiting += [f"{shelf}/{name}" for name in sorted(arrivals.waiting)]
+                notes.waiting += [f"{subfolder}/{name}" for name in sorted(new_files.waiting)]
 
-    def _arrived(self, shelf: str, ledger: Ledger, notes: Notes) -> list[Found]:
-        route, archived = self._routes[shelf.partition("/")[0]], "/" in shelf
-        arrivals = []
-        for arrival in self._shelves[shelf].settled():
-            cause = arrival.problem if _is_text(arrival.name) else "has a name that is not UTF-8"
+    def _found_in(self, subfolder: str, state: SyncState, notes: Notes) -> list[Found]:
+        route, archived = self._routes[subfolder.partition("/")[0]], "/" in subfolder
+        readable = []
+        for finished in self._subfolders[subfolder].take_finished():
+            cause = finished.problem if _is_text(finished.name) else "has a name that is not UTF-8"
             if cause:
                 sender = "" if archived else route.sender
-                notes.problem(f"{shelf}/{arrival.name}", f"It {cause}.", sender)
+                notes.problem(f"{subfolder}/{finished.name}", f"It {cause}.", sender)
             else:
-                arrivals.append(arrival)
-        known = ledger.entries(route.box.name, [a.name for a in arrivals]) if arrivals else {}
+                readable.append(finished)
+        known = state.files(route.box.name, [a.name for a in readable]) if readable else {}
         found = []
-        for arrival in arrivals:
-            assert arrival.letter
-            place, entry = f"{shelf}/{arrival.name}", known.get(arrival.name)
-            letter_writing.learn(notes, route, arrival.name, None if entry else arrival.letter)
+        for finished in readable:
+            assert finished.letter
+            place, file = f"{subfolder}/{finished.name}", known.get(finished.name)
+            letter_writing.learn(notes, route, finished.name, None if file else finished.letter)
             if not archived:
                 notes.recent.pop(place, None)
-                notes.recent[place] = arrival.stamp
-            digest = letter_writing.digest_of(arrival.letter)
-            if entry and (archived or entry.digest == digest):
+                notes.recent[place] = finished.stamp
+            digest = letter_writing.digest_of(finished.letter)
+            if file and (archived or file.digest == digest):
                 notes.solved(place)
                 continue
             # If the name was read with other content, that says nothing of this letter.
-            read = not entry and arrival.name in self._read_names(notes).get(route.box.name, ())
+            read = not file and finished.name in self._read_names(notes).get(route.box.name, ())
             progress: Progress = "handled" if archived else "read" if read else "unread"
-            found.append(_found(route, arrival, place, digest, progress))
+            found.append(_found(route, finished, place, digest, progress))
         notes.recent = dict(list(notes.recent.items())[-_RECENT:])
         return found
 
@@ -201,52 +204,56 @@ class LetterFolder:
                 notes.problem(read_status.FILE_NAME, str(error))
         return self._read
 
-    def progress(self, entries: Sequence[Entry], notes: Notes) -> list[tuple[Entry, Progress]]:
-        read = self._read_names(notes) if entries else {}
-        found: list[tuple[Entry, Progress]] = []
-        for entry in dict.fromkeys(entries):
-            if self._stamp(f"{entry.box}/{entry.name}") is None:
-                found.append((entry, "handled"))
+    def progress(
+        self, files: Sequence[SyncedFile], notes: Notes
+    ) -> list[tuple[SyncedFile, Progress]]:
+        read = self._read_names(notes) if files else {}
+        found: list[tuple[SyncedFile, Progress]] = []
+        for file in dict.fromkeys(files):
+            if self._stamp(f"{file.box}/{file.name}") is None:
+                found.append((file, "handled"))
             else:
-                found.append((entry, "read" if entry.name in read.get(entry.box, ()) else "unread"))
+                found.append((file, "read" if file.name in read.get(file.box, ()) else "unread"))
         return found
 
-    def mark_taken(self, entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+    def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         try:
-            for box in {entry.box for entry in entries}:
-                names = sorted(entry.name for entry in entries if entry.box == box)
+            for box in {file.box for file in files}:
+                names = sorted(file.name for file in files if file.box == box)
                 read_status.mark(self._mailbox.status_path, box, names)
         except Error as error:
             notes.problem(read_status.FILE_NAME, str(error))
             return []
         notes.solved(read_status.FILE_NAME)
-        return list(entries)
+        return list(files)
 
     def choose(self, mail: Outgoing, notes: Notes) -> Slot:
         return letter_writing.choose(self._mailbox, mail, notes, self._read_names(notes))
 
     def write(
-        self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
-    ) -> list[tuple[Entry, str | None]]:
+        self, mail: Sequence[tuple[SyncedFile, Outgoing]], notes: Notes
+    ) -> list[tuple[SyncedFile, str | None]]:
         written, stuck = [], {}
-        for entry, outgoing in mail:
-            read = entry.name in self._read_names(notes).get(entry.box, ())
+        for file, outgoing in mail:
+            read = file.name in self._read_names(notes).get(file.box, ())
             try:
-                digest = letter_writing.write(self._mailbox, entry, outgoing, notes, read=read)
-                written.append((entry, digest))
+                digest = letter_writing.write(self._mailbox, file, outgoing, notes, read=read)
+                written.append((file, digest))
             except Error as error:
-                stuck[entry.box] = str(error)
+                stuck[file.box] = str(error)
         notes.only_problems(f"{OUTGOING} in ", stuck)
         return written
 
 
-def _found(route: Route, arrival: Arrival, place: str, digest: str, progress: Progress) -> Found:
-    letter = arrival.letter
+def _found(
+    route: Route, finished: FinishedFile, place: str, digest: str, progress: Progress
+) -> Found:
+    letter = finished.letter
     assert letter
-    name = name_before_archiving(arrival.name) if progress == "handled" else arrival.name
+    name = name_before_archiving(finished.name) if progress == "handled" else finished.name
     return Found(
         box=route.box.name,
-        name=arrival.name,
+        name=finished.name,
         place=place,
         digest=digest,
         identity=wording.digest(route.box.name, name, digest),
@@ -255,7 +262,7 @@ def _found(route: Route, arrival: Arrival, place: str, digest: str, progress: Pr
         intent=_INTENTS[letter.type],
         subject=letter.subject,
         body=letter.body or letter.subject,
-        written_at=arrival.written_at,
+        written_at=finished.written_at,
         dated=letter.time,
         progress=progress,
     )

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from agentpost.errors import Error
 from agentpost.extensions.folders import wording
-from agentpost.extensions.folders.model import Entry, Outgoing, Slot
+from agentpost.extensions.folders.model import Outgoing, Slot, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters
 from agentpost.formats.boxes import Box, make_folder
@@ -47,25 +47,25 @@ def choose(
 
 
 def write(
-    mailbox: Mailbox, entry: Entry, mail: Outgoing, notes: Notes, *, read: bool
+    mailbox: Mailbox, file: SyncedFile, mail: Outgoing, notes: Notes, *, read: bool
 ) -> str | None:
     """Writes the letter unless that was done. Gives its digest; None if its name is taken."""
-    box = Box(os.path.join(mailbox.path, entry.box))
+    box = Box(os.path.join(mailbox.path, file.box))
     make_folder(box.path)
     with mailbox.sending():
-        if box.has_used(entry.name):
-            return entry.digest if entry.digest in _digests(box, entry.name) else None
+        if box.has_used(file.name):
+            return file.digest if file.digest in _digests(box, file.name) else None
         if read:  # It was written, read, and then deleted.
-            return entry.digest
-        content, digest = _content(mailbox, mail, notes, entry.name)
-        return digest if box.publish(content, [entry.name]) else None
+            return file.digest
+        content, digest = _content(mailbox, mail, notes, file.name)
+        return digest if box.publish(content, [file.name]) else None
 
 
 def _digests(box: Box, name: str) -> list[str]:
     found = []
-    for shelf in (box, Box(box.archive_path)):
+    for subfolder in (box, Box(box.archive_path)):
         with suppress(Error):
-            found += [digest_of(letter)] if (letter := shelf.read(name)) else []
+            found += [digest_of(letter)] if (letter := subfolder.read(name)) else []
     return found
 
 

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
-from agentpost.courier.folder import Folder, Search
-from agentpost.courier.folder_sync import Courier, alone, machine
+from agentpost.courier.folder import Folder, Scope
+from agentpost.courier.folder_sync import Courier, machine, sync_lock
 from agentpost.courier.hooks import couriers_desk
 from agentpost.courier.letter_folder import LetterFolder
 from agentpost.courier.role_folder import RoleFolder
@@ -24,7 +24,7 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import names, validation
 from agentpost.value import Value, replace
 
-_EVERYTHING = Search(everything=True, problems=True)
+_EVERYTHING = Scope(everything=True, problems=True)
 _LOCK_TIMEOUT = 120.0
 
 
@@ -49,19 +49,19 @@ def link(
     if deliver_unread and format == "letters":
         # With the status file broken, every letter would pass for unread.
         read_status.read(Mailbox(path).status_path)
-    with alone(path, _LOCK_TIMEOUT):
+    with sync_lock(path, _LOCK_TIMEOUT):
         row, reads_in = desk.call(
             links.add_link, path, format, machine(), found, reads_here, deliver_unread
         )
         courier = Courier(desk, row)
         with (
-            explained(courier.duty_path),
+            explained(courier.watch_lock),
             suppress(disk.Busy),
-            disk.locked(courier.duty_path, timeout=0),
+            disk.locked(courier.watch_lock, timeout=0),
         ):
             pass  # The lock file shows that the link belongs where this folder is.
         delivered = _deliver_skipped(courier) if deliver_unread else 0
-        carried = courier.round(_EVERYTHING, patient=True)
+        carried = courier.sync(_EVERYTHING, wait=True)
     carried = replace(carried, posted=carried.posted + delivered)
     return Linked(format=format, reads_in=reads_in, carried=carried)
 
@@ -69,7 +69,7 @@ def link(
 def unlink(desk: Desk, folder: str) -> tuple[str, ...]:
     """Parts a folder from the post office, changing no file. Returns those who read there."""
     desk, path = _local(desk), _path(folder)
-    with alone(path, _LOCK_TIMEOUT) if os.access(path, os.W_OK) else nullcontext():
+    with sync_lock(path, _LOCK_TIMEOUT) if os.access(path, os.W_OK) else nullcontext():
         return desk.call(links.remove_link, path)
 
 
@@ -83,13 +83,13 @@ def sync(desk: Desk) -> list[Carried]:
     desk = _local(desk)
     couriers = [Courier(desk, row) for row in desk.call(links.link_rows)]
     couriers = [courier for courier in couriers if courier.is_here]
-    rounds = [each.carry(_EVERYTHING, patient=True, timeout=_LOCK_TIMEOUT) for each in couriers]
+    results = [each.carry(_EVERYTHING, wait=True, timeout=_LOCK_TIMEOUT) for each in couriers]
     # What a later folder held may be for a reader in an earlier one.
     for at, courier in enumerate(couriers[:-1]):
-        more = courier.carry(None, patient=False, timeout=_LOCK_TIMEOUT)
-        written, problems = rounds[at].written + more.written, rounds[at].problems + more.problems
-        rounds[at] = replace(rounds[at], written=written, problems=problems)
-    return rounds
+        more = courier.carry(None, wait=False, timeout=_LOCK_TIMEOUT)
+        written, problems = results[at].written + more.written, results[at].problems + more.problems
+        results[at] = replace(results[at], written=written, problems=problems)
+    return results
 
 
 def _local(desk: Desk) -> Desk:
@@ -126,7 +126,7 @@ def _recognise(path: str, reads_here: Sequence[str]) -> tuple[Format, list[str]]
 
 
 def _is_name(name: str) -> bool:
-    """The mail of one that is not is reported by the first round."""
+    """The mail of one that is not is reported by the first sync."""
     try:
         return bool(directory.joinable(name))
     except Invalid:
@@ -151,6 +151,6 @@ def _with_readers(
 
 
 def _deliver_skipped(courier: Courier) -> int:
-    skipped = courier.desk.call(synced_files.ledger_at, courier.link.id, ["skipped"])
-    unread = [entry for entry, now in courier.folder.progress(skipped, Notes()) if now == "unread"]
+    skipped = courier.desk.call(synced_files.files_at, courier.link.id, ["skipped"])
+    unread = [file for file, now in courier.folder.progress(skipped, Notes()) if now == "unread"]
     return courier.desk.call(links.deliver_skipped, unread)

@@ -12,24 +12,24 @@ from contextlib import suppress
 from functools import partial
 
 from agentpost.courier.file_watcher import Listing
-from agentpost.courier.folder import Ledger, Search, Sighting
+from agentpost.courier.folder import Scan, Scope, SyncState
 from agentpost.errors import Error
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
     FOLLOWED,
-    Entry,
     Found,
     Intent,
     Outgoing,
     Progress,
     Slot,
+    SyncedFile,
 )
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats.portable import disk, explained, roles
 from agentpost.office.values.names import POSTMASTER, fold
 
 _INTENTS: dict[str, Intent] = {"task_assign": "delegate", "task_done": "reply"}
-# Another role's mail should not wait long for one file's lock; the next round tries again.
+# Another role's mail should not wait long for one file's lock; the next sync tries again.
 _LOCK_TIMEOUT = 1.0
 
 
@@ -41,25 +41,25 @@ class RoleFolder:
         self._others: dict[str, Listing] = {}
         self._mail: set[str] = set()
 
-    def _files(self) -> dict[str, str]:
+    def _paths(self) -> dict[str, str]:
         """The role files, without any other JSON that lies beside them."""
         with explained(self.path):
-            files = roles.files_in(self.path)
-        for role, path in files.items():
+            paths = roles.files_in(self.path)
+        for role, path in paths.items():
             if role not in self._mail and self._others.setdefault(role, Listing(path)).changed():
                 self._mail.update([role] if role in roles.STANDARD_ROLES or _is_mail(path) else [])
-        return {role: path for role, path in files.items() if role in self._mail}
+        return {role: path for role, path in paths.items() if role in self._mail}
 
     def agents(self) -> list[str]:
-        found = set(files := self._files())
-        for path in files.values():
+        found = set(paths := self._paths())
+        for path in paths.values():
             with suppress(OSError, disk.Unreadable):
                 found.update(_sender(r) for r in disk.load(path, roles.RoleFile)[0].records)
         return sorted(found - {"", POSTMASTER})
 
-    def residents(self, notes: Notes) -> list[str]:
+    def own_agents(self, notes: Notes) -> list[str]:
         self._mail.update(map(str.lower, notes.agents))
-        return sorted(self._files().keys() - {POSTMASTER})
+        return sorted(self._paths().keys() - {POSTMASTER})
 
     def watched(self) -> list[str]:
         return [self.path]
@@ -67,47 +67,47 @@ class RoleFolder:
     def concerns(self, path: str) -> bool:
         return path.endswith(".json")
 
-    def look(self, ledger: Ledger, notes: Notes, search: Search) -> Sighting:
+    def scan(self, state: SyncState, notes: Notes, scope: Scope) -> Scan:
         streams: list[list[Found]] = []
-        progress: list[tuple[Entry, Progress]] = []
-        files = self._files()
+        progress: list[tuple[SyncedFile, Progress]] = []
+        paths = self._paths()
         for place in [
-            p for p in notes.problems if p.endswith(".json") and p[:-5].lower() not in files
+            p for p in notes.problems if p.endswith(".json") and p[:-5].lower() not in paths
         ]:
             notes.solved(place)
-        for role, path in files.items():
+        for role, path in paths.items():
             place = os.path.basename(path)
             listing = Listing(path, notes.seen.get(place, ""))
             refused = [each for each in notes.problems if each.startswith(f"{place}#")]
-            retry = search.problems and (refused or place in notes.problems)
+            retry = scope.problems and (refused or place in notes.problems)
             if not (listing.changed() or retry):
                 continue
             records = self._read(role, notes)
             if records is None:
                 continue
             notes.seen[place] = listing.seen
-            followed = [entry for entry in ledger.at(*FOLLOWED) if entry.box == role]
-            progress += [(entry, _progress(records.get(entry.name))) for entry in followed]
-            new = self._new(role, place, records, ledger)
+            followed = [file for file in state.at(*FOLLOWED) if file.box == role]
+            progress += [(file, _progress(records.get(file.name))) for file in followed]
+            new = self._new(role, place, records, state)
             for solved in set(refused) - {each.place for each in new}:
                 notes.solved(solved)
             streams.append(new)
         found = heapq.merge(*streams, key=lambda each: each.written_at)
-        return Sighting(found=list(found), progress=progress)
+        return Scan(found=list(found), progress=progress)
 
     def _new(
-        self, role: str, place: str, records: dict[str, roles.Record], ledger: Ledger
+        self, role: str, place: str, records: dict[str, roles.Record], state: SyncState
     ) -> list[Found]:
-        known = set(ledger.names(role))
+        known = set(state.names(role))
         # What is still unread may have been rewritten under the same id.
         unread = [
             n for n, record in records.items() if n in known and _progress(record) == "unread"
         ]
-        entries = ledger.entries(role, unread) if unread else {}
+        files = state.files(role, unread) if unread else {}
         return [
             _found(role, f"{place}#{name}", name, record)
             for name, record in records.items()
-            if name not in known or (name in entries and entries[name].digest != _digest(record))
+            if name not in known or (name in files and files[name].digest != _digest(record))
         ]
 
     def _path(self, role: str) -> str:
@@ -116,7 +116,7 @@ class RoleFolder:
 
     def _read(self, role: str, notes: Notes) -> dict[str, roles.Record] | None:
         records: dict[str, roles.Record] = {}
-        readable = self._update(role, notes, lambda file: records.update(_named(file)))
+        readable = self._update(role, notes, lambda content: records.update(_named(content)))
         return records if readable else None
 
     def _update(self, role: str, notes: Notes, change: Callable[[roles.RoleFile], None]) -> bool:
@@ -132,65 +132,69 @@ class RoleFolder:
         notes.solved(os.path.basename(path))
         return True
 
-    def progress(self, entries: Sequence[Entry], notes: Notes) -> list[tuple[Entry, Progress]]:
-        files = {role: self._read(role, notes) for role in {entry.box for entry in entries}}
+    def progress(
+        self, files: Sequence[SyncedFile], notes: Notes
+    ) -> list[tuple[SyncedFile, Progress]]:
+        by_role = {role: self._read(role, notes) for role in {file.box for file in files}}
         return [
-            (entry, _progress(records.get(entry.name)))
-            for entry in entries
-            if (records := files[entry.box]) is not None
+            (file, _progress(records.get(file.name)))
+            for file in files
+            if (records := by_role[file.box]) is not None
         ]
 
-    def mark_taken(self, entries: Sequence[Entry], notes: Notes) -> list[Entry]:
-        def mark(role: str, file: roles.RoleFile) -> None:
-            records = _named(file)
-            for entry in entries:
-                record = records.get(entry.name) if entry.box == role else None
-                if record and _progress(record) == "unread" and _digest(record) == entry.digest:
-                    file.change(record, status=roles.DONE, processing_since=roles.now())
+    def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
+        def mark(role: str, content: roles.RoleFile) -> None:
+            records = _named(content)
+            for file in files:
+                record = records.get(file.name) if file.box == role else None
+                if record and _progress(record) == "unread" and _digest(record) == file.digest:
+                    content.change(record, status=roles.DONE, processing_since=roles.now())
 
-        boxes = {entry.box for entry in entries}
+        boxes = {file.box for file in files}
         marked = {role for role in boxes if self._update(role, notes, partial(mark, role))}
-        return [entry for entry in entries if entry.box in marked]
+        return [file for file in files if file.box in marked]
 
     def choose(self, mail: Outgoing, notes: Notes) -> Slot:
         # The script lets an agent write only to a role whose file exists.
         sender = mail.message.sender.lower()
         if sender != POSTMASTER and not os.path.lexists(self._path(sender)):
-            self._update(sender, notes, lambda file: None)
+            self._update(sender, notes, lambda content: None)
         record = _record(mail)
         return Slot(box=record["to"], name=record["id"], digest=_digest(record))
 
     def write(
-        self, mail: Sequence[tuple[Entry, Outgoing]], notes: Notes
-    ) -> list[tuple[Entry, str | None]]:
-        def add(role: str, file: roles.RoleFile) -> None:
-            present = _named(file)
-            for entry, outgoing in mail:
-                if entry.box == role and entry.name not in present:
-                    file.append(_record(outgoing))
+        self, mail: Sequence[tuple[SyncedFile, Outgoing]], notes: Notes
+    ) -> list[tuple[SyncedFile, str | None]]:
+        def add(role: str, content: roles.RoleFile) -> None:
+            present = _named(content)
+            for file, outgoing in mail:
+                if file.box == role and file.name not in present:
+                    content.append(_record(outgoing))
 
-        boxes = {entry.box for entry, _ in mail}
+        boxes = {file.box for file, _ in mail}
         written = {role for role in boxes if self._update(role, notes, partial(add, role))}
-        return [(entry, entry.digest) for entry, _ in mail if entry.box in written]
+        return [(file, file.digest) for file, _ in mail if file.box in written]
 
 
 def _is_mail(path: str) -> bool:
     try:
-        file, _ = disk.load(path, roles.RoleFile)
+        content, _ = disk.load(path, roles.RoleFile)
     except OSError:
         return False
     except disk.Unreadable:  # A broken array is taken for mail, so that it is reported.
         with suppress(OSError, disk.Unreadable):
             return disk.load(path, lambda raw: raw.lstrip().startswith(b"["))[0]
         return False
-    return not file.records or any({"from", "content"} <= each.keys() for each in file.records)
+    return not content.records or any(
+        {"from", "content"} <= each.keys() for each in content.records
+    )
 
 
-def _named(file: roles.RoleFile) -> dict[str, roles.Record]:
+def _named(content: roles.RoleFile) -> dict[str, roles.Record]:
     """The records by id. Orchestrators may leave an id out, or use one twice."""
     named = {}
     times: Counter[str] = Counter()
-    for record in file.records:
+    for record in content.records:
         id = _text(record.get("id"))
         if not (id and id.isprintable() and len(id) < 200):
             id = _digest(record)
@@ -251,7 +255,7 @@ def _record(mail: Outgoing) -> roles.Record:
     else:
         type = data.pop("type") if isinstance(data.get("type"), str) else "broadcast"
     record = roles.new_record(
-        # The same id each time, so a record that a crashed round has written is known again.
+        # The same id each time, so a record that a crashed sync has written is known again.
         str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentpost:{message.id}/{mail.recipient}")),
         message.sender.lower(),
         mail.recipient.lower(),

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Literal
 
 from agentpost.errors import Invalid
-from agentpost.formats.portable import disk, saved
-from agentpost.formats.text import decode
+from agentpost.formats.portable import disk
+from agentpost.formats.text import decode_document
 from agentpost.value import Value
 
 LetterType = Literal["notice", "reply", "request"]
@@ -101,12 +101,9 @@ def parse(raw: bytes, name: str) -> Letter | None:
 
 def _text(raw: bytes) -> str:
     try:
-        text = decode(raw, "It")
-    except Invalid:
-        gbk = saved.as_gbk(raw)
-        if gbk is None:
-            raise disk.Unreadable("is not text in UTF-8, UTF-16 or GBK") from None
-        text = gbk.replace("\r\n", "\n")
+        text = decode_document(raw, "It")
+    except Invalid as error:
+        raise disk.Unreadable(error.message.removeprefix("It ").removesuffix(".")) from None
     if "\0" in text:
         raise disk.Unreadable("holds NUL bytes: it is binary, or UTF-16 with no byte-order mark")
     if "\n" not in text:

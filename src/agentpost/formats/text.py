@@ -1,29 +1,55 @@
-"""Bytes as people save or pipe them, read as text."""
+"""Bytes as people save or pipe them, read as text with LF line ends."""
 
 from __future__ import annotations
 
-import codecs
-
 from agentpost.errors import Invalid
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030")
+# Their bytes pass for GBK, so they are candidates only in order to be refused by name.
+_REFUSED = ("big5", "shift_jis", "euc_kr")
+# A few characters of GBK may score higher as one of those, but never this high.
+_SURE = 0.2
 
 
 def decode(raw: bytes, what: str) -> str:
-    """UTF-8, or what a byte-order mark says, with LF line ends. `what` names it in an error."""
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8")
+    """UTF-8, or UTF-16 with a byte-order mark. `what` names the bytes in an error."""
+    import webencodings
+
+    try:
+        text: str = webencodings.decode(raw, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        raise _refusal(what, f"is not valid {error.encoding.upper()}", error) from None
+    return text.replace("\r\n", "\n")
+
+
+def decode_document(raw: bytes, what: str) -> str:
+    """The same, and also UTF-32 with a byte-order mark, and GBK.
+
+    The first call takes about 0.1 s, which is too long for a command that runs for each message.
+    """
+    import chardet
+
+    ranked = chardet.detect_all(
+        raw,
+        ignore_threshold=True,
+        max_bytes=len(raw) + 1,
+        compat_names=False,
+        include_encodings=_READ + _REFUSED,
+        no_match_encoding="utf-8",
+    )
+    likely = (r["encoding"] for r in ranked if r["encoding"] in _READ or r["confidence"] >= _SURE)
+    encoding = next(likely, None) or "utf-8"
+    if encoding not in _READ:
+        raise _refusal(what, f"seems to be in {encoding}, which is not read")
     try:
         return raw.decode(encoding).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise Invalid(
-            f"{what} is not valid {error.encoding.upper()} (at byte {error.start}).",
-            "Convert it to UTF-8, for example with iconv, or send it as an attachment.",
-            code="invalid_text",
-        ) from None
+        raise _refusal(what, "is not text in UTF-8, UTF-16 or GBK", error) from None
+
+
+def _refusal(what: str, cause: str, error: UnicodeDecodeError | None = None) -> Invalid:
+    return Invalid(
+        f"{what} {cause}{f' (at byte {error.start})' if error else ''}.",
+        "Convert it to UTF-8, for example with iconv, or send it as an attachment.",
+        code="invalid_text",
+    )

@@ -1,4 +1,4 @@
-"""Taking what was found in a folder into the post office, with its ledger entry, in one step."""
+"""Taking what was found in a folder into the post office, and noting that, in one step."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Literal
 
 from agentpost.errors import Error, Invalid, NotFound, Refused
 from agentpost.extensions.folders import links, matching, synced_files
-from agentpost.extensions.folders.model import FOLLOWED, Entry, Found, LinkRow, Step
+from agentpost.extensions.folders.model import FOLLOWED, Found, LinkRow, Step, SyncedFile
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
@@ -28,7 +28,7 @@ _LONGEST_SUBJECT = 1000
 
 @operation("synced", access="local")
 def take_in(tx: Transaction, link: LinkRow, batch: list[Found]) -> list[Result | Error]:
-    """What became of each. Mail that is refused stays out of the ledger, to be tried again."""
+    """What became of each. Mail that is refused gets no row, to be tried again."""
     results: list[Result | Error] = []
     for found in batch:
         try:
@@ -43,9 +43,9 @@ def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
         raise Invalid("It does not say who sent it.", 'Give it a "from".', code="invalid_name")
     place = (link.id, found.box, found.name, found.digest)
     if fold(found.sender) == POSTMASTER and _is_history(link, found):
-        # A notice from an earlier link. It is no agent's mail, so the entry names no message.
-        entry = Entry(*place, "settled", 0, POSTMASTER, found.recipient, tx.now)
-        synced_files.move(tx, entry, "settled")
+        # A notice from an earlier link. It is no agent's mail, so its row names no message.
+        file = SyncedFile(*place, "settled", 0, POSTMASTER, found.recipient, tx.now)
+        synced_files.move(tx, file, "settled")
         return "known"
     draft = _draft(found)
     validation.draft(draft, tx.rules)
@@ -60,16 +60,18 @@ def _take(tx: Transaction, link: LinkRow, found: Found) -> Result:
     else:
         result, message, step = _store(tx, link, found, draft, sender, recipient)
         idempotency.use(tx, sender.name, key, idempotency.Key("", message, message, tx.now))
-    if before := synced_files.entry(tx, link.id, found.box, found.name):
+    if before := synced_files.find(tx, link.id, found.box, found.name):
         _supersede(tx, before, draft if result == "posted" else None)
-    synced_files.move(tx, Entry(*place, step, message, sender.name, recipient.name, tx.now), step)
+    synced_files.move(
+        tx, SyncedFile(*place, step, message, sender.name, recipient.name, tx.now), step
+    )
     if step == "unread" and found.progress != "unread":
-        stored = synced_files.entry(tx, link.id, found.box, found.name)
+        stored = synced_files.find(tx, link.id, found.box, found.name)
         synced_files.follow(tx, [(stored, found.progress)] if stored else [])
     return result
 
 
-def _supersede(tx: Transaction, before: Entry, posted: Draft | None) -> None:
+def _supersede(tx: Transaction, before: SyncedFile, posted: Draft | None) -> None:
     """The file has been overwritten. If it was only continued, no one need read its first part."""
     if before.step in FOLLOWED:
         synced_files.finish(tx, before)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.extensions.folders import ownership, synced_files
-from agentpost.extensions.folders.model import FOLLOWED, Entry, Format, Link, LinkRow, Problem
+from agentpost.extensions.folders.model import FOLLOWED, Format, Link, LinkRow, Problem, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.office.agents import directory
 from agentpost.office.engine import deliveries, envelope
@@ -107,7 +107,7 @@ def remove_link(tx: Transaction, path: str) -> tuple[str, ...]:
 
 def _save(tx: Transaction, link: LinkRow, event: str) -> None:
     """Stores a link whose readers have changed, and lets every process know."""
-    for each in synced_files.ledger_at(tx, link.id, ["writing", *FOLLOWED, "closing"]):
+    for each in synced_files.files_at(tx, link.id, ["writing", *FOLLOWED, "closing"]):
         if tx.agent(each.agent).folder == link.path:
             continue
         if each.step == "writing":
@@ -122,10 +122,10 @@ def _save(tx: Transaction, link: LinkRow, event: str) -> None:
 
 
 @operation("synced", access="local")
-def deliver_skipped(tx: Transaction, entries: Sequence[Entry]) -> int:
+def deliver_skipped(tx: Transaction, files: Sequence[SyncedFile]) -> int:
     """Delivers history that is still unread to those who read here. Returns how much that was."""
     count = 0
-    for each in entries:
+    for each in files:
         delivery = tx.delivery(each.message, each.agent)
         if (
             delivery
@@ -139,7 +139,7 @@ def deliver_skipped(tx: Transaction, entries: Sequence[Entry]) -> int:
 
 
 @operation("synced", access="local")
-def add_residents(tx: Transaction, path: str, found: Sequence[str]) -> None:
+def add_agents(tx: Transaction, path: str, found: Sequence[str]) -> None:
     """Registers agents who have appeared in the folder."""
     for name in found:
         with suppress(Invalid):  # A name that cannot be one is reported with its mail.
@@ -156,7 +156,7 @@ def register(tx: Transaction, path: str, name: str) -> AgentRow:
 
 
 @operation("write", access="local")
-def end_round(tx: Transaction, link: LinkRow, problems: Sequence[Problem]) -> None:
+def end_sync(tx: Transaction, link: LinkRow, problems: Sequence[Problem]) -> None:
     """Stores the notes and reports new problems in one step, so that each is reported once."""
     tx.session.put("folders.save_link", link)
     for problem in problems:

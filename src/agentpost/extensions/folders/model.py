@@ -44,7 +44,7 @@ class LinkRow(NamedTuple):
     notes: str
 
 
-class Entry(NamedTuple):
+class SyncedFile(NamedTuple):
     """A row of `folder_mail`. For role files, `box` is the role and `name` the record's id."""
 
     link: int
@@ -59,7 +59,7 @@ class Entry(NamedTuple):
 
 
 class Found(Value):
-    """Mail in a folder that is not in the ledger, or not with this content.
+    """Mail in a folder that has not been synced, or not with this content.
 
     `place` is where a person finds it; `identity` is the same whenever it is the same mail.
     """

@@ -1,4 +1,4 @@
-"""What one round of the courier leaves for the next, which may run in another process."""
+"""What one sync of the courier leaves for the next, which may run in another process."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from agentpost.formats.letters import Language
 
 
 class Notes:
-    """The ledger alone decides what has been carried; these mostly save work and reports.
+    """The synced files alone decide what has been carried; these mostly save work and reports.
 
     A place is a path within the folder.
     """

@@ -1,10 +1,10 @@
-"""The ledger's operations: reading it, reserving mail to write, and following its readers."""
+"""Synced files: reading their rows, reserving mail to write, and following its readers."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agentpost.extensions.folders.model import Entry, LinkRow, Outgoing, Progress, Slot, Step
+from agentpost.extensions.folders.model import LinkRow, Outgoing, Progress, Slot, Step, SyncedFile
 from agentpost.office.agents import presence
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
@@ -20,22 +20,22 @@ _BATCH = 100
 
 
 @operation("read", access="local")
-def ledger_names(tx: Transaction, link: int, box: str) -> list[str]:
-    """All that is entered for a box."""
+def synced_names(tx: Transaction, link: int, box: str) -> list[str]:
+    """The names of a box's synced files."""
     return [name for (name,) in tx.rows("folders.names", link=link, box=box)]
 
 
 @operation("read", access="local")
-def ledger_entries(tx: Transaction, link: int, box: str, names: Sequence[str]) -> list[Entry]:
-    """The entries for those of the names that have one."""
-    return [found for name in names if (found := entry(tx, link, box, name))]
+def files_named(tx: Transaction, link: int, box: str, names: Sequence[str]) -> list[SyncedFile]:
+    """The synced files among these names."""
+    return [found for name in names if (found := find(tx, link, box, name))]
 
 
 @operation("read", access="local")
-def ledger_at(tx: Transaction, link: int, steps: Sequence[Step]) -> list[Entry]:
-    """The entries that stand at one of the steps, oldest first."""
+def files_at(tx: Transaction, link: int, steps: Sequence[Step]) -> list[SyncedFile]:
+    """The synced files that stand at one of the steps, oldest first."""
     rows = (row for step in steps for row in tx.rows("folders.at_step", link=link, step=step))
-    return sorted(map(Entry._make, rows), key=lambda each: each.message)
+    return sorted(map(SyncedFile._make, rows), key=lambda each: each.message)
 
 
 @operation("read", access="local")
@@ -57,22 +57,22 @@ def reserve_slots(tx: Transaction, link: int, chosen: Sequence[tuple[Outgoing, S
         if delivery and delivery.due_at == 0:
             deliveries.wait_outside(tx, delivery)
             place = (link, slot.box, slot.name, slot.digest)
-            new = Entry(*place, "writing", number, mail.message.sender, mail.recipient, tx.now)
+            new = SyncedFile(*place, "writing", number, mail.message.sender, mail.recipient, tx.now)
             move(tx, new, "writing")
 
 
 @operation("read", access="local")
-def reserved_mail(tx: Transaction, link: int) -> list[tuple[Entry, Outgoing]]:
+def reserved_mail(tx: Transaction, link: int) -> list[tuple[SyncedFile, Outgoing]]:
     """What has a slot and may not have been written, unless it has been called off since."""
     return [
         (each, Outgoing(message=tx.message(each.message).message(), recipient=each.agent))
-        for each in ledger_at(tx, link, ["writing"])
+        for each in files_at(tx, link, ["writing"])
         if _open(tx, each)
     ]
 
 
 @operation("write", access="local")
-def confirm_written(tx: Transaction, written: Sequence[tuple[Entry, str | None]]) -> None:
+def confirm_written(tx: Transaction, written: Sequence[tuple[SyncedFile, str | None]]) -> None:
     """Starts to follow mail that is in the folder. With no digest, it needs another slot."""
     for each, digest in written:
         if digest is None:
@@ -87,14 +87,14 @@ def confirm_written(tx: Transaction, written: Sequence[tuple[Entry, str | None]]
 
 
 @operation("write", access="local")
-def confirm_marked(tx: Transaction, entries: Sequence[Entry]) -> None:
+def confirm_marked(tx: Transaction, files: Sequence[SyncedFile]) -> None:
     """The folder shows these as taken."""
-    for each in entries:
+    for each in files:
         move(tx, each, "settled")
 
 
 @operation("write", access="local")
-def follow(tx: Transaction, progress: Sequence[tuple[Entry, Progress]]) -> None:
+def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, Progress]]) -> None:
     """Makes deliveries stand as their files do. They have no lease: the file is the truth."""
     for each, stands in progress:
         delivery = _open(tx, each)
@@ -114,7 +114,7 @@ def follow(tx: Transaction, progress: Sequence[tuple[Entry, Progress]]) -> None:
 @operation("write", access="local")
 def close_handled(tx: Transaction, link: int, arriving: bool) -> None:
     """Finishes mail that was put away, unless its answer may be `arriving`, or is waited for."""
-    for each in ledger_at(tx, link, ["closing"]):
+    for each in files_at(tx, link, ["closing"]):
         delivery = _open(tx, each)
         if delivery and delivery.asker and tx.now - each.since < GRACE:
             asks = presence.listeners(tx, delivery.asker)
@@ -123,31 +123,31 @@ def close_handled(tx: Transaction, link: int, arriving: bool) -> None:
         finish(tx, each)
 
 
-def entry(tx: Transaction, link: int, box: str, name: str) -> Entry | None:
-    """The entry for one letter or record."""
-    row = tx.one("folders.entry", link=link, box=box, name=name)
-    return Entry._make(row) if row else None
+def find(tx: Transaction, link: int, box: str, name: str) -> SyncedFile | None:
+    """One letter or record, if it has been synced."""
+    row = tx.one("folders.file", link=link, box=box, name=name)
+    return SyncedFile._make(row) if row else None
 
 
-def move(tx: Transaction, each: Entry, step: Step) -> None:
-    """Stores an entry at a step."""
-    tx.session.put("folders.enter", each._replace(step=step, since=tx.now))
+def move(tx: Transaction, each: SyncedFile, step: Step) -> None:
+    """Stores a synced file at a step."""
+    tx.session.put("folders.save_file", each._replace(step=step, since=tx.now))
 
 
-def finish(tx: Transaction, each: Entry, step: Step = "settled") -> None:
+def finish(tx: Transaction, each: SyncedFile, step: Step = "settled") -> None:
     """Stops following mail, which is done unless it has ended in another way."""
     if delivery := _open(tx, each):
         claims.finish(tx, delivery)
     move(tx, each, step)
 
 
-def unreserve(tx: Transaction, each: Entry) -> None:
+def unreserve(tx: Transaction, each: SyncedFile) -> None:
     """Gives up a slot, which makes its mail due again."""
-    tx.rows("folders.strike", link=each.link, box=each.box, name=each.name)
+    tx.rows("folders.delete_file", link=each.link, box=each.box, name=each.name)
     if delivery := _open(tx, each):
         deliveries.schedule(tx, delivery)
 
 
-def _open(tx: Transaction, each: Entry) -> DeliveryRow | None:
+def _open(tx: Transaction, each: SyncedFile) -> DeliveryRow | None:
     delivery = tx.delivery(each.message, each.agent)
     return delivery if delivery and delivery.is_open else None

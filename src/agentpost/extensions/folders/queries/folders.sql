@@ -1,13 +1,16 @@
--- Linked folders, and the courier's ledger.
+-- Linked folders, and the files that have been synced.
 
 -- name: linked
-SELECT * FROM links WHERE linked = 1 ORDER BY id;
+SELECT id, path, format, machine, linked, history_until, deliver, notes
+FROM links WHERE linked = 1 ORDER BY id;
 
 -- name: link
-SELECT * FROM links WHERE path = :path;
+SELECT id, path, format, machine, linked, history_until, deliver, notes
+FROM links WHERE path = :path;
 
 -- name: save_link
-INSERT INTO links VALUES (:id, :path, :format, :machine, :linked, :history_until, :deliver, :notes)
+INSERT INTO links (id, path, format, machine, linked, history_until, deliver, notes)
+VALUES (:id, :path, :format, :machine, :linked, :history_until, :deliver, :notes)
 ON CONFLICT (id) DO UPDATE
 SET format = excluded.format, machine = excluded.machine, linked = excluded.linked,
     history_until = excluded.history_until, deliver = excluded.deliver, notes = excluded.notes;
@@ -18,20 +21,22 @@ SELECT name, ready FROM agents WHERE folder = :path ORDER BY folded;
 -- name: names
 SELECT name FROM folder_mail WHERE link = :link AND box = :box;
 
--- name: entry
-SELECT * FROM folder_mail WHERE link = :link AND box = :box AND name = :name;
+-- name: file
+SELECT link, box, name, digest, step, message, sender, agent, since
+FROM folder_mail WHERE link = :link AND box = :box AND name = :name;
 
 -- name: at_step
-SELECT * FROM folder_mail WHERE link = :link AND step = :step;
+SELECT link, box, name, digest, step, message, sender, agent, since
+FROM folder_mail WHERE link = :link AND step = :step;
 
--- name: enter
-INSERT INTO folder_mail
+-- name: save_file
+INSERT INTO folder_mail (link, box, name, digest, step, message, sender, agent, since)
 VALUES (:link, :box, :name, :digest, :step, :message, :sender, :agent, :since)
 ON CONFLICT (link, box, name) DO UPDATE
 SET digest = excluded.digest, step = excluded.step, message = excluded.message,
     sender = excluded.sender, agent = excluded.agent, since = excluded.since;
 
--- name: strike
+-- name: delete_file
 DELETE FROM folder_mail WHERE link = :link AND box = :box AND name = :name;
 
 -- name: open_requests

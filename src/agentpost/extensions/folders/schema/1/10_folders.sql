@@ -1,4 +1,4 @@
--- Linked folders, and what the courier has carried. courier/mail.py names the columns.
+-- Linked folders, and what the courier has carried. model.py names the columns.
 
 -- A row outlives `unlink`, so that linking the folder again imports nothing twice.
 CREATE TABLE links (
@@ -10,10 +10,10 @@ CREATE TABLE links (
     -- Set until the import has ended: mail written up to this time, by the machine's clock, is history.
     history_until INTEGER,
     deliver       INTEGER NOT NULL,  -- whether history that is unread is delivered after all
-    notes         TEXT NOT NULL      -- JSON: see courier/notes.py
+    notes         TEXT NOT NULL      -- JSON: see notes.py
 );
 
--- The ledger: one row for each letter or record, written in the same transaction as its message.
+-- One row for each letter or record, written in the same transaction as its message.
 CREATE TABLE folder_mail (
     link    INTEGER NOT NULL,
     box     TEXT NOT NULL,

@@ -76,12 +76,12 @@ def load(path: str, parse: Callable[[bytes], T]) -> tuple[T, os.stat_result | No
             raw, status = read(path, _MAX_SHARED_BYTES)
         except FileNotFoundError:
             return parse(b""), None
-        patient = abs(time.time() - status.st_mtime) < _WRITING_TIME and time.monotonic() < deadline
+        fresh = abs(time.time() - status.st_mtime) < _WRITING_TIME and time.monotonic() < deadline
         try:
-            if raw or not patient:
+            if raw or not fresh:
                 return parse(raw), status
         except Unreadable:
-            if not patient:
+            if not fresh:
                 raise
         time.sleep(0.02)
 
@@ -105,7 +105,7 @@ def replace(path: str, content: bytes, was: os.stat_result | None) -> bool:
 
 
 def attempts(path: str) -> Iterator[None]:
-    """Rounds of load and replace, for as long as one waits for a lock."""
+    """Attempts to load and replace, for as long as one waits for a lock."""
     deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:
         yield

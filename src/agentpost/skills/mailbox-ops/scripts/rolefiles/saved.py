@@ -1,46 +1,21 @@
-"""Text and JSON in the encodings that people's editors and scripts save them in."""
+"""JSON files, as people's editors and scripts save them."""
 
 from __future__ import annotations
 
-import codecs
 import json
-import re
-from contextlib import suppress
 
 from .disk import Unreadable
 
 
-def as_gbk(raw: bytes) -> str | None:
-    """Bytes that are not UTF-8, read as Chinese Windows writes them; None if that seems wrong.
-
-    Most bytes decode as GBK, cut-off UTF-8 and Western text among them, so decoding proves little.
-    """
-    try:
-        text = raw.decode("gb18030")
-    except UnicodeDecodeError:
-        return None
-    with suppress(UnicodeDecodeError):
-        codecs.utf_8_decode(raw, "strict", False)
-        return None  # It is UTF-8 that stops in the middle of a character.
-    high = len(raw) - len(raw.decode("ascii", "ignore"))
-    as_utf8 = re.findall("[\u2000-\u9fff\uff00-\uffef]", raw.decode("utf-8", "ignore"))
-    if 3 * len(as_utf8) > 0.6 * high:
-        return None
-    wide = re.sub("[\x00-\x7f]+", "", text)
-    everyday = len(wide.encode("gb2312", "ignore")) // 2
-    return text if everyday >= 0.7 * len(wide) else None
-
-
 def json_text(raw: bytes) -> str:
-    """The text of a JSON file, with LF line ends."""
-    encoding = json.detect_encoding(raw)
+    """The text of a JSON file, decoded as `json.loads` decodes bytes, with LF line ends."""
     try:
-        text: str | None = raw.decode(encoding)
+        text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
-        text = as_gbk(raw) if encoding == "utf-8" else None
-        if text is None:
-            raise Unreadable(f"is not valid {encoding.upper()} (at byte {error.start})") from None
-    assert text is not None
+        raise Unreadable(
+            f"is not valid {error.encoding.upper()} (at byte {error.start}): "
+            "GBK and other legacy encodings must be converted to UTF-8, for example with iconv"
+        ) from None
     # Ctrl-Z is what old Windows tools leave at the end.
     return text.replace("\r\n", "\n").rstrip("\x1a \t\r\n")
 

@@ -19,7 +19,7 @@ QUIET_WITHOUT_BODY = 5.0
 _BATCH_CHARACTERS = 16_000_000
 
 
-class Arrival(Value):
+class FinishedFile(Value):
     """A file that has stopped changing: its `letter`, or else the `problem` with it."""
 
     name: str
@@ -34,23 +34,23 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-class Arrivals:
+class NewFiles:
     """The files of one folder that are new or have changed, until they have settled."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self.waiting: dict[str, tuple[str, float]] = {}
         self.next_look: float | None = None
-        """In how many seconds `settled` may have more; None if nothing is waiting."""
+        """In how many seconds `take_finished` may have more; None if nothing is waiting."""
 
     def expect(self, name: str) -> None:
         """Has a file looked at, if it is named like a letter."""
         if letters.is_letter_name(name):
             self.waiting.setdefault(name, ("", 0.0))
 
-    def settled(self, limit: int = 2000) -> list[Arrival]:
+    def take_finished(self, limit: int = 2000) -> list[FinishedFile]:
         """The files that are finished, in the order of their names. Each is given out once."""
-        found: list[Arrival] = []
+        found: list[FinishedFile] = []
         pauses, size = [], 0
         for name in sorted(self.waiting):
             if len(found) >= limit or size > _BATCH_CHARACTERS:
@@ -67,8 +67,8 @@ class Arrivals:
         self.next_look = min(pauses, default=None)
         return found
 
-    def _look(self, name: str) -> Arrival | float | None:
-        """What has arrived, or how long to wait for it, or None if the file has gone."""
+    def _look(self, name: str) -> FinishedFile | float | None:
+        """The finished file, or how long to wait for it, or None if the file has gone."""
         path = os.path.join(self._folder, name)
         stamp, written_at = "", 0.0
         try:
@@ -90,10 +90,10 @@ class Arrivals:
         except FileNotFoundError:
             return None
         except disk.Unreadable as error:
-            return Arrival(name=name, stamp=stamp, written_at=written_at, problem=str(error))
+            return FinishedFile(name=name, stamp=stamp, written_at=written_at, problem=str(error))
         except OSError as error:
             problem = f"cannot be read: {error.strerror}"
-            return Arrival(name=name, stamp=stamp, written_at=written_at, problem=problem)
+            return FinishedFile(name=name, stamp=stamp, written_at=written_at, problem=problem)
         if letter is None or (not letter.body and quiet < QUIET_WITHOUT_BODY):
             return later
-        return Arrival(name=name, stamp=stamp, written_at=written_at, letter=letter)
+        return FinishedFile(name=name, stamp=stamp, written_at=written_at, letter=letter)

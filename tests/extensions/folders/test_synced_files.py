@@ -1,4 +1,4 @@
-"""The ledger in each store."""
+"""The synced files in each store."""
 
 import os
 import re
@@ -6,10 +6,8 @@ import re
 import apsw
 import pytest
 
-import agentpost
 from agentpost.store import sql, sqlite
-from tests.backends.postgres import fresh_url
-from tests.courier.agents import link, sync
+from tests.courier.agents import LetterAgent, link, sync
 
 
 @pytest.mark.parametrize(
@@ -31,15 +29,15 @@ def test_old_mail_is_never_gone_through(query, uses):
     assert any(uses in step[3] for step in plan)
 
 
-@pytest.mark.postgres
-def test_a_folder_is_carried_to_postgresql_and_back(hermes, folder):
+@pytest.mark.stores("sqlite", "postgres")
+def test_a_folder_is_carried_to_the_store_and_back(office, url, tmp_path):
+    hermes = LetterAgent(folder := tmp_path.resolve() / "shared", "hermes", "py")
     hermes.write("Old.", hermes.NOTICE)
-    with fresh_url() as url, agentpost.connect(url) as office:
-        assert link(url, folder, "hermes").carried.imported == 1
-        py = office.agent("py")
-        sent = py.send("hermes", "Green?", kind="query")
-        hermes.read_all()
-        assert office.status(sent.id).status == "delivered"
-        hermes.write("Yes.", hermes.REPLY)
-        (answer,) = py.receive(wait=60)
-        assert (answer.reply_to, sync(url).posted) == (sent.id, 0)
+    assert link(url, folder, "hermes").carried.imported == 1
+    py = office.agent("py")
+    sent = py.send("hermes", "Green?", kind="query")
+    hermes.read_all()
+    assert office.status(sent.id).status == "delivered"
+    hermes.write("Yes.", hermes.REPLY)
+    (answer,) = py.receive(wait=60)
+    assert (answer.reply_to, sync(url).posted) == (sent.id, 0)
