@@ -256,7 +256,7 @@ def test_a_waiting_reader_gets_a_new_letter(hermes, py, monkeypatch, events):
         hermes.write("First.")
         assert py.receive(wait=60)[0].body == "First."
         if events:
-            eventually(lambda: py._desk.hooks._couriers._lookout._thread)
+            eventually(lambda: py._desk.hooks._couriers._watcher._thread)
             monkeypatch.setattr(Box, "names", lambda box: [])
         hermes.write("Second.")
         assert py.receive(wait=60)[0].body == "Second."

@@ -9,7 +9,7 @@ from agentpost.formats.text import decode, decode_document
 
 # What makes a detector think of another encoding, or of a binary file.
 MISLEADING = ["\0", "\x1b$B", "~{", "+AGE-", '<meta charset="gbk">', "# coding: big5\n", "%PDF-"]
-MISLEADING += ["GIF89a", "лл", "é", "请", "📬", "\x01", "\n"]
+MISLEADING += ['<meta charset="utf-16">', "GIF89a", "лл", "é", "请", "📬", "\x01", "\n"]
 texts = st.lists(st.text() | st.sampled_from(MISLEADING)).map("".join)
 texts = texts.filter(lambda text: not text.startswith("\ufeff"))
 either = pytest.mark.parametrize("read", [decode, decode_document])

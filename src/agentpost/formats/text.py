@@ -37,10 +37,12 @@ def decode_document(raw: bytes, what: str) -> str:
         include_encodings=_READ + _REFUSED,
         no_match_encoding="utf-8",
     )
-    likely = (r["encoding"] for r in ranked if r["encoding"] in _READ or r["confidence"] >= _SURE)
-    encoding = next(likely, None) or "utf-8"
-    if encoding not in _READ:
-        raise _refusal(what, f"seems to be in {encoding}, which is not read")
+    for guess in ranked:
+        # Any other type of content comes from markup that the text quotes, which proves nothing.
+        sure = guess["confidence"] >= _SURE and guess["mime_type"] == "text/plain"
+        if sure and guess["encoding"] not in _READ:
+            raise _refusal(what, f"seems to be in {guess['encoding']}, which is not read")
+    encoding = next((e for guess in ranked if (e := guess["encoding"]) in _READ), None) or "utf-8"
     try:
         return raw.decode(encoding).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
