@@ -52,7 +52,7 @@ def test_a_backup_is_consistent_while_an_agent_writes(desk, alice, bob, tmp_path
         writer = threading.Thread(target=alice.send, args=("bob", "meanwhile"))
         writer.start(), writer.join()
 
-    backup(desk, str(tmp_path / "copy"), write_meanwhile)
+    backup(desk, desk.location, str(tmp_path / "copy"), write_meanwhile)
 
     assert bob.peek(limit=999)[-1].body == "meanwhile"
     with agentpost.connect(tmp_path / "copy") as copy:
@@ -61,7 +61,7 @@ def test_a_backup_is_consistent_while_an_agent_writes(desk, alice, bob, tmp_path
 
 def test_a_failed_backup_leaves_nothing(desk, tmp_path):
     with pytest.raises(agentpost.NotFound):
-        backup(desk, str(tmp_path / "copy"), print)
+        backup(desk, desk.location, str(tmp_path / "copy"), print)
     assert not (tmp_path / "copy").exists()
 
 

@@ -1,4 +1,4 @@
-"""The commands that keep data: export, import, backup and prune."""
+"""The commands that keep data: export, import, backup, migrate and prune."""
 
 from __future__ import annotations
 
@@ -14,11 +14,10 @@ from typing import IO
 
 from agentpost.cli import options, output, progress
 from agentpost.cli.options import Arguments, Parser, Run
-from agentpost.client import admin
-from agentpost.client.address import is_remote
+from agentpost.client import admin, formats
+from agentpost.client.address import is_remote, resolve
 from agentpost.errors import Invalid
 from agentpost.office.admin.importing import Imported
-from agentpost.office.agents import directory
 from agentpost.office.values.units import say_duration
 
 _PACKERS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
@@ -38,6 +37,8 @@ def export(parser: Parser) -> Run:
             hint = f"To compress it: agentpost export | {packer} > {shlex.quote(path)}"
             raise Invalid("An export is plain text, whatever its name.", hint, code="file")
         options.stop_on_sigterm()
+        if formats.is_older(url := resolve(arguments.url)):
+            desk = arguments.cleanup.enter_context(formats.upgraded_copy(url, desk.location))
         with progress.shown("Exporting", " lines") as report:
             if path == "-":
                 on_screen = sys.stdout is not None and sys.stdout.isatty()
@@ -95,13 +96,35 @@ def backup(parser: Parser) -> Run:
         )
         options.stop_on_sigterm()
         with _file_errors("write", folder), progress.shown("Copying", "") as report:
-            backup(desk, folder, report)
+            backup(desk, resolve(arguments.url), folder, report)
         text = f"Copied {desk.location} to {folder}."
         if is_remote(desk.location):
             text += " Tokens do not leave the server, so the copy has none."
-        if any(agent.folder for agent in desk.call(directory.agents)):
+        if formats.has_readers_in_folders(folder):
             text += "\nThe copy leaves linked folders alone, unless it is restored to this place."
         output.show(arguments.json, {"folder": folder}, text)
+
+    return run
+
+
+def migrate(parser: Parser) -> Run:
+    """Upgrade the store to this release's format, and name the processes that must restart.
+
+    Any command but backup, export and doctor upgrades an older store too, without a word. A store
+    in a folder is copied first, for the older release. Either all is upgraded or nothing.
+    """
+    parser.add_argument("--dry-run", action="store_true", help="only say what would happen")
+
+    def run(arguments: Arguments) -> None:
+        url, location = resolve(arguments.url), options.desk(arguments).location
+        options.stop_on_sigterm()
+        try:
+            with progress.shown("Copying", "") as report:
+                done = formats.migrate(url, location, report, dry_run=arguments.dry_run)
+        except (KeyboardInterrupt, SystemExit):
+            output.warn(f"Stopped. The post office is whole, in format {formats.format_of(url)}.")
+            raise
+        output.show(arguments.json, done, _describe_migration(done))
 
     return run
 
@@ -143,6 +166,35 @@ def _age(text: str) -> float:
 
 def _counted(messages: int, names: int) -> str:
     return f"{output.count(messages, 'message')} and {output.count(names, 'agent')}"
+
+
+def _describe_migration(done: formats.Migration) -> str:
+    if done.from_format == done.to_format:
+        return f"{done.location} has format {done.to_format}, and needs no upgrade."
+    verb, must = ("Would upgrade", "would have to") if done.dry_run else ("Upgraded", "must")
+    lines = [f"{verb} {done.location} from format {done.from_format} to {done.to_format}."]
+    if done.copy:
+        lines.append(f"A copy in format {done.from_format} is in {done.copy}.")
+    elif "://" in done.location:
+        lines.append("PostgreSQL keeps no copy." + " To make one: agentpost backup" * done.dry_run)
+    elif done.dry_run:
+        lines.append("A copy of it would be kept in its folder.")
+    else:
+        lines.append("Another process was first. Its copy is in that folder.")
+    if done.restart:
+        lines.append(f"These processes {must} restart, since they use format {done.from_format}:")
+    for each in done.restart:
+        what = each.program if each.is_here else "on another machine, or in a container"
+        waiting = f"(waiting as {', '.join(each.agents)})" * bool(each.agents)
+        lines.append(f"  {each.pid}  {output.line(f'{what} {waiting}'.strip())}")
+    if done.connections:
+        lines.append(
+            f"Other agentpost processes have {output.count(done.connections, 'connection')} to the "
+            f"database (see pg_stat_activity), and {must} restart."
+        )
+    elif not done.restart:
+        lines.append("No running process was found to use it.")
+    return "\n".join(lines)
 
 
 def _describe(added: Imported, location: str) -> str:

@@ -22,6 +22,7 @@ def doctor(parser: Parser) -> Run:
 
         # The post office is examined, whichever agent the shell speaks as.
         desk = options.desk(arguments).speaking_as(None)
+        options.stop_on_sigterm()
         report = examine(desk, address.resolve(arguments.url))
         output.show(arguments.json, report, _text(report))
         return int(not report.ok)

@@ -17,21 +17,15 @@ from agentpost.office.admin.pruning import Pruning
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.values.units import say_size
-
-Progress = Callable[[int, int], None]
-"""Is told how much of how much is done."""
+from agentpost.store.sql import Progress, unwatched
 
 _LARGEST_REMOTE = 30 * 2**20
-
-
-def _unwatched(done: int, total: int) -> None:
-    pass
 
 
 def export(
     desk: Desk,
     write: Callable[[bytes], object],
-    on_progress: Progress = _unwatched,
+    on_progress: Progress = unwatched,
     *,
     with_tokens: bool = False,
 ) -> Place:
@@ -59,7 +53,7 @@ def export(
 
 
 def import_(
-    desk: Desk, file: IO[bytes], on_progress: Progress = _unwatched, *, with_tokens: bool = False
+    desk: Desk, file: IO[bytes], on_progress: Progress = unwatched, *, with_tokens: bool = False
 ) -> Imported:
     """Add the export in a file that can be read twice. Progress is in bytes."""
     start, size = file.tell(), file.seek(0, io.SEEK_END)
@@ -104,7 +98,7 @@ def _lines(file: IO[bytes], report: Callable[[], None]) -> Iterator[str]:
 
 
 def prune(
-    desk: Desk, older_than: float, on_progress: Progress = _unwatched, *, dry_run: bool = False
+    desk: Desk, older_than: float, on_progress: Progress = unwatched, *, dry_run: bool = False
 ) -> Pruning:
     """Delete the threads that were finished more than `older_than` seconds ago."""
     state = desk.call(pruning.plan_pruning, older_than)

@@ -7,17 +7,20 @@ import os
 import shutil
 import tempfile
 
-from agentpost.client import admin
+from agentpost.client import admin, formats
 from agentpost.errors import Invalid
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
-from agentpost.store.sqlite import backup as pages
+from agentpost.store.sql import Progress
 from agentpost.store.sqlite import filesystem
 from agentpost.store.sqlite.store import SqliteStore
 
 
-def backup(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
-    """Fill a new or empty folder. Its database appears only once it is whole and on disk."""
+def backup(desk: Desk, url: str, folder: str, on_progress: Progress) -> None:
+    """Fill a new or empty folder. Its database appears only once it is whole and on disk.
+
+    `url` is the desk's, resolved. An older store is not upgraded, and its backup has its format.
+    """
     is_new = not os.path.lexists(folder)
     if not is_new and (not os.path.isdir(folder) or os.listdir(folder)):
         raise Invalid(
@@ -28,10 +31,10 @@ def backup(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
     os.makedirs(folder, mode=0o700, exist_ok=True)
     draft = tempfile.mkdtemp(prefix=".unfinished-", dir=folder)
     try:
-        if "://" in desk.location:
+        if "://" in url and not formats.is_older(url):
             _through_export(desk, draft, on_progress)
         else:
-            pages.copy(desk.location, draft, on_progress)
+            formats.maintenance(url).copy(url, draft, on_progress)
         for name in sorted(os.listdir(draft), reverse=True):  # The log goes before its database.
             if name in ("mail.db", "mail.db-wal"):
                 os.rename(os.path.join(draft, name), os.path.join(folder, name))
@@ -44,7 +47,7 @@ def backup(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
     filesystem.sync_folder(os.path.dirname(folder))
 
 
-def _through_export(desk: Desk, folder: str, on_progress: admin.Progress) -> None:
+def _through_export(desk: Desk, folder: str, on_progress: Progress) -> None:
     with (
         tempfile.TemporaryFile(dir=folder) as lines,
         contextlib.closing(LocalDesk(SqliteStore(folder))) as copy,

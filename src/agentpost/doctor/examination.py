@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
+from agentpost.client import formats
 from agentpost.courier import findings as of_links
 from agentpost.doctor import mail, storage
 from agentpost.doctor.report import Check, Problems, Report, check, skipped
@@ -13,19 +14,33 @@ from agentpost.hosts.connection import connections
 from agentpost.office.admin import configure, health
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
+from agentpost.store import sql
+from agentpost.value import replace
 
 _ON_THE_SERVER = "run doctor on the server"
+_PENDING = "format {}; an upgrade to format {} is pending: agentpost migrate"
 _NEED_THE_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
 
 
 def examine(desk: Desk, url: str) -> Report:
     """Check the post office at the resolved `url`. A missing one is a finding, and is not made."""
-    store = _store(desk)
-    checks = [store, *_folder(desk, url)]
-    if store.status == "wrong":
-        checks += [skipped(name, "the store comes first") for name in _NEED_THE_STORE]
-    else:
-        checks += [*_surroundings(desk, url), *_mail(desk, url)]
+    with contextlib.ExitStack() as cleanup:
+        pending = ""
+
+        def open_without_upgrade() -> Problems:
+            nonlocal desk, pending
+            if formats.is_older(url):
+                pending = _PENDING.format(formats.format_of(url), sql.FORMAT)
+                desk = cleanup.enter_context(formats.upgraded_copy(url, desk.location))
+            return ()
+
+        store = check("store", open_without_upgrade)
+        store = _store(desk) if store.status == "ok" else store
+        checks = [replace(store, note=pending or store.note), *_folder(desk, url)]
+        if store.status == "wrong":
+            checks += [skipped(name, "the store comes first") for name in _NEED_THE_STORE]
+        else:
+            checks += [*_surroundings(desk, url, is_copy=bool(pending)), *_mail(desk, url)]
     ok = all(each.status != "wrong" for each in checks)
     return Report(location=desk.location, ok=ok, checks=tuple(checks))
 
@@ -65,10 +80,12 @@ def _folder(desk: Desk, url: str) -> list[Check]:
     return [skipped("permissions", why), skipped("file system", why)]
 
 
-def _surroundings(desk: Desk, url: str) -> list[Check]:
+def _surroundings(desk: Desk, url: str, *, is_copy: bool) -> list[Check]:
     if isinstance(desk, LocalDesk):
         here = [
-            check("doorbell", lambda: storage.doorbell(desk.store)),
+            skipped("doorbell", "the upgrade comes first")
+            if is_copy
+            else check("doorbell", lambda: storage.doorbell(desk.store)),
             check("links", lambda: of_links.findings(desk)),
         ]
     else:

@@ -20,7 +20,7 @@ _LONGEST_LOG = 256 * 2**20
 _CHANNEL = "doctor"
 _QUIET = 0.3
 """Seconds. A bell that only polls wakes its waiter sooner than this."""
-_PATIENCE = 3.0
+_TIMEOUT = 3.0
 
 
 def is_folder(url: str) -> bool:
@@ -87,7 +87,7 @@ def doorbell(store: Store) -> Problems:
                 "No doorbell can be hung, so each waiter looks five times a second.",
                 f"Remove {bells}, or move the post office to a file system that has FIFOs.",
             )
-        elif not _rings_within(bell, _PATIENCE):
+        elif not _rings_within(bell, _TIMEOUT):
             pooler = "Connect to PostgreSQL itself: NOTIFY does not pass a transaction pooler."
             yield (
                 "The doorbell does not ring, so mail wakes its reader seconds late.",

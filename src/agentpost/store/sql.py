@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from agentpost.errors import Unavailable
+from agentpost.errors import Error, Unavailable
 
 FORMAT = 2
 """The format that this release writes. schema/N/ holds the step from format N - 1 to N."""
@@ -17,21 +17,42 @@ GENERATED: dict[str, str] = {}
 """Queries that code has written, by their `file.name`. A name's text never changes."""
 
 
-def refuse_newer(found: int, location: str) -> None:
-    """A later release may have changed anything, so its store is left untouched."""
-    if found > FORMAT:
+Progress = Callable[[int, int], None]
+"""Is told how much of how much is done."""
+
+
+def unwatched(done: int, total: int) -> None:
+    """The `Progress` that no one sees."""
+
+
+def refuse_newer(oldest_format: int, location: str) -> None:
+    """Refuse a store that only later releases may use. They may have changed anything in it."""
+    if oldest_format > FORMAT:
         raise Unavailable(
-            f"The post office at {location} has format {found}, which is newer than this "
-            f"agentpost can read ({FORMAT}).",
-            "Upgrade agentpost. Nothing was changed.",
+            f"The post office at {location} needs format {oldest_format}, which is newer than "
+            f"this agentpost can read ({FORMAT}).",
+            "Upgrade agentpost, and restart this program. Nothing was changed.",
             code="newer_store",
         )
 
 
-def schema_steps(found: int, dialect_folder: str) -> list[str]:
-    """The scripts that bring a store from format `found` (0 if it is new) to the current one."""
+def not_upgraded(cause: BaseException, found: int, location: str) -> Unavailable:
+    """The error for an upgrade that `cause` has undone."""
+    if not isinstance(cause, Error):
+        hint = "Go on with the release that wrote it, and report this."
+        cause = Unavailable(f"A step failed ({cause}).", hint, code="upgrade_failed")
+    return Unavailable(
+        f"The post office at {location} was not upgraded, and is as it was, in format {found}. "
+        f"{cause.message}",
+        cause.hint,
+        code=cause.code,
+    )
+
+
+def schema_steps(found: int, dialect_folder: str, wanted: int | None = None) -> list[str]:
+    """The scripts that bring a store from format `found` (0 if it is new) to ours, or `wanted`."""
     scripts = []
-    for step in range(found + 1, FORMAT + 1):
+    for step in range(found + 1, (wanted or FORMAT) + 1):
         for base in (_HERE, dialect_folder, *_extensions()):
             folder = os.path.join(base, "schema", str(step))
             names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []

@@ -9,7 +9,7 @@ import pytest
 import agentpost
 from agentpost.client import admin
 from agentpost.client.address import open_desk
-from agentpost.store.postgres import connection, pool
+from agentpost.store.postgres import connection, opening, pool
 from agentpost.store.postgres.store import PostgresStore
 from tests.backends import postgres
 from tests.backends.postgres import PASSWORD, execute
@@ -110,7 +110,7 @@ def test_an_export_that_loses_its_connection_does_not_start_over_in_its_file(rel
 
 @pytest.mark.parametrize("halfway", [False, True])
 def test_a_client_that_stops_with_the_lock_loses_it(url, store, monkeypatch, halfway):
-    monkeypatch.setattr(pool, "IDLE", 0.5)
+    monkeypatch.setattr(opening, "IDLE", 0.5)
     stopped = store.begin("write")
     stopped.rows("office.revise", {})
     stopped.rows("office.head", {"caller": ""})

@@ -10,7 +10,7 @@ import os
 import select
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import psycopg
 from psycopg import pq
@@ -74,17 +74,20 @@ def call(query: str, parameters: Mapping[str, object]) -> Call:
         return text, tuple(_OIDS[kind] for kind in kinds), encoded
 
 
-def connect(url: str) -> psycopg.Connection[Row]:
-    """A plain connection, of which a forked child lets go."""
+C = TypeVar("C", bound=psycopg.Connection[Row])
+
+
+def connect(url: str, open: Callable[..., C]) -> C:
+    """Call a class's `connect` with our defaults. A forked child lets go of the connection."""
     try:
         given = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
         raise malformed() from None
     if not str(given.get("port") or 0).replace(",", "").isdigit():
         raise malformed()
-    patience = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")}
-    options: dict[str, Any] = {**_DEFAULTS, **patience, **given, "client_encoding": "UTF8"}
-    opened = psycopg.connect(autocommit=True, **options)
+    timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")}
+    options: dict[str, Any] = {**_DEFAULTS, **timeout, **given, "client_encoding": "UTF8"}
+    opened = open(autocommit=True, **options)
     _opened.add(opened)
     return opened
 
@@ -97,23 +100,28 @@ class _Number(Loader):
         return float(text) if b"." in text else int(text)
 
 
-class Connection:
+class Connection(psycopg.Connection[Row]):
     """For one thread at a time. After any exception it is good only for closing."""
 
-    def __init__(self, url: str) -> None:
-        self._connection = connect(url)
-        self._connection.adapters.register_loader("numeric", _Number)
-        self._rows = Transformer(self._connection)
-        self._wire = self._connection.pgconn
+    _rows: psycopg.abc.Transformer
+    _wire: pq.abc.PGconn
+    _statements: dict[tuple[bytes, tuple[int, ...]], bytes]
+
+    @classmethod
+    def open(cls, url: str) -> Self:
+        """Connect, and enter the pipeline."""
+        self = connect(url, super().connect)
+        self.adapters.register_loader("numeric", _Number)
+        self._rows, self._wire, self._statements = Transformer(self), self.pgconn, {}
         self._wire.enter_pipeline_mode()
-        self._prepared: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+        return self
 
     def run(self, calls: Sequence[Call]) -> list[list[Row]]:
         """Send the calls together. Returns the rows of each one that is a query."""
         wire = self._wire
         for text, types, values in calls:
-            if (name := self._prepared.get((text, types))) is None:
-                name = self._prepared[text, types] = b"s%d" % len(self._prepared)
+            if (name := self._statements.get((text, types))) is None:
+                name = self._statements[text, types] = b"s%d" % len(self._statements)
                 wire.send_prepare(name, text, types)
             wire.send_query_prepared(name, values, [pq.Format.BINARY] * len(values))
         wire.pipeline_sync()
@@ -141,7 +149,7 @@ class Connection:
     def script(self, text: str) -> None:
         """Run statements that have no parameters."""
         self._wire.exit_pipeline_mode()
-        self._connection.execute(text.encode())
+        self.execute(text.encode())
         self._wire.enter_pipeline_mode()
 
     def _wait(self, *, writing: bool = False) -> None:
@@ -155,10 +163,6 @@ class Connection:
         if not ready:
             raise psycopg.OperationalError(f"the server has been silent for {_SILENCE} s")
         self._wire.consume_input()
-
-    def close(self) -> None:
-        """Hang up, which undoes an open transaction."""
-        self._connection.close()
 
 
 _opened: weakref.WeakSet[psycopg.Connection[Row]] = weakref.WeakSet()

@@ -116,7 +116,7 @@ class Listener:
             while True:
                 with (
                     contextlib.suppress(psycopg.Error),
-                    contextlib.closing(connect(self._url)) as c,
+                    contextlib.closing(connect(self._url, psycopg.connect)) as c,
                 ):
                     self._listen(c, nudged)
                     return

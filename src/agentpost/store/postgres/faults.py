@@ -21,6 +21,16 @@ def is_lost(error: BaseException) -> bool:
     return error.sqlstate.startswith(("08", "57P", "25P03", "25P04"))
 
 
+def is_passing(error: BaseException) -> bool:
+    """Whether another try, on a new connection, may well succeed."""
+    return is_lost(error) or isinstance(error, psycopg.errors.LockNotAvailable)
+
+
+def is_of_schema(error: psycopg.Error) -> bool:
+    """Whether a statement does not fit the tables, as when they have been dropped or upgraded."""
+    return (error.sqlstate or "").startswith(("42", "0A"))
+
+
 def is_restarting(error: psycopg.Error) -> bool:
     """Whether a server that turned a connection away said that it is only for now."""
     return any(words in str(error) for words in _RESTARTING)
@@ -79,6 +89,8 @@ def explain(error: BaseException, location: str) -> BaseException:
     kind: type[Error] = Unavailable
     if is_lost(error):
         fault, hint, code = "lost its connection", "Try again.", "interrupted"
+    elif state == "55P03":
+        fault, hint, code = "is busy", "Look for a long transaction in pg_stat_activity.", "busy"
     elif state == "53100":
         fault, hint, code = "has a full disk", "Free some space, and try again.", "disk_full"
     elif state in ("25006", "42501"):

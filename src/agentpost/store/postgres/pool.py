@@ -1,121 +1,157 @@
-"""A process's connections to one database: opening them, and making the post office there."""
+"""The connections of one process, kept by psycopg_pool."""
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
+import weakref
+from typing import Any, Self
 
 import psycopg
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
-from agentpost.errors import Unavailable
 from agentpost.store import sql
-from agentpost.store.postgres import dialect, faults
-from agentpost.store.postgres.connection import Call, Connection, call
+from agentpost.store.postgres import faults, opening
+from agentpost.store.postgres.connection import Connection
 
-PATIENCE = 60.0
+TIMEOUT = 60.0
 """Seconds for which a transaction waits its turn."""
-
-IDLE = 15.0
-"""Seconds for which the holder of the write lock may be silent before its session is ended."""
 
 OUTAGE = 30.0
 """Seconds for which a server that has gone away is waited for."""
 
 _READERS = 4
 
+# What it would print on standard error reaches our callers as an error.
+logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 
-def take_lock(*, synced: bool) -> list[Call]:
-    """The calls that begin a write. Their one row has the transaction's id in second place."""
-    locking = {"synced": synced, "idle": int(IDLE * 1000)}
-    return [call("session.begin_write", {}), call("session.lock", locking)]
+
+class _Attempts:
+    """How connecting goes. psycopg_pool does it in a thread, and tells its callers no cause."""
+
+    reached = False
+    failure: Exception | None = None
+    failed_at = 0.0
+    down_since: float | None = None
+
+
+class Pooled(Connection):
+    """A connection that reports to `_Attempts`, and knows where it belongs."""
+
+    pool: ConnectionPool[Pooled] | None = None
+    """Set while it is in use."""
+    is_ready = False
+
+    @classmethod
+    def connect(cls, conninfo: str = "", **options: Any) -> Self:
+        """Called by the pool's thread."""
+        attempts: _Attempts = options["attempts"]
+        try:
+            connection = cls.open(conninfo)
+        except Exception as error:
+            attempts.failure, attempts.failed_at = error, time.monotonic()
+            attempts.down_since = attempts.down_since or attempts.failed_at
+            raise
+        attempts.reached, attempts.failure, attempts.down_since = True, None, None
+        return connection
 
 
 class Pool:
-    """One connection for a writer and a few for readers, opened when they are first needed.
-
-    It starts no thread, so a short command pays for nothing, and a fork loses nothing.
-    """
+    """One connection for a writer and a few for readers, opened when they are first needed."""
 
     def __init__(self, url: str, location: str) -> None:
         self._url, self.location = url, location
         self.writing = threading.Semaphore(1)
         self.reading = threading.Semaphore(_READERS)
-        self._idle: list[Connection] = []
-        self._reached = False
-        self._down_since: float | None = None
+        self._attempts = _Attempts()
+        self._lock = threading.Lock()
+        self._pool: ConnectionPool[Pooled] | None = None
 
-    def take(self, *, create: bool = False) -> Connection:
-        """A connection on which there is a post office of the current format. It may be stale."""
-        try:
-            return self._idle.pop()
-        except IndexError:
-            pass
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            connection = self._connect()
+    def take(self, *, create: bool = False) -> Pooled:
+        """A connection on which there is a post office that we can use. It may be stale."""
+        deadline = time.monotonic() + TIMEOUT
+        while not (connection := self._get()).is_ready:
             try:
-                self._prepare(connection, create)
-                return connection
+                found = opening.configure(connection, self.location)
+                if found < sql.FORMAT and (found or create):
+                    opening.upgrade(connection, self.location)
             except BaseException as error:
                 connection.close()
-                passing = faults.is_lost(error) or isinstance(
-                    error, psycopg.errors.LockNotAvailable
-                )
-                if not passing or time.monotonic() > deadline:
+                self.give_back(connection)
+                if not faults.is_passing(error) or time.monotonic() > deadline:
                     raise faults.explain(error, self.location) from None
                 time.sleep(0.05)
+                continue
+            if not found and not create:
+                self.give_back(connection)
+                raise faults.no_post_office(self.location)
+            connection.is_ready = True
+            break
+        return connection
 
-    def give_back(self, connection: Connection) -> None:
-        """Keep a connection that is in no transaction."""
-        self._idle.append(connection)
+    def give_back(self, connection: Pooled) -> None:
+        """Return a connection that is in no transaction, or is closed."""
+        pool, connection.pool = connection.pool, None
+        if pool is not None:
+            pool.putconn(connection)
+
+    def replace_all(self) -> None:
+        """Hand out only new connections from now on."""
+        if pool := self._pool:
+            pool.drain()
 
     def close(self) -> None:
-        """Close the connections that are not in use."""
-        while True:
-            try:
-                self._idle.pop().close()
-            except IndexError:
-                return
+        """Close the connections, each once it is not in use. A later use opens new ones."""
+        with self._lock:
+            if self._pool is not None:
+                self._pool = None
+                self._close_pool()
 
-    def _connect(self) -> Connection:
-        pause = 0.02
+    def abandon(self) -> None:
+        """In a forked child, where the pool's threads are gone, and its locks may be taken."""
+        if self._pool is not None:
+            self._close_pool.detach()
+            _inherited.append(self._pool)
+
+    def _started(self) -> ConnectionPool[Pooled]:
+        with self._lock:
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    self._url,
+                    connection_class=Pooled,
+                    kwargs={"attempts": self._attempts},
+                    min_size=0,
+                    max_size=_READERS + 1,
+                    num_workers=1,
+                    reconnect_timeout=0,  # It tries again only while someone waits.
+                    open=True,
+                )
+                # Also at exit, when the pool by itself would wait seconds for its threads.
+                self._close_pool = weakref.finalize(self, self._pool.close, timeout=0.5)
+            return self._pool
+
+    def _get(self) -> Pooled:
+        attempts, started, pause = self._attempts, time.monotonic(), 0.02
         while True:
+            pool = self._pool or self._started()
             try:
-                connection = Connection(self._url)
-                self._reached, self._down_since = True, None
+                connection = pool.getconn(pause)
+                connection.pool = pool
                 return connection
-            except psycopg.Error as error:
+            except (PoolTimeout, PoolClosed):
+                pause = min(pause * 2, 0.5)
+            if (error := attempts.failure) is None or attempts.failed_at < started:
+                if time.monotonic() > started + TIMEOUT:
+                    raise faults.busy(self.location, TIMEOUT)
+            elif isinstance(error, psycopg.Error):
                 # A server that has never answered is more likely a wrong URL than a restart.
-                self._reached |= faults.is_restarting(error)
-                since = self._down_since = self._down_since or time.monotonic()
-                waiting = self._reached and time.monotonic() < since + OUTAGE
-                if not waiting or faults.is_refusal(error):
-                    raise faults.cannot_connect(error, self.location) from None
-            time.sleep(pause)
-            pause = min(pause * 2, 0.5)
+                attempts.reached |= faults.is_restarting(error)
+                is_over = time.monotonic() > (attempts.down_since or started) + OUTAGE
+                if is_over or not attempts.reached or faults.is_refusal(error):
+                    raise faults.cannot_connect(error, self.location)
+            else:
+                raise error
 
-    def _prepare(self, connection: Connection, create: bool) -> None:
-        ((encoding, exists, _),) = connection.rows(
-            "session.configure", lock_timeout=int(IDLE * 1000) + 1000
-        )
-        if encoding != "UTF8":
-            raise Unavailable(
-                f"The database at {self.location} has the encoding {encoding}, not UTF8.",
-                "Have one made that holds any text: createdb -E UTF8 -T template0 NAME",
-                code="wrong_encoding",
-            )
-        if not exists and not create:
-            raise faults.no_post_office(self.location)
-        if not exists or self._format(connection) < sql.FORMAT:
-            connection.run(take_lock(synced=True))
-            ((has_schema, exists),) = connection.rows("session.found")
-            if not has_schema:
-                connection.script("CREATE SCHEMA agentpost")
-            if steps := dialect.schema_steps(self._format(connection) if exists else 0):
-                connection.script(steps)
-            connection.rows("session.commit")
 
-    def _format(self, connection: Connection) -> int:
-        ((found,),) = connection.rows("session.format")
-        sql.refuse_newer(found, self.location)
-        return int(found)
+_inherited: list[ConnectionPool[Pooled]] = []

@@ -6,13 +6,14 @@ import contextlib
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import psycopg
 
 from agentpost.errors import Error
 from agentpost.store.interface import Mode, Row
-from agentpost.store.postgres import dialect, faults, pool
-from agentpost.store.postgres.connection import Call, Connection, call
+from agentpost.store.postgres import dialect, faults, opening, pool
+from agentpost.store.postgres.connection import Call, call
 
 _MOST_CALLS = 500
 _MOST_BYTES = 1 << 20
@@ -21,16 +22,19 @@ _MOST_BYTES = 1 << 20
 class Session:
     """Whatever returns no rows, BEGIN too, is sent along with the next query or with the commit."""
 
+    memo: Any = None
+    """Never handed on: others may have written meanwhile."""
+
     def __init__(self, connections: pool.Pool, mode: Mode) -> None:
         self._pool, self._mode = connections, mode
-        self._deadline = time.monotonic() + pool.PATIENCE
+        self._deadline = time.monotonic() + pool.TIMEOUT
         self._unsent: list[Call] = []
         self._unsent_bytes = self._xid = 0
         self._begun = self._wrote = False
-        self._connection: Connection | None = None
+        self._connection: pool.Pooled | None = None
         self._turn = connections.reading if mode == "read" else connections.writing
-        if not self._turn.acquire(timeout=pool.PATIENCE):
-            raise faults.busy(connections.location, pool.PATIENCE)
+        if not self._turn.acquire(timeout=pool.TIMEOUT):
+            raise faults.busy(connections.location, pool.TIMEOUT)
         self._open = True
         try:
             self._connection = connections.take()
@@ -111,7 +115,7 @@ class Session:
             raise faults.explain(error, self._pool.location) from None
 
     def _run(self, calls: list[Call]) -> list[list[Row]]:
-        # It is ours again only once all has gone well, so a broken one never reaches the pool.
+        # It is ours again only once all has gone well, so a broken one is never used again.
         connection, self._connection = self._connection, None
         if connection is None:
             raise psycopg.OperationalError("the transaction has ended")
@@ -119,6 +123,7 @@ class Session:
             found = connection.run(calls)
         except BaseException:
             connection.close()
+            self._pool.give_back(connection)
             raise
         self._connection = connection
         return found
@@ -126,24 +131,24 @@ class Session:
     def _begin(self, calls: list[Call]) -> list[list[Row]]:
         """Nothing has been read yet, so a stale connection can be replaced unnoticed."""
         reads = self._mode == "read"
-        opening = (
-            [call("session.begin_read", {})]
+        first = (
+            [call("session.begin_read", {}), call("session.await_upgrade", {})]
             if reads
-            else pool.take_lock(synced=self._mode == "synced")
+            else opening.take_lock(synced=self._mode == "synced")
         )
         while True:
             try:
                 self._begun = True
-                found = self._run(opening + calls)
+                found = self._run(first + calls)
                 self._xid = 0 if reads else found[0][0][1]
                 return found
             except psycopg.Error as error:
                 blocked = isinstance(error, psycopg.errors.LockNotAvailable)
                 if blocked and time.monotonic() > self._deadline:
-                    raise faults.busy(self._pool.location, pool.PATIENCE) from None
-                if isinstance(error, psycopg.errors.UndefinedTable) or faults.is_lost(error):
-                    # The others will be as stale. A new one finds out if the schema was dropped.
-                    self._pool.close()
+                    raise faults.busy(self._pool.location, pool.TIMEOUT) from None
+                if faults.is_of_schema(error) or faults.is_lost(error):
+                    # The others will be as stale. A new one finds out if the schema has changed.
+                    self._pool.replace_all()
                     self._connection = self._pool.take()
                     if not faults.is_lost(error) or time.monotonic() > self._deadline:
                         self._begun = False
@@ -151,13 +156,13 @@ class Session:
                 elif blocked:
                     self._connection = self._pool.take()
                     with contextlib.suppress(psycopg.Error):
-                        self._run([call("session.evict", {"idle": int(pool.IDLE * 1000)})])
+                        self._run([call("session.evict", {"idle": int(opening.IDLE * 1000)})])
                 else:
                     raise
 
     def _was_committed(self, signature: int) -> bool:
         """Once the lock is ours again, the lost transaction is over, one way or the other."""
-        self._deadline = time.monotonic() + pool.PATIENCE
+        self._deadline = time.monotonic() + pool.TIMEOUT
         lost = self._xid
         try:
             receipt = self._begin([call("session.receipt", {"xid": lost})])[-1]

@@ -15,7 +15,7 @@ try:
     from agentpost.store.postgres.session import Session
 except ImportError as error:
     raise Unavailable(
-        "A postgresql:// URL needs the psycopg library, which is not installed.",
+        "A postgresql:// URL needs psycopg and psycopg_pool, which are not both installed.",
         "Install agentpost with its extra. In its clone: pip install '.[postgres]'",
         code="missing_extra",
     ) from error
@@ -58,6 +58,7 @@ _stores: weakref.WeakSet[PostgresStore] = weakref.WeakSet()
 
 def _after_fork_in_child() -> None:
     for store in list(_stores):
+        store._pool.abandon()
         store._reset()
 
 

@@ -4,33 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable
 
 import apsw
 
-from agentpost.store.sqlite import database
+from agentpost.store.sql import Progress
 
 _STEP = 2000
 
 
-def copy(folder: str, into: str, on_progress: Callable[[int, int], None]) -> None:
-    """Make the empty folder `into` a post office like this one. Progress is in pages."""
-    try:
-        source = database.connect(folder)
-    except (OSError, apsw.Error) as error:
-        raise database.explain(error, folder) from None
-    try:
-        os.close(os.open(database.path(into), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        with contextlib.closing(apsw.Connection(database.path(into))) as target:
-            target.pragma("fullfsync", True)
-            # Without a transaction, the copy would start again with every write to the source.
-            source.execute("BEGIN; SELECT format FROM office").fetchall()
-            with target.backup("main", source, "main") as backup:
-                while not backup.step(_STEP):
-                    on_progress(backup.page_count - backup.remaining, backup.page_count)
-    except apsw.CorruptError as error:
-        raise database.explain(error, folder) from None
-    except (OSError, apsw.Error) as error:
-        raise database.explain(error, into) from None
-    finally:
-        source.close()
+def copy(source: apsw.Connection, file: str, on_progress: Progress) -> None:
+    """Make a new, private, synced file with all that is committed. Progress is in pages."""
+    os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    # Without a transaction, the copy would start again with every write to the source.
+    with contextlib.closing(apsw.Connection(file)) as target, source:
+        target.execute("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON")
+        source.pragma("user_version")
+        with target.backup("main", source, "main") as backup:
+            while not backup.step(_STEP):
+                on_progress(backup.page_count - backup.remaining, backup.page_count)

@@ -9,13 +9,13 @@ import apsw
 
 from agentpost.errors import NotFound, Unavailable
 from agentpost.store import sql
-from agentpost.store.sqlite import filesystem
-from agentpost.store.sqlite.writelock import PATIENCE, busy
+from agentpost.store.sqlite import filesystem, writelock
 
 _APPLICATION_ID = int.from_bytes(b"AgPo")
 _PAGE = 1024
 """A commit changes a few bytes in each of five or six pages, and writes and syncs them whole."""
 _SHORT_LOG = 200 * _PAGE
+_MISSING = ("no such table", "no such column", "has no column named")
 
 
 def path(folder: str) -> str:
@@ -34,8 +34,10 @@ def make_folder(folder: str) -> None:
         raise explain(error, folder) from None
 
 
-def create(folder: str) -> None:
+def create(folder: str, format: int | None = None) -> None:
     """Build the file under another name, so that no one ever opens half of one."""
+    from agentpost.store.sqlite.upgrade import run_steps
+
     final, draft = path(folder), path(folder) + ".new"
     if os.path.exists(final):
         return
@@ -46,7 +48,8 @@ def create(folder: str) -> None:
             connection.pragma("page_size", _PAGE)
             connection.pragma("journal_mode", "memory")
             connection.pragma("application_id", _APPLICATION_ID)
-            _upgrade(connection)
+            with connection:
+                run_steps(connection, 0, format or sql.FORMAT)
             connection.pragma("journal_mode", "wal")
         finally:
             connection.close()
@@ -58,7 +61,21 @@ def create(folder: str) -> None:
 
 
 def connect(folder: str) -> apsw.Connection:
-    """Open an existing post office, bringing an older one up to the current format."""
+    """Open an existing post office, bringing an older one up to the current format.
+
+    The caller must not hold the folder's `WriteLock`, which an upgrade takes.
+    """
+    connection = connect_as_it_is(folder)
+    try:
+        upgrade(connection, folder, sql.unwatched)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def connect_as_it_is(folder: str) -> apsw.Connection:
+    """Open an existing post office in the format that it has, unless that is too new for us."""
     try:
         os.stat(path(folder))
     except FileNotFoundError:
@@ -73,20 +90,42 @@ def connect(folder: str) -> apsw.Connection:
         connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         # Or a query with `LIMIT :limit` is planned anew each time, which costs more than a claim.
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-        connection.set_busy_timeout(int(PATIENCE * 1000))
+        connection.set_busy_timeout(int(writelock.PATIENCE * 1000))
         application, found = connection.execute("PRAGMA application_id; PRAGMA user_version").get
         if application != _APPLICATION_ID:
             raise apsw.NotADBError("it is not an agentpost store")
-        sql.refuse_newer(found, folder)
+        if found > sql.FORMAT:
+            sql.refuse_newer(_oldest_format(connection, found), folder)
         connection.execute(
-            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=8388608"
+            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=8388608;"
+            "PRAGMA wal_autocheckpoint=4000"  # SQLite's usual 4 MB, in our small pages.
         ).fetchall()
-        if found < sql.FORMAT:
-            _upgrade(connection)
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def _oldest_format(connection: apsw.Connection, found: int) -> int:
+    """The oldest format that a later one allows. If the store does not say so plainly, none."""
+    try:
+        query = "SELECT oldest_format FROM office WHERE format = ?"
+        return int(connection.execute(query, (found,)).get or found)
+    except (apsw.SQLError, apsw.CorruptError):  # A later SQLite's schema may not even parse.
+        return found
+
+
+def upgrade(connection: apsw.Connection, folder: str, on_progress: sql.Progress) -> str | None:
+    """Upgrade the store if it is older. Returns the folder of the copy, if this call made one."""
+    if (found := connection.pragma("user_version")) >= sql.FORMAT:
+        return None
+    from agentpost.store.sqlite import upgrade
+
+    try:
+        return upgrade.upgrade(connection, folder, on_progress)
+    except (OSError, apsw.Error, Unavailable) as error:
+        upgrade.shorten_log(connection)
+        raise sql.not_upgraded(explain(error, folder), found, folder) from None
 
 
 def close(connection: apsw.Connection, folder: str) -> None:
@@ -103,19 +142,12 @@ def close(connection: apsw.Connection, folder: str) -> None:
     connection.close()
 
 
-def _upgrade(connection: apsw.Connection) -> None:
-    connection.execute("BEGIN IMMEDIATE")
-    for script in sql.schema_steps(connection.pragma("user_version"), os.path.dirname(__file__)):
-        connection.execute(script).fetchall()
-    connection.execute(f"PRAGMA user_version={sql.FORMAT}; COMMIT")
-
-
 def explain(error: BaseException, folder: str) -> BaseException:
     """The `Unavailable` that a failure of SQLite or the disk amounts to. Others pass."""
     number = error.errno if isinstance(error, OSError) else None
     cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
     if isinstance(error, apsw.BusyError | apsw.LockedError):
-        return busy(folder)
+        return writelock.busy(folder)
     if isinstance(error, apsw.FullError) or number in (errno.ENOSPC, errno.EDQUOT):
         return Unavailable(
             f"The disk that holds {folder} is full.",
@@ -134,7 +166,7 @@ def explain(error: BaseException, folder: str) -> BaseException:
             code="read_only",
         )
     if isinstance(error, apsw.CorruptError | apsw.NotADBError) or (
-        isinstance(error, apsw.SQLError) and "no such table" in cause
+        isinstance(error, apsw.SQLError) and any(words in cause for words in _MISSING)
     ):
         return Unavailable(
             f"{path(folder)} is damaged ({cause}).",

@@ -5,7 +5,8 @@ CROSS JOIN LATERAL (SELECT id FROM messages m WHERE id = s.message AND {search.w
 ORDER BY s.place LIMIT :limit;
 
 -- name: add
-INSERT INTO search_index VALUES (:message, string_to_array(:terms, ' ')) ON CONFLICT DO NOTHING;
+INSERT INTO search_index (message, terms) VALUES (:message, string_to_array(:terms, ' '))
+ON CONFLICT DO NOTHING;
 
 -- name: remove
 DELETE FROM search_index WHERE message = :message;

@@ -25,8 +25,17 @@ SELECT count(*), count(c.oid) FROM pg_namespace n
 LEFT JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = 'office'
 WHERE n.nspname = 'agentpost';
 
--- name: format
-SELECT format FROM office;
+-- name: exclude_readers
+-- An upgrade waits here for the readers under way, before it holds any table that they may need.
+LOCK TABLE office;
+
+-- name: await_upgrade
+-- It takes no snapshot. A query that had waited would see the new tables under the old format.
+LOCK TABLE office IN ACCESS SHARE MODE;
+
+-- name: others
+SELECT count(*) FROM pg_stat_activity
+WHERE datname = current_database() AND application_name = 'agentpost' AND pid <> pg_backend_pid();
 
 -- name: begin_read
 BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
@@ -53,7 +62,7 @@ WHERE l.locktype = 'advisory' AND l.classid = 0 AND l.objid = {session.key} AND 
   AND a.state_change < clock_timestamp() - :idle * interval '1 millisecond';
 
 -- name: sign
-INSERT INTO receipts VALUES (:xid % 65536, :xid, :signature)
+INSERT INTO receipts (slot, xid, signature) VALUES (:xid % 65536, :xid, :signature)
 ON CONFLICT (slot) DO UPDATE SET xid = excluded.xid, signature = excluded.signature;
 
 -- name: receipt

@@ -1,4 +1,4 @@
--- office/words.py makes the terms, so no locale or dictionary of the server plays a part.
+-- The tokenizer makes the terms, so no locale or dictionary of the server plays a part.
 CREATE TABLE search_index (
     message INTEGER PRIMARY KEY,
     terms   text[] COLLATE "C" NOT NULL
