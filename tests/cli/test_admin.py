@@ -45,23 +45,23 @@ def test_a_backup_has_every_table_and_replaces_nothing(cli, url, tmp_path):
     assert cli.json("backup", copy, status=1)["error"]["code"] == "exists"
 
 
-def test_a_backup_is_consistent_while_an_agent_writes(desk, alice, bob, tmp_path):
+def test_a_backup_is_consistent_while_an_agent_writes(url, desk, alice, bob, tmp_path):
     alice.send_many([("bob", "x" * 20_000)] * 500)
 
     def write_meanwhile(done, total):
         writer = threading.Thread(target=alice.send, args=("bob", "meanwhile"))
         writer.start(), writer.join()
 
-    backup(desk, desk.location, str(tmp_path / "copy"), write_meanwhile)
+    backup(desk, url, str(tmp_path / "copy"), write_meanwhile)
 
     assert bob.peek(limit=999)[-1].body == "meanwhile"
     with agentpost.connect(tmp_path / "copy") as copy:
         assert copy.agents()[1].unread == len(copy.agent("bob").receive(limit=999)) == 500
 
 
-def test_a_failed_backup_leaves_nothing(desk, tmp_path):
+def test_a_failed_backup_leaves_nothing(desk, url, tmp_path):
     with pytest.raises(agentpost.NotFound):
-        backup(desk, desk.location, str(tmp_path / "copy"), print)
+        backup(desk, url, str(tmp_path / "copy"), print)
     assert not (tmp_path / "copy").exists()
 
 

@@ -45,7 +45,7 @@ def test_a_sound_post_office_passes_every_check_whoever_the_shell_speaks_as(cli,
 def test_a_missing_post_office_is_reported_and_not_made(cli, url):
     text = cli("doctor", status=1).stdout
     assert "There is no post office" in text
-    assert "Cure: Check AGENTPOST_URL" in text
+    assert "Cure: Check the address, or AGENTPOST_URL" in text
     assert not os.path.exists(url)
 
 

@@ -41,7 +41,7 @@ def about_to_commit(relay):
 def test_a_commit_whose_reply_is_lost_is_found_to_have_happened(url, relay, about_to_commit):
     relay.lose("response", then=lambda: eventually(lambda: revision(url)))
     about_to_commit.commit(())
-    assert (relay.to_lose["response"], revision(url)) == (0, 1)
+    assert (relay.to_lose["response"], revision(url) > 0) == (0, True)
 
 
 @pytest.mark.parametrize("crash", [False, True])

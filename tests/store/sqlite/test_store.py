@@ -155,7 +155,7 @@ def test_a_network_folder_is_refused_with_the_way_out(tmp_path, monkeypatch):
 
 
 def test_a_writer_gives_up_on_a_stuck_one_and_works_again_after(alice, url, monkeypatch):
-    monkeypatch.setattr(writelock, "PATIENCE", 0.1)
+    monkeypatch.setattr(writelock, "TIMEOUT", 0.1)
     stuck = SqliteStore(url).begin("write")
 
     with pytest.raises(agentpost.Unavailable) as busy:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import threading
 import time
@@ -116,7 +117,7 @@ class Pool:
 
     def _started(self) -> ConnectionPool[Pooled]:
         with self._lock:
-            if self._pool is None:
+            if self._pool is None or self._pool.closed:
                 self._pool = ConnectionPool(
                     self._url,
                     connection_class=Pooled,
@@ -128,13 +129,13 @@ class Pool:
                     open=True,
                 )
                 # Also at exit, when the pool by itself would wait seconds for its threads.
-                self._close_pool = weakref.finalize(self, self._pool.close, timeout=0.5)
+                self._close_pool = weakref.finalize(self, _close, self._pool)
             return self._pool
 
     def _get(self) -> Pooled:
         attempts, started, pause = self._attempts, time.monotonic(), 0.02
         while True:
-            pool = self._pool or self._started()
+            pool = self._started()
             try:
                 connection = pool.getconn(pause)
                 connection.pool = pool
@@ -152,6 +153,12 @@ class Pool:
                     raise faults.cannot_connect(error, self.location)
             else:
                 raise error
+
+
+def _close(pool: ConnectionPool[Pooled]) -> None:
+    # The garbage collector may call this in the pool's own thread, which cannot wait for itself.
+    with contextlib.suppress(RuntimeError):
+        pool.close(timeout=0.5)
 
 
 _inherited: list[ConnectionPool[Pooled]] = []
