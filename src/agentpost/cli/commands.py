@@ -63,6 +63,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "import": ("admin:import_", "add an export to this post office"),
         "backup": ("admin:backup", "copy the post office while agents write"),
         "prune": ("admin:prune", "delete old finished mail"),
+        "migrate": ("admin:migrate", "upgrade the post office to this release's format"),
         "completion": ("completion:completion", "print the script that completes commands"),
     },
 }
