@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-_DELAY = _PATIENCE = 0.3
+_DELAY = 0.3
 
 
 @contextlib.contextmanager
@@ -21,7 +21,7 @@ def shown(what: str, unit: str = " messages") -> Iterator[Callable[[int, int], N
         if bar is not None:
             bar.total = total or None
             bar.update(done - bar.n)
-        elif wanted and time.monotonic() - started > min(_DELAY, _PATIENCE):
+        elif wanted and time.monotonic() - started > _DELAY:
             from tqdm import tqdm
 
             bar = tqdm(
