@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 V = TypeVar("V", bound="Value")
+_set = object.__setattr__
 
 
 class _AsDataclass:
@@ -41,8 +42,9 @@ class Value:
     if TYPE_CHECKING:
         _fields: ClassVar[dict[str, None]]
         _defaults: ClassVar[dict[str, Any]]
+        _names: ClassVar[frozenset[str]]
     else:
-        _fields, _defaults = {}, {}
+        _fields, _defaults, _names = {}, {}, frozenset()
         __dataclass_fields__ = _AsDataclass()
         __dataclass_params__ = _AsDataclass()
 
@@ -50,13 +52,14 @@ class Value:
         own = cls.__annotations__
         cls._fields = {**cls._fields, **dict.fromkeys(own)}
         cls._defaults = {**cls._defaults, **{n: vars(cls)[n] for n in own if n in vars(cls)}}
+        cls._names = frozenset(cls._fields)
 
     def __init__(self, **fields: Any) -> None:
-        fields = self._defaults | fields
-        if fields.keys() != self._fields.keys():
-            odd = ", ".join(sorted(fields.keys() ^ self._fields.keys()))
+        whole = self._defaults | fields
+        if len(whole) != len(self._names) or not self._names.issuperset(fields):
+            odd = ", ".join(sorted(whole.keys() ^ self._names))
             raise TypeError(f"{type(self).__name__}: missing or unknown fields: {odd}")
-        object.__setattr__(self, "__dict__", fields)
+        _set(self, "__dict__", whole)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is frozen")
@@ -73,6 +76,13 @@ class Value:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
         return f"{type(self).__name__}({fields})"
+
+
+def adopt(kind: type[V], fields: dict[str, Any]) -> V:
+    """A value that owns these fields, unchecked: for those that are made for every message."""
+    value = object.__new__(kind)
+    _set(value, "__dict__", fields)
+    return value
 
 
 def replace(value: V, /, **changes: Any) -> V:

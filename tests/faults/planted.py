@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from agentpost.office.desk.local import LocalDesk
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, replies
 from agentpost.office.rules import idempotency, notices
@@ -33,6 +34,8 @@ def a_send_returns_without_its_commit():
 
 @breaks(2)
 def a_lease_is_cut_short():
+    claim = deliveries.claim
+    deliveries.claim = lambda tx, row, lease: claim(tx, row, 20)
     claims._lease_length = lambda seconds: 20
 
 

@@ -17,6 +17,10 @@ EVERYTHING = "all"
 class Session(Protocol):
     """One open transaction. Writers run one at a time, so what a writer has read stays true."""
 
+    memo: Any
+    """What the store's previous writer left here, if it is certain that nothing has changed since
+    but by its `put` and `put_many`. Else None. A writer may set it before it commits."""
+
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run the query named `file.name`, and return its rows, if any."""
 

@@ -64,7 +64,9 @@ def is_reached(tx: Transaction, agent: AgentRow) -> bool:
 
 def is_unheard(tx: Transaction, agent: AgentRow) -> bool:
     """Whether no one is going to look at the agent's mail soon. One who is at work will."""
-    return not (agent.in_progress or is_reached(tx, agent))
+    if is_reached(tx, agent):
+        return False
+    return not (agent.in_progress and tx.one("deliveries.any_claim", agent=agent.name))
 
 
 def has_unheard_mail(tx: Transaction, agent: AgentRow) -> bool:

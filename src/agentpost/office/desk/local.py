@@ -12,8 +12,9 @@ from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
-from agentpost.office.engine.transaction import RulesCache, Transaction, channel_of
+from agentpost.office.engine.transaction import Transaction, channel_of
 from agentpost.office.mail import claims, timers
 from agentpost.office.values.model import Caller, Inbox
 from agentpost.store.interface import EVERYTHING, Mode, Store

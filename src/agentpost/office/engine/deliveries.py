@@ -64,7 +64,7 @@ def add(
 def restore(tx: Transaction, row: DeliveryRow) -> None:
     """Store a delivery as it stands, as an import does."""
     tx.session.put("deliveries.add", row)
-    _count(tx, None, row)
+    _account(tx, None, row)
 
 
 def claim(tx: Transaction, row: DeliveryRow, lease: int) -> DeliveryRow:
@@ -170,6 +170,17 @@ def take_outside(tx: Transaction, row: DeliveryRow, *, claimed: bool) -> Deliver
     return _change(tx, row, (*_OPEN, "done"), "in_progress", due_at=None, claims=claims, reason="")
 
 
+def hand_over(tx: Transaction, row: DeliveryRow, until: int | None) -> DeliveryRow:
+    """Its sender delivers it by other means, and is to say by `until` how that went.
+
+    With no token it is no reader's claim, so a timer buries it rather than put it in an inbox.
+    """
+    sources: tuple[State, ...] = (*_OPEN, "done", "dead")
+    return _change(
+        tx, row, sources, "in_progress", due_at=until, token=None, answer=None, reason=""
+    )
+
+
 def explain(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
     """Say why it stands as it does."""
     return _change(tx, row, _ANY, row.state, reason=reason)
@@ -193,20 +204,28 @@ def _change(
             tx.ring(old.asker)
     new = tuple.__new__(DeliveryRow, map(changes.get, _FIELDS, old))
     tx.session.put("deliveries.save", new)
-    _count(tx, old, new)
+    _account(tx, old, new)
     return new
 
 
-def _count(tx: Transaction, old: DeliveryRow | None, new: DeliveryRow) -> None:
+def _account(tx: Transaction, old: DeliveryRow | None, new: DeliveryRow) -> None:
+    """Keep the agent's counts and the next timer right, and ring for mail that waits."""
     agent = tx.agent(new.agent)
-    for row, step in ((old, -1), (new, +1)):
-        if row is None:
-            continue
-        if row.state == "in_progress":
-            agent.in_progress += step
-        elif row.state == "unread":
-            agent.unread += step
-            if row.due_at == READY:
-                agent.ready += step
-    if new.state == "unread":
+    if old is not None:
+        if old.state == "in_progress":
+            agent.in_progress -= 1
+        elif old.state == "unread":
+            agent.unread -= 1
+            agent.ready -= old.due_at == READY
+    if new.state == "in_progress":
+        agent.in_progress += 1
+    elif new.state == "unread":
+        agent.unread += 1
+        agent.ready += new.due_at == READY
         tx.ring(new.agent)
+        if new.expires_at:
+            tx.expect_timer(new.expires_at)
+    if new.due_at:
+        tx.expect_timer(new.due_at)
+    if new.report_at:
+        tx.expect_timer(new.report_at)

@@ -12,10 +12,12 @@ from agentpost.office.values.model import (
     Message,
     Origin,
     Purpose,
+    Sent,
     State,
 )
 from agentpost.office.values.units import moment
 from agentpost.store.interface import Row
+from agentpost.value import adopt
 
 
 class AgentRow:
@@ -36,7 +38,6 @@ class AgentRow:
     folder: str | None
 
     def __init__(self, row: Row) -> None:
-        self.loaded = row
         (
             self.folded,
             self.name,
@@ -55,7 +56,7 @@ class AgentRow:
 
 
 agent_columns = operator.attrgetter(*AgentRow.__annotations__)
-"""An agent's row as it stands now, to compare with the one that was `loaded`."""
+"""An agent's row as it stands now, to compare with the one that was read."""
 
 
 class MessageRow(NamedTuple):
@@ -111,7 +112,13 @@ class MessageRow(NamedTuple):
 
     def message(self) -> Message:
         """The row as callers see it."""
-        return Message(**self.fields())
+        return adopt(Message, self.fields())
+
+    def sent(self, *, held: bool, duplicate: bool, warnings: tuple[str, ...] = ()) -> Sent:
+        """The row as its sender gets it back."""
+        fields = self.fields()
+        fields["held"], fields["duplicate"], fields["warnings"] = held, duplicate, warnings
+        return adopt(Sent, fields)
 
 
 class DeliveryRow(NamedTuple):
@@ -180,7 +187,9 @@ class ListenerRow(NamedTuple):
     until: int
 
 
+_WIDTH = len(DeliveryRow._fields)
+
+
 def with_message(row: Row) -> tuple[DeliveryRow, MessageRow]:
     """Split a row of the query `deliveries.with_message`."""
-    width = len(DeliveryRow._fields)
-    return DeliveryRow._make(row[:width]), MessageRow._make(row[width:])
+    return tuple.__new__(DeliveryRow, row[:_WIDTH]), tuple.__new__(MessageRow, row[_WIDTH:])

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import functools
-import json
+import time
 import zlib
 
 from agentpost.errors import Invalid, NotFound
+from agentpost.office.engine.head import Head, RulesCache
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, agent_columns
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import Caller
-from agentpost.office.values.settings import Rules
-from agentpost.store import sql
 from agentpost.store.interface import EVERYTHING, Mode, Row, Store
 
 _SEEN_STEP = 10_000
 """A last-seen time is rewritten this often at most, so that idling writes next to nothing."""
-_HEAD = 7
-"""The columns of `office.head` that come before those of the caller's row."""
-_DAMAGED = "damaged_store"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -27,80 +23,47 @@ def channel_of(agent: str) -> str:
     return f"{zlib.crc32(names.fold(agent).encode(errors='replace')):08x}"
 
 
-@functools.lru_cache(maxsize=4096)
-def _caller_key(agent: str | None) -> dict[str, str]:
-    folded = names.fold(agent) if isinstance(agent, str) else ""
-    return {"caller": folded if folded.isprintable() else ""}
-
-
-def _check_format(store: Store) -> None:
-    """A newer format may have renamed what a query reads, which would look like damage."""
-    session = store.begin("read")
-    try:
-        ((_, oldest_format),) = session.rows("office.format", {})
-    finally:
-        session.rollback()
-    sql.refuse_newer(oldest_format, store.location)
-
-
-class RulesCache:
-    """A store's rules, read again only when their revision has changed."""
-
-    latest: tuple[int, Rules] = (0, Rules())
-
-
 class Transaction:
     """Queries, the time, the caller, and the bookkeeping that every change needs."""
 
     def __init__(self, store: Store, mode: Mode, caller: Caller, cache: RulesCache) -> None:
+        self.session = session = store.begin(mode)
+        try:
+            head: Head | None = session.memo
+            if head is not None:
+                now = round(time.time() * 1000) + head.clock_offset
+            if head is None or (head.next_timer is not None and head.next_timer <= now):
+                head = Head(store, session, caller.agent, cache)
+                now = head.read_at
+        except BaseException:
+            session.rollback()
+            raise
         self.caller = caller
         self.location = store.location
+        self.now = now
+        self.rules = head.rules
+        self.revision = head.revision
+        self.last_id = head.last_id
+        self.next_timer = head.next_timer
+        self._head = head
         self._writes = mode != "read"
         self._agents: dict[str, AgentRow] = {}
-        """By folded name, and by each spelling that was asked for."""
-        self._loaded: list[AgentRow] = []
         self._events: list[Row] = []
         self._rung: set[str] = set()
-        self.session = store.begin(mode)
-        try:
-            (head,) = self.session.rows("office.head", _caller_key(caller.agent))
-            oldest_format, self.revision, now, last, due, expiry, report = head[:_HEAD]
-            if oldest_format > sql.FORMAT:
-                sql.refuse_newer(oldest_format, store.location)
-            known, rules = cache.latest
-            if known != self.revision:
-                rules = self._read_rules()
-                cache.latest = (self.revision, rules)
-        except BaseException as error:
-            self.session.rollback()
-            if isinstance(error, Exception) and getattr(error, "code", _DAMAGED) == _DAMAGED:
-                _check_format(store)
-            raise
-        self.now: int = now
-        self.rules = rules
-        self.last_id: int = last or 0
-        self.next_timer: int | None = (
-            min(filter(None, (due, expiry, report))) if expiry or report else due
-        )
-        if head[_HEAD]:
-            me = self._agents[head[_HEAD]] = self._agents[head[_HEAD + 1]] = AgentRow(head[_HEAD:])
-            self._loaded.append(me)
-
-    def _read_rules(self) -> Rules:
-        stored = {name: json.loads(value) for name, value in self.rows("office.settings")}
-        stored["allow"] = tuple(stored.get("allow", ()))
-        return Rules(**{name: value for name, value in stored.items() if name in Rules._fields})
 
     def commit(self) -> None:
         """Write the events and the agents that changed, commit, and ring."""
-        session, channels = self.session, list(map(channel_of, self._rung))
+        session, head, channels = self.session, self._head, [*map(channel_of, self._rung)]
         if self._events:
             session.put_many("events.add", self._events)
             channels.append(EVERYTHING)
+            head.last_id = self.last_id
         if self._writes:
-            for agent in self._loaded:
-                if agent_columns(agent) != agent.loaded:
+            for folded, agent in self._agents.items():
+                if (row := agent_columns(agent)) != head.agents[folded]:
                     session.put("agents.save", agent)
+                    head.agents[folded] = row
+            session.memo = head
         session.commit(channels)
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
@@ -133,21 +96,26 @@ class Transaction:
         """The agents whose doorbells the commit will ring."""
         return [agent for name in self._rung if (agent := self.find_agent(name))]
 
+    def expect_timer(self, at: int) -> None:
+        """A delivery has been given a time at which something falls due."""
+        head = self._head
+        if head.next_timer is None or at < head.next_timer:
+            head.next_timer = at
+
     def find_agent(self, name: str) -> AgentRow | None:
         """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
-        folded = names.fold(name)
+        folded, known = names.fold(name), self._head.agents
         if folded not in self._agents:
-            if not folded.isprintable():
-                return None
-            if not (rows := self.session.rows("agents.named", {"folded": folded})):
-                return None
-            self._loaded.append(self._agents.setdefault(folded, AgentRow(rows[0])))
+            if folded not in known:
+                if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
+                    return None
+                known[folded] = row
+            self._agents[folded] = AgentRow(known[folded])
         return self._agents[folded]
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
         if isinstance(name, str) and (found := self._agents.get(name) or self.find_agent(name)):
-            self._agents[name] = found
             return found
         name = names.checked(name)
         if names.fold(name) == names.POSTMASTER:
@@ -173,7 +141,7 @@ class Transaction:
                 "Name the agent that you are.",
                 code="no_agent",
             )
-        agent = self._agents.get(self.caller.agent) or self.agent(self.caller.agent)
+        agent = self.agent(self.caller.agent)
         if abs(self.now - (agent.seen_at or 0)) > _SEEN_STEP:
             agent.seen_at = self.now
         return agent

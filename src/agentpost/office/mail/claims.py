@@ -14,6 +14,7 @@ from agentpost.office.rules import breaker, notices, turns
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
 from agentpost.office.values.units import milliseconds, say_duration
+from agentpost.value import adopt
 
 _LONGEST_BACKOFF = 300.0
 
@@ -123,7 +124,7 @@ def hand_out(
     lease: float | None,
 ) -> Inbox:
     """Claim these deliveries: none while the agent's breaker is open, and one as its probe."""
-    length = _lease_length(tx.rules.lease if lease is None else lease)
+    length = round(tx.rules.lease * 1000) if lease is None else _lease_length(lease)
     if agent.paused_until is not None and breaker.is_open(tx, agent):
         note = (
             f"{agent.name} kept failing, so it gets no mail for another "
@@ -145,16 +146,14 @@ def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: i
     delivery = deliveries.claim(tx, delivery, lease)
     tx.record("claimed", delivery.agent, message.id)
     thread, fields = turns.thread_row(tx, message.thread), message.fields()
-    return Claimed(
-        **fields,
-        recipient=delivery.agent,
-        claim=f"{fields['id']}.{delivery.token}",
-        attempt=delivery.attempts,
-        lease=lease / 1000,
-        turn=delivery.turn,
-        max_turns=turns.max_turns(tx, thread),
-        thread_closed=thread.closed_at is not None,
-    )
+    fields["recipient"] = delivery.agent
+    fields["claim"] = f"{fields['id']}.{delivery.token}"
+    fields["attempt"] = delivery.attempts
+    fields["lease"] = lease / 1000
+    fields["turn"] = delivery.turn
+    fields["max_turns"] = turns.max_turns(tx, thread)
+    fields["thread_closed"] = thread.closed_at is not None
+    return adopt(Claimed, fields)
 
 
 def find(tx: Transaction, claim: str) -> DeliveryRow:

@@ -62,7 +62,7 @@ def post(
     if used is not None:
         first = idempotency.first_sent(tx, used, draft, message)
         held = any(d.state == "held" for d in tx.deliveries("deliveries.of", message=first.id))
-        return Sent(**first.fields(), held=held, duplicate=True, warnings=())
+        return first.sent(held=held, duplicate=True)
     if draft.key is not None:
         idempotency.remember(tx, draft.key, draft, message)
     for name in names if tx.rules.allow else ():
@@ -77,7 +77,7 @@ def post(
         for name in names:
             deliveries.add(tx, message, name, "done", half_turn=0)
         warnings = ("It was recorded, and reaches no inbox.",) if purpose == "silence" else ()
-        return Sent(**message.fields(), held=False, duplicate=False, warnings=warnings)
+        return message.sent(held=False, duplicate=False, warnings=warnings)
     asker = original.sender if original and purpose in _ANSWERS else None
     return _dispatch(tx, message, draft, sender, recipients, thread, asker)
 
@@ -173,7 +173,7 @@ def _dispatch(
                 warnings.append(absent)
     if chain and holds < len(recipients):
         budgets.spend(tx, message, chain)
-    return Sent(**message.fields(), held=holds > 0, duplicate=False, warnings=tuple(warnings))
+    return message.sent(held=holds > 0, duplicate=False, warnings=tuple(warnings))
 
 
 def _awaited_until(tx: Transaction, message: MessageRow, recipient: str) -> int | None:

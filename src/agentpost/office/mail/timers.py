@@ -8,6 +8,7 @@ from agentpost.office.mail import claims
 from agentpost.office.rules import notices
 
 _BATCH = 500
+_UNCONFIRMED = "its sender was delivering it by other means, and never said whether it arrived"
 
 
 def settle(tx: Transaction) -> bool:
@@ -16,6 +17,9 @@ def settle(tx: Transaction) -> bool:
     for delivery in due:
         if delivery.state == "unread":
             deliveries.schedule(tx, delivery)
+            continue
+        if delivery.token is None:
+            claims.bury(tx, delivery, _UNCONFIRMED)
             continue
         reason = "its reader's lease ran out"
         tx.record("lapsed", delivery.agent, delivery.message, reason)

@@ -30,13 +30,17 @@ def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> No
 
 
 def dead(tx: Transaction, delivery: DeliveryRow) -> None:
-    """The delivery has used its attempts."""
+    """The delivery has used its attempts, or its sender has left it half delivered."""
+    fault = (
+        f"{delivery.agent} did not finish it in {delivery.attempts} attempts."
+        if delivery.attempts
+        else f"{delivery.agent} may not have got it."
+    )
     _about(
         tx,
         delivery,
         "Dead",
-        f"{delivery.agent} did not finish it in {delivery.attempts} attempts. It is kept; to try "
-        f"again: agentpost retry {ids.show(delivery.message)}\n\n"
+        f"{fault} It is kept; to try again: agentpost retry {ids.show(delivery.message)}\n\n"
         f"{_last_failure(tx, delivery)}",
     )
 

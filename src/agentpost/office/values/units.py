@@ -66,11 +66,14 @@ def stamp(when: datetime) -> int:
 
 
 def say_duration(length: float) -> str:
-    """Seconds, rounded to what a reader cares about: `45s`, `15m`, `3h`, `2d`."""
+    """Seconds, rounded to what a reader cares about: `0.2s`, `45s`, `15m`, `3h`, `2d`."""
+    if length < 10:
+        whole, tenths = divmod(round(max(length, 0) * 10), 10)
+        return f"{whole}.{tenths}s" if tenths else f"{whole}s"
     for unit in ("d", "h", "m"):
         if length >= 2 * _SECONDS[unit] or length == _SECONDS[unit]:
             return f"{length / _SECONDS[unit]:.0f}{unit}"
-    return f"{length:.0f}s" if length >= 10 else f"{round(max(length, 0), 1):g}s"
+    return f"{length:.0f}s"
 
 
 def say_size(length: int) -> str:

@@ -41,9 +41,14 @@ SELECT {deliveries.with_message}
 WHERE d.due_at = 0 AND d.agent = :agent
 ORDER BY d.claims, d.priority, d.message LIMIT 1;
 
+-- name: claimed
+deliveries d WHERE due_at > 0 AND agent = :agent AND state = 'in_progress' AND token IS NOT NULL;
+
+-- name: any_claim
+SELECT 1 FROM {deliveries.claimed} LIMIT 1;
+
 -- name: newest_claim
-SELECT {deliveries.columns} FROM deliveries d
-WHERE due_at > 0 AND agent = :agent AND state = 'in_progress'
+SELECT {deliveries.columns} FROM {deliveries.claimed}
 ORDER BY changed_at DESC LIMIT 1;
 
 -- name: due

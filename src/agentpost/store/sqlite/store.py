@@ -7,8 +7,10 @@ import operator
 import os
 import re
 import threading
+import time
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
 
 import apsw
 
@@ -19,6 +21,10 @@ from agentpost.store.sqlite import database, doorbell
 from agentpost.store.sqlite.writelock import WriteLock
 
 QUERIES = sql.Queries(os.path.dirname(__file__))
+
+_SYNCHRONOUS = {"synced": "PRAGMA synchronous=FULL", "write": "PRAGMA synchronous=NORMAL"}
+_SAME_FILE = 0.002
+"""Seconds for which the file is taken to be the same. Making a post office anew takes longer."""
 
 
 @functools.cache
@@ -31,6 +37,11 @@ def _by_position(query: str) -> tuple[str, Callable[[object], Row]]:
 class SqliteStore:
     """A post office in `folder`: one connection that writes, and one for each reading thread."""
 
+    _cursor: apsw.Cursor
+    _mode: Mode
+    _left: tuple[int, Any]
+    """The writer's last memo, with the version of the data that it is true of."""
+
     def __init__(self, folder: str) -> None:
         self.location = os.path.abspath(os.path.expanduser(folder))
         self._bells = os.path.join(self.location, "bells")
@@ -42,7 +53,7 @@ class SqliteStore:
     def _reset(self) -> None:
         self._writer: apsw.Connection | None = None
         self._inode: int | None = None
-        self._synced = True
+        self._look_at = 0.0
         self._readers: list[apsw.Connection] = []
         self._reading = 0
         self._pool = threading.Condition(threading.Lock())
@@ -51,37 +62,43 @@ class SqliteStore:
     def create(self) -> None:
         """Make the folder and the file, unless they exist."""
         if not os.path.exists(database.path(self.location)):
+            self._look_at = 0.0
             database.make_folder(self.location)
             with self._writing, self._write_lock:
                 database.create(self.location)
 
     def begin(self, mode: Mode) -> Session:
         """Start a transaction. Writers queue for their turn."""
-        # An open file outlives its deletion, and mail that went there would reach no one.
-        try:
-            inode = os.stat(self._path).st_ino
-        except OSError:
-            inode = None
-        if inode != self._inode:
-            self._meet_other_file(inode)
+        if (now := time.monotonic()) > self._look_at:
+            self._look_at = now + _SAME_FILE
+            self._check_file()
         if mode == "read":
             return self._begin_read()
         self._writing.acquire()
         try:
-            if self._writer is None:
-                self._writer, self._synced = database.connect(self.location), True
-            if self._synced != (mode == "synced"):
-                self._writer.execute(f"PRAGMA synchronous={'NORMAL' if self._synced else 'FULL'}")
-                self._synced = not self._synced
+            if (writer := self._writer) is None:
+                writer = self._writer = database.connect(self.location)
+                self._cursor, self._mode, self._left = writer.cursor(), "synced", (0, None)
+            if mode != self._mode:
+                self._cursor.execute(_SYNCHRONOUS[mode])
+                self._mode = mode
             self._write_lock.acquire()
-            self._writer.execute("BEGIN IMMEDIATE")
-            return Session(self, self._writer)
+            self._cursor.execute("BEGIN IMMEDIATE")
+            (version, memo), self._left = self._left, (0, None)
+            return Session(self, self._cursor, memo if version == writer.data_version() else None)
         except BaseException as error:
             self._end(self._writer)
             raise database.explain(error, self.location) from None
 
-    def _meet_other_file(self, inode: int | None) -> None:
-        """Say once that the file in use has gone. The next transaction opens what is there now."""
+    def _check_file(self) -> None:
+        """An open file outlives its deletion, and mail that went there would reach no one.
+
+        That is said once. The next transaction opens what is there now.
+        """
+        try:
+            inode = os.stat(self._path).st_ino
+        except OSError:
+            inode = None
         in_use, self._inode = self._inode, inode
         if in_use not in (None, inode):
             self.close()
@@ -98,7 +115,7 @@ class SqliteStore:
         try:
             connection = connection or database.connect(self.location)
             connection.execute("BEGIN")
-            return Session(self, connection, reads=True)
+            return Session(self, connection.cursor(), None, reads=True)
         except BaseException as error:
             self._end(connection, reads=True)
             raise database.explain(error, self.location) from None
@@ -134,7 +151,7 @@ class SqliteStore:
         for connection in (*self._readers, self._writer):
             if connection is not None:
                 database.close(connection, self.location)
-        self._writer = self._inode = None
+        self._writer, self._inode, self._look_at = None, None, 0.0
         self._readers.clear()
         self._write_lock.close()
 
@@ -146,17 +163,22 @@ class SqliteStore:
 class Session:
     """One transaction on one connection."""
 
-    def __init__(self, store: SqliteStore, connection: apsw.Connection, reads: bool = False):
+    _open = True
+    _memo_is_true = True
+
+    def __init__(self, store: SqliteStore, cursor: apsw.Cursor, memo: Any, reads: bool = False):
         self._store = store
-        self._connection = connection
-        self._cursor = connection.cursor()
+        self._cursor = cursor
         self._reads = reads
-        self._open = True
+        self.memo = memo
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a named query."""
+        text = QUERIES[query]
+        if not text.startswith("SELECT"):
+            self._memo_is_true = False
         try:
-            return self._cursor.execute(QUERIES[query], parameters).fetchall()
+            return self._cursor.execute(text, parameters).fetchall()
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
@@ -177,6 +199,7 @@ class Session:
 
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run a named query for each set of parameters."""
+        self._memo_is_true = False
         try:
             self._cursor.executemany(QUERIES[query], parameters)
         except apsw.Error as error:
@@ -188,6 +211,8 @@ class Session:
             self._cursor.execute("COMMIT")
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
+        if self._memo_is_true and not self._reads:
+            self._store._left = (self._cursor.connection.data_version(), self.memo)
         self.rollback()
         for channel in channels:
             doorbell.ring(self._store._bells, channel)
@@ -196,7 +221,7 @@ class Session:
         """End the session, undoing whatever is not committed."""
         if self._open:
             self._open = False
-            self._store._end(self._connection, reads=self._reads)
+            self._store._end(self._cursor.connection, reads=self._reads)
 
 
 # SQLite's locks do not survive a fork, and a child may not even close its parent's connections.

@@ -1,0 +1,68 @@
+"""What every transaction must know before it starts: the time, the rules, and what is due next."""
+
+from __future__ import annotations
+
+import json
+
+from agentpost.office.values import names
+from agentpost.office.values.settings import Rules
+from agentpost.store import sql
+from agentpost.store.interface import Row, Session, Store
+
+_DAMAGED = "damaged_store"
+
+
+class RulesCache:
+    """A store's rules, read again only when their revision has changed."""
+
+    latest: tuple[int, Rules] = (0, Rules())
+
+
+class Head:
+    """Read in one statement, with the caller's agent.
+
+    A transaction keeps it true, and leaves it as the session's memo. So a process that is the only
+    one to write, as a server is, need not read it again.
+    """
+
+    def __init__(
+        self, store: Store, session: Session, caller: str | None, cache: RulesCache
+    ) -> None:
+        folded = names.fold(caller) if isinstance(caller, str) else ""
+        try:
+            (row,) = session.rows("office.head", {"caller": folded if folded.isprintable() else ""})
+        except Exception as error:
+            if getattr(error, "code", _DAMAGED) == _DAMAGED:
+                session.rollback()
+                _check_format(store)
+            raise
+        oldest_format, revision, clock, offset, last_id, due, expiry, report = row[:8]
+        sql.refuse_newer(oldest_format, store.location)
+        known, self.rules = cache.latest
+        if known != revision:
+            self.rules = _read_rules(session)
+            cache.latest = (revision, self.rules)
+        self.revision: int = revision
+        self.read_at: int = clock + offset
+        self.clock_offset: int = offset
+        self.last_id: int = last_id or 0
+        self.next_timer: int | None = min(filter(None, (due, expiry, report)), default=None)
+        """No timer is earlier, though this one may have gone since."""
+        self.agents: dict[str, Row] = {folded: row[8:]} if row[8] else {}
+        """The rows of `agents` that have been read, by folded name."""
+
+
+def _read_rules(session: Session) -> Rules:
+    stored = {name: json.loads(value) for name, value in session.rows("office.settings", {})}
+    stored["allow"] = tuple(stored.get("allow", ()))
+    return Rules(**{name: value for name, value in stored.items() if name in Rules._fields})
+
+
+def _check_format(store: Store) -> None:
+    """A newer format may have renamed what a query reads, which would look like damage."""
+    session = store.begin("read")
+    try:
+        ((_, oldest_format),) = session.rows("office.format", {})
+    finally:
+        session.rollback()
+    sql.refuse_newer(oldest_format, store.location)
