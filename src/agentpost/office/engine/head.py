@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 
+from agentpost.office.engine.rows import AgentRow
 from agentpost.office.values import names
 from agentpost.office.values.settings import Rules
 from agentpost.store import sql
-from agentpost.store.interface import Row, Session, Store
+from agentpost.store.interface import Session, Store
 
 _DAMAGED = "damaged_store"
 
@@ -48,8 +49,8 @@ class Head:
         self.last_id: int = last_id or 0
         self.next_timer: int | None = min(filter(None, (due, expiry, report)), default=None)
         """No timer is earlier, though this one may have gone since."""
-        self.agents: dict[str, Row] = {folded: row[8:]} if row[8] else {}
-        """The rows of `agents` that have been read, by folded name."""
+        self.agents = dict.fromkeys(row[8:10], AgentRow(row[8:])) if row[8] else {}
+        """The agents that have been read, by name and by folded name."""
 
 
 def _read_rules(session: Session) -> Rules:

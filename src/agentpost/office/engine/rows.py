@@ -38,6 +38,7 @@ class AgentRow:
     folder: str | None
 
     def __init__(self, row: Row) -> None:
+        self.stored = row
         (
             self.folded,
             self.name,
@@ -56,7 +57,7 @@ class AgentRow:
 
 
 agent_columns = operator.attrgetter(*AgentRow.__annotations__)
-"""An agent's row as it stands now, to compare with the one that was read."""
+"""An agent's row as it stands now, to compare with the one that is `stored`."""
 
 
 class MessageRow(NamedTuple):

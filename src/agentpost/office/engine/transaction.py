@@ -47,7 +47,7 @@ class Transaction:
         self.next_timer = head.next_timer
         self._head = head
         self._writes = mode != "read"
-        self._agents: dict[str, AgentRow] = {}
+        self._used: set[AgentRow] = set()
         self._events: list[Row] = []
         self._rung: set[str] = set()
 
@@ -59,10 +59,10 @@ class Transaction:
             channels.append(EVERYTHING)
             head.last_id = self.last_id
         if self._writes:
-            for folded, agent in self._agents.items():
-                if (row := agent_columns(agent)) != head.agents[folded]:
+            for agent in self._used:
+                if (row := agent_columns(agent)) != agent.stored:
                     session.put("agents.save", agent)
-                    head.agents[folded] = row
+                    agent.stored = row
             session.memo = head
         session.commit(channels)
 
@@ -105,17 +105,19 @@ class Transaction:
     def find_agent(self, name: str) -> AgentRow | None:
         """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
         folded, known = names.fold(name), self._head.agents
-        if folded not in self._agents:
-            if folded not in known:
-                if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
-                    return None
-                known[folded] = row
-            self._agents[folded] = AgentRow(known[folded])
-        return self._agents[folded]
+        if folded not in known:
+            if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
+                return None
+            known.update(dict.fromkeys(row[:2], AgentRow(row)))
+        self._used.add(known[folded])
+        return known[folded]
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
-        if isinstance(name, str) and (found := self._agents.get(name) or self.find_agent(name)):
+        if isinstance(name, str) and (
+            found := self._head.agents.get(name) or self.find_agent(name)
+        ):
+            self._used.add(found)
             return found
         name = names.checked(name)
         if names.fold(name) == names.POSTMASTER:

@@ -8,6 +8,7 @@ import os
 import select
 import sys
 import time
+from collections.abc import Iterable
 
 from agentpost.store.interface import Bell
 
@@ -22,11 +23,14 @@ def listen(bells: str, channel: str) -> Bell:
     return _Poll()
 
 
-def ring(bells: str, channel: str) -> None:
-    """Wake the channel's waiters, and clear away the bells of those who died."""
-    folder = f"{bells}/{channel}"
-    if not os.access(folder, os.F_OK):
-        return
+def ring(bells: str, channels: Iterable[str]) -> None:
+    """Wake the channels' waiters, and clear away the bells of those who died."""
+    for channel in channels:
+        if os.access(folder := f"{bells}/{channel}", os.F_OK):
+            _ring_all_in(folder)
+
+
+def _ring_all_in(folder: str) -> None:
     try:
         names = os.listdir(folder)
     except OSError:

@@ -207,15 +207,22 @@ class Session:
 
     def commit(self, channels: Collection[str]) -> None:
         """Commit, give up the write lock, and only then ring, so that the woken need not queue."""
+        store, cursor = self._store, self._cursor
         try:
-            self._cursor.execute("COMMIT")
+            cursor.execute("COMMIT")
         except apsw.Error as error:
-            raise database.explain(error, self._store.location) from None
-        if self._memo_is_true and not self._reads:
-            self._store._left = (self._cursor.connection.data_version(), self.memo)
-        self.rollback()
-        for channel in channels:
-            doorbell.ring(self._store._bells, channel)
+            raise database.explain(error, store.location) from None
+        self._open = False
+        if self._reads:
+            store._end(cursor.connection, reads=True)
+        else:
+            try:
+                if self._memo_is_true:
+                    store._left = (cursor.connection.data_version(), self.memo)
+            finally:
+                store._write_lock.release()
+                store._writing.release()
+        doorbell.ring(store._bells, channels)
 
     def rollback(self) -> None:
         """End the session, undoing whatever is not committed."""

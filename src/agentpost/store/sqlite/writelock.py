@@ -17,6 +17,8 @@ from agentpost.errors import Unavailable
 if sys.platform != "win32":
     import fcntl
 
+    _AT_ONCE = fcntl.LOCK_EX | fcntl.LOCK_NB
+
 TIMEOUT = 60.0
 """Seconds for which a writer waits its turn."""
 PATIENCE = TIMEOUT
@@ -42,9 +44,9 @@ class WriteLock:
 
     def acquire(self) -> None:
         """Wait for this process's turn."""
-        if sys.platform == "win32":
-            return
         if self._descriptor is None:
+            if sys.platform == "win32":
+                return
             path = os.path.join(self._folder, "write.lock")
             try:
                 self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -52,7 +54,7 @@ class WriteLock:
                 return  # SQLite is about to meet the same fault, and has a name for it.
         for pause in _PAUSES:
             try:
-                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(self._descriptor, _AT_ONCE)
                 return
             except BlockingIOError:
                 time.sleep(pause)
@@ -81,7 +83,7 @@ class WriteLock:
 
     def release(self) -> None:
         """Let the next writer in. Harmless if the lock is not held."""
-        if self._descriptor is not None and sys.platform != "win32":
+        if self._descriptor is not None:
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)
 
     def close(self) -> None:
