@@ -64,13 +64,13 @@ class LocalDesk:
         while True:
             try:
                 tx = Transaction(self.store, operation.mode, self.caller, self._rules)
-                if tx.revision != self.hooks.idle_at:
+                if hooked := tx.head.revision != self.hooks.idle_at:
                     tx = self._after_hooks(tx, operation)
-                if tx.next_timer is not None and tx.next_timer <= tx.now:
+                if tx.head.next_timer <= tx.now:
                     tx = self._after_timers(tx, operation.mode)
                 try:
                     result = work(tx)
-                    rung = None if tx.revision == self.hooks.idle_at else tx.rung()
+                    rung = tx.rung() if hooked else None
                     tx.commit()
                 except BaseException:
                     tx.session.rollback()

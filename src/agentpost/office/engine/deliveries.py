@@ -11,7 +11,8 @@ from __future__ import annotations
 
 from typing import get_args
 
-from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.head import NEVER
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids
 from agentpost.office.values.model import State
@@ -64,7 +65,8 @@ def add(
 def restore(tx: Transaction, row: DeliveryRow) -> None:
     """Store a delivery as it stands, as an import does."""
     tx.session.put("deliveries.add", row)
-    _account(tx, None, row)
+    if row.state in _OPEN:
+        _enter(tx, tx.agent(row.agent), row)
 
 
 def claim(tx: Transaction, row: DeliveryRow, lease: int) -> DeliveryRow:
@@ -194,38 +196,38 @@ def drop_deadline(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
 def _change(
     tx: Transaction, old: DeliveryRow, sources: tuple[State, ...], state: State, **changes: object
 ) -> DeliveryRow:
-    if old.state not in sources:
-        raise AssertionError(f"A delivery that is {old.state} cannot become {state} in this way.")
-    if state != old.state:
+    was, agent = old.state, tx.agent(old.agent)
+    if was not in sources:
+        raise AssertionError(f"A delivery that is {was} cannot become {state} in this way.")
+    if was == "in_progress":
+        agent.in_progress -= 1
+    elif was == "unread":
+        agent.unread -= 1
+        agent.ready -= old.due_at == READY
+    if state != was:
         changes["state"], changes["changed_at"] = state, tx.now
     if state not in _OPEN:
         changes["due_at"] = changes["report_at"] = None
-        if old.asker:
-            tx.ring(old.asker)
     new = tuple.__new__(DeliveryRow, map(changes.get, _FIELDS, old))
     tx.session.put("deliveries.save", new)
-    _account(tx, old, new)
+    if state in _OPEN:
+        _enter(tx, agent, new)
+    elif old.asker:
+        tx.ring(old.asker)
     return new
 
 
-def _account(tx: Transaction, old: DeliveryRow | None, new: DeliveryRow) -> None:
-    """Keep the agent's counts and the next timer right, and ring for mail that waits."""
-    agent = tx.agent(new.agent)
-    if old is not None:
-        if old.state == "in_progress":
-            agent.in_progress -= 1
-        elif old.state == "unread":
-            agent.unread -= 1
-            agent.ready -= old.due_at == READY
-    if new.state == "in_progress":
+def _enter(tx: Transaction, agent: AgentRow, row: DeliveryRow) -> None:
+    """Count an open delivery, note its timers, and ring if it waits."""
+    due_at, expires_at, report_at = row.due_at, row.expires_at, row.report_at
+    if row.state == "in_progress":
         agent.in_progress += 1
-    elif new.state == "unread":
+    else:
         agent.unread += 1
-        agent.ready += new.due_at == READY
-        tx.ring(new.agent)
-        if new.expires_at:
-            tx.expect_timer(new.expires_at)
-    if new.due_at:
-        tx.expect_timer(new.due_at)
-    if new.report_at:
-        tx.expect_timer(new.report_at)
+        agent.ready += due_at == READY
+        tx.ring(agent.name)
+    if due_at or expires_at or report_at:
+        head = tx.head
+        head.next_timer = min(
+            head.next_timer, due_at or NEVER, expires_at or NEVER, report_at or NEVER
+        )

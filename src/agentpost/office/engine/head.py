@@ -10,6 +10,7 @@ from agentpost.office.values.settings import Rules
 from agentpost.store import sql
 from agentpost.store.interface import Session, Store
 
+NEVER = 1 << 59
 _DAMAGED = "damaged_store"
 
 
@@ -29,25 +30,26 @@ class Head:
     def __init__(
         self, store: Store, session: Session, caller: str | None, cache: RulesCache
     ) -> None:
+        """If it cannot be read, the session is ended."""
         folded = names.fold(caller) if isinstance(caller, str) else ""
         try:
             (row,) = session.rows("office.head", {"caller": folded if folded.isprintable() else ""})
-        except Exception as error:
-            if getattr(error, "code", _DAMAGED) == _DAMAGED:
-                session.rollback()
+            oldest_format, revision, clock, offset, last_id, due, expiry, report = row[:8]
+            sql.refuse_newer(oldest_format, store.location)
+            known, self.rules = cache.latest
+            if known != revision:
+                self.rules = _read_rules(session)
+                cache.latest = (revision, self.rules)
+        except BaseException as error:
+            session.rollback()
+            if isinstance(error, Exception) and getattr(error, "code", _DAMAGED) == _DAMAGED:
                 _check_format(store)
             raise
-        oldest_format, revision, clock, offset, last_id, due, expiry, report = row[:8]
-        sql.refuse_newer(oldest_format, store.location)
-        known, self.rules = cache.latest
-        if known != revision:
-            self.rules = _read_rules(session)
-            cache.latest = (revision, self.rules)
         self.revision: int = revision
         self.read_at: int = clock + offset
         self.clock_offset: int = offset
         self.last_id: int = last_id or 0
-        self.next_timer: int | None = min(filter(None, (due, expiry, report)), default=None)
+        self.next_timer: int = min(due or NEVER, expiry or NEVER, report or NEVER)
         """No timer is earlier, though this one may have gone since."""
         self.agents = dict.fromkeys(row[8:10], AgentRow(row[8:])) if row[8] else {}
         """The agents that have been read, by name and by folded name."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-import time
 import zlib
+from time import time_ns
 
 from agentpost.errors import Invalid, NotFound
-from agentpost.office.engine.head import Head, RulesCache
+from agentpost.office.engine.head import NEVER, Head, RulesCache
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, agent_columns
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import Caller
@@ -27,43 +27,50 @@ class Transaction:
     """Queries, the time, the caller, and the bookkeeping that every change needs."""
 
     def __init__(self, store: Store, mode: Mode, caller: Caller, cache: RulesCache) -> None:
-        self.session = session = store.begin(mode)
-        try:
-            head: Head | None = session.memo
-            if head is not None:
-                now = round(time.time() * 1000) + head.clock_offset
-            if head is None or (head.next_timer is not None and head.next_timer <= now):
-                head = Head(store, session, caller.agent, cache)
-                now = head.read_at
-        except BaseException:
-            session.rollback()
-            raise
+        session = store.begin(mode)
+        head: Head | None = session.memo
+        if head is None or (now := time_ns() // 1_000_000 + head.clock_offset) >= head.next_timer:
+            head = Head(store, session, caller.agent, cache)
+            now = head.read_at
+        self.session = session
+        self.head = head
+        self.now: int = now
+        self.rules = head.rules
         self.caller = caller
         self.location = store.location
-        self.now = now
-        self.rules = head.rules
-        self.revision = head.revision
-        self.last_id = head.last_id
-        self.next_timer = head.next_timer
-        self._head = head
         self._writes = mode != "read"
         self._used: set[AgentRow] = set()
-        self._events: list[Row] = []
         self._rung: set[str] = set()
+        self._events: list[Row] = []
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever the settings do."""
+        return self.head.revision
+
+    @property
+    def last_id(self) -> int:
+        """The newest id of a message or an event."""
+        return self.head.last_id
+
+    @functools.cached_property
+    def next_timer(self) -> int | None:
+        """When something may next fall due."""
+        return None if self.head.next_timer == NEVER else self.head.next_timer
 
     def commit(self) -> None:
         """Write the events and the agents that changed, commit, and ring."""
-        session, head, channels = self.session, self._head, [*map(channel_of, self._rung)]
+        session = self.session
+        channels = [*map(channel_of, self._rung)] if self._rung else []
         if self._events:
             session.put_many("events.add", self._events)
             channels.append(EVERYTHING)
-            head.last_id = self.last_id
         if self._writes:
             for agent in self._used:
                 if (row := agent_columns(agent)) != agent.stored:
                     session.put("agents.save", agent)
                     agent.stored = row
-            session.memo = head
+            session.memo = self.head
         session.commit(channels)
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
@@ -77,9 +84,12 @@ class Transaction:
 
     def new_id(self) -> int:
         """An id for a message or an event, greater than all before it."""
+        head = self.head
         # Only the first of a transaction is random, so that a batch cannot run ahead of the clock.
-        self.last_id = self.last_id + 1 if self._events else ids.following(self.last_id, self.now)
-        return self.last_id
+        head.last_id = id = (
+            head.last_id + 1 if self._events else ids.following(head.last_id, self.now)
+        )
+        return id
 
     def record(
         self, type: str, agent: str | None, message: int | None = None, detail: str = ""
@@ -96,15 +106,9 @@ class Transaction:
         """The agents whose doorbells the commit will ring."""
         return [agent for name in self._rung if (agent := self.find_agent(name))]
 
-    def expect_timer(self, at: int) -> None:
-        """A delivery has been given a time at which something falls due."""
-        head = self._head
-        if head.next_timer is None or at < head.next_timer:
-            head.next_timer = at
-
     def find_agent(self, name: str) -> AgentRow | None:
         """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
-        folded, known = names.fold(name), self._head.agents
+        folded, known = names.fold(name), self.head.agents
         if folded not in known:
             if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
                 return None
@@ -114,9 +118,7 @@ class Transaction:
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
-        if isinstance(name, str) and (
-            found := self._head.agents.get(name) or self.find_agent(name)
-        ):
+        if isinstance(name, str) and (found := self.head.agents.get(name) or self.find_agent(name)):
             self._used.add(found)
             return found
         name = names.checked(name)

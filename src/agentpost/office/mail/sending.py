@@ -58,7 +58,8 @@ def post(
         purpose = "silence"
     names = [recipient.name for recipient in recipients]
     message = envelope.compose(tx, draft, sender.name, names or unresolved, purpose)
-    message = _place(tx, message, sender, draft, original, used)
+    if original or sender.handling or draft.thread is not None or draft.cause:
+        message = _place(tx, message, sender, draft, original, used)
     if used is not None:
         first = idempotency.first_sent(tx, used, draft, message)
         held = any(d.state == "held" for d in tx.deliveries("deliveries.of", message=first.id))

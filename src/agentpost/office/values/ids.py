@@ -30,7 +30,8 @@ def earliest(at: int) -> int:
 def following(last: int, now: int) -> int:
     """A fresh id, greater than `last` even if the clock has gone back."""
     # The clock's nanoseconds keep two post offices apart as well as random bits, at no system call.
-    return max(last, now << _RANDOM_BITS) + 1 + time.perf_counter_ns() % 65521
+    start = now << _RANDOM_BITS
+    return (last if last > start else start) + 1 + time.perf_counter_ns() % 65521
 
 
 def show(number: int) -> str:

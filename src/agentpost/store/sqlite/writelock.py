@@ -21,7 +21,6 @@ if sys.platform != "win32":
 
 TIMEOUT = 60.0
 """Seconds for which a writer waits its turn."""
-PATIENCE = TIMEOUT
 
 _PAUSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 
