@@ -8,6 +8,7 @@ from agentpost.compat.bridge.api import (
     notify,
     ping,
 )
+from agentpost.compat.bridge.command import main
 from agentpost.compat.bridge.conversations import ConversationManager
 from agentpost.compat.bridge.core import BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
@@ -28,11 +29,10 @@ __all__ = [
     "SendResult",
     "ask",
     "get_bridge",
+    "main",
     "notify",
     "ping",
 ]
 
 if __name__ == "__main__":
-    from agentpost.compat.bridge.command import main
-
     raise SystemExit(main())

@@ -2,6 +2,7 @@
 
 import os
 
+from agentpost.compat.bridge.command import main
 from agentpost.compat.bridge.core import DEFAULT_MAX_RETRIES, DEFAULT_RETRY_DELAY, BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
@@ -22,12 +23,11 @@ __all__ = [
     "BridgeErrorCode",
     "MessageInfo",
     "SendResult",
+    "main",
 ]
 
 CONFIG_PATH = openclaw.locate()
 STATE_DIR = os.path.dirname(CONFIG_PATH)
 
 if __name__ == "__main__":
-    from agentpost.compat.bridge.command import main
-
     raise SystemExit(main())

@@ -1,5 +1,6 @@
 """The agent-bridge module of this name, over the post office."""
 
+from agentpost.compat.bridge.command import conversation_manager_main as main
 from agentpost.compat.bridge.conversations import ConversationManager
 from agentpost.compat.bridge.core import BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
@@ -15,4 +16,8 @@ __all__ = [
     "ConversationTurn",
     "MessageStatus",
     "MessageTracker",
+    "main",
 ]
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -112,7 +112,7 @@ def test_an_answer_that_was_returned_is_not_also_in_the_inbox(bridge, listen):
 
 @pytest.mark.parametrize("step", ["sending", "waiting"])
 def test_the_answer_to_a_cancelled_ask_comes_to_the_inbox_at_once(bridge, su_er, monkeypatch, step):
-    desk, reached, cancelled = bridge.core._seat.desk, threading.Event(), threading.Event()
+    desk, reached, cancelled = bridge.core._client.desk, threading.Event(), threading.Event()
     run_operation = desk.run
 
     def paused(operation, work):
@@ -138,7 +138,7 @@ def test_the_answer_to_a_cancelled_ask_comes_to_the_inbox_at_once(bridge, su_er,
 
 
 def test_a_send_whose_confirmation_was_lost_is_not_sent_again(bridge, su_er, monkeypatch):
-    desk, lost = bridge.core._seat.desk, []
+    desk, lost = bridge.core._client.desk, []
     run_operation = desk.run
 
     def losing(operation, work):
@@ -215,7 +215,7 @@ def test_an_agent_that_keeps_failing_fails_an_ask_at_once(bridge, su_er):
 
 
 def test_held_mail_is_not_reported_as_sent(bridge, su_er):
-    bridge.core._seat.call(control.mute_agent, "main")
+    bridge.core._client.call(control.mute_agent, "main")
     assert run(bridge.notify("su-er", "hello")) is False
     assert failure(bridge.ask("su-er", "hello")).code is BridgeErrorCode.PERMISSION_DENIED
 

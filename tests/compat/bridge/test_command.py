@@ -70,3 +70,22 @@ def test_the_commands_of_bridge_api_are_there_too(command, listen):
     assert command("notify", "-t", "su-er", "-m", "news").startswith("✅")
     assert "re: hi" in command("ask", "--target", "su-er", "--message", "hi")
     assert '"replied": 2' in command("stats")
+
+
+def test_each_module_runs_as_a_program(command, listen):
+    def python(*words):
+        done = subprocess.run([sys.executable, *words], capture_output=True, check=True)
+        return done.stdout.decode()
+
+    listen("su-er")
+    thread = re.search(r"conv_\S+", command("conversation", "su-er"))[0]
+    command("send", "su-er", "one", "--thread", thread)
+
+    assert python("-m", "conversation_manager", "list") == (
+        f"📋 活跃对话线程：1\n  {thread}: main → su-er (1 轮)\n"
+    )
+    assert python("-m", "message_tracker", "stats").endswith(
+        "  等待中：0\n  历史记录：1\n  状态分布：{'replied': 1}\n"
+    )
+    assert "su-er" in python("-c", "from bridge_api import main; main()", "list")
+    assert "su-er" in python("-m", "bridge_core", "list")

@@ -48,9 +48,9 @@ def test_an_agents_token_speaks_for_no_one_else(bridge, office, su_er, monkeypat
     confined = AgentBridge("main")
     assert confined.get_conversation(private) is None
     with pytest.raises(BridgeError, match="no conversation"):
-        confined.core._seat.call(conversations.end_conversation, private)
+        confined.core._client.call(conversations.end_conversation, private)
     with pytest.raises(BridgeError, match="not carried"):
-        confined.core._seat.call(tracked_mail.record_carriage, task, "answered", "forged")
+        confined.core._client.call(tracked_mail.record_carriage, task, "answered", "forged")
 
     confined.set_tools(answering, None, None)
     assert run(confined.ask("su-er", "hi")) == "carried"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agentpost.client import asking as client
-from agentpost.compat.bridge.context import Seat
+from agentpost.client import asking as questions
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translated, translating
 from agentpost.compat.bridge.results import SendResult
 from agentpost.errors import Error
@@ -15,30 +15,30 @@ from agentpost.office.values import headers
 from agentpost.office.values.model import Answer
 
 
-async def wait(seat: Seat, question: str, seconds: float) -> Answer:
+async def wait(client: AgentClient, question: str, seconds: float) -> Answer:
     """What the recipient has made of a question by then. A later answer goes to the inbox."""
     with translating():
         try:
-            found = await seat.desk.wait_async(asking.answers, seconds, question)
+            found = await client.desk.wait_async(asking.answers, seconds, question)
             if not found.complete:
-                found = await seat.run(asking.answers, question, last=True)
+                found = await client.run(asking.answers, question, last=True)
         except BaseException:
-            await to_the_end(lambda: client.abandon(seat.desk, question))
+            await to_the_end(lambda: questions.abandon(client.desk, question))
             raise
     return found.answers[0]
 
 
-def result_of(entry: Tracked, answer: Answer, waited: float, advice: str) -> SendResult:
+def result_of(tracked: Tracked, answer: Answer, waited: float, advice: str) -> SendResult:
     """The result of a question that was waited for."""
-    result = SendResult(entry.run_id, "ok", None, entry.session_key, "delivered")
+    result = SendResult(tracked.run_id, "ok", None, tracked.session_key, "delivered")
     if answer.message is not None:
         result.reply = headers.attested(answer.message.body, answer.message.sender)
         if answer.message.purpose == "failure":
-            fault = f"{entry.target} reports a failure: {result.reply}"
-            details = {"reason": "failed", "run_id": entry.run_id}
+            fault = f"{tracked.target} reports a failure: {result.reply}"
+            details = {"reason": "failed", "run_id": tracked.run_id}
             result.status = "error"
             result.error = BridgeError(BridgeErrorCode.UNKNOWN_ERROR, fault, details)
-    elif answer.status != "done" and (error := client.no_answer(entry.run_id, answer, waited)):
+    elif answer.status != "done" and (error := questions.no_answer(tracked.run_id, answer, waited)):
         if answer.status == "pending" and advice:
             error.hint += f" {advice}"
         result.error = translated(error)
@@ -50,13 +50,13 @@ def result_of(entry: Tracked, answer: Answer, waited: float, advice: str) -> Sen
 
 def result_so_far(posted: Posted) -> SendResult:
     """The result of mail that is not waited for."""
-    entry = posted.entry
-    delivery = "delivered" if entry.delivered_at else "pending"
-    result = SendResult(entry.run_id, "ok", entry.reply, entry.session_key, delivery)
-    if entry.status in ("failed", "timeout", "cancelled"):
-        reason = "held" if posted.sent.held else entry.status
-        fault = f"Message {posted.sent.id} to {entry.target}: {reason}. {entry.error or ''}"
+    tracked = posted.entry
+    delivery = "delivered" if tracked.delivered_at else "pending"
+    result = SendResult(tracked.run_id, "ok", tracked.reply, tracked.session_key, delivery)
+    if tracked.status in ("failed", "timeout", "cancelled"):
+        reason = "held" if posted.sent.held else tracked.status
+        fault = f"Message {posted.sent.id} to {tracked.target}: {reason}. {tracked.error or ''}"
         result.error = translated(Error(fault.strip(), code=reason))
-        result.status = "timeout" if entry.status == "timeout" else "error"
+        result.status = "timeout" if tracked.status == "timeout" else "error"
         result.delivery_status = "failed" if result.status == "error" else delivery
     return result

@@ -12,7 +12,7 @@ from typing import Any
 import agentpost
 from agentpost import aio
 from agentpost.client import address
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.conversations import ConversationManager
 from agentpost.compat.bridge.core import DEFAULT_MAX_RETRIES, BridgeCore
 from agentpost.compat.bridge.errors import BridgeError, translating
@@ -85,7 +85,7 @@ class AgentBridge:
             return False
         if result.error and result.delivery_status == "pending" and not self.core._tools.send:
             with contextlib.suppress(BridgeError):
-                await self.core._seat.run(control.cancel, result.run_id)
+                await self.core._client.run(control.cancel, result.run_id)
         return result.status == "ok"
 
     async def notify(self, target_agent: str, message: str) -> bool:
@@ -111,9 +111,9 @@ class AgentBridge:
 
     async def receive(self, wait: float = 0, limit: int = 1) -> list[aio.Claim]:
         """Claim mail for this agent, as `agentpost.aio` does: then `await mail.reply(...)`."""
-        seat = self.core._seat
+        client = self.core._client
         with translating():
-            reader = aio.Agent(agentpost.Agent(seat.desk, seat.name))
+            reader = aio.Agent(agentpost.Agent(client.desk, client.name))
             return await reader.receive(wait=wait, limit=limit)
 
     async def start_conversation(
@@ -138,7 +138,7 @@ class AgentBridge:
         await self.conversations.end(thread_id, reason, send_notification)
 
     def get_conversation(self, thread_id: str) -> ConversationThread | None:
-        """A conversation as it stands now, if it exists."""
+        """A conversation as it is now, if it exists."""
         return self.conversations.get_thread(thread_id)
 
     def list_active_conversations(self) -> list[ConversationThread]:
@@ -195,8 +195,8 @@ def get_bridge() -> AgentBridge:
 
 @functools.cache
 def _shared(*_environment: str | None) -> AgentBridge:
-    with contextlib.closing((seat := Seat()).desk):
-        return AgentBridge(seat.name)
+    with contextlib.closing((client := AgentClient()).desk):
+        return AgentBridge(client.name)
 
 
 async def ping(agent_id: str) -> bool:

@@ -7,12 +7,13 @@ import asyncio
 import json
 import os
 import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from agentpost.cli import output
 from agentpost.cli.output import say
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.api import AgentBridge, get_bridge
-from agentpost.compat.bridge.context import Seat
 from agentpost.compat.bridge.directory import Directory, load_config
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
@@ -27,8 +28,21 @@ _MARKS = {True: "✅", False: "❌"}
 
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 success, 1 refused, failed or timed out, 2 wrong usage."""
+    return _run(_parser(), argv)
+
+
+def conversation_manager_main(argv: list[str] | None = None) -> int:
+    """`python -m conversation_manager list`."""
+    return _run(_module_parser("conversation_manager", "list", _list_conversations), argv)
+
+
+def message_tracker_main(argv: list[str] | None = None) -> int:
+    """`python -m message_tracker stats`."""
+    return _run(_module_parser("message_tracker", "stats", _tracker_stats), argv)
+
+
+def _run(parser: argparse.ArgumentParser, argv: list[str] | None) -> int:
     output.prepare()
-    parser = _parser()
     arguments = parser.parse_args(argv)
     if arguments.command is None:
         parser.print_help()
@@ -77,6 +91,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _module_parser(
+    module: str, command: str, run: Callable[[argparse.Namespace], object]
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"python -m {module}")
+    parser.add_argument("command", choices=[command], help=run.__doc__)
+    parser.add_argument("--as", dest="agent", metavar="NAME", help="whose")
+    parser.set_defaults(run=run)
+    return parser
+
+
 def _bridge(arguments: argparse.Namespace) -> AgentBridge:
     return AgentBridge(arguments.agent) if arguments.agent else get_bridge()
 
@@ -85,7 +109,7 @@ async def _list(arguments: argparse.Namespace) -> None:
     """List the agents, and whether each is allowed and listening."""
     config = load_config(None)
     rows = [("Agent ID", "名称", "工作区", "通信权限", "Listening")]
-    for each in Directory(Seat(arguments.agent), config).agents():
+    for each in Directory(AgentClient(arguments.agent), config).agents():
         name, listening = f"{each.emoji} {each.name}".strip(), "yes" if each.is_active else "no"
         rows.append((each.id, name, each.workspace or "-", _MARKS[each.is_allowed], listening))
     if config and not config.enabled:
@@ -145,15 +169,15 @@ async def _history(arguments: argparse.Namespace) -> None:
 
 async def _config(arguments: argparse.Namespace) -> None:
     """Show the settings that decide who may talk."""
-    config, seat = load_config(None), Seat(arguments.agent)
+    config, client = load_config(None), AgentClient(arguments.agent)
     enabled = config is None or config.enabled
-    allowed = [each.id for each in Directory(seat, config).agents() if each.is_allowed]
+    allowed = [each.id for each in Directory(client, config).agents() if each.is_allowed]
     say(f"启用状态：{_MARKS[enabled]} {'已启用' if enabled else '未启用'}")
     say(f"通信白名单：{', '.join((config and config.allow) or allowed) or '无'}")
     say(f"会话可见性：{config.visibility if config else 'all'}")
     absent = "" if config else " (not there, so the post office's agents and allow list apply)"
     say(f"openclaw.json: {os.path.abspath(openclaw.locate())}{absent}")
-    say(f"Post office: {seat.desk.location}, as {seat.name}")
+    say(f"Post office: {client.desk.location}, as {client.name}")
     if not enabled:
         say("To let agents talk, set tools.agentToAgent.enabled to true.")
     if config and config.visibility != "all":
@@ -182,3 +206,20 @@ async def _ask(arguments: argparse.Namespace) -> None:
 async def _stats(arguments: argparse.Namespace) -> None:
     """Print counts of messages and conversations, as JSON."""
     say(json.dumps(_bridge(arguments).get_stats(), ensure_ascii=False, indent=2))
+
+
+async def _list_conversations(arguments: argparse.Namespace) -> None:
+    """List the conversations that are not closed."""
+    threads = _bridge(arguments).conversations.list_active_threads()
+    say(f"📋 活跃对话线程：{len(threads)}")
+    for each in threads:
+        say(f"  {each.thread_id}: {each.source_agent} → {each.target_agent} ({each.turn_count} 轮)")
+
+
+async def _tracker_stats(arguments: argparse.Namespace) -> None:
+    """Count the tracked messages."""
+    stats = _bridge(arguments).tracker.get_stats()
+    say("📊 消息追踪器统计：")
+    say(f"  等待中：{stats['pending_count']}")
+    say(f"  历史记录：{stats['history_count']}")
+    say(f"  状态分布：{stats['by_status']}")

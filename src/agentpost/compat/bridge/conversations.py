@@ -8,7 +8,7 @@ import os
 from datetime import datetime, timedelta
 from typing import Any
 
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.core import BridgeCore
 from agentpost.compat.bridge.errors import BridgeError
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT, ENDINGS
@@ -41,9 +41,9 @@ class ConversationManager:
         self.tracker = tracker or MessageTracker()
         self.default_max_turns = default_max_turns
         self.default_timeout = default_timeout
-        self.tracker._given_seat = self.core._seat
-        self.core._on_result.append(self.tracker._notice)
-        self._seats = {self.core._seat.name: self.core._seat}
+        self.tracker._given_client = self.core._client
+        self.core._on_result.append(self.tracker._on_sent)
+        self._clients = {self.core._client.name: self.core._client}
         # Programs hold on to a thread, and expect it to change.
         self._shown: dict[str, ConversationThread] = {}
 
@@ -60,9 +60,9 @@ class ConversationManager:
             self.core._directory.enforce(source_agent, target_agent)
             target = self.core._directory.admit(source_agent, target_agent)
             id = f"conv_{target}_{datetime.now():%Y%m%d_%H%M%S}_{os.urandom(4).hex()}"
-            limit, kept = max_turns or self.default_max_turns, _storable(context or {})
-            seat = self._seat(source_agent)
-            return seat.call(conversations.start_conversation, id, target, limit, kept)
+            limit, storable = max_turns or self.default_max_turns, _storable(context or {})
+            client = self._client(source_agent)
+            return client.call(conversations.start_conversation, id, target, limit, storable)
 
         thread = self._show(await to_the_end(begin))
         thread.context = context or {}
@@ -73,16 +73,16 @@ class ConversationManager:
     ) -> ConversationTurn:
         """Say something, and wait for the answer. If that is late, the turn is still `pending`."""
         stored = await to_the_end(lambda: self._saved(thread_id))
-        seat, timeout = self._seat(stored.source), timeout or self.default_timeout
+        client, timeout = self._client(stored.source), timeout or self.default_timeout
         try:
             result = await self.core._send(
-                seat, stored.target, message, timeout, conversation=thread_id
+                client, stored.target, message, timeout, conversation=thread_id
             )
             for said in (message, result.reply):
                 if isinstance(said, str) and (end := headers.read(said).body.strip()) in ENDINGS:
-                    await seat.run(conversations.end_conversation, thread_id, end)
+                    await client.run(conversations.end_conversation, thread_id, end)
         finally:
-            stored = await seat.run(conversations.conversation, thread_id)
+            stored = await client.run(conversations.conversation, thread_id)
             thread = self._show(stored)
         if result.error and result.status != "timeout":
             raise result.error
@@ -102,17 +102,17 @@ class ConversationManager:
         if thread is None:
             return
         stored = await to_the_end(lambda: self._saved(thread_id))
-        seat = self._seat(stored.source)
+        client = self._client(stored.source)
         if send_notification and thread.is_active:
             with contextlib.suppress(BridgeError):
-                await self.core._send(seat, stored.target, "REPLY_SKIP", 0, thread=stored.thread)
+                await self.core._send(client, stored.target, "REPLY_SKIP", 0, thread=stored.thread)
         reason = validation.note(reason or "")[:1000]
-        self._show(await seat.run(conversations.end_conversation, thread_id, reason))
+        self._show(await client.run(conversations.end_conversation, thread_id, reason))
 
     def get_thread(self, thread_id: str) -> ConversationThread | None:
-        """A conversation as it stands now, if it exists."""
+        """A conversation as it is now, if it exists."""
         try:
-            return self._show(self.core._seat.call(conversations.conversation, thread_id))
+            return self._show(self.core._client.call(conversations.conversation, thread_id))
         except BridgeError as error:
             if error.details.get("reason") == "unknown_conversation":
                 return None
@@ -128,7 +128,7 @@ class ConversationManager:
         return [t for t in self._all() if name in map(names.fold, (t.source_agent, t.target_agent))]
 
     def get_thread_summary(self, thread_id: str) -> dict[str, Any] | None:
-        """How a conversation stands, and how it began and ended."""
+        """A conversation's status, and how it began and ended."""
         if not (thread := self.get_thread(thread_id)):
             return None
         return {name: getattr(thread, name) for name in _SUMMARY} | {
@@ -155,7 +155,7 @@ class ConversationManager:
             and datetime.fromisoformat(thread.last_activity_at) < before
         ]
         for id in old:
-            self.core._seat.call(conversations.forget_conversation, id)
+            self.core._client.call(conversations.forget_conversation, id)
             del self._shown[id]
         return len(old)
 
@@ -176,23 +176,23 @@ class ConversationManager:
             await self.end(thread.thread_id)
         return thread
 
-    def _seat(self, agent: str) -> Seat:
-        if agent in self._seats:
-            return self._seats[agent]
-        seat = self.core._seat.of(agent)
-        return self._seats.setdefault(seat.name, seat)
+    def _client(self, agent: str) -> AgentClient:
+        if agent in self._clients:
+            return self._clients[agent]
+        client = self.core._client.of(agent)
+        return self._clients.setdefault(client.name, client)
 
     def _all(self, *, closed: bool = True) -> list[ConversationThread]:
-        seats = list(self._seats.values())
-        lists = [seat.call(conversations.conversations, closed) for seat in seats]
+        clients = list(self._clients.values())
+        lists = [client.call(conversations.conversations, closed) for client in clients]
         return [self._show(stored) for each in lists for stored in each]
 
     def _saved(self, thread_id: str) -> Conversation:
         """The conversation, once what the program has put into its context is stored."""
-        stored = self.core._seat.call(conversations.conversation, thread_id)
+        stored = self.core._client.call(conversations.conversation, thread_id)
         shown = self._shown.get(thread_id)
         if shown and (context := _storable(shown.context)) != stored.context:
-            self.core._seat.call(conversations.note_conversation, thread_id, context)
+            self.core._client.call(conversations.note_conversation, thread_id, context)
         return stored
 
     def _show(self, stored: Conversation) -> ConversationThread:
@@ -210,8 +210,8 @@ class ConversationManager:
 
 def _storable(context: dict[str, Any]) -> dict[str, Any]:
     """The entries that JSON can hold. The others last only as long as the program."""
-    kept: dict[str, Any] = {}
+    storable: dict[str, Any] = {}
     for key, value in context.items():
         with contextlib.suppress(Invalid):
-            kept |= json.loads(validation.data({key: value}, Rules()))
-    return kept
+            storable |= json.loads(validation.data({key: value}, Rules()))
+    return storable

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from agentpost.compat.bridge import answers, outgoing
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.directory import Directory, load_config
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import DEFAULT_TIMEOUT
 from agentpost.compat.bridge.results import AgentInfo, MessageInfo, SendResult, session_of
 from agentpost.compat.bridge.tools import Tool, Tools
-from agentpost.compat.bridge.waking import Absence
+from agentpost.compat.bridge.waking import RecipientWatch
 from agentpost.extensions.bridge import tracking
 from agentpost.formats import openclaw
 from agentpost.office.agents import directory
@@ -34,8 +34,8 @@ class BridgeCore:
         self._named_config = os.fspath(config_path) if config_path else None
         self.config_path = self._named_config or openclaw.locate()
         config = self._usable_config()
-        self._seat = Seat(source_agent)
-        self._directory = Directory(self._seat, config)
+        self._client = AgentClient(source_agent)
+        self._directory = Directory(self._client, config)
         self._tools = Tools()
         self._on_result: list[Callable[[str], None]] = []
 
@@ -80,7 +80,7 @@ class BridgeCore:
         session_key: str | None = None,
     ) -> SendResult:
         """Send, and wait for the answer unless the timeout is 0. See the result's `status`."""
-        return await self._send(self._seat, target_agent, message, timeout_seconds, session_key)
+        return await self._send(self._client, target_agent, message, timeout_seconds, session_key)
 
     async def send_with_retry(
         self,
@@ -92,7 +92,12 @@ class BridgeCore:
     ) -> SendResult:
         """Send once, wait up to `max_retries` timeouts, and raise unless it went well."""
         result = await self._send(
-            self._seat, target_agent, message, timeout_seconds, tries=max_retries, pause=retry_delay
+            self._client,
+            target_agent,
+            message,
+            timeout_seconds,
+            tries=max_retries,
+            pause=retry_delay,
         )
         if result.error:
             raise result.error
@@ -109,20 +114,20 @@ class BridgeCore:
         if prefix != "agent" or not name:
             fault = f"There is no session {session_key!r}. A key has the form agent:ID:main."
             raise BridgeError(BridgeErrorCode.SESSION_NOT_FOUND, fault)
-        name = await to_the_end(lambda: self._directory.admit(self._seat.name, name))
+        name = await to_the_end(lambda: self._directory.admit(self._client.name, name))
         if limit <= 0:
             return []
-        found = await self._seat.run(
+        found = await self._client.run(
             tracking.correspondence, name, min(limit, validation.LONGEST_PAGE)
         )
-        mine = {"kind": "inter_session", "sourceSessionKey": session_of(self._seat.name)}
+        mine = {"kind": "inter_session", "sourceSessionKey": session_of(self._client.name)}
         return [
             MessageInfo(
-                "user" if message.sender == self._seat.name else "assistant",
+                "user" if message.sender == self._client.name else "assistant",
                 headers.attested(message.body, message.sender),
                 round(message.sent_at.timestamp() * 1000),
                 message.sender,
-                dict(mine) if message.sender == self._seat.name else None,
+                dict(mine) if message.sender == self._client.name else None,
             )
             for message in found
         ]
@@ -137,7 +142,7 @@ class BridgeCore:
             since = time.time() - active_minutes * 60
             found = [
                 {"key": session_of(each.name), "updatedAt": round(seen.timestamp() * 1000)}
-                for each in await self._seat.run(directory.agents)
+                for each in await self._client.run(directory.agents)
                 if (seen := each.last_seen) and (each.listening or seen.timestamp() >= since)
             ]
         wanted = f"agent:{names.fold(agent_id)}:" if agent_id else ""
@@ -145,7 +150,7 @@ class BridgeCore:
 
     async def _send(
         self,
-        seat: Seat,
+        client: AgentClient,
         target: str,
         message: str,
         timeout: float,
@@ -156,9 +161,9 @@ class BridgeCore:
         conversation: str | None = None,
         thread: str | None = None,
     ) -> SendResult:
-        target = await to_the_end(lambda: self._directory.admit(seat.name, target))
+        target = await to_the_end(lambda: self._directory.admit(client.name, target))
         mail = outgoing.prepare(
-            seat.name,
+            client.name,
             target,
             message,
             timeout,
@@ -168,17 +173,17 @@ class BridgeCore:
             thread=thread,
         )
         tools = self._tools
-        posted, fresh = await outgoing.post(seat, mail, pause, carried=tools.send is not None)
+        posted, fresh = await outgoing.post(client, mail, pause, carried=tools.send is not None)
         if tools.send and fresh and not posted.sent.held:
-            result = await tools.carry(seat, posted.sent.id, mail, pause)
+            result = await tools.carry(client, posted.sent.id, mail, pause)
         elif tools.send:
             result = answers.result_so_far(posted)
         else:
             in_openclaw = self._directory.in_openclaw(target)
-            absence = Absence(seat, posted, mail.patience, in_openclaw=in_openclaw)
+            watch = RecipientWatch(client, posted, mail.total_wait, in_openclaw=in_openclaw)
             if mail.timeout:
-                answer = await answers.wait(seat, posted.sent.id, mail.patience)
-                result = answers.result_of(posted.entry, answer, mail.patience, absence.advice)
+                answer = await answers.wait(client, posted.sent.id, mail.total_wait)
+                result = answers.result_of(posted.entry, answer, mail.total_wait, watch.advice)
             else:
                 result = answers.result_so_far(posted)
         for notify in self._on_result:

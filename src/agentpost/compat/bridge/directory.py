@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.results import AgentInfo
 from agentpost.errors import Error
@@ -38,8 +38,8 @@ def how_to_start(agent: str) -> str:
 class Directory:
     """Beside a list of agents, those of the post office count only if the allow list names them."""
 
-    def __init__(self, seat: Seat, config: OpenClawConfig | None) -> None:
-        self._seat, self.config = seat, config
+    def __init__(self, client: AgentClient, config: OpenClawConfig | None) -> None:
+        self._client, self.config = client, config
 
     def agents(self) -> list[AgentInfo]:
         """OpenClaw's agents, then the post office's."""
@@ -58,7 +58,7 @@ class Directory:
         """Whether the one may write to the other. The post office's own list always holds too."""
         if self.config and not (self.config.allows(sender) and self.config.allows(recipient)):
             return False
-        return self._seat.call(conversations.may_write, sender, recipient)
+        return self._client.call(conversations.may_write, sender, recipient)
 
     def enforce(self, sender: str, recipient: str) -> None:
         """Refuse a pair that openclaw.json does not allow."""
@@ -90,7 +90,7 @@ class Directory:
         recipient = self.find(name)
         self.enforce(sender, recipient)
         if self.in_openclaw(recipient) and names.fold(recipient) not in self._registered():
-            self._seat.call(directory.join, recipient)
+            self._client.call(directory.join, recipient)
         return recipient
 
     def _listed(self) -> tuple[OpenClawAgent, ...]:
@@ -99,7 +99,7 @@ class Directory:
     def _registered(self) -> dict[str, tuple[OpenClawAgent, bool]]:
         return {
             names.fold(each.name): (OpenClawAgent(id=each.name, name=each.name), each.listening)
-            for each in self._seat.call(directory.agents)
+            for each in self._client.call(directory.agents)
         }
 
     def _known(self) -> dict[str, tuple[OpenClawAgent, bool]]:
@@ -116,5 +116,5 @@ class Directory:
         if self.config:
             allowed = self.config.allows(agent.id)
         else:
-            allowed = agent.id == self._seat.name or self.permits(self._seat.name, agent.id)
+            allowed = agent.id == self._client.name or self.permits(self._client.name, agent.id)
         return AgentInfo(**vars(agent), is_allowed=allowed, is_active=listening)

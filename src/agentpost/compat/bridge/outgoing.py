@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 
 from agentpost.client import drafts
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, translating
 from agentpost.errors import Unavailable
 from agentpost.extensions.bridge import tracked_mail
@@ -55,7 +55,7 @@ class Outgoing:
     thread: str | None
 
     @property
-    def patience(self) -> float:
+    def total_wait(self) -> float:
         """How long it waits in all."""
         return self.timeout * self.tries
 
@@ -92,13 +92,15 @@ def prepare(
     )
 
 
-async def post(seat: Seat, mail: Outgoing, pause: float, *, carried: bool) -> tuple[Posted, bool]:
+async def post(
+    client: AgentClient, mail: Outgoing, pause: float, *, carried: bool
+) -> tuple[Posted, bool]:
     """Post it, through an outage too. The flag says that no earlier call had posted it."""
     posted: list[Posted] = []
     failures = 0
     while not posted:
         try:
-            await to_the_end(lambda: posted.append(_post(seat, mail, carried)))
+            await to_the_end(lambda: posted.append(_post(client, mail, carried)))
         except BridgeError as error:
             failures += 1
             if failures == mail.tries or not isinstance(error.__cause__, Unavailable):
@@ -106,38 +108,37 @@ async def post(seat: Seat, mail: Outgoing, pause: float, *, carried: bool) -> tu
             await asyncio.sleep(pause * 2 ** (failures - 1))
         except asyncio.CancelledError:
             if posted and not posted[0].sent.duplicate:
-                await to_the_end(lambda: _leave(seat, posted[0].sent.id, carried))
+                await to_the_end(lambda: _abandon(client, posted[0].sent.id, carried))
             raise
     return posted[0], not (posted[0].sent.duplicate and mail.header.id)
 
 
-def _leave(seat: Seat, id: str, carried: bool) -> None:
+def _abandon(client: AgentClient, id: str, carried: bool) -> None:
     """No one will carry it, or wait for its answer."""
     with contextlib.suppress(BridgeError):
         if carried:
-            seat.call(control.cancel, id)
+            client.call(control.cancel, id)
         else:
-            seat.call(asking.abandon, id)
+            client.call(asking.abandon, id)
 
 
-def _post(seat: Seat, mail: Outgoing, carried: bool) -> Posted:
+def _post(client: AgentClient, mail: Outgoing, carried: bool) -> Posted:
     header = mail.header
     until = header.expires
     expires = min(max(until.timestamp() - time.time(), 0), _FARTHEST) if until else None
-    deadline = mail.patience or None
+    deadline = mail.total_wait or None
     if mail.kind == "delegate":
         deadline = _TASK_DEADLINE if expires is None else expires
     with translating():
-        draft = drafts.draft(seat.desk, mail.target, mail.text, kind=mail.kind, key=mail.key)
-    posted = seat.call(
+        draft = drafts.draft(client.desk, mail.target, mail.text, kind=mail.kind, key=mail.key)
+    posted = client.call(
         tracked_mail.send_tracked,
         replace(draft, expires=expires, deadline=deadline, thread=mail.thread),
         session_key=mail.session_key,
         waits=mail.timeout > 0,
         carried=carried,
         conversation=mail.conversation,
-        result_of=_reported_task(seat, mail) if header.ends_task else None,
-        failed=header.failed,
+        result_of=_reported_task(client, mail) if header.ends_task else None,
     )
     # A model that sends again writes a new TIMESTAMP, so only the text below the header counts.
     if posted.sent.duplicate and headers.read(posted.sent.body).body != header.body:
@@ -150,15 +151,15 @@ def _post(seat: Seat, mail: Outgoing, carried: bool) -> Posted:
     return posted
 
 
-def _reported_task(seat: Seat, report: Outgoing) -> str | None:
+def _reported_task(client: AgentClient, report: Outgoing) -> str | None:
     """The open task that TASK_ID names; with none, the only one that the recipient has given."""
     given: list[Message] = []
     after = None
-    while page := seat.call(status.tasks, after, validation.LONGEST_PAGE):
+    while page := client.call(status.tasks, after, validation.LONGEST_PAGE):
         given += [
             each.message
             for each in page
-            if each.delivery.recipient == seat.name
+            if each.delivery.recipient == client.name
             and names.fold(each.message.sender) == names.fold(report.target)
         ]
         after = page[-1].message.id

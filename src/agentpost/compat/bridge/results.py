@@ -42,7 +42,7 @@ class AgentInfo:
 
     @classmethod
     def from_config(cls, agent_config: dict[str, Any], is_allowed: bool) -> Self:
-        """From an entry of `agents.list` in openclaw.json."""
+        """From an tracked of `agents.list` in openclaw.json."""
         agent = openclaw.agent_of(agent_config, agent_config.get("id", "unknown"))
         return cls(**vars(agent), is_allowed=is_allowed)
 

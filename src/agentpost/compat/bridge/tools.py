@@ -8,11 +8,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode
 from agentpost.compat.bridge.outgoing import Outgoing, log
 from agentpost.compat.bridge.results import MessageInfo, SendResult
-from agentpost.extensions.bridge.tracked_mail import Carriage, record_carriage
+from agentpost.extensions.bridge.tracked_mail import SendOutcome, record_carriage
 from agentpost.office.values import headers, validation
 
 Tool = Callable[..., Awaitable[Any]]
@@ -28,26 +28,26 @@ class Tools:
     history: Tool | None = None
     sessions: Tool | None = None
 
-    async def carry(self, seat: Seat, id: str, mail: Outgoing, pause: float) -> SendResult:
+    async def carry(self, client: AgentClient, id: str, mail: Outgoing, pause: float) -> SendResult:
         """Send the recorded message `id`, once, and record what comes of it."""
         try:
             result = await self._exchange(mail, pause)
         except BridgeError as error:
-            await _record(seat, id, "failed", error.message)
+            await _record(client, id, "failed", error.message)
             raise
         except asyncio.CancelledError:
-            await _record(seat, id, "timeout", "Its sender stopped waiting.")
+            await _record(client, id, "timeout", "Its sender stopped waiting.")
             raise
         result.session_key = result.session_key or mail.session_key
         result.run_id = str(result.run_id or id)
         if isinstance(result.reply, str):
             result.reply = headers.attested(result.reply, mail.target)
         if result.error:
-            outcome: Carriage = "timeout" if result.status == "timeout" else "failed"
-            await _record(seat, id, outcome, result.error.message, result.run_id)
+            outcome: SendOutcome = "timeout" if result.status == "timeout" else "failed"
+            await _record(client, id, outcome, result.error.message, result.run_id)
         else:
             outcome = "answered" if mail.timeout else "accepted"
-            await _record(seat, id, outcome, str(result.reply or ""), result.run_id)
+            await _record(client, id, outcome, str(result.reply or ""), result.run_id)
         return result
 
     async def transcript(self, session_key: str, limit: int, tools: bool) -> list[dict[str, Any]]:
@@ -128,12 +128,14 @@ async def _call(tool: Tool | None, **arguments: object) -> dict[str, Any]:
         raise BridgeError(BridgeErrorCode.NETWORK_ERROR, fault, {"params": arguments}) from error
 
 
-async def _record(seat: Seat, id: str, outcome: Carriage, text: str, run_id: str = "") -> None:
+async def _record(
+    client: AgentClient, id: str, outcome: SendOutcome, text: str, run_id: str = ""
+) -> None:
     """The caller gets its answer even if that cannot be stored."""
     try:
         try:
-            await seat.run(record_carriage, id, outcome, text, run_id[:500])
+            await client.run(record_carriage, id, outcome, text, run_id[:500])
         except BridgeError:
-            await seat.run(record_carriage, id, outcome, validation.note(text), run_id[:500])
+            await client.run(record_carriage, id, outcome, validation.note(text), run_id[:500])
     except BridgeError as error:
         log.warning("What came of message %s was not recorded: %s", id, error.message)

@@ -11,7 +11,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from agentpost.compat.bridge import answers
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.extensions.bridge import tracking
 from agentpost.extensions.bridge.tracking import Tracked
 from agentpost.office.values import headers, names, validation
@@ -20,7 +20,7 @@ DEFAULT_CHECK_INTERVAL = 2.0
 
 
 class MessageStatus(Enum):
-    """How a message stands."""
+    """A message's status."""
 
     PENDING = "pending"
     DELIVERED = "delivered"
@@ -64,7 +64,7 @@ class MessageTracker:
     ) -> None:
         self.check_interval = check_interval
         self.max_pending_age = max_pending_age
-        self._given_seat: Seat | None = None
+        self._given_client: AgentClient | None = None
         self._callback: Callable[[TrackedMessage], object] | None = None
         # Programs hold on to a message, and expect it to change.
         self._shown: WeakValueDictionary[int, TrackedMessage] = WeakValueDictionary()
@@ -78,21 +78,23 @@ class MessageTracker:
         self, run_id: str, session_key: str, message: str, target_agent: str
     ) -> TrackedMessage:
         """Follow what was sent by other means. The bridge's own mail is followed anyway."""
-        entry = self._seat.call(tracking.track, str(run_id), session_key, message, target_agent)
-        return self._show(entry)
+        tracked = self._client.call(tracking.track, str(run_id), session_key, message, target_agent)
+        return self._show(tracked)
 
     def update_status(
         self, run_id: str, status: MessageStatus, reply: str | None = None, error: str | None = None
     ) -> TrackedMessage | None:
-        """Say how a pending message stands. None if no such message is pending."""
+        """Set a pending message's status. None if no such message is pending."""
         self._pending(run_id)  # So that the change is seen as one, after a restart too.
-        entry = self._seat.call(tracking.update_tracked, str(run_id), status.value, reply, error)
-        return self._show(entry) if entry else None
+        tracked = self._client.call(
+            tracking.update_tracked, str(run_id), status.value, reply, error
+        )
+        return self._show(tracked) if tracked else None
 
     def increment_retry(self, run_id: str) -> int:
         """Count a retry, and return how many there have been."""
-        entry = self._seat.call(tracking.update_tracked, str(run_id), retried=True)
-        return self._show(entry).retry_count if entry else 0
+        tracked = self._client.call(tracking.update_tracked, str(run_id), retried=True)
+        return self._show(tracked).retry_count if tracked else 0
 
     def get_status(self, run_id: str) -> MessageStatus | None:
         """The status of a message that has not ended."""
@@ -122,11 +124,11 @@ class MessageTracker:
 
     def get_stats(self) -> dict[str, Any]:
         """Counts of what is pending, and of the history by status."""
-        tallies = self._seat.call(tracking.count_tracked)
-        ended = {each.status: each.count for each in tallies if not each.open}
-        ages = [time.time() - each.oldest.timestamp() for each in tallies if each.open]
+        counts = self._client.call(tracking.count_tracked)
+        ended = {each.status: each.count for each in counts if not each.open}
+        ages = [time.time() - each.oldest.timestamp() for each in counts if each.open]
         return {
-            "pending_count": sum(each.count for each in tallies if each.open),
+            "pending_count": sum(each.count for each in counts if each.open),
             "history_count": sum(ended.values()),
             "by_status": ended,
             "oldest_pending_age": max(ages, default=0),
@@ -134,18 +136,18 @@ class MessageTracker:
 
     async def wait_for_delivery(self, run_id: str, timeout: float = 60.0) -> MessageStatus:
         """Wait until it is no longer `PENDING`, and return its status."""
-        entry = await self._wait(run_id, timeout, lambda entry: entry.status != "pending")
-        return MessageStatus(entry.status) if entry else MessageStatus.FAILED
+        tracked = await self._wait(run_id, timeout, lambda tracked: tracked.status != "pending")
+        return MessageStatus(tracked.status) if tracked else MessageStatus.FAILED
 
     async def wait_for_reply(self, run_id: str, timeout: float = 60.0) -> str | None:
         """Wait for the answer. Mail that has timed out may get one yet."""
-        entry = await self._seat.run(tracking.tracked, str(run_id))
-        if entry and entry.message == entry.run_id:
+        tracked = await self._client.run(tracking.tracked, str(run_id))
+        if tracked and tracked.message == tracked.run_id:
             began = time.monotonic()
-            await answers.wait(self._seat, entry.run_id, timeout)
+            await answers.wait(self._client, tracked.run_id, timeout)
             timeout -= time.monotonic() - began
-        entry = await self._wait(run_id, timeout, lambda entry: not entry.open)
-        return self._show(entry).reply if entry and entry.status == "replied" else None
+        tracked = await self._wait(run_id, timeout, lambda tracked: not tracked.open)
+        return self._show(tracked).reply if tracked and tracked.status == "replied" else None
 
     def cleanup_expired(self) -> int:
         """Give up on what has been pending for `max_pending_age`. Returns how many."""
@@ -164,63 +166,63 @@ class MessageTracker:
         return sum(self.cancel(m.run_id, reason) for m in self.get_pending_by_agent(target_agent))
 
     @property
-    def _seat(self) -> Seat:
-        self._given_seat = self._given_seat or Seat()
-        return self._given_seat
+    def _client(self) -> AgentClient:
+        self._given_client = self._given_client or AgentClient()
+        return self._given_client
 
-    def _notice(self, run_id: str) -> None:
-        """The bridge has sent this, and knows how it stands."""
-        if self._callback and (entry := self._seat.call(tracking.tracked, run_id[:500])):
-            self._followed.setdefault(entry.number, MessageStatus.PENDING)
-            self._show(entry)
+    def _on_sent(self, run_id: str) -> None:
+        """The bridge has sent this, and knows its status."""
+        if self._callback and (tracked := self._client.call(tracking.tracked, run_id[:500])):
+            self._followed.setdefault(tracked.number, MessageStatus.PENDING)
+            self._show(tracked)
 
     def _pending(self, run_id: str) -> TrackedMessage | None:
-        entry = self._seat.call(tracking.tracked, str(run_id))
-        shown = self._show(entry) if entry else None
-        return shown if entry and entry.open else None
+        tracked = self._client.call(tracking.tracked, str(run_id))
+        shown = self._show(tracked) if tracked else None
+        return shown if tracked and tracked.open else None
 
     def _list(self, *, open: bool, limit: int = 0) -> list[TrackedMessage]:
         found: list[Tracked] = []
         while size := min(limit - len(found) if limit > 0 else 1000, validation.LONGEST_PAGE):
             before = found[-1].number if found else None
-            found += (page := self._seat.call(tracking.list_tracked, open, before, size))
+            found += (page := self._client.call(tracking.list_tracked, open, before, size))
             if len(page) < size:
                 break
-        return [self._show(entry) for entry in reversed(found)]
+        return [self._show(tracked) for tracked in reversed(found)]
 
     async def _wait(
         self, run_id: str, timeout: float, over: Callable[[Tracked], bool]
     ) -> Tracked | None:
         deadline = time.monotonic() + timeout
-        while entry := await self._seat.run(tracking.tracked, str(run_id)):
-            self._show(entry)
-            if over(entry):
-                return entry
+        while tracked := await self._client.run(tracking.tracked, str(run_id)):
+            self._show(tracked)
+            if over(tracked):
+                return tracked
             if (left := deadline - time.monotonic()) > 0:
                 await asyncio.sleep(min(self.check_interval, left))
             else:
                 self.update_status(run_id, MessageStatus.TIMEOUT, error="The wait ran out.")
         return None
 
-    def _show(self, entry: Tracked) -> TrackedMessage:
+    def _show(self, tracked: Tracked) -> TrackedMessage:
         latest = TrackedMessage(
-            entry.run_id,
-            entry.session_key,
-            entry.body,
-            entry.target,
-            MessageStatus(entry.status),
-            entry.sent_at.timestamp(),
-            entry.delivered_at.timestamp() if entry.delivered_at else None,
-            entry.replied_at.timestamp() if entry.replied_at else None,
-            entry.reply and headers.attested(entry.reply, entry.target),
-            entry.error,
-            entry.retries,
+            tracked.run_id,
+            tracked.session_key,
+            tracked.body,
+            tracked.target,
+            MessageStatus(tracked.status),
+            tracked.sent_at.timestamp(),
+            tracked.delivered_at.timestamp() if tracked.delivered_at else None,
+            tracked.replied_at.timestamp() if tracked.replied_at else None,
+            tracked.reply and headers.attested(tracked.reply, tracked.target),
+            tracked.error,
+            tracked.retries,
         )
-        shown = self._shown.setdefault(entry.number, latest)
+        shown = self._shown.setdefault(tracked.number, latest)
         vars(shown).update(vars(latest))
-        before = self._followed.pop(entry.number, shown.status)
-        if entry.open or entry.status == "timeout":
-            self._followed[entry.number] = shown.status
+        before = self._followed.pop(tracked.number, shown.status)
+        if tracked.open or tracked.status == "timeout":
+            self._followed[tracked.number] = shown.status
         if self._callback and before is not shown.status:
             self._callback(shown)
         return shown

@@ -66,7 +66,7 @@ class ConversationThread:
 
 
 def thread_of(stored: Conversation) -> ConversationThread:
-    """A conversation of the post office, as it stands now."""
+    """A conversation of the post office, as it is now."""
     times = [stored.started_at, stored.ended_at]
     times += [turn.replied_at or turn.sent_at for turn in stored.turns]
     return ConversationThread(
@@ -84,16 +84,16 @@ def thread_of(stored: Conversation) -> ConversationThread:
     )
 
 
-def _turn(number: int, source: str, entry: Tracked) -> ConversationTurn:
-    status = "failed" if entry.status in ("failed", "cancelled") else "completed"
+def _turn(number: int, source: str, tracked: Tracked) -> ConversationTurn:
+    status = "failed" if tracked.status in ("failed", "cancelled") else "completed"
     return ConversationTurn(
         turn_number=number,
         from_agent=source,
-        to_agent=entry.target,
-        message=entry.body,
-        reply=entry.reply and headers.attested(entry.reply, entry.target),
-        timestamp=_local(entry.sent_at),
-        run_id=entry.run_id,
-        status="pending" if entry.open or entry.status == "timeout" else status,
-        error=entry.error or ("No answer yet." if entry.status == "timeout" else None),
+        to_agent=tracked.target,
+        message=tracked.body,
+        reply=tracked.reply and headers.attested(tracked.reply, tracked.target),
+        timestamp=_local(tracked.sent_at),
+        run_id=tracked.run_id,
+        status="pending" if tracked.open or tracked.status == "timeout" else status,
+        error=tracked.error or ("No answer yet." if tracked.status == "timeout" else None),
     )

@@ -10,42 +10,42 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from agentpost.compat.bridge.context import Seat
+from agentpost.compat.bridge.agent_client import AgentClient
 from agentpost.compat.bridge.directory import how_to_start
 from agentpost.compat.bridge.errors import BridgeError
 from agentpost.compat.bridge.outgoing import log
 from agentpost.errors import Error
-from agentpost.extensions.bridge.tracked_mail import Posted
-from agentpost.office.agents import directory
-from agentpost.office.mail import status
+from agentpost.extensions.bridge.tracked_mail import Posted, is_unattended
 
 _RECHECK = 0.25
 
 
-class Absence:
+class RecipientWatch:
     """`advice` is what is left for a person to do, if no one is listening."""
 
-    def __init__(self, seat: Seat, posted: Posted, patience: float, *, in_openclaw: bool) -> None:
+    def __init__(
+        self, client: AgentClient, posted: Posted, total_wait: float, *, in_openclaw: bool
+    ) -> None:
         self._agent = posted.entry.target
         self.advice = self._advice("") if posted.unattended else ""
         if in_openclaw:
-            waker, until = _waker(os.getpid(), seat.url, self._agent), time.monotonic() + patience
-            waker.submit(self._watch, seat, posted.sent.id, until)
+            waker, until = (
+                _waker(os.getpid(), client.url, self._agent),
+                time.monotonic() + total_wait,
+            )
+            waker.submit(self._watch, client, posted.sent.id, until)
         elif posted.unattended:
             log.warning("%s", self.advice)
 
-    def _watch(self, seat: Seat, message: str, until: float) -> None:
+    def _watch(self, client: AgentClient, message: str, until: float) -> None:
         """A listener may leave without taking the mail, as one that was woken for another does."""
         with contextlib.suppress(BridgeError):
-            while seat.call(status.status, message).deliveries[0].state == "unread":
-                agent = next(
-                    each for each in seat.call(directory.agents) if each.name == self._agent
-                )
-                if not (agent.listening or agent.folder):
+            while (unattended := client.call(is_unattended, message)) is not None:
+                if unattended:
                     self.advice = self._advice("")
-                    self._wake(seat.url, message)
+                    self._wake(client.url, message)
                     return
-                if agent.folder or time.monotonic() >= until:
+                if time.monotonic() >= until:
                     return
                 time.sleep(_RECHECK)
 
@@ -74,10 +74,10 @@ def _waker(_process: int, _url: str, _agent: str) -> ThreadPoolExecutor:
 
 
 if __name__ == "__main__":
-    from agentpost.hosts.standin import wake_once
+    from agentpost.hosts.waker import wake_once
 
     try:
-        wake_once(os.environ["AGENTPOST_URL"], *sys.argv[1:3])
+        wake_once("openclaw", os.environ["AGENTPOST_URL"], *sys.argv[1:3])
     except Error as error:
         sys.exit(error.message)
     except KeyboardInterrupt:

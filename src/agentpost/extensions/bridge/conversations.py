@@ -74,7 +74,7 @@ def conversation(tx: Transaction, id: str) -> Conversation:
     """One conversation."""
     row = find(tx, id)
     thread = _thread(tx, row)
-    taken = tracking.entries(tx, "tracking.turns", row.source, conversation=id)
+    taken = tracking.find_rows(tx, "tracking.turns", row.source, conversation=id)
     return Conversation(
         id=id,
         source=row.source,

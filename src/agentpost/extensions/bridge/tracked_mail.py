@@ -13,12 +13,13 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import asking, replies, sending
-from agentpost.office.rules import breaker, idempotency
+from agentpost.office.rules import breaker, idempotency, silence
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
+from agentpost.office.values.units import milliseconds
 from agentpost.value import Value
 
-Carriage = Literal["accepted", "answered", "timeout", "failed"]
+SendOutcome = Literal["accepted", "answered", "timeout", "failed"]
 
 
 class Posted(Value):
@@ -43,14 +44,19 @@ def send_tracked(
     """Send to one agent, as a turn of a `conversation`, or as the `result_of` an open task.
 
     A used key returns its first message, whatever that said. So does a question that timed out
-    and still stands. What is `carried` obeys the rules and is recorded, but enters no inbox.
+    and is still open. What is `carried` obeys the rules and is recorded, but enters no inbox.
+    Unless `record_carriage` follows in time, it becomes a dead letter.
     """
     validation.draft(draft, tx.rules)
     if len(draft.to) != 1:
         raise Invalid("Tracked mail has one recipient.", "Send it to each in turn.")
     target = tx.agent(draft.to[0])
+    # As long as it waits for the answer, and then as long as any reader may take.
+    outcome_due = (
+        tx.now + milliseconds(tx.rules.lease) + milliseconds((waits and draft.deadline) or 0)
+    )
     if first := _earlier(tx, draft, target, conversation, rejoin=waits and not carried):
-        return _again(tx, first, target, carried)
+        return _again(tx, first, target, outcome_due if carried else None)
     if carried and breaker.is_open(tx, target):
         raise Refused(presence.absence(tx, target) or "", "Nothing was sent.", code="breaker_open")
     row = conversations.find(tx, conversation) if conversation else None
@@ -67,12 +73,10 @@ def send_tracked(
     number = ids.parse(sent.id)
     if row and draft.thread is None:
         conversations.save(tx, row._replace(thread=ids.parse(sent.thread)))
-    entry = tracking.new_row(tx, sent.id, target.name, session_key)
-    tracking.save(
-        tx, entry._replace(message=number, conversation=conversation, carried=int(carried))
-    )
+    new = tracking.new_row(tx, sent.id, target.name, session_key)
+    tracking.save(tx, new._replace(message=number, conversation=conversation, carried=int(carried)))
     if carried and (delivery := tx.delivery(number, target.name)) and delivery.is_open:
-        delivery = deliveries.take_outside(tx, delivery, claimed=False)
+        delivery = deliveries.hand_over(tx, delivery, outcome_due)
         if draft.kind != "delegate":
             deliveries.drop_deadline(tx, delivery)
     return _posted(tx, sent, target)
@@ -80,21 +84,22 @@ def send_tracked(
 
 @operation("synced", access="agent")
 def record_carriage(
-    tx: Transaction, id: str, outcome: Carriage, text: str = "", run_id: str = ""
+    tx: Transaction, id: str, outcome: SendOutcome, text: str = "", run_id: str = ""
 ) -> Tracked:
     """Say what came of carried mail. `text` is the answer, or why it failed.
 
     Only an operator may speak for the recipient. From anyone else, the answer and the failure
-    are kept with the caller's own entry.
+    are kept with the caller's own row of `tracked`.
     """
     message = tx.message(id)
-    found = tracking.entries(tx, "tracking.by_message", message=message.id)
+    found = tracking.find_rows(tx, "tracking.by_message", message=message.id)
     if not (found and found[0].row.carried):
         raise Refused(f"Message {id} was not carried by {tx.me.name}.", code="not_yours")
     row = found[0].row
     row = row._replace(run_id=validation.text(run_id, "The run's id", 500) or row.run_id)
     delivery = tx.delivery(message.id, row.target)
-    if delivery and delivery.state == "in_progress" and delivery.due_at is None:
+    # An outcome that comes late is still worth more than the dead letter.
+    if delivery and delivery.state in ("in_progress", "dead") and not delivery.claims:
         if outcome in ("timeout", "failed"):
             reason = validation.note(text) or outcome
             row = row._replace(status=outcome, error=reason)
@@ -106,12 +111,30 @@ def record_carriage(
             _answer(tx, delivery, message, text)
         elif outcome == "answered" or not message.expects_reply:
             row = row._replace(reply=validation.text(text, "The answer", tx.rules.max_body) or None)
-            deliveries.finish(tx, delivery)
+            failed = message.expects_reply and silence.reports_failure(text)
+            deliveries.finish(tx, delivery, failure=validation.note(text) if failed else "")
             tx.record("done", row.target, message.id)
             if tx.caller.operator:
                 breaker.succeeded(tx, tx.agent(row.target))
+        else:
+            row = row._replace(delivered_at=tx.now)
+            deliveries.hand_over(tx, delivery, None)  # It has arrived, and its result is owed.
     tracking.save(tx, row)
-    return _entry(tx, message.id)
+    return _tracked(tx, message.id)
+
+
+@operation("read", access="agent")
+def is_unattended(tx: Transaction, id: str) -> bool | None:
+    """Whether no one listens for tracked mail. None once it no longer waits in the inbox."""
+    found = tracking.find_rows(tx, "tracking.by_message", message=ids.parse(id))
+    return _unattended(tx, ids.parse(id), found[0].row.target) if found else None
+
+
+def _unattended(tx: Transaction, message: int, target: str) -> bool | None:
+    delivery = tx.delivery(message, target)
+    if delivery is None or delivery.state != "unread" or delivery.due_at is None:
+        return None
+    return not presence.is_reached(tx, tx.agent(target))
 
 
 def _earlier(
@@ -119,7 +142,7 @@ def _earlier(
 ) -> MessageRow | None:
     me = tx.me.name
     if draft.key and (used := idempotency.find(tx, me, draft.key)):
-        if tracking.entries(tx, "tracking.by_message", message=used.message):
+        if tracking.find_rows(tx, "tracking.by_message", message=used.message):
             return tx.message(used.message)
         raise Refused(
             f"The key {draft.key!r} was used for message {ids.show(used.message)}.",
@@ -131,14 +154,14 @@ def _earlier(
     return MessageRow._make(found) if found else None
 
 
-def _again(tx: Transaction, first: MessageRow, target: AgentRow, carried: bool) -> Posted:
+def _again(tx: Transaction, first: MessageRow, target: AgentRow, outcome_due: int | None) -> Posted:
     """What could not be carried may be tried again under its key; all else is a duplicate."""
-    ((row, standing, _),) = tracking.entries(tx, "tracking.by_message", message=first.id)
+    ((row, status, _),) = tracking.find_rows(tx, "tracking.by_message", message=first.id)
     delivery = tx.delivery(first.id, row.target)
     held = delivery is not None and delivery.state == "held"
-    anew = carried and bool(row.carried) and row.status == standing == "failed"
+    anew = outcome_due is not None and bool(row.carried) and row.status == status == "failed"
     if anew and delivery:
-        deliveries.take_outside(tx, delivery, claimed=False)
+        deliveries.hand_over(tx, delivery, outcome_due)
         tracking.save(tx, row._replace(status=None, error=None, retries=row.retries + 1))
     return _posted(tx, Sent(**first.fields(), held=held, duplicate=not anew, warnings=()), target)
 
@@ -156,12 +179,10 @@ def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow, text: 
         tx.record("collected", copy.agent, copy.message)
 
 
-def _entry(tx: Transaction, message: int) -> Tracked:
-    return tracking.describe(tx, tracking.entries(tx, "tracking.by_message", message=message)[0])
+def _tracked(tx: Transaction, message: int) -> Tracked:
+    return tracking.describe(tx, tracking.find_rows(tx, "tracking.by_message", message=message)[0])
 
 
 def _posted(tx: Transaction, sent: Sent, target: AgentRow) -> Posted:
-    delivery = tx.delivery(ids.parse(sent.id), target.name)
-    waiting = delivery is not None and delivery.state == "unread"
-    unattended = waiting and not presence.is_reached(tx, target)
-    return Posted(sent=sent, entry=_entry(tx, ids.parse(sent.id)), unattended=unattended)
+    unattended = bool(_unattended(tx, ids.parse(sent.id), target.name))
+    return Posted(sent=sent, entry=_tracked(tx, ids.parse(sent.id)), unattended=unattended)

@@ -1,7 +1,8 @@
-"""Tracking: a sender's own list of what it has sent. How mail stands is read from the mail."""
+"""Tracking: a sender's own list of what it has sent. The status of mail is read from the mail."""
 
 from __future__ import annotations
 
+import functools
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
@@ -10,16 +11,30 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import control
+from agentpost.office.mail.status import status_name
 from agentpost.office.values import ids, validation
-from agentpost.office.values.model import Message
+from agentpost.office.values.model import Message, State, StatusName
 from agentpost.office.values.units import moment
 from agentpost.value import Value
 
-Standing = Literal["pending", "delivered", "replied", "failed", "timeout", "cancelled"]
+TrackerStatus = Literal["pending", "delivered", "replied", "failed", "timeout", "cancelled"]
+
+_BY_MAIL_STATUS: dict[StatusName, TrackerStatus] = {
+    "pending": "pending",
+    "delivered": "delivered",
+    "done": "delivered",
+    "replied": "replied",
+    "failed": "failed",
+    "held": "failed",
+    "timeout": "timeout",
+    "expired": "timeout",
+    "cancelled": "cancelled",
+}
+_SCAN = 1000
 
 
 class Tracked(Value):
-    """One entry. `message` is None for what was sent by other means. It is `open` until it ends."""
+    """What is tracked. `message` is None if it was sent by other means. `open` until it ends."""
 
     number: int
     run_id: str
@@ -27,7 +42,7 @@ class Tracked(Value):
     target: str
     session_key: str
     body: str
-    status: Standing
+    status: TrackerStatus
     open: bool
     sent_at: datetime
     delivered_at: datetime | None
@@ -37,10 +52,10 @@ class Tracked(Value):
     retries: int
 
 
-class Tally(Value):
-    """How many entries stand alike, and when the oldest of them was sent."""
+class StatusCount(Value):
+    """How many tracked messages have one status, and when the oldest of them was sent."""
 
-    status: Standing
+    status: TrackerStatus
     open: bool
     count: int
     oldest: datetime
@@ -60,18 +75,18 @@ class TrackedRow(NamedTuple):
     sent_at: int
     retries: int = 0
     body: str | None = None
-    status: Standing | None = None
+    status: TrackerStatus | None = None
     delivered_at: int | None = None
     replied_at: int | None = None
     reply: str | None = None
     error: str | None = None
 
 
-class Entry(NamedTuple):
-    """A row, with how it stands now."""
+class RowWithStatus(NamedTuple):
+    """A row, with its present status."""
 
     row: TrackedRow
-    status: Standing
+    status: TrackerStatus
     open: bool
 
 
@@ -83,21 +98,23 @@ def track(tx: Transaction, run_id: str, session_key: str, body: str, target: str
         row = new_row(tx, run_id, validation.text(target, "The target", 500), session_key)
         body = validation.text(body, "The message", tx.rules.max_body)
         save(tx, row._replace(body=body, status="pending"))
-    return describe(tx, entries(tx, "tracking.by_run", run_id=run_id)[0])
+    return describe(tx, find_rows(tx, "tracking.by_run", run_id=run_id)[0])
 
 
 @operation("synced", access="agent")
 def update_tracked(
     tx: Transaction,
     run_id: str,
-    status: Standing | None = None,
+    status: TrackerStatus | None = None,
     reply: str | None = None,
     error: str | None = None,
     retried: bool = False,
 ) -> Tracked | None:
-    """Say how an open entry stands; None if there is none. `cancelled` withdraws its mail."""
-    if status is not None and status not in get_args(Standing):
-        raise Invalid(f"There is no status {status!r}.", f"Use {', '.join(get_args(Standing))}.")
+    """Set an open message's status; None if there is none. `cancelled` withdraws its mail."""
+    if status is not None and status not in get_args(TrackerStatus):
+        raise Invalid(
+            f"There is no status {status!r}.", f"Use {', '.join(get_args(TrackerStatus))}."
+        )
     found = _by_run(tx, run_id)
     if not (found and found.open):
         return None
@@ -120,7 +137,7 @@ def update_tracked(
 
 @operation("read", access="agent")
 def tracked(tx: Transaction, run_id: str) -> Tracked | None:
-    """The caller's newest entry with this id."""
+    """The caller's newest tracked message with this id."""
     found = _by_run(tx, run_id)
     return describe(tx, found) if found else None
 
@@ -129,20 +146,29 @@ def tracked(tx: Transaction, run_id: str) -> Tracked | None:
 def list_tracked(
     tx: Transaction, open: bool, before: int | None = None, limit: int = 100
 ) -> tuple[Tracked, ...]:
-    """The open entries, or the others, newest first. The next page is `before` the last number."""
+    """The open ones, or the others, newest first. The next page is `before` the last number."""
     before = ids.END if before is None else validation.count(before, "The number", ids.END)
     limit = validation.count(limit, "The limit")
-    found = entries(tx, "tracking.page", open=int(open), before=before, limit=limit)
-    return tuple(describe(tx, entry) for entry in found)
+    numbers: list[int] = []
+    while len(numbers) < limit and (
+        page := tx.rows("tracking.page", agent=tx.me.name, now=tx.now, before=before, limit=_SCAN)
+    ):
+        numbers += [row[0] for row in page if _status(*row[1:])[1] == open]
+        before = page[-1][0]
+    found = (find_rows(tx, "tracking.by_number", number=number)[0] for number in numbers[:limit])
+    return tuple(describe(tx, each) for each in found)
 
 
 @operation("read", access="agent")
-def count_tracked(tx: Transaction) -> tuple[Tally, ...]:
-    """The caller's entries, counted by how they stand."""
-    rows = tx.rows("tracking.counts", agent=tx.me.name, now=tx.now)
+def count_tracked(tx: Transaction) -> tuple[StatusCount, ...]:
+    """The caller's tracked messages, counted by status."""
+    totals: dict[tuple[TrackerStatus, bool], tuple[int, int]] = {}
+    for *facts, count, oldest in tx.rows("tracking.counts", agent=tx.me.name, now=tx.now):
+        so_far, earliest = totals.get(key := _status(*facts), (0, oldest))
+        totals[key] = so_far + count, min(earliest, oldest)
     return tuple(
-        Tally(status=status, open=bool(open), count=count, oldest=moment(oldest))
-        for status, open, count, oldest in rows
+        StatusCount(status=status, open=open, count=count, oldest=moment(oldest))
+        for (status, open), (count, oldest) in sorted(totals.items())
     )
 
 
@@ -155,26 +181,29 @@ def correspondence(tx: Transaction, agent: str, limit: int = 20) -> tuple[Messag
 
 
 def new_row(tx: Transaction, run_id: str, target: str, session_key: str) -> TrackedRow:
-    """The caller's next entry."""
+    """The caller's next row."""
     ((last,),) = tx.rows("tracking.last_number")
     session_key = validation.text(session_key, "The session key", 500)
     return TrackedRow(last + 1, tx.me.name, run_id, target, session_key, None, None, 0, tx.now)
 
 
 def save(tx: Transaction, row: TrackedRow) -> None:
-    """Store an entry."""
+    """Store a row."""
     tx.session.put("tracking.save", row)
 
 
-def entries(tx: Transaction, query: str, agent: str | None = None, **where: object) -> list[Entry]:
-    """What a query finds among an agent's entries; by default the caller's."""
+def find_rows(
+    tx: Transaction, query: str, agent: str | None = None, **where: object
+) -> list[RowWithStatus]:
+    """What a query finds among an agent's rows; by default the caller's."""
     rows = tx.rows(query, agent=agent or tx.me.name, now=tx.now, **where)
-    return [Entry(TrackedRow._make(row[:-2]), row[-2], bool(row[-1])) for row in rows]
+    width = len(TrackedRow._fields)
+    return [RowWithStatus(TrackedRow._make(row[:width]), *_status(*row[width:])) for row in rows]
 
 
-def describe(tx: Transaction, entry: Entry) -> Tracked:
-    """An entry as callers see it."""
-    row = _with_mail(tx, entry)
+def describe(tx: Transaction, found: RowWithStatus) -> Tracked:
+    """A row as callers see it."""
+    row = _with_mail(tx, found)
     return Tracked(
         number=row.number,
         run_id=row.run_id,
@@ -182,19 +211,39 @@ def describe(tx: Transaction, entry: Entry) -> Tracked:
         target=row.target,
         session_key=row.session_key,
         body=row.body or "",
-        status=entry.status,
-        open=entry.open,
+        status=found.status,
+        open=found.open,
         sent_at=moment(row.sent_at),
         delivered_at=moment(row.delivered_at) if row.delivered_at else None,
         replied_at=moment(row.replied_at) if row.replied_at else None,
         reply=row.reply,
-        error=row.error if entry.status in ("failed", "timeout", "cancelled") else None,
+        error=row.error if found.status in ("failed", "timeout", "cancelled") else None,
         retries=row.retries,
     )
 
 
-def _with_mail(tx: Transaction, entry: Entry) -> TrackedRow:
-    row = entry.row
+@functools.cache
+def _status(
+    own: TrackerStatus | None,
+    state: State | None,
+    has_reason: bool,
+    answered: bool,
+    late: bool,
+    expects_reply: bool,
+) -> tuple[TrackerStatus, bool]:
+    """The tracker's status, and whether it is open. An answer overrules its sender's `own`."""
+    mail: StatusName = "pending"
+    if state is not None:
+        mail = status_name(state, has_reason=has_reason, answered=answered, late=late)
+    if own is not None and mail != "replied":
+        status = own
+    else:
+        status = "replied" if mail == "done" and expects_reply else _BY_MAIL_STATUS[mail]
+    return status, status in ("pending", "delivered") and state != "done"
+
+
+def _with_mail(tx: Transaction, found: RowWithStatus) -> TrackedRow:
+    row = found.row
     if not (row.message and (delivery := tx.delivery(row.message, row.target))):
         return row
     ((claimed_at,),) = tx.rows("tracking.claimed_at", message=row.message)
@@ -203,12 +252,12 @@ def _with_mail(tx: Transaction, entry: Entry) -> TrackedRow:
     return row._replace(
         body=tx.message(row.message).body,
         delivered_at=row.delivered_at or claimed_at or (delivery.changed_at if taken else None),
-        replied_at=row.replied_at or (delivery.changed_at if entry.status == "replied" else None),
+        replied_at=row.replied_at or (delivery.changed_at if found.status == "replied" else None),
         reply=answer.body if answer else row.reply,
         error=row.error or delivery.reason or None,
     )
 
 
-def _by_run(tx: Transaction, run_id: str) -> Entry | None:
-    found = entries(tx, "tracking.by_run", run_id=validation.text(run_id, "The run's id", 500))
+def _by_run(tx: Transaction, run_id: str) -> RowWithStatus | None:
+    found = find_rows(tx, "tracking.by_run", run_id=validation.text(run_id, "The run's id", 500))
     return found[0] if found else None

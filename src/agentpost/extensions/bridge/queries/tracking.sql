@@ -1,50 +1,45 @@
 -- What an agent tracks, and its conversations.
 
--- name: entries
--- :agent's entries t, each with its message m and delivery d, if it is mail and not pruned.
+-- name: of_agent
+-- :agent's rows t, each with its message m and delivery d, if it is mail and not pruned.
 tracked t
 LEFT JOIN messages m ON m.id = t.message
 LEFT JOIN deliveries d ON d.message = t.message AND d.agent = t.target
 WHERE t.agent = :agent AND (t.message IS NULL OR d.message IS NOT NULL);
 
--- name: standing
--- One of a tracker's six states. An answer that comes late overrules a timeout.
-CASE WHEN d.answer IS NOT NULL AND d.reason = '' THEN 'replied'
-     WHEN t.status IS NOT NULL THEN t.status
-     WHEN d.state = 'cancelled' THEN 'cancelled'
-     WHEN d.state = 'expired' THEN 'timeout'
-     WHEN d.state = 'held' OR d.state = 'dead' OR (d.state = 'done' AND d.reason <> '') THEN 'failed'
-     WHEN d.state = 'done' AND m.expects_reply = 1 THEN 'replied'
-     WHEN d.state = 'done' THEN 'delivered'
-     WHEN m.deadline <= :now THEN 'timeout'
-     WHEN d.state = 'in_progress' THEN 'delivered'
-     ELSE 'pending' END;
+-- name: facts
+-- The arguments of `_status` in tracking.py.
+t.status, d.state, d.reason <> '', d.answer IS NOT NULL, m.deadline <= :now, m.expects_reply;
 
--- name: open
-CASE WHEN {tracking.standing} IN ('pending', 'delivered') AND COALESCE(d.state, '') <> 'done'
-     THEN 1 ELSE 0 END;
+-- name: columns
+number, agent, run_id, target, session_key, message, conversation, carried, sent_at, retries,
+body, status, delivered_at, replied_at, reply, error;
 
--- name: described
-SELECT t.*, {tracking.standing}, {tracking.open} FROM {tracking.entries};
+-- name: with_facts
+SELECT t.number, t.agent, t.run_id, t.target, t.session_key, t.message, t.conversation, t.carried,
+       t.sent_at, t.retries, t.body, t.status, t.delivered_at, t.replied_at, t.reply, t.error,
+       {tracking.facts}
+FROM {tracking.of_agent};
 
 -- name: by_run
-{tracking.described} AND t.run_id = :run_id ORDER BY t.number DESC LIMIT 1;
+{tracking.with_facts} AND t.run_id = :run_id ORDER BY t.number DESC LIMIT 1;
 
 -- name: by_message
-{tracking.described} AND t.message = :message;
+{tracking.with_facts} AND t.message = :message;
+
+-- name: by_number
+{tracking.with_facts} AND t.number = :number;
 
 -- name: turns
-{tracking.described} AND t.conversation = :conversation ORDER BY t.number;
+{tracking.with_facts} AND t.conversation = :conversation ORDER BY t.number;
 
 -- name: page
-{tracking.described} AND {tracking.open} = :open AND t.number < :before
+SELECT t.number, {tracking.facts} FROM {tracking.of_agent} AND t.number < :before
 ORDER BY t.number DESC LIMIT :limit;
 
 -- name: counts
-SELECT standing, is_open, count(*), min(sent_at)
-FROM (SELECT {tracking.standing} AS standing, {tracking.open} AS is_open, t.sent_at
-      FROM {tracking.entries}) AS each_entry
-GROUP BY standing, is_open;
+SELECT {tracking.facts}, count(*), min(t.sent_at) FROM {tracking.of_agent}
+GROUP BY 1, 2, 3, 4, 5, 6;
 
 -- name: unanswered
 -- The same question, which timed out and is still on its way.
@@ -59,7 +54,7 @@ ORDER BY d.message DESC LIMIT 1;
 SELECT COALESCE(max(number), 0) FROM tracked;
 
 -- name: save
-INSERT INTO tracked
+INSERT INTO tracked ({tracking.columns})
 VALUES (:number, :agent, :run_id, :target, :session_key, :message, :conversation, :carried,
         :sent_at, :retries, :body, :status, :delivered_at, :replied_at, :reply, :error)
 ON CONFLICT (number) DO UPDATE
@@ -76,17 +71,20 @@ WHERE ((m.sender = :reader AND d.agent = :other) OR (m.sender = :other AND d.age
   AND {messages.readable}
 ORDER BY m.id DESC LIMIT :limit;
 
+-- name: conversation_columns
+id, source, target, max_turns, context, started_at, ended_at, reason, thread;
+
 -- name: conversation
-SELECT * FROM conversations WHERE id = :id;
+SELECT {tracking.conversation_columns} FROM conversations WHERE id = :id;
 
 -- name: conversations
-SELECT * FROM conversations WHERE source = :agent ORDER BY started_at, id;
+SELECT {tracking.conversation_columns} FROM conversations WHERE source = :agent ORDER BY started_at, id;
 
 -- name: count_turns
 SELECT count(*) FROM tracked WHERE conversation = :conversation;
 
 -- name: save_conversation
-INSERT INTO conversations
+INSERT INTO conversations ({tracking.conversation_columns})
 VALUES (:id, :source, :target, :max_turns, :context, :started_at, :ended_at, :reason, :thread)
 ON CONFLICT (id) DO UPDATE
 SET context = excluded.context, ended_at = excluded.ended_at, reason = excluded.reason,

@@ -1,4 +1,4 @@
-"""One agent's place at the post office, as the parts of the bridge share it."""
+"""One agent's client of the post office, which the parts of the bridge share."""
 
 from __future__ import annotations
 
@@ -17,18 +17,18 @@ from agentpost.office.desk.protocol import P, R
 from agentpost.office.engine.transaction import Transaction
 
 
-class Seat:
+class AgentClient:
     """Registers the name, and the post office if need be. It raises the bridge's errors only."""
 
     def __init__(self, agent: str | None = None) -> None:
         with translating():
             self.url = address.resolve()
             self.desk = address.open_desk(self.url)
-            agent = agent or os.environ.get("AGENTPOST_AGENT") or self._token_holder()
+            agent = agent or os.environ.get("AGENTPOST_AGENT") or self._agent_of_token()
         self._join(agent or "main")
 
     def of(self, agent: str) -> Self:
-        """The seat of another agent in the same post office."""
+        """The client of another agent in the same post office."""
         if agent == self.name:
             return self
         other = copy.copy(self)
@@ -48,7 +48,7 @@ class Seat:
         """The same, without blocking the event loop."""
         return await to_the_end(lambda: self.call(operation, *a, **k))
 
-    def _token_holder(self) -> str | None:
+    def _agent_of_token(self) -> str | None:
         if address.is_remote(self.url):
             with contextlib.suppress(Invalid):  # An operator's token may name no one.
                 return self.desk.speaking_as(None).call(directory.whoami).name
@@ -60,11 +60,11 @@ class Seat:
             try:
                 self.name = self.desk.speaking_as(None).call(directory.join, name).name
             except Refused as refusal:
-                if (holder := self._token_holder()) is None:
+                if (owner := self._agent_of_token()) is None:
                     raise
                 raise Refused(
-                    f"The token is {holder}'s, and cannot speak as {name}.",
-                    f"Speak as {holder}, or set AGENTPOST_TOKEN to a token for {name}.",
+                    f"The token is {owner}'s, and cannot speak as {name}.",
+                    f"Speak as {owner}, or set AGENTPOST_TOKEN to a token for {name}.",
                     code=refusal.code,
                 ) from None
         self.desk = self.desk.speaking_as(self.name)
