@@ -89,6 +89,13 @@ def tables(url):
     return {name: sorted(rows, key=repr) for name, rows in found.items()}
 
 
+def columns(url):
+    """The names of each table's columns, in SQLite."""
+    with contextlib.closing(apsw.Connection(f"{url}/mail.db")) as database:
+        listed = "SELECT name FROM pragma_table_info(?)"
+        return {table: {c for (c,) in database.execute(listed, [table])} for table in tables(url)}
+
+
 def exported_tables(url):
     return {name: rows for name, rows in tables(url).items() if name not in NOT_EXPORTED}
 

@@ -1,1 +1,1 @@
-"""Looking after a post office: its settings, its health, pruning, export and import."""
+"""Administering a post office: its settings, its health, pruning, export and import."""

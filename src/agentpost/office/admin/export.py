@@ -10,16 +10,15 @@ from datetime import datetime
 import msgspec
 
 from agentpost.errors import Invalid
-from agentpost.office.admin import records, tables
-from agentpost.office.admin.records import Id, Name, Record
+from agentpost.office.admin import records
+from agentpost.office.admin.tables import Id, Name, Record, RowKey, TableRecord
 from agentpost.office.engine import batches
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids
 from agentpost.office.values.model import PRIORITIES
 from agentpost.office.values.units import moment
-from agentpost.store.interface import Row
 from agentpost.value import Value, replace
 
 _PAGE_BYTES = 1 << 20
@@ -39,7 +38,7 @@ class Place(Value):
 
 
 class Page(Value):
-    """Whole lines of an export, and the place after them."""
+    """Whole lines of an export, and the position after them."""
 
     text: str
     place: Place
@@ -48,40 +47,41 @@ class Page(Value):
 
 @operation("read", access="operator")
 def export_page(tx: Transaction, place: Place | None = None) -> Page:
-    """The lines that follow `place`. Each page shows the post office as it then is."""
-    return _page(tx, place, tables.TABLES)
+    """The lines that follow the position `place`. Each page shows the post office as it then is."""
+    return _page(tx, place, records.tables())
 
 
 @operation("read", access="local")
 def export_all(tx: Transaction, write: Callable[[Page], None], with_tokens: bool = False) -> None:
     """Every page, from one snapshot."""
-    wanted = (*tables.TABLES, *[tables.TOKENS] * with_tokens)
+    wanted = records.tables(backup=with_tokens)
     write(page := _page(tx, None, wanted))
     while not page.last:
         write(page := _page(tx, page.place, wanted))
 
 
-def _page(tx: Transaction, place: Place | None, wanted: Sequence[tables.Table]) -> Page:
+def _page(tx: Transaction, place: Place | None, wanted: Sequence[type[TableRecord]]) -> Page:
     if place is None:
         ((expected,),) = tx.rows("export.sizes")
         text = _lines([records.Start(records.FORMAT)])
         return Page(text=text, place=Place(expected=expected), last=False)
     for number in range(max(place.table, 0), len(wanted)):
         table = wanted[number]
-        after = place.after if number == place.table and place.after else table.start
-        if list(map(type, after)) != list(map(type, table.start)):
+        first = table.first_key()
+        after = place.after if number == place.table and place.after else first
+        if list(map(type, after)) != list(map(type, first)):
             raise Invalid("That is no place in an export.", "Pass on that of the page before.")
         found, after = _read(tx, table, after)
         if found:
             break
     else:
         return Page(text=_lines([records.End(place.records)]), place=place, last=True)
-    agents, messages = place.agents, len(found) * (table.record is records.Message)
-    if table.record is records.Agent:
+    agents, messages = place.agents, len(found) * (table is records.Message)
+    if table is records.Agent:
         agents += len(found)
     elif tx.rows("export.count_agents") != [(agents,)]:
         # Someone has joined between two pages, and must be known before being mentioned.
-        everyone = [_agent(row) for row in tx.rows("agents.all")]
+        everyone, _ = records.Agent.page(tx, records.Agent.first_key(), ids.END)
         found, agents = [*everyone, *found], len(everyone)
     place = replace(
         place,
@@ -95,20 +95,13 @@ def _page(tx: Transaction, place: Place | None, wanted: Sequence[tables.Table]) 
 
 
 def _read(
-    tx: Transaction, table: tables.Table, after: tuple[int | str, ...]
-) -> tuple[Sequence[Record], tuple[int | str, ...]]:
+    tx: Transaction, table: type[TableRecord], after: RowKey
+) -> tuple[Sequence[Record], RowKey]:
     """A table's next records, and the key of the last."""
-    if table.record is records.Message:
-        batch = batches.messages_after(tx, int(after[0]), _PAGE_BYTES, with_files=True)
-        return (_messages(tx, batch), (batch[-1].id,)) if batch else ([], after)
-    key = {f"key{n}": part for n, part in enumerate(after)}
-    rows = tx.rows(f"export.{table.name}", limit=table.page, **key)
-    after = rows[-1][: len(after)] if rows else after
-    if table.record is records.Agent:
-        return [_agent(row) for row in rows], after
-    if table.record is records.Setting:
-        return [records.Setting(name, json.loads(value)) for name, value in rows], after
-    return [tables.to_record(table.record, row) for row in rows], after
+    if table is not records.Message:
+        return table.page(tx, after)
+    batch = batches.messages_after(tx, int(after[0]), _PAGE_BYTES, with_files=True)
+    return (_messages(tx, batch), (batch[-1].id,)) if batch else ([], after)
 
 
 def _lines(found: Iterable[Record]) -> str:
@@ -116,21 +109,6 @@ def _lines(found: Iterable[Record]) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
-
-
-def _agent(row: Row) -> records.Agent:
-    agent = AgentRow(row)
-    return records.Agent(
-        name=agent.name,
-        about=agent.about,
-        joined_at=moment(agent.joined_at),
-        seen_at=_time(agent.seen_at),
-        handling=_id(agent.handling),
-        failing=tuple(Id(ids.show(int(each))) for each in agent.failing.split()),
-        paused_until=_time(agent.paused_until),
-        muted_at=_time(agent.muted_at),
-        folder=agent.folder,
-    )
 
 
 def _messages(tx: Transaction, batch: list[MessageRow]) -> list[records.Message]:
@@ -173,7 +151,7 @@ def _delivery(row: DeliveryRow) -> records.Delivery:
         due_at=_time(row.due_at),
         expires_at=_time(row.expires_at),
         report_at=_time(row.report_at),
-        speech=row.half_turn,
+        half_turn=row.half_turn,
         attempts=row.attempts,
         claims=row.claims,
         token=row.token,

@@ -10,22 +10,19 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from agentpost.errors import Invalid
-from agentpost.office.admin import records, tables
-from agentpost.office.admin.records import Record
-
-_KINDS = (records.Start, records.End, tables.TOKENS.record, *(t.record for t in tables.TABLES))
-_DECODER = msgspec.json.Decoder(functools.reduce(operator.or_, _KINDS))
+from agentpost.office.admin import records
+from agentpost.office.admin.tables import Record
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, Record]]:
-    """The records between the first and last lines, of one export or of several in a row."""
+    """Every record but the last line's, of one export or of several in a row."""
     count: int | None = None  # None outside an export
     number = exports = 0
     for number, line in enumerate(lines, 1):
         if not (line := line.strip("\ufeff\x1a \t\r\n")):
             continue
         if count is None:
-            _check_start(number, line, first=not exports)
+            yield number, _start(number, line, first=not exports)
             count, exports = 0, exports + 1
             continue
         record = _decode(number, line)
@@ -61,19 +58,24 @@ def damaged(number: int, fault: str, hint: str = "") -> Invalid:
     )
 
 
+@functools.cache
+def _decoder() -> msgspec.json.Decoder[Record]:
+    kinds = (records.Start, records.End, *records.tables(backup=True))
+    return msgspec.json.Decoder(functools.reduce(operator.or_, kinds))
+
+
 def _decode(number: int, line: str) -> Record:
     try:
-        record: Record = _DECODER.decode(line)
+        return _decoder().decode(line)
     except UnicodeError:
         raise damaged(number, "It is not valid Unicode.", "Save the file as UTF-8.") from None
     except RecursionError:
         raise damaged(number, "It is nested too deeply.") from None
     except msgspec.DecodeError as error:
         raise damaged(number, f"{str(error)[:300]}.") from None
-    return record
 
 
-def _check_start(number: int, line: str, *, first: bool) -> None:
+def _start(number: int, line: str, *, first: bool) -> records.Start:
     """Read leniently, so that a later format is refused as that, whatever it has added here."""
     try:
         start = json.loads(line)
@@ -83,7 +85,7 @@ def _check_start(number: int, line: str, *, first: bool) -> None:
     if type(format) is not int or format < 1:
         if not first:
             raise damaged(number, "It comes after the export's last line.")
-        raise _no_export(f'Line {number} should be {{"record":"agentpost","format":1}}.')
+        raise _no_export(f'Line {number} should be like {{"record":"agentpost","format":2}}.')
     if format > records.FORMAT:
         raise Invalid(
             f"The export has format {format}, which is newer than this agentpost can read "
@@ -91,6 +93,7 @@ def _check_start(number: int, line: str, *, first: bool) -> None:
             "Upgrade agentpost. Nothing was imported.",
             code="newer_export",
         )
+    return records.Start(format)
 
 
 def _no_export(fault: str) -> Invalid:

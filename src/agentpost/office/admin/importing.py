@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.admin import configure, export_lines, records, tables
+from agentpost.office.admin.tables import Record, TableRecord
 from agentpost.office.agents import directory
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.search import search
 from agentpost.office.values import ids, names, validation
@@ -20,8 +21,8 @@ from agentpost.office.values.model import Draft, File
 from agentpost.office.values.settings import Rules
 from agentpost.value import Value, replace
 
-_QUERIES = {table.record: f"importing.{table.name}" for table in (*tables.TABLES, tables.TOKENS)}
-_TEN_YEARS = 3650 * 86_400_000
+_HIGHEST_ID = ids.END - ids.END // 16
+"""That of the year 2100. New ids follow the highest, so a later one could use them all up."""
 
 
 class Imported(Value):
@@ -62,64 +63,74 @@ class _Importer:
     def __init__(self, tx: Transaction, with_tokens: bool) -> None:
         self._tx, self._with_tokens = tx, with_tokens
         self._in_use = tx.one("importing.any_mail") is not None
-        self._agents = self._messages = self._known = 0
+        self._has_history = tx.last_id > 0
+        self._format = records.FORMAT
+        self._summary = tables.Summary()
         self._oldest = ids.END
-        self._horizon = ids.earliest(tx.now + _TEN_YEARS)
-        self._rules_left_out: list[str] = []
-        self._folders: list[str] = []
+        self._newcomers = {names.POSTMASTER}
+        self._mail_of: Counter[str] = Counter()
         for name in configure.SIZES:
             self._allow(name, getattr(Rules, name))
 
-    def add(self, record: records.Record) -> None:
+    def add(self, record: Record) -> None:
         match record:
+            case records.Start():
+                self._format = record.format
             case records.Message():
                 self._add_message(record)
             case records.Agent():
                 self._add_agent(record)
             case records.Member():
-                team, agent = directory.group_name(record.group), self._tx.agent(record.agent).name
+                team, agent = directory.group_name(record.team), self._tx.agent(record.agent).name
                 self._tx.rows("agents.enrol", team=team, agent=agent)
             case records.Setting():
                 self._add_setting(record)
-            case _:
-                self._add_row(record)
+            case TableRecord():
+                if record.backup_only and not self._with_tokens:
+                    raise Invalid(f"{record.table.capitalize()} are not imported.")
+                if isinstance(record, records.Event):
+                    _checked_id(record.id)
+                record.add(self._tx, self._summary)
 
     def finish(self) -> Imported:
-        if self._messages:
-            self._tx.rows("importing.complete_history", first=self._oldest)
-            search.index_again_from(self._tx, self._oldest)
+        tx, summary = self._tx, self._summary
+        if summary.messages:
+            tx.rows("importing.complete_history", first=self._oldest)
+            search.index_again_from(tx, self._oldest)
+        ((tx.head.last_id,),) = tx.rows("importing.newest_event")
+        if self._has_history and (summary.messages or summary.agents):
+            self._announce()
         return Imported(
-            agents=self._agents,
-            messages=self._messages,
-            known=self._known,
-            rules_left_out=tuple(self._rules_left_out),
-            folders=tuple(self._folders),
+            agents=summary.agents,
+            messages=summary.messages,
+            known=summary.known,
+            rules_left_out=tuple(summary.rules_left_out),
+            folders=tuple(summary.folders),
         )
 
-    def _add_row(self, record: records.Record) -> None:
-        row = tables.to_row(self._tx, record)
-        if isinstance(record, records.Event):
-            self._not_ahead(row["id"])
-        elif isinstance(record, records.Link):
-            self._note_link(record)
-        elif isinstance(record, records.FolderMail):
-            self._check_ledger(record)
-        elif isinstance(record, records.Token) and not self._with_tokens:
-            raise Invalid("Tokens are not imported.")
-        self._tx.session.rows(_QUERIES[type(record)], row)
+    def _announce(self) -> None:
+        """Imported events keep their ids, so they may lie behind the cursor of a follower.
+
+        One who follows a single agent, or has only its token, sees only events that name it.
+        """
+        tx, summary = self._tx, self._summary
+        added = f"messages: {summary.messages:,}, agents: {summary.agents:,}"
+        tx.record("imported", None, None, added)
+        for agent in sorted(self._mail_of.keys() - self._newcomers):
+            tx.record("imported", agent, None, f"messages from or to it: {self._mail_of[agent]:,}")
 
     def _add_agent(self, record: records.Agent) -> None:
-        tx, row = self._tx, tables.to_row(self._tx, record)
+        tx, row = self._tx, record.columns(self._tx)
         name = directory.joinable(record.name)
         if agent := tx.find_agent(name):
             agent.about = agent.about or record.about
             return
         if record.folder is not None:
-            self._check_folder(record.folder)
-        failing = " ".join(str(ids.parse(id)) for id in record.failing)
-        row.update(folded=names.fold(name), name=name, failing=failing)
+            tables.check_folder(tx, record.folder)
+        row.update(folded=names.fold(name), name=name)
         tx.rows("agents.add", **row, unread=0, ready=0, in_progress=0)
-        self._agents += 1
+        self._summary.agents += 1
+        self._newcomers.add(name)
 
     def _add_setting(self, record: records.Setting) -> None:
         tx, name, given = self._tx, configure.known(record.name), record.value
@@ -127,12 +138,12 @@ class _Importer:
         value = configure.parse(tx, name, validation.text(text, "The value", 100_000))
         if name in configure.SIZES and isinstance(value, int):
             self._allow(name, value)
-        own = next((kept for known, kept in tx.rows("office.settings") if known == name), None)
+        own = next((stored for known, stored in tx.rows("office.settings") if known == name), None)
         if own is None and not self._in_use:
             tx.rows("office.set", name=name, value=json.dumps(value))
             tx.rows("office.revise")
         elif value != (getattr(Rules, name) if own is None else json.loads(own)):
-            self._rules_left_out.append(name)
+            self._summary.rules_left_out.append(name)
 
     def _allow(self, name: str, size: int) -> None:
         """Mail may be as large as either post office, or a new one, would take it."""
@@ -149,14 +160,15 @@ class _Importer:
         if known := tx.one("importing.known", id=message.id):
             if known != (message.sender, message.recipients, message.checksum):
                 raise Invalid(f"The post office has another message with the id {record.id}.")
-            self._known += 1
+            self._summary.known += 1
             return
         tx.session.put("messages.add", message)
         for file in draft.files:
             tx.rows("messages.attach", message=message.id, name=file.name, content=file.content)
         for delivery in copies:
             deliveries.restore(tx, delivery)
-        self._messages += 1
+        self._summary.messages += 1
+        self._mail_of.update({message.sender, *recipients})
         self._oldest = min(self._oldest, message.id)
 
     def _compose(self, record: records.Message) -> tuple[MessageRow, Draft]:
@@ -176,7 +188,7 @@ class _Importer:
         sender, *recipients = map(self._party, (record.sender, *record.recipients))
         message = envelope.compose(self._tx, draft, sender, recipients, record.purpose)
         return message._replace(
-            id=self._not_ahead(ids.parse(record.id)),
+            id=_checked_id(record.id),
             origin=record.origin,
             expects_reply=int(record.expects_reply),
             thread=ids.parse(record.thread),
@@ -199,7 +211,7 @@ class _Importer:
             expires_at=_stamp(record.expires_at),
             report_at=_stamp(record.report_at),
             asker=message.sender if message.expects_reply else None,
-            half_turn=record.speech,
+            half_turn=record.half_turn,
             attempts=record.attempts,
             claims=record.claims,
             token=record.token,
@@ -209,47 +221,42 @@ class _Importer:
             reason=validation.text(record.reason, "The reason"),
             not_before=_stamp(record.not_before),
         )
-        timed = record.due_at or record.report_at
-        if (record.ready and record.state != "unread") or (timed and not delivery.is_open):
-            raise Invalid(f"A delivery that is {record.state} cannot be ready or due.")
+        if self._format == 1:
+            delivery = _upgraded(delivery)
+        if fault := _impossibility(delivery):
+            raise Invalid(f"The delivery to {delivery.agent} is {delivery.state}, {fault}.")
         return delivery
 
     def _party(self, name: str) -> str:
         return name if name == names.POSTMASTER else self._tx.agent(name).name
 
-    def _not_ahead(self, id: int) -> int:
-        """New ids follow the highest, so one from the far future would use them all up."""
-        if not 0 < id < self._horizon:
-            raise Invalid(f"{ids.show(id)} cannot be an id that was given out.")
-        return id
 
-    def _note_link(self, link: records.Link) -> None:
-        tx = self._tx
-        self._check_folder(link.path)
-        if not isinstance(tables.json_of(link.notes.encode()), dict):
-            raise Invalid("The notes must be a JSON object.")
-        if link.linked and not tx.one("folders.link", path=link.path):
-            self._folders.append(link.path)
-            tx.rows("office.revise")
-            for row in tx.rows("agents.all"):
-                tx.ring(AgentRow(row).name)  # Whoever is waiting takes up the carrying.
+def _upgraded(row: DeliveryRow) -> DeliveryRow:
+    """Format 1 had no constraint. This mends what the upgrade of a store does."""
+    return row._replace(
+        due_at=(row.due_at or None) if row.state == "in_progress" else row.due_at,
+        answer=row.answer if row.state == "done" else None,
+        token=row.token if row.claims else None,
+    )
 
-    def _check_ledger(self, entry: records.FolderMail) -> None:
-        self._check_folder(None)
-        if ".." in f"{entry.box}/{entry.name}".replace("\\", "/").split("/") or any(
-            map(os.path.isabs, (entry.box, entry.name))
-        ):
-            raise Invalid("It names a file outside the linked folder.")
 
-    def _check_folder(self, path: str | None) -> None:
-        if self._tx.caller.origin == "http":
-            raise Invalid(
-                "It is about a linked folder, which cannot be linked over HTTP.",
-                "Import it on the server, with the store's own URL.",
-                code="local_only",
-            )
-        if path is not None and not (os.path.isabs(path) or path[1:3] == ":\\"):
-            raise Invalid(f"The folder {path[:80]!r} is not a whole path.")
+def _impossibility(row: DeliveryRow) -> str | None:
+    """Why the store's constraint `possible_delivery` would refuse it, which names no line."""
+    if row.due_at == deliveries.READY and row.state != "unread":
+        return "so it cannot be ready"
+    if not row.is_open and (row.due_at or row.report_at):
+        return "so it cannot be ready or due"
+    if row.answer is not None and row.state != "done":
+        return "so it cannot have an answer"
+    if row.token is not None and not row.claims:
+        return "and was never claimed, so it cannot have a token"
+    return None
+
+
+def _checked_id(id: str) -> int:
+    if not 0 < (number := ids.parse(id)) < _HIGHEST_ID:
+        raise Invalid(f"{id} cannot be an id that was given out.")
+    return number
 
 
 def _number(id: str | None) -> int | None:

@@ -1,35 +1,38 @@
 """The lines of an export. What is released here can be imported for ever, so only add to it.
 
-But for messages, a record's fields are its table's columns, in their order.
+To export another table, declare its `TableRecord` here, or in its extension's `stored.py`.
 """
 
 from __future__ import annotations
 
-from datetime import datetime
-from typing import Annotated, Literal, NewType
+import functools
+import importlib
+import importlib.util
+import pkgutil
+from typing import Annotated
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, field
 
+from agentpost.office.admin.tables import (
+    Count,
+    Id,
+    Name,
+    Record,
+    SettingValue,
+    Short,
+    TableRecord,
+    Time,
+)
 from agentpost.office.values.model import Kind, Origin, Priority, Purpose, State
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds optional fields, which a release that knows only format 1 would call damage."""
 
-Id = NewType("Id", str)
-"""A message's id as it is shown; a number in the store."""
-Name = NewType("Name", str)
-"""An agent's name, which the importing post office may spell in another letter case."""
-Time = Annotated[datetime, Meta(tz=True)]
-Count = Annotated[int, Meta(ge=0, le=2**53)]
 Depth = Annotated[int, Meta(ge=-(2**31), le=2**31)]
-Short = Annotated[str, Meta(max_length=600)]
 
 
 class _Part(Struct, frozen=True, forbid_unknown_fields=True):
     pass
-
-
-class Record(_Part, frozen=True, tag_field="record"):
-    """One line."""
 
 
 class Start(Record, frozen=True, tag="agentpost"):
@@ -44,8 +47,10 @@ class End(Record, frozen=True, tag="end"):
     records: int | None = None
 
 
-class Agent(Record, frozen=True, tag="agent"):
+class Agent(TableRecord, frozen=True, tag="agent"):
     """Its counts of mail are left out, for they follow from the deliveries."""
+
+    table = "agents"
 
     name: str
     about: Annotated[str, Meta(max_length=1000)]
@@ -58,18 +63,23 @@ class Agent(Record, frozen=True, tag="agent"):
     folder: str | None
 
 
-class Member(Record, frozen=True, tag="member"):
-    """An agent's place in a group."""
+class Member(TableRecord, frozen=True, tag="member"):
+    """An agent's membership of a group."""
 
-    group: str
+    table = "members"
+    key_fields = 2
+
+    team: str = field(name="group")
     agent: Name
 
 
-class Setting(Record, frozen=True, tag="setting"):
+class Setting(TableRecord, frozen=True, tag="setting"):
     """A rule that differs from its default."""
 
+    table = "settings"
+
     name: str
-    value: int | float | str | tuple[str, ...]
+    value: SettingValue
 
 
 class Attachment(_Part, frozen=True):
@@ -89,7 +99,7 @@ class Delivery(_Part, frozen=True):
     due_at: Time | None
     expires_at: Time | None
     report_at: Time | None
-    speech: Count
+    half_turn: Count = field(name="speech")
     attempts: Depth
     claims: Count
     token: Annotated[str, Meta(pattern=r"^[a-z0-9]{1,32}\Z")] | None
@@ -100,8 +110,11 @@ class Delivery(_Part, frozen=True):
     not_before: Time | None = None
 
 
-class Message(Record, frozen=True, tag="message"):
-    """A message with all that belongs to it alone."""
+class Message(TableRecord, frozen=True, tag="message"):
+    """A message with its deliveries and attachments, which has its own export and import."""
+
+    table = "messages"
+    pruned_with = "id"
 
     id: Id
     sent_at: Time
@@ -126,8 +139,11 @@ class Message(Record, frozen=True, tag="message"):
     attachments: tuple[Attachment, ...]
 
 
-class Thread(Record, frozen=True, tag="thread"):
+class Thread(TableRecord, frozen=True, tag="thread"):
     """A thread that differs from the default."""
+
+    table = "threads"
+    pruned_with = "id"
 
     id: Id
     max_turns: Count | None
@@ -137,8 +153,10 @@ class Thread(Record, frozen=True, tag="thread"):
     muted_at: Time | None
 
 
-class Chain(Record, frozen=True, tag="chain"):
+class Chain(TableRecord, frozen=True, tag="chain"):
     """What a chain has used of its budgets."""
+
+    table = "chains"
 
     id: Id
     messages: Count
@@ -147,8 +165,11 @@ class Chain(Record, frozen=True, tag="chain"):
     renewed: Id
 
 
-class Key(Record, frozen=True, tag="key"):
+class Key(TableRecord, frozen=True, tag="key"):
     """An idempotency key."""
+
+    table = "keys"
+    key_fields = 2
 
     sender: Name
     key: Short
@@ -158,8 +179,11 @@ class Key(Record, frozen=True, tag="key"):
     sent_at: Time
 
 
-class Event(Record, frozen=True, tag="event"):
+class Event(TableRecord, frozen=True, tag="event"):
     """One line of the history."""
+
+    table = "events"
+    page_size = 500
 
     id: Id
     at: Time
@@ -169,82 +193,11 @@ class Event(Record, frozen=True, tag="event"):
     detail: str
 
 
-class Link(Record, frozen=True, tag="link"):
-    """A folder that is linked, or once was."""
-
-    id: Count
-    path: str
-    format: Literal["letters", "roles"]
-    machine: str
-    linked: bool
-    history_until_ms: Count | None
-    deliver: bool
-    notes: str
-
-
-class FolderMail(Record, frozen=True, tag="folder_mail"):
-    """A letter or record that the courier has carried."""
-
-    link: Count
-    box: str
-    name: str
-    digest: str
-    step: Literal[
-        "writing", "unread", "read", "closing", "to_mark", "settled", "history", "skipped"
-    ]
-    message: Id
-    sender: Name
-    agent: Name
-    since: Time
-
-
-class Conversation(Record, frozen=True, tag="conversation"):
-    """A conversation of the agent-bridge drop-in."""
-
-    id: Short
-    source: Name
-    target: Name
-    max_turns: Count
-    context: Raw
-    started_at: Time
-    ended_at: Time | None
-    reason: str
-    thread: Id | None
-
-
-class Tracked(Record, frozen=True, tag="tracked"):
-    """An entry in the tracker of the agent-bridge drop-in."""
-
-    number: Count
-    agent: Name
-    run_id: Short
-    target: Name
-    session_key: str
-    message: Id | None
-    conversation: Short | None
-    carried: bool
-    sent_at: Time
-    retries: Count
-    body: str | None
-    status: Literal["pending", "delivered", "replied", "failed", "timeout", "cancelled"] | None
-    delivered_at: Time | None
-    replied_at: Time | None
-    reply: str | None
-    error: str | None
-
-
-class A2ARequest(Record, frozen=True, tag="a2a_request"):
-    """A message that is part of an A2A task."""
-
-    message: Id
-    task: Id
-    client: Name
-    agent: Name
-    context: str
-
-
-class Token(Record, frozen=True, tag="token"):
+class Token(TableRecord, frozen=True, tag="token"):
     """For backups only: importing an old export must not bring a revoked token back."""
+
+    table = "tokens"
+    backup_only = True
 
     digest: Short
     id: Short
@@ -253,3 +206,19 @@ class Token(Record, frozen=True, tag="token"):
     note: str
     created_at: Time
     revoked_at: Time | None
+
+
+@functools.cache
+def tables(*, backup: bool = False) -> tuple[type[TableRecord], ...]:
+    """The records of this module and then of each extension, in the order of an export."""
+    package = importlib.import_module("agentpost.extensions")
+    stored = (
+        f"{package.__name__}.{each.name}.stored" for each in pkgutil.iter_modules(package.__path__)
+    )
+    return tuple(
+        kind
+        for module in (__name__, *filter(importlib.util.find_spec, stored))
+        for kind in vars(importlib.import_module(module)).values()
+        if isinstance(kind, type) and issubclass(kind, TableRecord) and kind.__module__ == module
+        if backup or not kind.backup_only
+    )

@@ -1,71 +1,106 @@
-"""Which table becomes which record of an export, and how a row turns into one and back."""
+"""How a table is exported, imported and pruned, all of which follows from one record class."""
 
 from __future__ import annotations
 
 import functools
 import json
+import os
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NewType, Self
 
-from msgspec import Raw
+from msgspec import Meta, Raw, Struct
 
 from agentpost.errors import Invalid
-from agentpost.office.admin import records
-from agentpost.office.admin.records import Record
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, validation
 from agentpost.office.values.units import moment, stamp
-from agentpost.store.interface import Row
+from agentpost.store import sql
+
+Id = NewType("Id", str)
+"""A message's id as it is shown; a number in the store."""
+Name = NewType("Name", str)
+"""An agent's name, which the importing post office may spell in another letter case."""
+Time = Annotated[datetime, Meta(tz=True)]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Short = Annotated[str, Meta(max_length=600)]
+SettingValue = int | float | str | tuple[str, ...]
+
+RowKey = tuple[int | str, ...]
 
 _YEAR_9000 = 221_845_392_000_000
 
 
-class Table(NamedTuple):
-    """The query `export.NAME` reads a page of it, and `importing.NAME` adds a row.
+@dataclass
+class Summary:
+    """What an import has to report so far. See `Imported`."""
 
-    Its key is its first columns, and `start` is a key that lies before all.
+    agents: int = 0
+    messages: int = 0
+    known: int = 0
+    rules_left_out: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+
+
+class Record(Struct, frozen=True, forbid_unknown_fields=True, tag_field="record"):
+    """One line of an export."""
+
+
+class TableRecord(Record, frozen=True):
+    """A row of `table`. Each field is the column of that name, and the first ones are its key.
+
+    A field that is added later needs a default. One that the export calls otherwise is declared
+    with `msgspec.field(name=...)`.
     """
 
-    name: str
-    record: type[Record]
-    start: tuple[int | str, ...]
-    page: int = 1000
+    table: ClassVar[str]
+    key_fields: ClassVar[int] = 1
+    page_size: ClassVar[int] = 1000
+    pruned_with: ClassVar[str | None] = None
+    """The column that names the message with which a row is deleted."""
+    backup_only: ClassVar[bool] = False
 
+    def add(self, tx: Transaction, summary: Summary) -> None:
+        """Import it, or raise `Invalid`. A row that the post office has already stays as it is."""
+        tx.rows(_query(type(self), "add"), **self.columns(tx))
 
-TABLES = (
-    Table("agents", records.Agent, ("",)),
-    Table("members", records.Member, ("", "")),
-    Table("settings", records.Setting, ("",)),
-    Table("messages", records.Message, (0,)),
-    Table("threads", records.Thread, (0,)),
-    Table("chains", records.Chain, (0,)),
-    Table("keys", records.Key, ("", "")),
-    Table("events", records.Event, (0,), page=500),
-    Table("links", records.Link, (-1,)),
-    Table("folder_mail", records.FolderMail, (-1, "", "")),
-    Table("conversations", records.Conversation, ("",), page=20),
-    Table("tracked", records.Tracked, (0,), page=20),
-    Table("a2a_requests", records.A2ARequest, (0,)),
-)
-"""In the order of an export. A message's deliveries and attachments go with it."""
+    @classmethod
+    def after_pruning(cls, tx: Transaction) -> None:
+        """Delete what a pruning, which has just ended, has left without a purpose."""
 
-TOKENS = Table("tokens", records.Token, ("",))
+    @classmethod
+    def prune(cls, tx: Transaction, messages: Iterable[int]) -> None:
+        """Delete the rows that go with these messages."""
+        if cls.pruned_with:
+            tx.session.run_many(_query(cls, "prune"), ({"message": id} for id in messages))
 
+    @classmethod
+    def first_key(cls) -> RowKey:
+        """A key that lies before all."""
+        types = list(_types(cls).values())[: cls.key_fields]
+        return tuple(-1 if each in (int, Id) else "" for each in types)
 
-def to_record(kind: type[Record], row: Row) -> Record:
-    """The record whose fields are this row's columns."""
-    pairs = zip(_writers(kind), row, strict=True)
-    return kind(*[write(value) if write and value is not None else value for write, value in pairs])
+    @classmethod
+    def page(cls, tx: Transaction, after: RowKey, size: int = 0) -> tuple[list[Self], RowKey]:
+        """The records that follow a key, and the key of the last."""
+        key = {f"key{n}": part for n, part in enumerate(after)}
+        rows = tx.rows(_query(cls, "page"), limit=size or cls.page_size, **key)
+        writers = [_WRITE.get(each, _same) for each in _types(cls).values()]
+        found = [
+            cls(*[v if v is None else write(v) for write, v in zip(writers, row, strict=True)])
+            for row in rows
+        ]
+        return found, rows[-1][: len(after)] if rows else after
 
-
-def to_row(tx: Transaction, record: Record) -> dict[str, Any]:
-    """A record's fields, checked, as the store has them."""
-    return {
-        name: None if (value := getattr(record, name)) is None else read(tx, value)
-        for name, read in _readers(type(record))
-    }
+    def columns(self, tx: Transaction) -> dict[str, Any]:
+        """Its fields, checked, as the store has them."""
+        row = {name: getattr(self, name) for name in self.__struct_fields__}
+        for name, each in _types(type(self)).items():
+            if each in _READ and row[name] is not None:
+                row[name] = _READ[each](tx, row[name])
+        return row
 
 
 def time_of(when: datetime) -> int:
@@ -85,41 +120,68 @@ def json_of(raw: Raw | bytes) -> Any:
         raise Invalid(f"The data cannot be read: {str(error)[:80]}.") from None
 
 
-def _spelling(tx: Transaction, name: str) -> str:
-    agent = tx.find_agent(validation.text(name, "A name", 600))
-    return agent.name if agent else name
-
-
-_WRITE: dict[object, Callable[[Any], object]] = {
-    records.Id: ids.show,
-    datetime: moment,
-    bool: bool,
-    Raw: Raw,
-}
-_READ: dict[object, Callable[[Transaction, Any], object]] = {
-    records.Id: lambda _, id: ids.parse(id),
-    records.Name: _spelling,
-    datetime: lambda _, when: time_of(when),
-    bool: lambda _, value: int(value),
-    Raw: lambda tx, raw: validation.data(json_of(raw), tx.rules),
-    str: lambda _, text: validation.text(text, "A text"),
-}
+def check_folder(tx: Transaction, path: str | None = None) -> None:
+    """For a record that points at files: only who can open the store may bring it in."""
+    if tx.caller.origin == "http":
+        raise Invalid(
+            "It is about a linked folder, which cannot be linked over HTTP.",
+            "Import it on the server, with the store's own URL.",
+            code="local_only",
+        )
+    if path is not None and not (os.path.isabs(path) or path[1:3] == ":\\"):
+        raise Invalid(f"The folder {path[:80]!r} is not a whole path.")
 
 
 @functools.cache
-def _writers(kind: type[Record]) -> list[Callable[[Any], object] | None]:
-    return [_WRITE.get(each) for each in _types(kind).values()]
+def _query(kind: type[TableRecord], action: str) -> str:
+    """Write one of a table's queries, and return its name."""
+    table, fields = kind.table, kind.__struct_fields__
+    columns, values = ", ".join(fields), ", ".join(f":{name}" for name in fields)
+    key = ", ".join(fields[: kind.key_fields])
+    after = ", ".join(f":key{n}" for n in range(kind.key_fields))
+    name = f"table_{table}.{action}"
+    sql.GENERATED[name] = {
+        "page": f"SELECT {columns} FROM {table} WHERE ({key}) > ({after}) "
+        f"ORDER BY {key} LIMIT :limit",
+        "add": f"INSERT INTO {table} ({columns}) VALUES ({values}) ON CONFLICT DO NOTHING",
+        "prune": f"DELETE FROM {table} WHERE {kind.pruned_with} = :message",
+    }[action]
+    return name
 
 
 @functools.cache
-def _readers(kind: type[Record]) -> list[tuple[str, Callable[[Transaction, Any], object]]]:
-    return [(name, _READ.get(each, lambda _, same: same)) for name, each in _types(kind).items()]
-
-
-def _types(kind: type[Record]) -> dict[str, object]:
+def _types(kind: type[TableRecord]) -> dict[str, object]:
     """Each field's type, without its `| None`."""
     hints = typing.get_type_hints(kind)
     return {
         name: options[0] if type(None) in (options := typing.get_args(hints[name])) else hints[name]
         for name in kind.__struct_fields__
     }
+
+
+def _same(value: object) -> object:
+    return value
+
+
+def _spelling(tx: Transaction, name: str) -> str:
+    agent = tx.find_agent(validation.text(name, "A name", 600))
+    return agent.name if agent else name
+
+
+_WRITE: dict[object, Callable[[Any], object]] = {
+    Id: ids.show,
+    tuple[Id, ...]: lambda numbers: tuple(ids.show(int(each)) for each in numbers.split()),
+    datetime: moment,
+    bool: bool,
+    Raw: Raw,
+    SettingValue: json.loads,
+}
+_READ: dict[object, Callable[[Transaction, Any], object]] = {
+    Id: lambda _, id: ids.parse(id),
+    tuple[Id, ...]: lambda _, shown: " ".join(str(ids.parse(id)) for id in shown),
+    Name: _spelling,
+    datetime: lambda _, when: time_of(when),
+    bool: lambda _, value: int(value),
+    Raw: lambda tx, raw: validation.data(json_of(raw), tx.rules),
+    str: lambda _, text: validation.text(text, "A text"),
+}

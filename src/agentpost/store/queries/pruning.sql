@@ -1,14 +1,15 @@
 -- Deleting old mail, a whole thread at a time.
 
--- name: count
-SELECT count(*) FROM messages WHERE id < :end;
+-- name: old
+-- By time and not by id: once the clock has been ahead, ids stay ahead of it.
+SELECT count(*), max(id) FROM messages WHERE sent_at <= :cutoff;
 
 -- name: window
-SELECT count(*), max(id) FROM (
-    SELECT id FROM messages WHERE id > :after AND id < :end ORDER BY id LIMIT :limit
+SELECT count(*), count(CASE WHEN sent_at <= :cutoff THEN 1 END), max(id) FROM (
+    SELECT id, sent_at FROM messages WHERE id > :after AND id <= :last ORDER BY id LIMIT :limit
 ) AS next_ones;
 
--- name: keeps
+-- name: is_needed
 -- Message m is too new, or one of its deliveries is unfinished or has changed too lately.
 (m.sent_at > :cutoff OR EXISTS (
     SELECT 1 FROM deliveries d WHERE d.message = m.id
@@ -18,15 +19,12 @@ SELECT count(*), max(id) FROM (
 -- The threads that begin in the window, and have nothing to keep them.
 SELECT m.id, m.chain, (SELECT count(*) FROM messages r WHERE r.thread = m.id AND r.thread <> r.id)
 FROM messages m
-WHERE m.id > :after AND m.id <= :last AND m.thread = m.id AND NOT {pruning.keeps}
+WHERE m.id > :after AND m.id <= :last AND m.thread = m.id AND NOT {pruning.is_needed}
 ORDER BY m.id;
 
 -- name: rest
-SELECT m.id, m.chain, CASE WHEN {pruning.keeps} THEN 1 ELSE 0 END
+SELECT m.id, m.chain, CASE WHEN {pruning.is_needed} THEN 1 ELSE 0 END
 FROM messages m WHERE m.thread = :thread AND m.thread <> m.id;
-
--- name: messages
-DELETE FROM messages WHERE id = :message;
 
 -- name: attachments
 DELETE FROM attachments WHERE message = :message;
@@ -40,23 +38,10 @@ DELETE FROM events WHERE id = :message;
 -- name: events
 DELETE FROM events WHERE message = :message AND message <> id;
 
--- name: tracked
-DELETE FROM tracked WHERE message = :message;
-
--- name: a2a_requests
-DELETE FROM a2a_requests WHERE message = :message;
-
--- name: threads
-DELETE FROM threads WHERE id = :message;
-
 -- name: chains
 DELETE FROM chains WHERE id = :chain
   AND NOT EXISTS (SELECT 1 FROM messages WHERE id = :chain)
   AND NOT EXISTS (SELECT 1 FROM messages WHERE chain = :chain AND cause IS NOT NULL);
-
--- name: conversations
-DELETE FROM conversations
-WHERE thread IS NOT NULL AND NOT EXISTS (SELECT 1 FROM messages m WHERE m.id = conversations.thread);
 
 -- name: retry_keys
 -- ";" follows ":", so the range is the keys that start with "retry:".
@@ -65,6 +50,3 @@ WHERE sender = :sender AND key > :after AND key < 'retry;' ORDER BY key LIMIT :l
 
 -- name: keys
 DELETE FROM keys WHERE sender = :sender AND key = :key;
-
--- name: newest_event
-SELECT coalesce(max(id), 0) FROM events;

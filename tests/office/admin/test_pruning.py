@@ -72,18 +72,49 @@ def test_a_chain_keeps_its_budget_while_any_of_it_is_left(url, desk, alice, bob,
 
 def test_keys_outlive_their_mail_but_for_old_ones_of_the_http_client(url, desk, alice, bob):
     sent = alice.send("bob", "once", key="report")
-    alice.send("bob", "old", key="retry:1"), alice.send("bob", "mine", key="Retry:2")
+    alice.send("bob", "old", key="retry:" + "1" * 24), alice.send("bob", "mine", key="Retry:2")
     advance(url, 2 * DAY)
-    alice.send("bob", "new", key="retry:3")
+    alice.send("bob", "new", key="retry:" + "3" * 24)
     bob.done(bob.receive(limit=9))
 
     assert prune(desk, 0).messages == 4
 
-    assert [row[1] for row in tables(url)["keys"]] == ["Retry:2", "report", "retry:3"]
+    assert [row[1] for row in tables(url)["keys"]] == ["Retry:2", "report", "retry:" + "3" * 24]
     again = alice.send("bob", "once", key="report")
     assert (again.id, again.duplicate, bob.receive()) == (sent.id, True, [])
     with pytest.raises(agentpost.Refused):
         alice.send("bob", "other", key="report")
+
+
+@pytest.mark.stores("http")
+def test_only_the_keys_that_a_client_made_up_are_pruned(store_url, later, desk, alice, bob):
+    own = ["retry:", "retry:" + "a" * 25, "retry:job-7"]
+    first = [alice.send("bob", "work", key=key).id for key in own]
+    alice.send("bob", "under the client's key")
+    bob.done(bob.receive(limit=9))
+    later(2 * DAY)
+    assert len(tables(store_url)["keys"]) == 4
+
+    assert prune(desk, DAY).messages == 4
+
+    assert [row[1] for row in tables(store_url)["keys"]] == own
+    assert [alice.send("bob", "work", key=key).id for key in own] == first
+    assert bob.receive() == []
+
+
+def test_old_mail_is_pruned_though_the_clock_was_once_a_year_ahead(later, desk, alice, bob):
+    later(365 * DAY)
+    alice.send("bob", "under the wrong clock")
+    later(-365 * DAY)
+    alice.send_many([("bob", f"old {n}") for n in range(5)])
+    bob.done(bob.receive(limit=9))
+    later(60 * DAY)
+    alice.send("bob", "recent")
+    progress = []
+
+    gone = prune(desk, 30 * DAY, lambda *so_far: progress.append(so_far))
+
+    assert (gone.messages, progress) == (5, [(5, 5)])
 
 
 def test_ids_do_not_go_back_even_if_the_clock_then_does(url, desk, alice, bob):

@@ -1,13 +1,19 @@
+import contextlib
 import io
 import json
 
+import apsw
 import pytest
 
 import agentpost
 from agentpost.client import admin
-from agentpost.client.address import open_desk
+from agentpost.client.address import open_desk, open_store
 from agentpost.client.search import search
+from agentpost.office.admin import records
 from agentpost.office.admin.export import export_page
+from agentpost.office.mail import events
+from agentpost.office.values import ids
+from agentpost.office.values.model import Caller
 from tests.backends.http import served
 from tests.conftest import store_kinds
 from tests.office.admin import contents
@@ -35,6 +41,76 @@ def test_every_table_comes_back_row_for_row(url, new_url, other, tmp_path):
     assert contents.tables(copy)["tokens"] == []
 
 
+@pytest.mark.stores("sqlite")
+def test_every_table_and_column_is_exported_or_left_out_on_purpose(url, alice):
+    exported = {kind.table: set(kind.__struct_fields__) for kind in records.tables(backup=True)}
+    exported["messages"].remove("deliveries")
+    exported["attachments"] = set(records.Attachment.__struct_fields__) - {"media_type"}
+    exported["deliveries"] = set(records.Delivery.__struct_fields__)
+    exported["deliveries"] ^= {"ready", "recipient", "agent", "lease_ms", "lease"}
+    made_again_by_the_import = {
+        "agents": {"folded", "unread", "ready", "in_progress"},
+        "messages": {"checksum"},
+        "attachments": {"message"},
+        "deliveries": {"message", "priority", "asker"},
+    }
+
+    for table, columns in contents.columns(url).items():
+        if table in exported or table not in contents.NOT_EXPORTED:
+            assert columns == exported[table] | made_again_by_the_import.get(table, set()), table
+
+
+@pytest.mark.stores("sqlite")
+def test_a_store_with_more_columns_is_exported_and_imported_into(url, new_url):
+    fill(url)
+    content, copy = export(url), new_url()
+    with contextlib.closing(open_store(copy)) as store:
+        store.create()
+    for each in (url, copy):
+        with contextlib.closing(apsw.Connection(f"{each}/mail.db")) as database:
+            for table in exported_tables(each):
+                database.execute(f"ALTER TABLE {table} ADD COLUMN later TEXT")
+
+    import_(copy, export(url))
+
+    assert export(url) == export(copy) == content
+
+
+def test_whoever_follows_the_log_learns_of_an_import(url, new_url, later):
+    fill(source := new_url())
+    with agentpost.connect(url) as office:
+        office.join("bob"), office.join("carol")
+        later(60)
+        office.join("dave")
+        desk = office._desk
+        cursor = desk.call(events.log).cursor
+
+        added = import_(url, export(source))
+
+        def seen(desk, **only):
+            return [(e.type, e.agent) for e in desk.call(events.log, cursor, **only).events]
+
+        assert seen(desk) == [("imported", None), ("imported", "bob")]
+        assert f"messages: {added.messages}" in desk.call(events.log, cursor).events[0].detail
+        assert seen(desk, agent="bob") == [("imported", "bob")]
+        assert seen(desk.acting_for(Caller(agent="bob", operator=False))) == [("imported", "bob")]
+        assert seen(desk, agent="carol") == []
+
+
+def test_mail_from_a_clock_that_was_decades_ahead_is_imported(url, new_url, later, alice, bob):
+    later(40 * 365 * 86400)
+    alice.send("bob", "from the future")
+    assert import_(new_url(), export(url)).messages == 1
+
+
+def test_new_ids_follow_the_imported_ones_on_the_same_connection(url, new_url, later, alice, bob):
+    later(86400)
+    imported = alice.send("bob", "from tomorrow")
+    with agentpost.connect(new_url()) as copy:
+        admin.import_(copy._desk, io.BytesIO(export(url)))
+        assert ids.parse(copy.agent("bob").send("alice", "next").id) > ids.parse(imported.id)
+
+
 def test_importing_twice_adds_nothing(url, new_url):
     fill(source := new_url())
     first = import_(url, content := export(source))
@@ -52,7 +128,7 @@ def test_an_export_is_readable_and_safe_to_show(url):
     fill(url)
     text = export(url).decode()
     first, *records, last = map(json.loads, text.splitlines())
-    assert first == {"record": "agentpost", "format": 1}
+    assert first == {"record": "agentpost", "format": 2}
     assert last == {"record": "end", "records": len(records)}
     message = next(record for record in records if record["record"] == "message")
     assert (message["body"], message["data"]["big"]) == (contents.AWKWARD, 10**30)
@@ -96,7 +172,7 @@ def test_mail_joins_that_of_a_post_office_in_use(url, new_url, office, desk):
     assert mail[0].max_turns == 5
 
 
-def test_tracked_entries_of_two_post_offices_both_survive(url, new_url):
+def test_tracked_messages_of_two_post_offices_both_survive(url, new_url):
     fill(url), fill(other := new_url())
     import_(url, content := export(other))
     import_(url, content)

@@ -1,5 +1,7 @@
+import itertools
 import json
 import os
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 import agentpost
 from agentpost.office.values import ids
+from agentpost.office.values.model import State
 from tests.office.admin.contents import export, fill, import_, tables
 
 pytestmark = pytest.mark.stores("sqlite", "postgres")
@@ -35,6 +38,14 @@ DAMAGE = {
     "zeros": (lambda line: b"\0" * len(line), "malformed"),
     "not a record": (lambda line: b"[1]", "Expected `object`"),
     "finished yet due": (lambda line: line.replace(b'"unread"', b'"done"'), "cannot be ready"),
+    "unread yet answered": (
+        lambda line: line.replace(b'"answer":null', b'"answer":"222222222223"'),
+        "cannot have an answer",
+    ),
+    "a token with no claim": (
+        lambda line: line.replace(b'"token":null', b'"token":"abc"'),
+        "cannot have a token",
+    ),
     "deep": (lambda line: line.replace(b'"data":{', b'"data":{"a":' + b"[" * 10**6), "deep"),
     "NUL": ({"body": "a\0"}, "NUL"),
     "surrogate": ({"body": "\ud800x and more"}, "surrogate"),
@@ -64,6 +75,38 @@ def test_a_damaged_line_is_named_and_nothing_is_imported(url, carol, content, ch
     assert tables(url) == before
 
 
+@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("state", get_args(State))
+def test_no_delivery_meets_the_stores_constraint_unexplained(url, alice, bob, format, state):
+    alice.send("bob", "hello")
+    lines = [json.loads(line) for line in export(url).splitlines()]
+    agents = [line for line in lines if line["record"] == "agent"]
+    message = next(line for line in lines if line["record"] == "message")
+    (delivery,), number = message["deliveries"], ids.parse(message["id"])
+    time = message["sent_at"]
+    choices = {
+        "ready": (False, True),
+        "due_at": (None, time),
+        "report_at": (None, time),
+        "answer": (None, message["id"]),
+        "token": (None, "abc"),
+    }
+    refused = []
+    for n, values in enumerate(itertools.product(*choices.values()), 1):
+        delivery.update(zip(choices, values, strict=True), state=state)
+        message["id"] = ids.show(number + n * 2**20)
+        edited = [{"record": "agentpost", "format": format}, *agents, message, {"record": "end"}]
+        try:
+            import_(url, "\n".join(map(json.dumps, edited)).encode())
+        except agentpost.Invalid as error:
+            assert error.message.startswith("Line 4 cannot be imported. The delivery to bob is")
+            refused.append(values)
+
+    # Format 1 let a store keep an answer or a token that it had no use for.
+    assert ((False, None, None, None, "abc") in refused) == (format == 2)
+    assert (False, None, None, None, None) not in refused
+
+
 def test_another_message_under_a_known_id_is_refused(url, content):
     import_(url, content)
     with pytest.raises(agentpost.Invalid, match="another message with the id"):
@@ -79,7 +122,7 @@ def test_another_message_under_a_known_id_is_refused(url, content):
         (lambda lines: [], "empty"),
         (lambda lines: [b"\x1f\x8b\x08" * 9999], "not an agentpost export"),
         (lambda lines: [*lines, b"more"], "after the export's last line"),
-        (lambda lines: [b'{"record":"agentpost","format":2,"x":1}', *lines[1:]], "newer"),
+        (lambda lines: [b'{"record":"agentpost","format":3,"x":1}', *lines[1:]], "newer"),
     ],
 )
 def test_a_file_that_is_not_a_whole_export_makes_no_post_office(new_url, content, spoil, cause):

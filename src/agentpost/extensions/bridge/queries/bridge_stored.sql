@@ -1,0 +1,12 @@
+-- Importing and pruning the bridge's tables.
+
+-- name: known_mail
+SELECT 1 FROM tracked WHERE message = :message;
+
+-- name: known_run
+SELECT 1 FROM tracked
+WHERE agent = :agent AND run_id = :run_id AND sent_at = :sent_at AND message IS NULL;
+
+-- name: prune_conversations
+DELETE FROM conversations
+WHERE thread IS NOT NULL AND NOT EXISTS (SELECT 1 FROM messages m WHERE m.id = conversations.thread);

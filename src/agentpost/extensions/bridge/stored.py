@@ -1,0 +1,79 @@
+"""The bridge's tables, as they are exported, imported and pruned."""
+
+from __future__ import annotations
+
+from msgspec import Raw, structs
+
+from agentpost.extensions.bridge.tracking import TrackerStatus
+from agentpost.office.admin.tables import Count, Id, Name, Short, Summary, TableRecord, Time
+from agentpost.office.engine import deliveries
+from agentpost.office.engine.rows import DeliveryRow
+from agentpost.office.engine.transaction import Transaction
+
+_AN_HOUR = 3_600_000
+
+
+class Conversation(TableRecord, frozen=True, tag="conversation"):
+    """A conversation of the agent-bridge drop-in."""
+
+    table = "conversations"
+    page_size = 20
+
+    id: Short
+    source: Name
+    target: Name
+    max_turns: Count
+    context: Raw
+    started_at: Time
+    ended_at: Time | None
+    reason: str
+    thread: Id | None
+
+    @classmethod
+    def after_pruning(cls, tx: Transaction) -> None:
+        """A conversation goes with its thread."""
+        tx.rows("bridge_stored.prune_conversations")
+
+
+class Tracked(TableRecord, frozen=True, tag="tracked"):
+    """A message in the tracker of the agent-bridge drop-in."""
+
+    table = "tracked"
+    page_size = 20
+    pruned_with = "message"
+
+    number: Count
+    agent: Name
+    run_id: Short
+    target: Name
+    session_key: str
+    message: Id | None
+    conversation: Short | None
+    carried: bool
+    sent_at: Time
+    retries: Count
+    body: str | None
+    status: TrackerStatus | None
+    delivered_at: Time | None
+    replied_at: Time | None
+    reply: str | None
+    error: str | None
+
+    def add(self, tx: Transaction, summary: Summary) -> None:
+        """Each post office counts from 1, so the number gives way, and only the order is kept."""
+        row = self.columns(tx)
+        known = "bridge_stored.known_mail" if self.message else "bridge_stored.known_run"
+        if tx.one(known, **row):
+            return
+        ((last,),) = tx.rows("tracking.last_number")
+        TableRecord.add(structs.replace(self, number=max(self.number, last + 1)), tx, summary)
+        delivery = tx.delivery(row["message"], row["target"]) if self.message else None
+        if delivery and self.carried and self.delivered_at is None:
+            self._limit_time(tx, delivery)
+
+    def _limit_time(self, tx: Transaction, delivery: DeliveryRow) -> None:
+        """What schema/2/ does for a store: format 1 waited for ever to hear what came of a send."""
+        if delivery.state == "in_progress" and delivery.due_at is None and not delivery.claims:
+            accepted = delivery.asker is not None and self.run_id != self.message
+            if not accepted:
+                deliveries.hand_over(tx, delivery, delivery.changed_at + _AN_HOUR)

@@ -1,0 +1,71 @@
+"""The tables of linked folders, as they are exported and imported. Pruning leaves them alone."""
+
+from __future__ import annotations
+
+import os
+from typing import Literal
+
+from msgspec import field
+
+from agentpost.errors import Invalid
+from agentpost.office.admin import tables
+from agentpost.office.admin.tables import Count, Id, Name, Summary, TableRecord, Time
+from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.transaction import Transaction
+
+
+class Link(TableRecord, frozen=True, tag="link"):
+    """A folder that is linked, or once was."""
+
+    table = "links"
+
+    id: Count
+    path: str
+    format: Literal["letters", "roles"]
+    machine: str
+    linked: bool
+    history_until: Count | None = field(name="history_until_ms")
+    deliver: bool
+    notes: str
+
+    def add(self, tx: Transaction, summary: Summary) -> None:
+        """Whoever is waiting for mail is woken, to start syncing the folder."""
+        row = self.columns(tx)
+        tables.check_folder(tx, self.path)
+        if not isinstance(tables.json_of(self.notes.encode()), dict):
+            raise Invalid("The notes must be a JSON object.")
+        if self.linked and not tx.one("folders_stored.link_at", path=row["path"]):
+            summary.folders.append(self.path)
+            tx.rows("office.revise")
+            for agent in tx.rows("agents.all"):
+                tx.ring(AgentRow(agent).name)
+        super().add(tx, summary)
+
+
+class FolderMail(TableRecord, frozen=True, tag="folder_mail"):
+    """A letter or record that the courier has synced."""
+
+    table = "folder_mail"
+    key_fields = 3
+
+    link: Count
+    box: str
+    name: str
+    digest: str
+    step: Literal[
+        "writing", "unread", "read", "closing", "to_mark", "settled", "history", "skipped"
+    ]
+    message: Id
+    sender: Name
+    agent: Name
+    since: Time
+
+    def add(self, tx: Transaction, summary: Summary) -> None:
+        """It is left out with its link, if this post office has its own link to that folder."""
+        tables.check_folder(tx)
+        if ".." in f"{self.box}/{self.name}".replace("\\", "/").split("/") or any(
+            map(os.path.isabs, (self.box, self.name))
+        ):
+            raise Invalid("It names a file outside the linked folder.")
+        if tx.one("folders_stored.link", id=self.link):
+            super().add(tx, summary)
