@@ -61,10 +61,8 @@ def main() -> None:
     _time(SqliteStore, "begin", lambda *_: "lock and begin")
     _time(Session, "rows", _statement)
     _time(Session, "put", _statement)
-    _time(Session, "run_many", _statement)
-    _time(
-        Session, "commit", lambda it, _: "synced commit" if it._store._synced else "other commits"
-    )
+    _time(Session, "put_many", _statement)
+    _time(Session, "commit", lambda it, _: f"{it._store._mode} commits")
     single, batch = (
         sorted((_profile(work) for _ in range(9)), key=Counter.total)[4]
         for work in (_one_by_one, _batch)

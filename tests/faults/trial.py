@@ -191,11 +191,11 @@ class _Trial:
         self.drain(checker.WAKE_LIMIT + 1)
         assert sent.ok
 
-    def drain(self, patience=_STALLED):
+    def drain(self, timeout=_STALLED):
         """Wait for as long as the open mail gets less. What stays open is the checker's to find."""
         least, moved_at, files = None, time.monotonic(), self.venue.files
         open_mail = "SELECT count(*) FROM deliveries WHERE state IN ('unread', 'in_progress')"
-        while time.monotonic() - moved_at < patience:
+        while time.monotonic() - moved_at < timeout:
             self.at_work()
             left = files.untaken() if files else 0
             left += self.venue.sql(f"{open_mail} AND agent <> '{SENDER}'")[0][0]

@@ -39,6 +39,7 @@ class Copy:
     attempts: int = 0
     claim: str | None = None
     answers: list = field(default_factory=list)
+    reported: set = field(default_factory=set)
 
 
 class Promises(RuleBasedStateMachine):
@@ -131,7 +132,9 @@ class Promises(RuleBasedStateMachine):
 
     def stop(self, copy, status):
         copy.status = status
-        self.notices.append(copy.id)
+        if status not in copy.reported:
+            copy.reported.add(status)
+            self.notices.append(copy.id)
 
     @rule(whole_days=st.integers(1, 2))
     def pass_time(self, whole_days):
@@ -155,6 +158,7 @@ class Promises(RuleBasedStateMachine):
             self.office.retry(copy.id)
             copy.status, copy.due, copy.attempts = "pending", self.now, 0
             copy.expires = copy.claim = None
+            copy.reported.clear()
 
     @invariant()
     def statuses_and_counts_agree(self):

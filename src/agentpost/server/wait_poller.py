@@ -58,7 +58,7 @@ class WaitPoller:
             due = time.monotonic() >= renew_at
             renew = frozenset(waiter.reader for waiter in waiters if due and waiter.reader)
             try:
-                found = self._desk.call(poll.make_round, renew)
+                found = self._desk.call(poll.poll_for_mail, renew)
             except Error:  # The store's trouble reaches the waiters when they next check.
                 continue
             if due:

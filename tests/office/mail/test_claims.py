@@ -216,3 +216,18 @@ def test_a_block_finishes_fails_or_gives_back_its_claim(office, alice, bob):
         ("pending", 1, "ValueError: no disk"),
         ("pending", 0, ""),
     ]
+
+
+def test_mail_that_a_late_extend_brings_back_is_reported_dead_once(office, alice, bob, later):
+    office.configure("attempts", 1)
+    sent = alice.send("bob", "hello")
+    (mail,) = bob.receive(lease=100)
+    later(101)
+    mail.extend()
+    later(101)
+    assert [notice.data["rule"] for notice in alice.peek()] == ["dead"]
+
+    office.retry(sent.id)
+    bob.receive()[0].fail("again")
+
+    assert [notice.data["rule"] for notice in alice.peek()] == ["dead", "dead"]

@@ -7,6 +7,7 @@ import pytest
 import agentpost
 from agentpost import File
 from agentpost.office.agents import directory
+from agentpost.office.mail import control
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
 
@@ -234,3 +235,32 @@ def test_agents_shows_what_each_is_for_and_its_mail(office, alice):
     assert (info.name, info.about, info.groups) == ("bob", "Runs the builds", ("ci",))
     assert (info.unread, info.in_progress, info.listening) == (2, 1, False)
     assert info.last_seen is not None
+
+
+def test_a_delay_outlasts_a_hold(office, desk, alice, bob, later):
+    desk.call(control.mute_agent, "alice")
+    sent = alice.send("bob", "tomorrow", delay="1d")
+    office.release(sent.id)
+    assert bob.receive() == []
+
+    later(86401)
+
+    assert [mail.id for mail in bob.receive()] == [sent.id]
+
+
+def test_a_repeated_send_returns_its_first_message_though_its_group_has_emptied(
+    office, desk, alice
+):
+    office.join("bob", groups=["devs"])
+    first = alice.send("@devs", "hello", key="k")
+    desk.call(directory.join, "bob", leave_groups=("devs",))
+
+    again = alice.send("@devs", "hello", key="k")
+
+    assert (again.id, again.recipients, again.duplicate) == (first.id, ("bob",), True)
+    with pytest.raises(agentpost.NotFound):
+        alice.send("@devs", "hello", key="another")
+
+
+def test_recipients_may_be_listed_as_in_chinese(alice, bob, carol):
+    assert alice.send("bob、carol，bob", "你好").recipients == ("bob", "carol")

@@ -101,3 +101,32 @@ def test_the_log_is_filtered_and_its_cursor_skips_nothing(desk, alice, bob, caro
         followed += [event.type for event in page.events]
         cursor = page.cursor
     assert followed == ["sent", "sent", "claimed", "failed"]
+
+
+def test_a_retried_task_keeps_its_deadline_which_is_reported_once(office, alice, bob, later):
+    office.configure("attempts", 1)
+    task = alice.send("bob", "build", kind="delegate", deadline="1h")
+    for _ in range(2):
+        bob.receive()[0].fail("no disk")
+        office.retry(task.id)
+        later(3601)
+
+    assert [notice.data["rule"] for notice in alice.peek()] == ["dead", "overdue", "dead"]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "[TASK_RESULT:FAILED]",
+        "[TASK_RESULT: FAILED]",
+        "[TASK_RESULT：失败]",
+        " [TASK_RESULT:error: disk] ",
+    ],
+)
+def test_a_header_that_reports_a_failure_is_a_bad_result(office, alice, bob, field):
+    task = alice.send("bob", "build", kind="delegate")
+
+    bob.receive()[0].reply(f"[TASK_STATUS:COMPLETED]\n{field}\n---")
+
+    assert [mail.purpose for mail in alice.peek()] == ["failure"]
+    assert office.status(task.id).status == "failed"

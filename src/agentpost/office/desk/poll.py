@@ -10,7 +10,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.value import Value
 
 
-class Round(Value):
+class Poll(Value):
     """The folded names of the agents that have mail, and the seconds to the next timer."""
 
     with_mail: frozenset[str]
@@ -18,12 +18,12 @@ class Round(Value):
 
 
 @operation("write", access="local")
-def make_round(tx: Transaction, renew: frozenset[str]) -> Round:
+def poll_for_mail(tx: Transaction, renew: frozenset[str]) -> Poll:
     """Look for mail. This process's waiters under the folded names in `renew` go on listening."""
     if renew:
         row = {"until": tx.now + int(presence.LIFETIME * 1000), "pid": os.getpid()}
         tx.session.run_many("poll.renew", [row | {"folded": name} for name in renew])
-    return Round(
+    return Poll(
         with_mail=frozenset(name for (name,) in tx.rows("poll.with_mail")),
         timer=None if tx.next_timer is None else (tx.next_timer - tx.now) / 1000,
     )
