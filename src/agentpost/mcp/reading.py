@@ -7,7 +7,7 @@ import json
 from typing import Annotated, Literal
 
 from agentpost.errors import Invalid
-from agentpost.formats.text import decode
+from agentpost.formats.text import decode_document
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
@@ -91,7 +91,7 @@ def _step(mail: Claimed) -> str:
 
 def _as_text(content: bytes, mail: Message) -> str:
     with contextlib.suppress(Invalid):
-        if "\0" not in (text := decode(content, "The attachment")):
+        if "\0" not in (text := decode_document(content, "The attachment")):
             return text
     raise Invalid(
         "The attachment is binary, or text in an encoding that cannot be read.",
