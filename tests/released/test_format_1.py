@@ -4,57 +4,47 @@ format-1/ was written by the first release and never changes. messages.json is w
 """
 
 import gzip
-import hashlib
 import json
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from agentpost import store
 from agentpost.value import plain
-from tests.driving import Command, advance
+from tests.driving import advance
+from tests.released.stored import includes
 
 STORED = Path(__file__).parent / "format-1"
 SHOWN = json.loads((STORED / "messages.json").read_text(encoding="utf-8"))
 IDS = {each["message"]["body"]: each["message"]["id"] for each in SHOWN}
 
 
-@pytest.fixture(params=["folder", "export", pytest.param("postgres", marks=pytest.mark.postgres)])
-def url(request, tmp_path):
-    """The stored post office, with its clock set back to just after it was written."""
-    if request.param == "postgres":
-        from tests.backends.postgres import fresh_url
+pytestmark = pytest.mark.parametrize(
+    ("store_kind", "source"),
+    [
+        ("sqlite", "folder"),
+        ("sqlite", "export"),
+        pytest.param("postgres", "export", marks=pytest.mark.postgres),
+    ],
+)
 
-        with fresh_url() as url:
-            yield imported(url)
-    elif request.param == "export":
-        yield imported(str(tmp_path / "post"))
+
+@pytest.fixture(autouse=True)
+def restored(url, cli, source):
+    """The stored post office, with its clock set back to just after it was written."""
+    if source == "export":
+        cli("join", "alice")
+        set_back(url)
+        cli("import", str(STORED / "export.jsonl"))
     else:
-        (tmp_path / "mail.db").write_bytes(gzip.decompress((STORED / "mail.db.gz").read_bytes()))
-        yield set_back(str(tmp_path))
+        Path(url).mkdir()
+        Path(url, "mail.db").write_bytes(gzip.decompress((STORED / "mail.db.gz").read_bytes()))
+        set_back(url)
 
 
 def set_back(url):
     written = datetime.fromisoformat(SHOWN[-1]["message"]["sent_at"])
     advance(url, (written - datetime.now(UTC)).total_seconds() + 60)
-    return url
-
-
-def imported(url):
-    Command(url)("join", "alice")
-    Command(set_back(url))("import", str(STORED / "export.jsonl"))
-    return url
-
-
-def includes(now, then):
-    """Later releases may add fields."""
-    if isinstance(then, dict):
-        return all(name in now and includes(now[name], value) for name, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(includes, now, then))
-    return now == then
 
 
 def as_json(value):
@@ -92,16 +82,3 @@ def test_its_mail_goes_on(office, url):
 
     assert [mail.body for mail in due] == ["urgent", "dead", "expired", "held", "keyed", "附件在此"]
     assert [mail.body for mail in bob.receive(limit=99)] == ["in progress", "delayed"]
-
-
-def test_the_step_to_format_1_is_never_edited():
-    # In the order in which they were hashed: PostgreSQL's own, the shared ones, SQLite's own.
-    scripts = sorted(
-        Path(store.__file__).parents[1].glob("**/schema/1/*.sql"),
-        key=lambda path: ({"postgres": 0, "sqlite": 2}.get(path.parts[-4], 1), path.name),
-    )
-    code = "".join(re.sub(r"--.*|\s", "", each.read_text(encoding="utf-8")) for each in scripts)
-
-    assert (
-        hashlib.sha256(code.encode()).hexdigest() == (STORED / "schema.sha256").read_text().strip()
-    )

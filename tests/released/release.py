@@ -1,0 +1,65 @@
+"""The first release, installed from this repository's history beside the present code."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+COMMIT = "651b995"
+ROOT = Path(__file__).parents[2]
+_OWN = dict(os.environ)
+"""Taken before any test has a home of its own, so that uv finds its cache and its index."""
+
+
+def uv(*words, **env):
+    done = subprocess.run(
+        [ROOT / "dev", "uv", *words], env=_OWN | env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+class Release:
+    """A virtual environment in `folder`, with the release and the dependencies that it locked."""
+
+    def __init__(self, folder):
+        self.source, self.python = folder / "source", str(folder / "venv/bin/python")
+        self.command = [str(folder / "venv/bin/agentpost")]
+        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
+        assert archive.returncode == 0, (
+            f"These tests need the commit {COMMIT}. In a shallow clone: git fetch --unshallow\n"
+            + archive.stderr.decode()
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+            tar.extractall(self.source, filter="data")
+        options = ["--frozen", "--no-dev", "--no-editable", "--extra", "postgres"]
+        options += ["--python", sys.executable, "--project", self.source]
+        uv("sync", *options, UV_PROJECT_ENVIRONMENT=str(folder / "venv"))
+        assert self.evaluate("", "from agentpost.store import sql; print(sql.FORMAT)") == 1
+
+    def upgrade_in_place(self):
+        """Install the present code over it, as `pip install .` in a newer clone does."""
+        uv("pip", "install", "--python", self.python, "--reinstall-package", "agentpost", ROOT)
+
+    def json(self, url, command, *words, status=0):
+        """Run its command with --json."""
+        return self._run(url, [*self.command, command, "--json", *words], status)
+
+    def evaluate(self, url, code):
+        """Run Python with it, and return the JSON that was printed."""
+        return self._run(url, [self.python, "-c", code], 0)
+
+    def start(self, url, *command):
+        """Start a process with text pipes. The caller ends it."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(command, env=self._env(url), cwd="/", text=True, **pipes)
+
+    def _run(self, url, command, status):
+        done = subprocess.run(command, env=self._env(url), cwd="/", capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    def _env(self, url):
+        return os.environ | {"AGENTPOST_URL": str(url)}
