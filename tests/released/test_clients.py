@@ -154,8 +154,8 @@ def test_a_host_that_it_connected_is_woken_by_its_units_after_an_upgrade_in_plac
             service.terminate(), service.wait(60)
 
         # In a session that a person has opened, it is the old settings' hooks that tell of mail.
-        person.send("claude", "For the hook.")
+        sent = person.send("claude", "For the hook.")
         sandbox.model.requests.clear()
         sandbox.model.scripts["claude"] = steps("Hello.")
         sandbox.run("claude", "-p", "Good morning")
-        assert "person" in sandbox.model.requests["claude"][0].text
+        assert f"waiting for you ({sent.id})" in sandbox.model.requests["claude"][0].text

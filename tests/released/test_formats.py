@@ -1,12 +1,15 @@
 """A released format never changes, and a later one locks us out only if it says so."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psycopg
 import pytest
 
 import agentpost
 from agentpost.store import sql
+from tests.driving import eventually
 from tests.released import stored
 
 PACKAGE = Path(agentpost.__file__).parent
@@ -47,9 +50,7 @@ def tables(url):
     if "://" in url:
         query = "SELECT tablename FROM pg_tables WHERE schemaname = 'agentpost'"
     else:
-        query = (
-            "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-        )
+        query = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sql%'"
     return [name for (name,) in stored.execute(url, query)]
 
 
@@ -104,6 +105,19 @@ def test_a_later_format_that_locks_us_out_is_named_whatever_it_changed(url, cli,
                 running()
             assert raised.value.code == "newer_store"
     assert cli.json("agents", status=1)["error"]["code"] == "newer_store"
+
+
+@pytest.mark.stores("postgres")
+def test_a_read_that_has_waited_for_an_upgrade_sees_its_format(url, office, alice):
+    sent = alice.send("alice", "hello")
+    office.message(sent.id)
+    with ThreadPoolExecutor() as threads, psycopg.connect(url) as upgrade:
+        upgrade.execute(f"UPDATE agentpost.office SET format = {LATER}, oldest_format = {LATER}")
+        upgrade.execute("LOCK agentpost.office; ALTER TABLE agentpost.messages RENAME body TO text")
+        reading = threads.submit(office.message, sent.id)
+        eventually(lambda: stored.execute(url, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+
+    assert reading.exception().code == "newer_store"
 
 
 @both_stores

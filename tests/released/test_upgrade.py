@@ -95,7 +95,7 @@ def test_the_copy_is_private_holds_every_commit_and_is_the_way_back(url, cli, re
     for file in Path(url).glob("mail.db*"):
         file.unlink()
     shutil.copy(f"{copy}/mail.db", url)
-    assert release.json(url, "status", written["sent"][-1])["status"] == "unread"
+    assert release.json(url, "status", written["sent"][-1])["status"] == "pending"
     release.json(url, "reply", written["claim"], "finished", "--as", "bob")
 
     again = cli.json("migrate")["copy"]

@@ -43,7 +43,7 @@ def test_sqlite_is_whole_wherever_its_upgrade_is_killed(url, cli, written, tmp_p
             assert stored.contents(copy) == before
         cli("migrate", "--url", trial)
         assert [stored.contents(copy) for copy in stored.copies(trial)] == [before]
-    assert killed or calls == "fsync"
+    assert killed
 
 
 def test_sqlite_is_whole_and_says_so_whenever_the_disk_fills(url, written, tmp_path):
@@ -67,7 +67,8 @@ def test_a_disk_with_no_room_for_the_copy_is_left_to_the_release(url, release, w
         "o.agent('alice').send_many([('bob', 'x' * 100_000)] * 20); o.close(); print(0)",
     )
     script = """
-        mount -t tmpfs -o size=3500k tmpfs "$1"; cp -a "$2" "$1/post"; export AGENTPOST_URL="$1/post"
+        mount -t tmpfs -o size=3500k tmpfs "$1"; cp -a "$2" "$1/post"
+        export AGENTPOST_URL="$1/post"
         "$0" -m agentpost agents --json; find "$1/post" -mindepth 2 | wc -l
         "$3" send bob "still here" --as alice --json
     """

@@ -205,6 +205,20 @@ def test_a_read_only_database_can_still_be_searched(url, office, alice):
         alice.send("alice", "more")
 
 
+@pytest.mark.parametrize("forks", [False, True])
+def test_a_program_that_never_closes_its_post_office_ends_in_silence(url, alice, forks):
+    code = f"""if True:
+        import logging, os, agentpost
+        logging.basicConfig()  # psycopg_pool would tell of a thread that it waited for in vain.
+        alice = agentpost.connect({url!r}).agent("alice")
+        if {forks} and (child := os.fork()):
+            os.waitpid(child, 0)
+        alice.send("alice", "hello")
+    """
+    done = subprocess.run([sys.executable, "-Wignore", "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr, len(alice.peek())) == (0, "", 1 + forks)
+
+
 def test_without_psycopg_the_error_names_the_extra():
     code = "import sys; sys.modules['psycopg'] = None; import agentpost.cli.main as m; m.main()"
     command = [sys.executable, "-c", code, "agents", "--url", "postgresql:///nowhere"]
