@@ -84,6 +84,23 @@ def test_doctor_and_a_dry_run_tell_of_the_upgrade_and_leave_it(url, cli, written
     assert (stored.contents(url), stored.copies(url)) == (before, [])
 
 
+@both_stores
+def test_doctor_and_export_know_an_older_stores_linked_folder_and_leave_it(
+    url, cli, release, written, tmp_path
+):
+    letters = tmp_path / "letters"
+    (letters / "alice-to-hermes").mkdir(parents=True)
+    release.json(url, "link", letters, "--reads-here", "hermes")
+    release.json(url, "send", "hermes", "hello", "--as", "alice")
+    before = {path: path.stat().st_mtime_ns for path in letters.rglob("*")}
+
+    assert "  ok       links\n" in cli("doctor", status=1).stdout
+    assert str(letters) in cli("export").stdout
+    assert "leaves linked folders alone" in cli("backup", str(tmp_path / "copy")).stdout
+    assert {path: path.stat().st_mtime_ns for path in letters.rglob("*")} == before
+    assert stored.format_of(url) == stored.format_of(tmp_path / "copy") == 1
+
+
 def test_the_copy_is_private_holds_every_commit_and_is_the_way_back(url, cli, release, written):
     assert os.path.getsize(f"{url}/mail.db-wal"), "the last commits are in the log alone"
     copy = cli.json("migrate", umask=0)["copy"]
