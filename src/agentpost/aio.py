@@ -92,6 +92,7 @@ class Claim(ClaimBase):
     fail = _in_thread(agentpost.Claim.fail)
     extend = _in_thread(agentpost.Claim.extend)
     accept = _in_thread(agentpost.Claim.accept)
+    defer = _in_thread(agentpost.Claim.defer)
     progress = _in_thread(agentpost.Claim.progress)
     attachment = _in_thread(agentpost.Claim.attachment)
 
@@ -150,6 +151,11 @@ class Agent:
         question = await to_the_end(lambda: self._sync._question(to, body, options))
         return list((await asking.ask_async(self._sync._desk, question, seconds(timeout))).answers)
 
+    async def claim(self, claim: str) -> Claim:
+        """One of this agent's claims from its text, such as the `serves` of an answer."""
+        desk = self._sync._desk
+        return Claim._of(desk, await to_the_end(lambda: desk.call(claims.claimed, claim)))
+
     async def receive(
         self, *, wait: Duration = 0, limit: int = 1, lease: Duration | None = None
     ) -> list[Claim]:
@@ -178,10 +184,12 @@ class PostOffice:
         """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
         return Agent(await to_the_end(lambda: self._sync.agent(name)))
 
+    leave = _in_thread(agentpost.PostOffice.leave)
     agents = _in_thread(agentpost.PostOffice.agents)
     message = _in_thread(agentpost.PostOffice.message)
     attachment = _in_thread(agentpost.PostOffice.attachment)
     status = _in_thread(agentpost.PostOffice.status)
+    subtasks = _in_thread(agentpost.PostOffice.subtasks)
     thread = _in_thread(agentpost.PostOffice.thread)
     search = _in_thread(agentpost.PostOffice.search)
     close_thread = _in_thread(agentpost.PostOffice.close_thread)

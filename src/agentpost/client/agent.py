@@ -89,6 +89,10 @@ class Agent:
             inbox = self._desk.call(claims.receive, limit, length)
         return [Claim._of(self._desk, mail) for mail in inbox.mail]
 
+    def claim(self, claim: str) -> Claim:
+        """One of this agent's claims from its text, such as the `serves` of an answer."""
+        return Claim._of(self._desk, self._desk.call(claims.claimed, claim))
+
     def peek(self, *, limit: int = 20) -> list[Message]:
         """The messages that are due, without claiming them."""
         return list(self._desk.call(claims.peek, limit).mail)

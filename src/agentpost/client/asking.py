@@ -23,7 +23,7 @@ def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:
     question = desk.call(asking.ask, replace(draft, deadline=timeout)).id
     try:
         found = desk.wait(asking.answers, timeout, question)
-        return found if found.complete else desk.call(asking.answers, question, last=True)
+        return found if found.ready else desk.call(asking.answers, question, last=True)
     except BaseException:
         abandon(desk, question)
         raise
@@ -36,7 +36,7 @@ async def ask_async(desk: Desk, draft: Draft, timeout: float) -> Answers:
     try:
         await to_the_end(lambda: asked.append(desk.call(asking.ask, draft).id))
         found = await desk.wait_async(asking.answers, timeout, asked[0])
-        if found.complete:
+        if found.ready:
             return found
         return await to_the_end(lambda: desk.call(asking.answers, asked[0], last=True))
     except BaseException:

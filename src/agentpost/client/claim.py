@@ -139,6 +139,17 @@ class Claim(ClaimBase):
         """Say how the work goes, and renew the lease. It wakes no one, and uses no turn."""
         self._state.desk.call(replies.progress, self.claim, note)
 
+    def defer(self, note: str = "") -> Delivery:
+        """Keep the request open, with no lease, until those that were sent for it have ended.
+
+        Their answers come with `serves`, this claim, which stays good for `reply`.
+        """
+        from agentpost.office.mail import deferring
+
+        delivery = self._state.desk.call(deferring.defer, self.claim, note)
+        self._state.ended = True
+        return delivery
+
     def attachment(self, name: str) -> bytes:
         """The content of one of its attachments."""
         return self._state.desk.call(status.attachment, self.id, name)

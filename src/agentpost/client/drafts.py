@@ -16,6 +16,9 @@ Attachable = str | os.PathLike[str] | File
 Recipients = str | Iterable[str]
 T = TypeVar("T")
 
+IN_WOKEN_TURN = "AGENTPOST_WOKEN" in os.environ
+"""Whether a woken model started this process, and so is the author of what it sends."""
+
 handling: ContextVar[str | None] = ContextVar("handling", default=None)
 """The claim whose `with` block is running."""
 
@@ -34,6 +37,7 @@ class AskOptions(TypedDict, total=False):
     max_turns: int | None
     cause: str | None
     new_chain: bool
+    budget: int | None
 
 
 class SendOptions(AskOptions, total=False):
@@ -41,6 +45,8 @@ class SendOptions(AskOptions, total=False):
 
     delay: Duration | None
     deadline: Duration | None
+    any: bool
+    after: str | Iterable[str]
 
 
 def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions]) -> Draft:
@@ -54,10 +60,12 @@ def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions])
                 fields[name] = seconds(fields[name])
         if "attach" in fields:
             fields["files"] = files(desk, fields.pop("attach"))
+        if "after" in fields:
+            fields["after"] = several(fields["after"] or (), (str,), "a message's id")
     fields["cause"] = (
         fields.get("cause") or handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
     )
-    return Draft(to=recipients(to), body=body, **fields)
+    return Draft(to=recipients(to), body=body, by_model=IN_WOKEN_TURN, **fields)
 
 
 def recipients(to: Recipients) -> tuple[str, ...]:

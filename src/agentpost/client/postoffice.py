@@ -54,6 +54,12 @@ class PostOffice:
         desk = self._desk.speaking_as(names.checked(name) if name else None)
         return Agent(desk, desk.call(directory.whoami).name)
 
+    def leave(self, name: str, *, cancel: bool = False) -> None:
+        """Retire an agent. With unfinished mail that is refused, unless told to `cancel` it."""
+        from agentpost.office.admin import retiring
+
+        self._desk.call(retiring.retire, name, bool(cancel))
+
     def agents(self) -> list[AgentInfo]:
         """Every agent, with whether it is listening and how much mail it has."""
         return list(self._desk.call(directory.agents))
@@ -69,6 +75,12 @@ class PostOffice:
     def status(self, id: str) -> Status:
         """What each recipient has done with a message."""
         return self._desk.call(status.status, id)
+
+    def subtasks(self, id: str, *, limit: int = 200) -> list[Mail]:
+        """A request and all below it, each before its own subtasks: see `Message.parent`."""
+        from agentpost.office.reports import tree
+
+        return list(self._desk.call(tree.task_tree, id, False, limit).tasks)
 
     def thread(self, id: str, *, after: str | None = None, limit: int = 200) -> Thread:
         """The thread of any message in it, with a page of its messages."""

@@ -138,6 +138,10 @@ def _messages(tx: Transaction, batch: list[MessageRow]) -> list[records.Message]
             deadline=_time(message.deadline),
             deliveries=tuple(deliveries.get(message.id, ())),
             attachments=() if message.attachments == "[]" else _attachments(tx, message),
+            parent=_id(message.parent),
+            follows=tuple(Id(ids.show(id)) for id in message.prerequisites),
+            guessed=bool(message.guessed),
+            counted=bool(message.counted),
         )
         for message in batch
     ]
@@ -160,6 +164,8 @@ def _delivery(row: DeliveryRow) -> records.Delivery:
         changed_at=moment(row.changed_at),
         reason=row.reason,
         not_before=_time(row.not_before),
+        serves=_id(row.serves),
+        for_any=bool(row.for_any),
     )
 
 

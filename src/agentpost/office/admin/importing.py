@@ -158,7 +158,7 @@ class _Importer:
         if sorted(each.agent for each in copies) != recipients:
             raise Invalid("Its deliveries are not one for each recipient.")
         if known := tx.one("importing.known", id=message.id):
-            if known != (message.sender, message.recipients, message.checksum):
+            if known != (message.sender, message.recipients, message.subject, message.body):
                 raise Invalid(f"The post office has another message with the id {record.id}.")
             self._summary.known += 1
             return
@@ -199,6 +199,10 @@ class _Importer:
             sent_at=tables.time_of(record.sent_at),
             expires_at=_stamp(record.expires_at),
             deadline=_stamp(record.deadline),
+            parent=_number(record.parent),
+            follows=" ".join(str(ids.parse(id)) for id in record.follows),
+            guessed=int(record.guessed),
+            counted=int(record.counted),
         ), draft
 
     def _delivery(self, message: MessageRow, record: records.Delivery) -> DeliveryRow:
@@ -220,6 +224,8 @@ class _Importer:
             changed_at=tables.time_of(record.changed_at),
             reason=validation.text(record.reason, "The reason"),
             not_before=_stamp(record.not_before),
+            serves=_number(record.serves),
+            for_any=int(record.for_any),
         )
         if self._format == 1:
             delivery = _upgraded(delivery)

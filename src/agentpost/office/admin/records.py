@@ -61,6 +61,9 @@ class Agent(TableRecord, frozen=True, tag="agent"):
     paused_until: Time | None
     muted_at: Time | None
     folder: str | None
+    down_since: Time | None = None
+    down_reason: Short = ""
+    left_at: Time | None = None
 
 
 class Member(TableRecord, frozen=True, tag="member"):
@@ -108,6 +111,8 @@ class Delivery(_Part, frozen=True):
     changed_at: Time
     reason: str
     not_before: Time | None = None
+    serves: Id | None = None
+    for_any: bool = False
 
 
 class Message(TableRecord, frozen=True, tag="message"):
@@ -137,6 +142,10 @@ class Message(TableRecord, frozen=True, tag="message"):
     deadline: Time | None
     deliveries: tuple[Delivery, ...]
     attachments: tuple[Attachment, ...]
+    parent: Id | None = None
+    follows: tuple[Id, ...] = ()
+    guessed: bool = False
+    counted: bool = True
 
 
 class Thread(TableRecord, frozen=True, tag="thread"):
@@ -163,6 +172,33 @@ class Chain(TableRecord, frozen=True, tag="chain"):
     echoes: Count
     base_depth: Depth
     renewed: Id
+    budget: Count | None = None
+    revisited: str = ""
+
+
+class Awaited(TableRecord, frozen=True, tag="awaited"):
+    """Something that an open request waits for."""
+
+    table = "awaited"
+    key_fields = 3
+    pruned_with = "parent"
+
+    request: Id
+    recipient: Name
+    agent: Name
+    parent: Id
+    ending: Id | None
+
+
+class Prerequisite(TableRecord, frozen=True, tag="prerequisite"):
+    """A request for whose result a message waits."""
+
+    table = "prerequisites"
+    key_fields = 2
+    pruned_with = "message"
+
+    message: Id
+    request: Id
 
 
 class Key(TableRecord, frozen=True, tag="key"):

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.office.agents import presence
+from agentpost.office.agents.activity import Activities
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
-from agentpost.office.engine.transaction import Transaction
+from agentpost.office.engine.transaction import Transaction, retired
 from agentpost.office.values import names, validation
 from agentpost.office.values.model import AgentInfo
 from agentpost.office.values.units import moment
@@ -31,30 +32,34 @@ def join(
             code="forbidden",
         )
     if tx.find_agent(name) is None:
-        new = AgentRow((names.fold(name), name, "", tx.now, None, 0, 0, 0, None, "", *[None] * 3))
+        new = AgentRow(
+            (names.fold(name), name, "", tx.now, None, 0, 0, 0, None, "", *[None] * 4, "", None)
+        )
         tx.session.put("agents.add", new)
         tx.record("joined", name)
     agent = tx.agent(name)
+    if agent.left_at:
+        agent.left_at = None
+        tx.record("joined", agent.name)
     if about is not None:
         agent.about = description(about)
     for group in groups:
         tx.rows("agents.enrol", team=group_name(group), agent=agent.name)
     for group in leave_groups:
         tx.rows("agents.withdraw", team=group_name(group), agent=agent.name)
-    return _describe(tx, agent, _groups(tx))
+    return _describe(tx, [agent])[0]
 
 
 @operation("read", access="agent")
 def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
     """Every agent: what it is for, whether it is listening, and how much mail it has."""
-    groups = _groups(tx)
-    return tuple(_describe(tx, AgentRow(row), groups) for row in tx.rows("agents.all"))
+    return _describe(tx, [AgentRow(row) for row in tx.rows("agents.all")])
 
 
 @operation("read", access="agent")
 def whoami(tx: Transaction) -> AgentInfo:
     """The agent that speaks."""
-    return _describe(tx, tx.me, _groups(tx))
+    return _describe(tx, [tx.me])[0]
 
 
 def joinable(name: str) -> str:
@@ -88,6 +93,8 @@ def resolve(tx: Transaction, addresses: Iterable[str], sender: str) -> list[Agen
         for part in names.split(validation.text(address, "A recipient")):
             for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
                 agent = tx.agent(name)
+                if agent.left_at:
+                    raise retired(agent)
                 found[agent.name] = agent
     if not found:
         raise Invalid("The message has no recipient.", "`agentpost agents` lists them.")
@@ -116,16 +123,21 @@ def _groups(tx: Transaction) -> dict[str, list[str]]:
     return groups
 
 
-def _describe(tx: Transaction, agent: AgentRow, groups: dict[str, list[str]]) -> AgentInfo:
-    return AgentInfo(
-        name=agent.name,
-        about=agent.about,
-        groups=tuple(groups.get(agent.name, ())),
-        listening=presence.is_listening(tx, agent.name),
-        last_seen=moment(agent.seen_at) if agent.seen_at else None,
-        unread=agent.unread,
-        in_progress=agent.in_progress,
-        paused_until=moment(agent.paused_until) if agent.paused_until else None,
-        muted=agent.muted_at is not None,
-        folder=agent.folder,
+def _describe(tx: Transaction, agents: list[AgentRow]) -> tuple[AgentInfo, ...]:
+    groups, activities = _groups(tx), Activities(tx, agents)
+    return tuple(
+        AgentInfo(
+            name=agent.name,
+            about=agent.about,
+            groups=tuple(groups.get(agent.name, ())),
+            listening=presence.is_listening(tx, agent.name),
+            last_seen=moment(agent.seen_at) if agent.seen_at else None,
+            unread=agent.unread,
+            in_progress=agent.in_progress,
+            paused_until=moment(agent.paused_until) if agent.paused_until else None,
+            muted=agent.muted_at is not None,
+            folder=agent.folder,
+            **activities.of(agent),
+        )
+        for agent in agents
     )

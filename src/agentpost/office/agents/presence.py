@@ -32,12 +32,18 @@ def leave(tx: Transaction, listener: str) -> None:
 
 
 def register(
-    tx: Transaction, id: str, *, slots: int = 0, question: int | None = None, busy: bool = False
+    tx: Transaction,
+    id: str,
+    *,
+    slots: int = 0,
+    question: int | None = None,
+    busy: bool = False,
+    yields: bool = False,
 ) -> int:
     """Add or renew one of the caller's listeners, and return until when it counts."""
     until = tx.now + int(LIFETIME * 1000)
     row = ListenerRow(
-        tx.me.name, id, slots, int(busy), question, this_machine(), os.getpid(), until
+        tx.me.name, id, slots, int(busy), question, this_machine(), os.getpid(), until, int(yields)
     )
     tx.session.put("agents.listen", row)
     return until

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from agentpost.office.engine.operation import Operation
@@ -21,8 +21,9 @@ class Hooks:
         self.idle_at = tx.revision
         return None
 
-    def after_commit(self, rung: list[AgentRow]) -> None:
-        """An operation has committed, with news for these agents."""
+    def after_commit(self, rung: list[AgentRow]) -> Sequence[str] | None:
+        """An operation has committed, with news for these agents. Returns warnings for a sender."""
+        return None
 
     def waiting(self) -> AbstractContextManager[None]:
         """Entered for as long as a caller waits."""

@@ -15,9 +15,10 @@ from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction, channel_of
-from agentpost.office.mail import claims, timers
-from agentpost.office.values.model import Caller, Inbox
+from agentpost.office.mail import claims, endings, timers
+from agentpost.office.values.model import Caller, Inbox, Sent
 from agentpost.store.interface import EVERYTHING, Mode, Store
+from agentpost.value import replace
 
 _RETRIES = 3
 
@@ -70,6 +71,8 @@ class LocalDesk:
                     tx = self._after_timers(tx, operation.mode)
                 try:
                     result = work(tx)
+                    if tx.changed:
+                        endings.settle(tx)
                     rung = tx.rung() if hooked else None
                     tx.commit()
                 except BaseException:
@@ -81,8 +84,8 @@ class LocalDesk:
                 if error.code != "interrupted" or not retries:
                     raise
                 retries -= 1
-        if rung:
-            self.hooks.after_commit(rung)
+        if rung and (warnings := self.hooks.after_commit(rung)) and isinstance(result, Sent):
+            return replace(result, warnings=(*result.warnings, *warnings))
         return result
 
     def _admit(self, operation: Operation) -> None:
@@ -117,6 +120,7 @@ class LocalDesk:
                 tx = self._begin("write")
                 try:
                     more = timers.settle(tx)
+                    endings.settle(tx)
                     tx.commit()
                 finally:
                     tx.session.rollback()

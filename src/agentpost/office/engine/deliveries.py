@@ -1,7 +1,7 @@
 """A delivery's state machine. Nothing else adds or changes a delivery.
 
 Each transition says which states it starts from, keeps its agent's counts right, and rings the
-doorbells. Whether it may happen, and who is told, is decided by its caller.
+doorbells. Whether it may happen is decided by its caller, and what follows by `mail/endings.py`.
 
 Some mail is read where the post office cannot hold a lease, as in a linked folder. It is
 `outside`: open, but with no due time, so that no reader here gets it and no timer takes it back.
@@ -25,6 +25,7 @@ _OPEN: tuple[State, ...] = ("unread", "in_progress")
 _CLAIMABLE_LATE: tuple[State, ...] = (*_OPEN, "dead", "expired")
 """A claim whose lease has run out stays good until the mail is claimed again."""
 CANCELLABLE: tuple[State, ...] = (*_OPEN, "held", "dead")
+_STOPPED: tuple[State, ...] = ("dead", "expired", "cancelled")
 _FIELDS = DeliveryRow._fields
 
 
@@ -37,6 +38,8 @@ def add(
     half_turn: int = 1,
     due_at: int | None = READY,
     reason: str = "",
+    not_before: int | None = None,
+    for_any: int = 0,
 ) -> None:
     """Give a recipient its copy: `unread`, `held`, or `done` if it is only recorded."""
     unread = state == "unread"
@@ -57,7 +60,8 @@ def add(
         answer=None,
         changed_at=tx.now,
         reason=reason,
-        not_before=None if unread else due_at or None,
+        not_before=not_before,
+        for_any=for_any,
     )
     restore(tx, row)
 
@@ -130,9 +134,37 @@ def expire(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
     return _change(tx, row, ("unread",), "expired")
 
 
-def cancel(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+def cancel(tx: Transaction, row: DeliveryRow, reason: str = "") -> DeliveryRow:
     """It is withdrawn."""
-    return _change(tx, row, CANCELLABLE, "cancelled")
+    return _change(tx, row, CANCELLABLE, "cancelled", reason=reason or row.reason)
+
+
+def step_aside(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """Any one recipient was to do it, and that is another."""
+    return _change(tx, row, (*CANCELLABLE, "expired"), "cancelled", token=None, reason=reason)
+
+
+def step_in(tx: Transaction, row: DeliveryRow, deadline: int | None) -> DeliveryRow:
+    """That other recipient has not done it."""
+    return _change(tx, row, ("cancelled",), "unread", due_at=READY, report_at=deadline, reason="")
+
+
+def defer(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
+    """Its claim gives up the lease, and stays good."""
+    return _change(tx, row, _CLAIMABLE_LATE, "in_progress", due_at=None, lease=None, reason="")
+
+
+def resume(tx: Transaction, row: DeliveryRow, reason: str) -> DeliveryRow:
+    """What was deferred has nothing left to wait for. It has used no attempt."""
+    attempts = max(row.attempts - 1, 0)
+    return _change(
+        tx, row, ("in_progress",), "unread", due_at=READY, attempts=attempts, reason=reason
+    )
+
+
+def serve(tx: Transaction, row: DeliveryRow, request: int) -> DeliveryRow:
+    """Another of its recipient's requests waits for it to be read."""
+    return _change(tx, row, _OPEN, row.state, serves=request)
 
 
 def requeue(tx: Transaction, row: DeliveryRow, deadline: int | None) -> DeliveryRow:
@@ -142,7 +174,7 @@ def requeue(tx: Transaction, row: DeliveryRow, deadline: int | None) -> Delivery
         row,
         ("held", "dead", "expired"),
         "unread",
-        due_at=row.not_before if row.not_before and row.not_before > tx.now else READY,
+        due_at=after_delay(tx, row),
         expires_at=None,
         report_at=deadline,
         attempts=0,
@@ -151,8 +183,8 @@ def requeue(tx: Transaction, row: DeliveryRow, deadline: int | None) -> Delivery
     )
 
 
-def schedule(tx: Transaction, row: DeliveryRow, due_at: int = READY) -> DeliveryRow:
-    """Unread mail is due at another time; by default, now."""
+def schedule(tx: Transaction, row: DeliveryRow, due_at: int | None = READY) -> DeliveryRow:
+    """Unread mail is due at another time: by default now; with None, not until it is told."""
     return _change(tx, row, ("unread",), "unread", due_at=due_at)
 
 
@@ -169,7 +201,9 @@ def wait_outside(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
 def take_outside(tx: Transaction, row: DeliveryRow, *, claimed: bool) -> DeliveryRow:
     """It is being worked on outside: by its reader if `claimed`, else by whoever carries it."""
     claims = row.claims + claimed
-    return _change(tx, row, (*_OPEN, "done"), "in_progress", due_at=None, claims=claims, reason="")
+    return _change(
+        tx, row, (*_OPEN, "done"), "in_progress", due_at=None, claims=claims, token=None, reason=""
+    )
 
 
 def hand_over(tx: Transaction, row: DeliveryRow, until: int | None) -> DeliveryRow:
@@ -193,6 +227,11 @@ def drop_deadline(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
     return _change(tx, row, _ANY, row.state, report_at=None)
 
 
+def after_delay(tx: Transaction, row: DeliveryRow) -> int:
+    """When it is due if nothing but its sender's delay keeps it."""
+    return row.not_before if row.not_before and row.not_before > tx.now else READY
+
+
 def _change(
     tx: Transaction, old: DeliveryRow, sources: tuple[State, ...], state: State, **changes: object
 ) -> DeliveryRow:
@@ -214,6 +253,9 @@ def _change(
         _enter(tx, agent, new)
     elif old.asker:
         tx.ring(old.asker)
+    if state != was and (old.asker or old.serves or old.for_any or state in _STOPPED):
+        key = (old.message, old.agent)
+        tx.changed[key] = (tx.changed.get(key, (was,))[0], new)
     return new
 
 

@@ -20,6 +20,9 @@ def compose(
         validation.files(draft.files, tx.rules),
     )
     id = tx.new_id()
+    checksum = zlib.crc32(f"{draft.subject}\0{attachments}\0{data}\0{draft.body}".encode())
+    for file in draft.files:
+        checksum = zlib.crc32(file.content, checksum)
     return MessageRow(
         id=id,
         sender=sender,
@@ -34,7 +37,7 @@ def compose(
         cause=None,
         chain=id,
         depth=1,
-        checksum=zlib.crc32(f"{draft.subject}\0{attachments}\0{data}\0{draft.body}".encode()),
+        checksum=checksum,
         sent_at=tx.now,
         expires_at=_from_now(tx, draft.expires),
         deadline=_from_now(tx, draft.deadline),
@@ -42,6 +45,7 @@ def compose(
         attachments=attachments,
         data=data,
         body=draft.body,
+        counted=1 if draft.by_model else 0,
     )
 
 

@@ -17,7 +17,8 @@ _DAMAGED = "damaged_store"
 class RulesCache:
     """A store's rules, read again only when their revision has changed."""
 
-    latest: tuple[int, Rules] = (0, Rules())
+    latest: tuple[int, Rules, frozenset[str]] = (0, Rules(), frozenset())
+    """The revision, the rules, and the names of those that a user has set."""
 
 
 class Head:
@@ -36,10 +37,10 @@ class Head:
             (row,) = session.rows("office.head", {"caller": folded if folded.isprintable() else ""})
             oldest_format, revision, clock, offset, last_id, due, expiry, report = row[:8]
             sql.refuse_newer(oldest_format, store.location)
-            known, self.rules = cache.latest
+            known, self.rules, self.chosen_rules = cache.latest
             if known != revision:
-                self.rules = _read_rules(session)
-                cache.latest = (revision, self.rules)
+                self.rules, self.chosen_rules = _read_rules(session)
+                cache.latest = (revision, self.rules, self.chosen_rules)
         except BaseException as error:
             session.rollback()
             if isinstance(error, Exception) and getattr(error, "code", _DAMAGED) == _DAMAGED:
@@ -55,10 +56,11 @@ class Head:
         """The agents that have been read, by name and by folded name."""
 
 
-def _read_rules(session: Session) -> Rules:
+def _read_rules(session: Session) -> tuple[Rules, frozenset[str]]:
     stored = {name: json.loads(value) for name, value in session.rows("office.settings", {})}
+    chosen = frozenset(stored)
     stored["allow"] = tuple(stored.get("allow", ()))
-    return Rules(**{name: value for name, value in stored.items() if name in Rules._fields})
+    return Rules(**{name: value for name, value in stored.items() if name in Rules._fields}), chosen
 
 
 def _check_format(store: Store) -> None:

@@ -36,6 +36,9 @@ class AgentRow:
     paused_until: int | None
     muted_at: int | None
     folder: str | None
+    down_since: int | None
+    down_reason: str
+    left_at: int | None
 
     def __init__(self, row: Row) -> None:
         self.stored = row
@@ -53,6 +56,9 @@ class AgentRow:
             self.paused_until,
             self.muted_at,
             self.folder,
+            self.down_since,
+            self.down_reason,
+            self.left_at,
         ) = row
 
 
@@ -84,6 +90,10 @@ class MessageRow(NamedTuple):
     attachments: str
     data: str
     body: str
+    parent: int | None = None
+    follows: str = ""
+    guessed: int = 0
+    counted: int = 0
 
     def fields(self) -> dict[str, Any]:
         """The fields of its `Message`, for the values that add to them."""
@@ -109,7 +119,15 @@ class MessageRow(NamedTuple):
             "sent_at": moment(self.sent_at),
             "expires_at": self.expires_at and moment(self.expires_at),
             "deadline": self.deadline and moment(self.deadline),
+            "parent": self.parent and ids.show(self.parent),
+            "after": tuple(map(ids.show, self.prerequisites)) if self.follows else (),
+            "guessed": self.guessed == 1,
         }
+
+    @property
+    def prerequisites(self) -> list[int]:
+        """The requests whose results it follows."""
+        return [int(id) for id in self.follows.split()]
 
     def message(self) -> Message:
         """The row as callers see it."""
@@ -142,11 +160,28 @@ class DeliveryRow(NamedTuple):
     changed_at: int
     reason: str
     not_before: int | None = None
+    serves: int | None = None
+    for_any: int = 0
 
     @property
     def is_open(self) -> bool:
         """Whether it is still on its way, or being worked on."""
         return self.state in ("unread", "in_progress")
+
+    @property
+    def was_deferred(self) -> bool:
+        """Whether its newest claim is still good, though it has given up its lease."""
+        return self.token is not None and self.lease is None and self.is_open
+
+    @property
+    def is_deferred(self) -> bool:
+        """Whether it waits for other mail, with no one holding it."""
+        return self.was_deferred and self.state == "in_progress"
+
+    @property
+    def claim(self) -> str | None:
+        """Its newest claim, as readers give it."""
+        return self.token and f"{ids.show(self.message)}.{self.token}"
 
     @property
     def turn(self) -> int:
@@ -173,6 +208,8 @@ class ChainRow(NamedTuple):
     echoes: int = 0
     base_depth: int = 0
     renewed: int = 0
+    budget: int | None = None
+    revisited: str = ""
 
 
 class ListenerRow(NamedTuple):
@@ -186,6 +223,18 @@ class ListenerRow(NamedTuple):
     machine: str
     pid: int
     until: int
+    yields: int = 0
+    asked_back: int | None = None
+
+
+class AwaitedRow(NamedTuple):
+    """A row of `awaited`."""
+
+    request: int
+    recipient: str
+    agent: str
+    parent: int
+    ending: int | None = None
 
 
 _WIDTH = len(DeliveryRow._fields)

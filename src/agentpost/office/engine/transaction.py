@@ -10,7 +10,7 @@ from agentpost.errors import Invalid, NotFound
 from agentpost.office.engine.head import NEVER, Head, RulesCache
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, agent_columns
 from agentpost.office.values import ids, names
-from agentpost.office.values.model import Caller
+from agentpost.office.values.model import Caller, State
 from agentpost.store.interface import EVERYTHING, Mode, Row, Store
 
 _SEEN_STEP = 10_000
@@ -42,6 +42,8 @@ class Transaction:
         self._used: set[AgentRow] = set()
         self._rung: set[str] = set()
         self._events: list[Row] = []
+        self.changed: dict[tuple[int, str], tuple[State, DeliveryRow]] = {}
+        """The deliveries whose new state may have consequences, each with the state that it had."""
 
     @property
     def revision(self) -> int:
@@ -98,6 +100,10 @@ class Transaction:
         id = message if type == "sent" else self.new_id()
         self._events.append((id, self.now, type, agent, message, detail))
 
+    def details(self) -> dict[tuple[int, str], str]:
+        """What this transaction has last recorded of each delivery."""
+        return {(message, agent): detail for _, _, _, agent, message, detail in self._events}
+
     def ring(self, agent: str) -> None:
         """Wake whoever waits under this name, once the transaction has committed."""
         self._rung.add(agent)
@@ -146,6 +152,8 @@ class Transaction:
                 code="no_agent",
             )
         agent = self.agent(self.caller.agent)
+        if agent.left_at:
+            raise retired(agent)
         if abs(self.now - (agent.seen_at or 0)) > _SEEN_STEP:
             agent.seen_at = self.now
         return agent
@@ -179,3 +187,13 @@ class Transaction:
     def deliveries(self, query: str, /, **parameters: object) -> list[DeliveryRow]:
         """The rows of a query on `deliveries`."""
         return [DeliveryRow._make(row) for row in self.session.rows(query, parameters)]
+
+
+def retired(agent: AgentRow) -> NotFound:
+    """The error for speaking as an agent that has left, or to one."""
+    return NotFound(
+        f'The agent "{agent.name}" has left.',
+        f"To bring it back: agentpost join {agent.name}",
+        code="unknown_agent",
+        values={"name": agent.name},
+    )

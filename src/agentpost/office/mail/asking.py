@@ -3,33 +3,55 @@
 from __future__ import annotations
 
 from agentpost.errors import Invalid, Refused
-from agentpost.office.agents import presence
-from agentpost.office.engine import deliveries
+from agentpost.office.agents import directory, presence
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import sending
+from agentpost.office.mail import claims, sending
 from agentpost.office.mail.status import describe
 from agentpost.office.rules import breaker, causes, deadlock
-from agentpost.office.values import ids
-from agentpost.office.values.model import Answer, Answers, Draft, Sent
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Answer, Answers, Draft, Inbox, Sent
 
 
 @operation("synced", access="agent")
-def ask(tx: Transaction, draft: Draft) -> Sent:
-    """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout."""
+def ask(tx: Transaction, draft: Draft, yields: bool = False) -> Sent:
+    """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout.
+
+    If the wait `yields`, it ends when a recipient asks back: see `take_question`.
+    """
     if draft.kind == "notify":
         raise Invalid("A notify expects no answer.", "Ask with the kind query, or use `send`.")
     handled = causes.handled_by(tx, tx.me, draft.cause)
-    sent = sending.post(tx, tx.me, draft)
+    sent = (draft.by_model and _still_open(tx, draft)) or sending.post(tx, tx.me, draft)
     question = ids.parse(sent.id)
     for delivery in tx.deliveries("deliveries.of", message=question):
         deliveries.drop_deadline(tx, delivery)  # The asker sees the timeout for itself.
     busy = handled is not None and handled.state == "in_progress"
-    presence.register(tx, sent.id, question=question, busy=busy)
+    presence.register(tx, sent.id, question=question, busy=busy, yields=yields)
     if not sent.duplicate:
         deadlock.refuse_cycle(tx, sent.sender, question)
     return sent
+
+
+@operation("write", access="agent")
+def take_question(tx: Transaction, id: str) -> Inbox:
+    """Claim what was `asked_back`, which for a while is kept from the caller's other readers."""
+    agent, message = claims.reader(tx), tx.message(id)
+    copy = tx.delivery(message.id, agent.name)
+    kept = copy and copy.asker and copy.state == "unread" and copy.due_at is not None
+    due = [(copy, message)] if copy and kept and not (copy.claims or copy.not_before) else []
+    return claims.hand_out(tx, agent, due, None)
+
+
+def _still_open(tx: Transaction, draft: Draft) -> Sent | None:
+    """Frameworks repeat a tool's call after a timeout of their own, and mean the same question."""
+    validation.draft(draft, tx.rules)
+    names = [each.name for each in directory.resolve(tx, draft.to, tx.me.name)]
+    same = envelope.compose(tx, draft, tx.me.name, names, "message")
+    row = None if draft.key else tx.one("tasks.open_question", **same._asdict())
+    return MessageRow._make(row).sent(held=False, duplicate=True) if row else None
 
 
 @operation("synced", access="agent", waits="news")
@@ -42,7 +64,10 @@ def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
     id, asked_of = ids.show(asked.id), tx.deliveries("deliveries.of", message=asked.id)
     complete = not any(d.is_open and not _is_paused(tx, d) for d in asked_of)
     waiting = [copy for copy in _copies(tx, asked_of) if copy.state == "unread"]
-    if complete or last:
+    asked_back = next(
+        (ask.asked_back for ask in presence.listeners(tx, tx.me.name) if ask.id == id), None
+    )
+    if complete or last or asked_back:
         presence.leave(tx, id)
         for copy in waiting:
             deliveries.collect(tx, copy)
@@ -52,7 +77,12 @@ def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
         for copy in waiting:
             deliveries.schedule(tx, copy, until)
     found = tuple(_answer(tx, delivery, asked) for delivery in asked_of)
-    return Answers(question=id, answers=found, complete=complete)
+    return Answers(
+        question=id,
+        answers=found,
+        complete=complete,
+        asked_back=ids.show(asked_back) if asked_back else None,
+    )
 
 
 @operation("write", access="agent")

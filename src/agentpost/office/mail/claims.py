@@ -9,14 +9,16 @@ from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import endings, prerequisites
 from agentpost.office.mail.status import describe
-from agentpost.office.rules import breaker, notices, turns
+from agentpost.office.rules import breaker, turns
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
 from agentpost.office.values.units import milliseconds, say_duration
 from agentpost.value import adopt
 
 _LONGEST_BACKOFF = 300.0
+_LONGEST_DOWN_REASON = 300
 
 
 @operation("write", access="agent", waits="mail")
@@ -51,12 +53,20 @@ def peek(tx: Transaction, limit: int = 20) -> Waiting:
     return Waiting(agent=agent.name, mail=mail, more=agent.ready - len(mail))
 
 
+@operation("read", access="agent")
+def claimed(tx: Transaction, claim: str) -> Claimed:
+    """The mail of a claim that is still good, such as the one that an answer `serves`."""
+    delivery = unfinished(find(tx, claim))
+    lease = delivery.lease or round(tx.rules.lease * 1000)
+    return _as_claimed(tx, delivery, tx.message(delivery.message), lease)
+
+
 @operation("write", access="agent")
 def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
     """Finish claims without an answer: all, or none if one is stale. Repeating it is harmless."""
     validation.count(len(claims) or 1, "The number of claims")
     for claim in claims:
-        delivery = find(tx, claim)
+        delivery = find_or_take(tx, claim)
         if delivery.state != "done":
             finish(tx, delivery, note=validation.note(note) if note else "")
 
@@ -68,7 +78,9 @@ def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) ->
     agent, reason = tx.agent(delivery.agent), validation.note(reason)
     if delivery.state in ("dead", "expired"):  # Its lease ran out, and that was its end.
         return describe(tx, deliveries.end_claim(tx, delivery, reason))
-    attempts = delivery.attempts - (outage or breaker.excuses(agent, delivery))
+    attempts = max(delivery.attempts - (outage or breaker.excuses(agent, delivery)), 0)
+    agent.down_since = (agent.down_since or tx.now) if outage else None
+    agent.down_reason = reason[-_LONGEST_DOWN_REASON:] if outage else ""
     tx.record("outage" if outage else "failed", agent.name, delivery.message, reason)
     if attempts >= tx.rules.attempts:
         delivery = bury(tx, deliveries.end_claim(tx, delivery, reason), reason)
@@ -81,6 +93,9 @@ def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) ->
         )
     if not outage:
         breaker.failed(tx, agent, delivery)
+    if delivery.for_any:  # Another recipient may take over, and then it is not dead.
+        endings.settle(tx)
+        delivery = tx.delivery(delivery.message, delivery.agent) or delivery
     return describe(tx, delivery)
 
 
@@ -93,7 +108,7 @@ def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
             delivery = find(tx, claim)
         except StaleClaim:
             continue
-        if delivery.is_open:
+        if delivery.is_open and not delivery.was_deferred:
             attempts, reason = delivery.attempts - 1, delivery.reason
             deliveries.put_back(tx, delivery, attempts=attempts, due_at=0, reason=reason)
             tx.record("returned", delivery.agent, delivery.message)
@@ -145,6 +160,10 @@ def hand_out(
 def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
     delivery = deliveries.claim(tx, delivery, lease)
     tx.record("claimed", delivery.agent, message.id)
+    return _as_claimed(tx, delivery, message, lease)
+
+
+def _as_claimed(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
     thread, fields = turns.thread_row(tx, message.thread), message.fields()
     fields["recipient"] = delivery.agent
     fields["claim"] = f"{fields['id']}.{delivery.token}"
@@ -153,7 +172,26 @@ def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: i
     fields["turn"] = delivery.turn
     fields["max_turns"] = turns.max_turns(tx, thread)
     fields["thread_closed"] = thread.closed_at is not None
+    fields["serves"] = _claim_served(tx, delivery) if delivery.serves else None
+    fields["results"] = prerequisites.results(tx, message) if message.follows else ()
     return adopt(Claimed, fields)
+
+
+def _claim_served(tx: Transaction, delivery: DeliveryRow) -> str | None:
+    served = tx.delivery(delivery.serves or 0, delivery.agent)
+    return served.claim if served and served.is_open else None
+
+
+def find_or_take(tx: Transaction, claim: str) -> DeliveryRow:
+    """As `find`; but mail that its reader has only peeked at is claimed by its id."""
+    try:
+        return find(tx, claim)
+    except StaleClaim as error:
+        if error.code != "not_claimed" or tx.caller.agent is None or ids.token_of(claim):
+            raise
+        if not (taken := pick(tx, claim).mail):
+            raise
+        return find(tx, taken[0].claim)
 
 
 def find(tx: Transaction, claim: str) -> DeliveryRow:
@@ -226,17 +264,18 @@ def finish(
 
 
 def prolong(tx: Transaction, delivery: DeliveryRow, lease: float | None = None) -> float:
-    """Start a claim's lease afresh, and return its length in seconds."""
-    length = (delivery.lease or 0) if lease is None else _lease_length(lease)
-    deliveries.renew(tx, delivery, length)
+    """Start a claim's lease afresh, and return its length in seconds. A deferred one needs none."""
+    length = _lease_length(lease) if lease is not None else delivery.lease
+    length = length or round(tx.rules.lease * 1000)
+    if not delivery.was_deferred:
+        deliveries.renew(tx, delivery, length)
     return length / 1000
 
 
 def bury(tx: Transaction, delivery: DeliveryRow, reason: str) -> DeliveryRow:
-    """Make a dead letter of a delivery that has used its attempts, and say so."""
+    """Make a dead letter of a delivery that has used its attempts."""
     delivery = deliveries.bury(tx, delivery, reason)
     tx.record("dead", delivery.agent, delivery.message, reason)
-    notices.dead(tx, delivery)
     return delivery
 
 

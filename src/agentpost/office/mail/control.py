@@ -6,7 +6,8 @@ from agentpost.errors import Refused
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
-from agentpost.office.engine.transaction import Transaction
+from agentpost.office.engine.transaction import Transaction, retired
+from agentpost.office.mail import endings, prerequisites, subtasks, takeover
 from agentpost.office.mail.status import status
 from agentpost.office.rules import budgets, turns
 from agentpost.office.values import ids
@@ -15,10 +16,16 @@ from agentpost.office.values.model import State, Status
 
 @operation("synced", access="agent")
 def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Status:
-    """Withdraw a message from all who have not finished it. A claim on it becomes stale."""
+    """Withdraw a message from all who have not finished it. A claim on it becomes stale.
+
+    The subtasks that it waits for are cancelled with it.
+    """
     for delivery in _select(tx, _own(tx, id), recipient, deliveries.CANCELLABLE, "cancel"):
         deliveries.cancel(tx, delivery)
         tx.record("cancelled", delivery.agent, delivery.message)
+        if recipient and delivery.for_any:
+            takeover.offer(tx, delivery)
+    endings.settle(tx)
     return status(tx, id)
 
 
@@ -27,8 +34,8 @@ def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     """Give a dead or expired message fresh attempts."""
     message = _own(tx, id)
     for delivery in _select(tx, message, recipient, ("dead", "expired"), "retry"):
-        deliveries.requeue(tx, delivery, message.deadline)
-        tx.record("retried", delivery.agent, message.id)
+        subtasks.wait_for(tx, message, _requeue(tx, message, delivery, "retried"))
+    endings.settle(tx)
     return status(tx, id)
 
 
@@ -38,8 +45,7 @@ def release(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     message = tx.message(id)
     for delivery in _select(tx, message, recipient, ("held",), "release"):
         budgets.renew(tx, message, delivery.turn)
-        deliveries.requeue(tx, delivery, message.deadline)
-        tx.record("released", delivery.agent, message.id)
+        _requeue(tx, message, delivery, "released")
     return status(tx, id)
 
 
@@ -88,3 +94,13 @@ def _select(
         f"That takes mail that is {' or '.join(states)}.",
         code="wrong_state",
     )
+
+
+def _requeue(tx: Transaction, message: MessageRow, stopped: DeliveryRow, event: str) -> DeliveryRow:
+    if (agent := tx.agent(stopped.agent)).left_at:
+        raise retired(agent)
+    delivery = deliveries.requeue(tx, stopped, message.deadline)
+    tx.record(event, delivery.agent, message.id)
+    if message.follows and prerequisites.pending(tx, message.id):
+        return deliveries.schedule(tx, delivery, None)
+    return delivery

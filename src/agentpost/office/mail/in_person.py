@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agentpost.errors import Refused
+from agentpost.errors import Invalid, Refused
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -37,6 +37,10 @@ def viewer(tx: Transaction) -> Viewer:
 def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None) -> Sent:
     """Claim one of the caller's messages and answer it."""
     message = tx.message(id)
+    if not validation.text(body, "The body").strip():
+        raise Invalid(
+            "The reply is blank.", "Write something, or mark the message as read.", code="blank"
+        )
     draft = Draft(body=body, subject=message.subject, key=key)
     return replies.answer(tx, _take(tx, message), message, draft)
 

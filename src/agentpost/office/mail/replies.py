@@ -8,7 +8,7 @@ from agentpost.errors import Invalid
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, sending
+from agentpost.office.mail import claims, corrections, sending
 from agentpost.office.rules import silence
 from agentpost.office.values import ids
 from agentpost.office.values.model import PRIORITIES, Draft, File, Purpose, Sent
@@ -26,12 +26,18 @@ def reply(
     failed: bool = False,
     to_all: bool = False,
     key: str | None = None,
+    by_model: bool = False,
 ) -> Sent:
-    """Answer, and finish the claim in the same transaction. `failed` is a task's bad result."""
-    delivery = claims.find(tx, claim)
+    """Answer, and finish the claim in the same transaction. `failed` is a task's bad result.
+
+    A model's result is refused while it has not read what the request's sender has added.
+    """
+    delivery = claims.find_or_take(tx, claim)
     original = tx.message(delivery.message)
+    if by_model and delivery.is_open:
+        corrections.refuse_unread(tx, delivery, original)
     subject = original.subject if subject is None else subject
-    draft = Draft(body=body, subject=subject, data=data, files=files, key=key)
+    draft = Draft(body=body, subject=subject, data=data, files=files, key=key, by_model=by_model)
     return answer(tx, delivery, original, draft, failed=failed, to_all=to_all)
 
 
@@ -43,6 +49,7 @@ def answer(
     *,
     failed: bool = False,
     to_all: bool = False,
+    guessed: bool = False,
 ) -> Sent:
     """Post the draft as a delivery's reply, which decides its recipients, kind and priority."""
     asked = original.kind in ("query", "delegate") and original.expects_reply
@@ -56,20 +63,30 @@ def answer(
         asked and isinstance(draft.body, str) and silence.reports_failure(draft.body)
     )
     purpose: Purpose = "failure" if failed else "answer" if asked else "message"
-    others = [n for n in original.recipients.split(",") if to_all and n != delivery.agent]
+    others = [
+        n
+        for n in original.recipients.split(",")
+        if to_all and n != delivery.agent and not tx.agent(n).left_at
+    ]
     draft = replace(
         draft,
         to=(original.sender, *others),
         kind="collaborate" if original.kind == "collaborate" else "notify",
         priority=PRIORITIES[original.priority],
     )
-    sent = sending.post(tx, tx.agent(delivery.agent), draft, original=original, purpose=purpose)
+    sent = sending.post(
+        tx, tx.agent(delivery.agent), draft, original=original, purpose=purpose, guessed=guessed
+    )
     if not sent.duplicate:
         claims.finish(
             tx,
             claims.unfinished(delivery),
             answer=None if sent.purpose == "silence" else ids.parse(sent.id),
             failure=(draft.body[:2000] or "it reported a failure") if failed else "",
+        )
+    if not (sent.duplicate or sent.body.strip() or sent.data or sent.attachments):
+        return replace(
+            sent, warnings=(*sent.warnings, "The reply is blank, and a claim takes only one.")
         )
     return sent
 

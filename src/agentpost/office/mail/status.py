@@ -5,14 +5,20 @@ from __future__ import annotations
 from typing import Literal, get_args
 
 from agentpost.errors import NotFound
+from agentpost.office.agents import activity
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import prerequisites, subtasks
 from agentpost.office.values import ids, names, validation
 from agentpost.office.values.model import Delivery, Mail, Message, State, Status, StatusName
 from agentpost.office.values.units import moment
+from agentpost.value import replace
 
-_BY_URGENCY: tuple[StatusName, ...] = get_args(StatusName)
+_BY_URGENCY: tuple[StatusName, ...] = (
+    *(name for name in get_args(StatusName) if name != "cancelled"),
+    "cancelled",  # Only if it is so for all: the others' copies say what came of the message.
+)
 _BY_STATE: dict[str, StatusName] = {
     "unread": "pending",
     "in_progress": "delivered",
@@ -49,7 +55,10 @@ def status(tx: Transaction, id: str) -> Status:
     """What each recipient has done with a message. A recipient is shown only its own copy."""
     found = tx.message(id)
     deliveries = tuple(
-        describe(tx, delivery, found.deadline)
+        replace(
+            describe(tx, delivery, found.deadline),
+            session=activity.session(tx, delivery.message, delivery.agent),
+        )
         for delivery in tx.deliveries("deliveries.of", message=found.id)
         if tx.reader in (None, found.sender, delivery.agent)
     )
@@ -71,14 +80,8 @@ def stopped(
 def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[Mail, ...]:
     """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
     agent = tx.reader if tx.caller.agent is None else tx.me.name
-    found = []
-    for delivery, task in _page(tx, "deliveries.owed", after, limit, agent=agent):
-        note = tx.one(
-            "threads.last_progress", thread=task.thread, task=task.id, agent=delivery.agent
-        )
-        described = describe(tx, delivery, task.deadline)
-        found.append(Mail(message=task.message(), delivery=described, progress=(note or ("",))[0]))
-    return tuple(found)
+    owed = _page(tx, "deliveries.owed", after, limit, agent=agent)
+    return tuple(as_task(tx, delivery, task) for delivery, task in owed)
 
 
 def page(after: str | None, limit: int) -> dict[str, int]:
@@ -124,4 +127,21 @@ def describe(tx: Transaction, delivery: DeliveryRow, deadline: int | None = None
         reason=delivery.reason,
         answer=ids.show(delivery.answer) if delivery.answer else None,
         changed_at=moment(delivery.changed_at),
+        deferred=delivery.is_deferred,
+        waiting_for=tuple(map(ids.show, _waiting_for(tx, delivery))),
     )
+
+
+def as_task(tx: Transaction, delivery: DeliveryRow, task: MessageRow) -> Mail:
+    """One copy of a request, with the latest note on its progress."""
+    note = tx.one("threads.last_progress", thread=task.thread, task=task.id, agent=delivery.agent)
+    described = describe(tx, delivery, task.deadline)
+    return Mail(message=task.message(), delivery=described, progress=(note or ("",))[0])
+
+
+def _waiting_for(tx: Transaction, delivery: DeliveryRow) -> list[int]:
+    if delivery.is_open and delivery.asker and delivery.claims:
+        return list(dict.fromkeys(each.request for each in subtasks.awaited_by(tx, delivery)))
+    if delivery.state == "unread" and delivery.due_at is None:
+        return prerequisites.pending(tx, delivery.message)
+    return []

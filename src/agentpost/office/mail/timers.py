@@ -31,7 +31,6 @@ def settle(tx: Transaction) -> bool:
     for delivery in expired:
         deliveries.expire(tx, delivery)
         tx.record("expired", delivery.agent, delivery.message)
-        notices.expired(tx, delivery)
     overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
     for delivery in overdue:
         deliveries.drop_deadline(tx, delivery)

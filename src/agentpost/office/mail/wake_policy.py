@@ -51,7 +51,7 @@ def arrivals(
     agent = claims.reader(tx)
     if not agent.ready:
         return Arrivals(mail=())
-    where = {"agent": agent.name, "senders": _listed(tx, senders)}
+    where = {"agent": agent.name, "senders": listed(tx, senders)}
     for delivery, message in map(with_message, tx.rows("wake_policy.barred", **where)):
         reason = f"it came {_WAYS[message.origin]}, so it does not wake {agent.name}"
         deliveries.explain(tx, delivery, reason)
@@ -83,7 +83,7 @@ def arrivals(
     return Arrivals(mail=tuple(each for each in found if each.id not in seen))
 
 
-def _listed(tx: Transaction, senders: tuple[str, ...]) -> str:
+def listed(tx: Transaction, senders: tuple[str, ...]) -> str:
     """The names as the query takes them. One that has not joined yet has sent nothing."""
     if ANYONE in senders:
         return ANYONE

@@ -46,8 +46,9 @@ def failed(tx: Transaction, agent: AgentRow, delivery: DeliveryRow) -> None:
 
 
 def succeeded(tx: Transaction, agent: AgentRow) -> None:
-    """Any success closes the breaker."""
+    """Any success closes the breaker, and ends an outage."""
     if agent.paused_until is not None:
         tx.record("resumed", agent.name)
         tx.ring(agent.name)
     agent.failing, agent.paused_until = "", None
+    agent.down_since, agent.down_reason = None, ""

@@ -1,10 +1,20 @@
-"""The budgets of a chain of causes: its depth, its size, echoes and repeats."""
+"""The budgets of a chain of causes: its depth, its size, echoes and repeats.
+
+No rule can tell a manager's 500th task from a loop's 500th round. So by default only what could be
+a loop is counted: all that a model writes, and what a program sends back along its path of causes.
+"""
+
+from collections.abc import Sequence
 
 from agentpost.office.engine.rows import ChainRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.rules import turns
+from agentpost.office.rules import causes, turns
 from agentpost.office.rules.hold import Hold
 from agentpost.office.values import ids
+from agentpost.office.values.model import ANSWERS
+
+_DAY = 86_400_000
+_DECLARE = "If the job is meant to be this large, start it with: agentpost send … --budget N"
 
 
 def chain_row(tx: Transaction, message: MessageRow) -> ChainRow:
@@ -13,18 +23,48 @@ def chain_row(tx: Transaction, message: MessageRow) -> ChainRow:
     return ChainRow._make(row) if row else ChainRow(message.chain)
 
 
+def declare(tx: Transaction, message: MessageRow, budget: int) -> None:
+    """The chain that this message starts may have so many messages, whatever their shape."""
+    tx.session.put("threads.save_chain", ChainRow(message.chain, budget=budget))
+
+
+def assess(
+    tx: Transaction, message: MessageRow, recipients: Sequence[str], original: MessageRow | None
+) -> tuple[MessageRow, ChainRow]:
+    """A message that has a cause, marked as counted if it could be part of a loop; and its chain.
+
+    Once mail has come back to an agent, all mail to it counts. Otherwise an echo among many agents
+    would grow for long by the paths that have not met themselves yet.
+    """
+    chain = chain_row(tx, message)
+    if message.counted or chain.budget:
+        return message._replace(counted=1), chain
+    if original and message.purpose in ANSWERS:  # There is one for each request, and no more.
+        return message._replace(counted=original.counted), chain
+    revisited = set(filter(None, chain.revisited.split(",")))
+    fresh = set(recipients) - revisited
+    if back := fresh and fresh & causes.senders_on_path(tx, message):
+        chain = chain._replace(revisited=",".join(sorted(revisited | back)))
+        tx.session.put("threads.save_chain", chain)
+    return message._replace(counted=int(bool(back) or len(fresh) < len(recipients))), chain
+
+
 def spend(tx: Transaction, message: MessageRow, chain: ChainRow) -> None:
-    """Count the message against its chain's budgets."""
-    spent = chain._replace(
-        messages=chain.messages + 1, echoes=chain.echoes + _is_echo(tx, message, chain)
+    """Count the message against those of its chain's budgets that bind it."""
+    size = _binds(tx, message, "chain_messages")
+    echo = _binds(tx, message, "echo_messages", "echo_depth") and (
+        message.depth - chain.base_depth > tx.rules.echo_depth
     )
-    tx.session.put("threads.save_chain", spent)
+    if size or echo:
+        spent = chain._replace(messages=chain.messages + size, echoes=chain.echoes + echo)
+        tx.session.put("threads.save_chain", spent)
 
 
 def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
     """Give the conversation fresh budgets, counted from this message on."""
     chain = chain_row(tx, message)
-    fresh = ChainRow(chain.id, 1, 0, max(chain.base_depth, message.depth - 1), tx.last_id)
+    base_depth = max(chain.base_depth, message.depth - 1)
+    fresh = chain._replace(messages=1, echoes=0, base_depth=base_depth, renewed=tx.last_id)
     tx.session.put("threads.save_chain", fresh)
     thread = turns.thread_row(tx, message.thread)
     if turn > turns.max_turns(tx, thread):
@@ -35,34 +75,58 @@ def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
 def chain_hold(
     tx: Transaction, message: MessageRow, recipient: str, chain: ChainRow
 ) -> Hold | None:
-    """Why the chain may not grow by this message, if it may not."""
+    """Why the chain may not grow by this message, if it may not.
+
+    A budget that is used up holds all of the chain, also what would not have been counted.
+    """
     rules, episode = tx.rules, f"{chain.id}/chain/{chain.renewed}"
-    if message.depth - chain.base_depth > rules.chain_depth:
+    if chain.budget:
+        reason = f"its chain has used its budget of {chain.budget} messages"
+        cure = "Releasing it gives the chain as many again."
+        return Hold("budget", reason, episode, cure) if chain.messages >= chain.budget else None
+    if message.depth - chain.base_depth > rules.chain_depth and _binds(tx, message, "chain_depth"):
         reason = f"{rules.chain_depth} messages in a row have each caused the next"
-        return Hold("chain_depth", reason, episode)
-    if chain.echoes >= rules.echo_messages and _is_echo(tx, message, chain):
+        return Hold("chain_depth", reason, episode, _DECLARE)
+    if chain.echoes >= rules.echo_messages and (
+        message.depth - chain.base_depth > rules.echo_depth
+        or "echo_messages" not in tx.head.chosen_rules
+    ):
         reason = f"one message has set off {rules.echo_messages} forwards of forwards"
-        return Hold("echo_messages", reason, episode)
+        return Hold("echo_messages", reason, episode, _DECLARE)
     if chain.messages >= rules.chain_messages:
         reason = f"one message has led to {rules.chain_messages} others"
-        return Hold("chain_messages", reason, episode)
-    since = tx.now - int(rules.repeat_window * 1000)
+        return Hold("chain_messages", reason, episode, _DECLARE)
+    if _binds(tx, message, "repeats", "repeat_window"):
+        return _repeat_hold(tx, "threads.repeats", message, recipient, chain.renewed, episode)
+    return None
+
+
+def causeless_hold(tx: Transaction, message: MessageRow, recipient: str) -> Hold | None:
+    """A model can repeat itself with no chain at all."""
+    episode = f"{message.sender}/{message.checksum}/{tx.now // _DAY}"
+    return _repeat_hold(tx, "threads.causeless_repeats", message, recipient, 0, episode)
+
+
+def _repeat_hold(
+    tx: Transaction, query: str, message: MessageRow, recipient: str, renewed: int, episode: str
+) -> Hold | None:
+    since, most = tx.now - int(tx.rules.repeat_window * 1000), tx.rules.repeats
     repeats = tx.rows(
-        "threads.repeats",
-        chain=chain.id,
-        after=max(chain.renewed, ids.earliest(since)),
+        query,
+        chain=message.chain,
+        after=max(renewed, ids.earliest(since)),
         since=since,
-        limit=rules.repeats,
+        limit=most,
         sender=message.sender,
         agent=recipient,
         checksum=message.checksum,
         body=message.body,
     )
-    if len(repeats) == rules.repeats:
-        reason = f"{message.sender} has just sent {recipient} the same text {len(repeats)} times"
-        return Hold("repeats", reason, episode)
-    return None
+    reason = f"{message.sender} has just sent {recipient} the same text {most} times"
+    cure = "If it is meant to, raise the rule: agentpost config repeats N"
+    return Hold("repeats", reason, episode, cure) if len(repeats) == most else None
 
 
-def _is_echo(tx: Transaction, message: MessageRow, chain: ChainRow) -> bool:
-    return message.depth - chain.base_depth > tx.rules.echo_depth
+def _binds(tx: Transaction, message: MessageRow, *rules: str) -> bool:
+    """A limit that a user has set counts every message."""
+    return bool(message.counted) or not tx.head.chosen_rules.isdisjoint(rules)

@@ -37,7 +37,9 @@ def _blocking_asks(tx: Transaction, agent: str) -> list[set[str]]:
     readers = sum(listener.slots for listener in listeners)
     # With no reader that we know of, whoever asks under this name is the only one there is.
     questions = [
-        each.question for each in listeners if each.question and (each.busy or not readers)
+        each.question
+        for each in listeners
+        if each.question and not each.asked_back and (each.busy or not readers)
     ]
     asks = [awaited for question in questions if (awaited := _awaited(tx, question))]
     return asks if len(asks) >= readers else []

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 
 class Hold(NamedTuple):
-    """Why a message is held. All holds of one `episode` are reported together, once."""
+    """Why a message is held, and its `cure`. All holds of one `episode` are reported once."""
 
     rule: str
     reason: str
     episode: str
+    cure: str

@@ -68,7 +68,7 @@ def _fingerprint(draft: Draft, message: MessageRow) -> str:
     from hashlib import sha256
 
     addresses = {names.fold(part) for to in draft.to for part in to.replace("，", ",").split(",")}
-    content = [
+    content: list[object] = [
         sorted(addresses),
         message.thread if message.thread != message.id else None,
         message.reply_to,
@@ -79,4 +79,6 @@ def _fingerprint(draft: Draft, message: MessageRow) -> str:
         draft.data or {},
         [(file.name, sha256(file.content).hexdigest()) for file in draft.files],
     ]
+    if draft.any or draft.after:
+        content.append([draft.any, sorted(map(ids.parse, draft.after))])
     return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]

@@ -14,7 +14,8 @@ from agentpost.office.values.units import say_duration
 
 
 def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> None:
-    """A limit has stopped the message."""
+    """A limit has stopped the message. Whoever started its chain is told too."""
+    first = tx.find_message(message.chain)
     tell(
         tx,
         message,
@@ -22,21 +23,36 @@ def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> No
         f"Held: {_naming(message, recipient)}",
         f"It was not delivered, because {hold.reason}. Do not send it again: more would be held "
         "too, with no further notice. A person can list what is held with `agentpost held`, and "
-        f"let the conversation go on with `agentpost release {ids.show(message.id)}`.",
+        f"let the conversation go on with `agentpost release {ids.show(message.id)}`. {hold.cure}",
         once=hold.episode,
         notice="held",
         recipient=recipient,
+        to=(message.sender, tx.rules.operator, first.sender if first else ""),
     )
 
 
-def dead(tx: Transaction, delivery: DeliveryRow) -> None:
+def no_result(tx: Transaction, request: MessageRow, who: str, what: str, why: str) -> int | None:
+    """A request has ended, and no result is coming. `what` is the subject's first word or two."""
+    return tell(
+        tx,
+        request,
+        notice := what.lower().replace(" ", "_"),
+        f"{what}: {_naming(request, who)}",
+        why,
+        notice=notice,
+        recipient=who,
+        to=(request.sender,),
+    )
+
+
+def dead(tx: Transaction, delivery: DeliveryRow) -> int | None:
     """The delivery has used its attempts, or its sender has left it half delivered."""
     fault = (
         f"{delivery.agent} did not finish it in {delivery.attempts} attempts."
         if delivery.attempts
         else f"{delivery.agent} may not have got it."
     )
-    _about(
+    return _about(
         tx,
         delivery,
         "Dead",
@@ -45,25 +61,28 @@ def dead(tx: Transaction, delivery: DeliveryRow) -> None:
     )
 
 
-def expired(tx: Transaction, delivery: DeliveryRow) -> None:
+def expired(tx: Transaction, delivery: DeliveryRow) -> int | None:
     """The message was still waiting when its time ran out."""
-    _about(
+    who = "No recipient had" if delivery.for_any else f"{delivery.agent} had not"
+    return _about(
         tx,
         delivery,
         "Expired",
-        f"{delivery.agent} had not taken it when its time ran out. It is kept; to deliver it all "
+        f"{who} taken it when its time ran out. It is kept; to deliver it all "
         f"the same: agentpost retry {ids.show(delivery.message)}",
     )
 
 
 def overdue(tx: Transaction, delivery: DeliveryRow) -> None:
     """The deadline has passed with no result."""
-    stands = "has picked it up" if delivery.claims else "has not picked it up"
+    stands = f"{delivery.agent} has {'picked it up' if delivery.claims else 'not picked it up'}"
+    if delivery.for_any and not delivery.claims:
+        stands = "No recipient has it in hand"
     _about(
         tx,
         delivery,
         "Overdue",
-        f"Its deadline has passed. {delivery.agent} {stands}, and the result will still come to "
+        f"Its deadline has passed. {stands}, and the result will still come to "
         f"the inbox. To call it off: agentpost cancel {ids.show(delivery.message)}",
     )
 
@@ -95,20 +114,24 @@ def tell(
     notice: str,
     recipient: str,
     once: str | None = None,
-) -> None:
-    """Write to the sender of `about` and to the operator; to each only once for one `once`.
+    to: tuple[str, ...] = (),
+) -> int | None:
+    """Write to the sender of `about` and the operator, or `to` others. Returns the sender's notice.
+
+    Each is told only once for one `once`.
 
     A notice stays in the chain of what it reports, so that reacting to it starts no new budget.
     Its data says which `notice` it is, about whose mail, so that a door can word it in its own way.
     """
     if about.sender == POSTMASTER:
-        return
+        return None
     data = {"rule": rule, "message": ids.show(about.id), "thread": ids.show(about.thread)}
     data |= {"notice": notice, "sender": about.sender, "recipient": recipient}
     draft = Draft(subject=subject, body=f"{subject}. {body}", data=data)
-    for name in dict.fromkeys(filter(None, (about.sender, tx.rules.operator))):
-        key = f"{once}/{name}"
-        if once and idempotency.find(tx, POSTMASTER, key):
+    sent = {}
+    for name in dict.fromkeys(to or (about.sender, tx.rules.operator)):
+        key, agent = f"{once}/{name}", name and tx.find_agent(name)
+        if not agent or agent.left_at or (once and idempotency.find(tx, POSTMASTER, key)):
             continue
         row = envelope.compose(tx, draft, POSTMASTER, [name], "notice")._replace(
             origin="local", cause=about.id, chain=about.chain, depth=about.depth
@@ -117,9 +140,11 @@ def tell(
         deliveries.add(tx, row, name)
         if once:
             idempotency.use(tx, POSTMASTER, key, idempotency.Key("", row.id, row.id, tx.now))
+        sent[name] = row.id
+    return sent.get(about.sender)
 
 
-def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> None:
+def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> int | None:
     """Each is said once, unless the mail was retried: a late reader can bring it back for a while.
 
     A deadline passes only once.
@@ -128,10 +153,14 @@ def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> None
     where = {"message": delivery.message, "agent": delivery.agent}
     reset = event if event == "overdue" else "retried"
     if tx.one("events.later_of", one=event, other=reset, **where) == (event,):
-        return
-    if message := tx.find_message(delivery.message):
-        subject = f"{what}: {_naming(message, delivery.agent)}"
-        tell(tx, message, event, subject, body, notice=event, recipient=delivery.agent)
+        return None
+    if not (message := tx.find_message(delivery.message)):
+        return None
+    subject = f"{what}: {_naming(message, delivery.agent)}"
+    once = f"{message.id}/overdue" if delivery.for_any and event == "overdue" else None
+    return tell(
+        tx, message, event, subject, body, notice=event, recipient=delivery.agent, once=once
+    )
 
 
 def _last_failure(tx: Transaction, delivery: DeliveryRow) -> str:

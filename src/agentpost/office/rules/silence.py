@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 END = "[END]"
-_SILENT = (END, "REPLY_SKIP", "NO_REPLY")
+_SILENT = (END, "REPLY_SKIP", "NO_REPLY", "ANNOUNCE_SKIP")
 _RECEIPTS = ("ACK_RECEIVED", "COMPLETED")
 
 
@@ -25,6 +25,14 @@ def reports_failure(body: str) -> bool:
     from agentpost.office.values import headers
 
     return headers.read(body).failed
+
+
+def reports_completion(body: str) -> bool:
+    """Whether agent-bridge's header says that a task is complete, which is a result in itself."""
+    from agentpost.office.values import headers
+
+    headed = headers.read(body)
+    return headed.ends_task and not headed.failed
 
 
 def ends_thread(body: str) -> bool:

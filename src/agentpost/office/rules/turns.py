@@ -3,6 +3,7 @@
 from agentpost.office.engine.rows import AgentRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.rules.hold import Hold
+from agentpost.office.values import ids
 
 
 def thread_row(tx: Transaction, id: int) -> ThreadRow:
@@ -36,12 +37,18 @@ def next_half_turn(tx: Transaction, message: MessageRow, recipient: str) -> int:
 def thread_hold(tx: Transaction, sender: AgentRow, thread: ThreadRow, turn: int) -> Hold | None:
     """Why this agent may not speak this turn in this thread, if it may not."""
     if sender.muted_at:
-        return Hold("muted", f"{sender.name} is muted", f"{sender.name}/{sender.muted_at}")
+        cure = f"To let it write again: agentpost unmute {sender.name}"
+        return Hold("muted", f"{sender.name} is muted", f"{sender.name}/{sender.muted_at}", cure)
     if thread.muted_at:
-        return Hold("muted", "its thread is muted", f"{thread.id}/{thread.muted_at}")
+        cure = f"To let the thread go on: agentpost unmute --thread {ids.show(thread.id)}"
+        return Hold("muted", "its thread is muted", f"{thread.id}/{thread.muted_at}", cure)
     if thread.closed_at:
         reason = f"its thread was closed by {thread.closed_by or 'a person'}"
-        return Hold("closed", reason, f"{thread.id}/{thread.closed_at}")
+        cure = f"To let the thread go on: agentpost reopen {ids.show(thread.id)}"
+        return Hold("closed", reason, f"{thread.id}/{thread.closed_at}", cure)
     if turn > (limit := max_turns(tx, thread)):
-        return Hold("max_turns", f"its thread has used its {limit} turns", f"{thread.id}/{limit}")
+        cure = f"To give it more: agentpost reopen {ids.show(thread.id)} --turns N"
+        return Hold(
+            "max_turns", f"its thread has used its {limit} turns", f"{thread.id}/{limit}", cure
+        )
     return None

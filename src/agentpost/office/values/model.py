@@ -15,7 +15,9 @@ State = Literal["unread", "in_progress", "done", "held", "dead", "expired", "can
 StatusName = Literal[
     "held", "failed", "timeout", "pending", "delivered", "expired", "cancelled", "replied", "done"
 ]
+Activity = Literal["idle", "working", "waiting", "down"]
 
+ANSWERS: tuple[Purpose, ...] = ("answer", "failure")
 KINDS: tuple[Kind, ...] = ("notify", "query", "delegate", "collaborate")
 PRIORITIES: tuple[Priority, ...] = ("urgent", "normal", "low")
 
@@ -45,7 +47,12 @@ class Attachment(Value):
 
 
 class Draft(Value):
-    """A message that is not yet sent. Durations are seconds from now."""
+    """A message that is not yet sent. Durations are seconds from now.
+
+    With `any`, one of its recipients does it. It is not due until the requests in `after` have
+    their results. A `budget` starts a chain of up to so many messages. Doors set `by_model` on
+    what a model writes, since the loop rules trust it less than a program.
+    """
 
     to: tuple[str, ...] = ()
     body: str
@@ -62,6 +69,10 @@ class Draft(Value):
     max_turns: int | None = None
     cause: str | None = None
     new_chain: bool = False
+    any: bool = False
+    after: tuple[str, ...] = ()
+    budget: int | None = None
+    by_model: bool = False
 
 
 class Message(Value):
@@ -69,6 +80,8 @@ class Message(Value):
 
     `purpose` is `answer` or `failure` for the result of a query or task, `progress` for a note on
     one, `silence` for a marker that reached no inbox, `notice` from postmaster, else `message`.
+    A request's `parent` is the request that its sender was working on. An answer is `guessed` if
+    it came from a folder without saying what it answers.
     """
 
     id: str
@@ -89,6 +102,9 @@ class Message(Value):
     sent_at: datetime
     expires_at: datetime | None
     deadline: datetime | None
+    parent: str | None = None
+    after: tuple[str, ...] = ()
+    guessed: bool = False
 
 
 class Sent(Message):
@@ -100,7 +116,11 @@ class Sent(Message):
 
 
 class Claimed(Message):
-    """A message as a reader gets it: with its claim, and its place in the thread."""
+    """A message as a reader gets it: with its claim, and its place in the thread.
+
+    If it ends something that another of the reader's requests waits for, `serves` is the claim on
+    that request. `results` are the answers to the requests that it was sent `after`.
+    """
 
     recipient: str
     claim: str
@@ -109,6 +129,8 @@ class Claimed(Message):
     turn: int
     max_turns: int
     thread_closed: bool
+    serves: str | None = None
+    results: tuple[Message, ...] = ()
 
 
 class Outcome(Value):
@@ -148,7 +170,11 @@ class Waiting(Outcome):
 
 
 class Delivery(Value):
-    """How one recipient's copy stands. `answer` is the id of its reply."""
+    """How one recipient's copy stands. `answer` is the id of its reply.
+
+    `waiting_for` has the ids of the requests that it waits for: its subtasks, or while it is
+    unread its prerequisites. `session` says how to open the host conversation that handled it.
+    """
 
     recipient: str
     status: StatusName
@@ -157,6 +183,9 @@ class Delivery(Value):
     reason: str
     answer: str | None
     changed_at: datetime
+    deferred: bool = False
+    waiting_for: tuple[str, ...] = ()
+    session: str = ""
 
 
 class Status(Value):
@@ -182,16 +211,17 @@ class Answer(Value):
 
 
 class Answers(Outcome):
-    """What each recipient has made of `question` so far."""
+    """What each recipient has made of `question` so far. One may have `asked_back`."""
 
     question: str
     answers: tuple[Answer, ...]
     complete: bool
+    asked_back: str | None = None
 
     @property
     def ready(self) -> bool:
-        """Whether no further answer can come."""
-        return self.complete
+        """Whether no further answer can come, or none until the asker has answered."""
+        return self.complete or self.asked_back is not None
 
 
 class Mail(Value):
@@ -202,8 +232,23 @@ class Mail(Value):
     progress: str = ""
 
 
+class Job(Value):
+    """Mail that an agent has in hand. `summary` is its subject, or how its body begins."""
+
+    id: str
+    sender: str
+    summary: str
+    since: datetime
+    session: str
+
+
 class AgentInfo(Value):
-    """An agent as others see it. `paused_until` is set while its circuit breaker is open."""
+    """An agent as others see it. `paused_until` is set while its circuit breaker is open.
+
+    It is `waiting` if all that it has taken is deferred, for the agents in `waiting_for`. It is
+    `down` from an outage until it next handles mail. `working_on` has its newest jobs, of those
+    that the caller may read.
+    """
 
     name: str
     about: str
@@ -215,6 +260,11 @@ class AgentInfo(Value):
     paused_until: datetime | None
     muted: bool
     folder: str | None
+    activity: Activity = "idle"
+    working_on: tuple[Job, ...] = ()
+    waiting_for: tuple[str, ...] = ()
+    down_since: datetime | None = None
+    down_reason: str = ""
 
 
 class Thread(Value):

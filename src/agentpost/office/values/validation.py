@@ -14,6 +14,7 @@ DEEPEST_DATA = 32
 LONGEST_PAGE = 1000
 LONGEST_NOTE = 16_000
 _MOST_FILES = 100
+_LARGEST_BUDGET = 10_000_000
 
 
 def text(value: str, what: str, longest: int | None = None) -> str:
@@ -82,6 +83,10 @@ def draft(given: Draft, rules: Rules) -> None:
         raise Invalid("The key is empty.", "Give a key that names this message, or none.")
     if given.max_turns is not None:
         count(given.max_turns, "The turn limit", 100_000)
+    if given.budget is not None:
+        count(given.budget, "The budget", _LARGEST_BUDGET)
+        if given.by_model:
+            raise Invalid("A model cannot set a budget.", "Ask the person who gave you the work.")
     if given.deadline is not None and given.kind == "notify":
         raise Invalid("A notify has no answer to be late.", "Use the kind delegate or query.")
 

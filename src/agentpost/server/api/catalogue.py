@@ -16,9 +16,20 @@ from agentpost.server.api.fields import RequestSchema
 
 PROMISED = {
     "Write": ("send", "send_many", "ask", "reply", "progress"),
-    "Read": ("receive", "peek", "done", "fail", "extend", "accept", "give_back"),
-    "Look": ("whoami", "agents", "message", "status", "thread", "trace", "tasks", "log", "search"),
-    "Step in": ("join", "stopped", "cancel", "retry", "release", "close_thread"),
+    "Read": ("receive", "peek", "done", "fail", "extend", "accept", "defer", "give_back"),
+    "Look": (
+        "whoami",
+        "agents",
+        "message",
+        "status",
+        "thread",
+        "trace",
+        "tasks",
+        "task_tree",
+        "log",
+        "search",
+    ),
+    "Step in": ("join", "stopped", "cancel", "retry", "release", "close_thread", "retire"),
 }
 """The routes under /v1, which must keep working for ever. Add to them with care."""
 

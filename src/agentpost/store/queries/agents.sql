@@ -3,25 +3,26 @@
 -- name: columns
 -- Those of agent a, in the order of `AgentRow`.
 a.folded, a.name, a.about, a.joined_at, a.seen_at, a.unread, a.ready, a.in_progress, a.handling,
-a.failing, a.paused_until, a.muted_at, a.folder;
+a.failing, a.paused_until, a.muted_at, a.folder, a.down_since, a.down_reason, a.left_at;
 
 -- name: named
 SELECT {agents.columns} FROM agents a WHERE folded = :folded;
 
 -- name: all
-SELECT {agents.columns} FROM agents a ORDER BY folded;
+SELECT {agents.columns} FROM agents a WHERE left_at IS NULL ORDER BY folded;
 
 -- name: add
 INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,
-    failing, paused_until, muted_at, folder)
+    failing, paused_until, muted_at, folder, down_since, down_reason, left_at)
 VALUES (:folded, :name, :about, :joined_at, :seen_at, :unread, :ready, :in_progress, :handling,
-        :failing, :paused_until, :muted_at, :folder);
+        :failing, :paused_until, :muted_at, :folder, :down_since, :down_reason, :left_at);
 
 -- name: save
 UPDATE agents
 SET about = :about, seen_at = :seen_at, unread = :unread, ready = :ready,
     in_progress = :in_progress, handling = :handling, failing = :failing,
-    paused_until = :paused_until, muted_at = :muted_at, folder = :folder
+    paused_until = :paused_until, muted_at = :muted_at, folder = :folder,
+    down_since = :down_since, down_reason = :down_reason, left_at = :left_at
 WHERE folded = :folded;
 
 -- name: members
@@ -37,14 +38,20 @@ INSERT INTO members (team, agent) VALUES (:team, :agent) ON CONFLICT DO NOTHING;
 DELETE FROM members WHERE team = :team AND agent = :agent;
 
 -- name: listeners
-SELECT agent, id, slots, busy, question, machine, pid, until FROM listeners
+SELECT agent, id, slots, busy, question, machine, pid, until, yields, asked_back FROM listeners
 WHERE agent = :agent AND until > :now;
 
 -- name: listen
-INSERT INTO listeners (agent, id, slots, busy, question, machine, pid, until)
-VALUES (:agent, :id, :slots, :busy, :question, :machine, :pid, :until)
+INSERT INTO listeners (agent, id, slots, busy, question, machine, pid, until, yields)
+VALUES (:agent, :id, :slots, :busy, :question, :machine, :pid, :until, :yields)
 ON CONFLICT (agent, id) DO UPDATE
 SET slots = excluded.slots, machine = excluded.machine, pid = excluded.pid, until = excluded.until;
+
+-- name: ask_back
+UPDATE listeners SET asked_back = :message WHERE agent = :agent AND id = :id;
+
+-- name: withdraw_everywhere
+DELETE FROM members WHERE agent = :agent;
 
 -- name: leave
 DELETE FROM listeners WHERE agent = :agent AND (id = :id OR until <= :now);

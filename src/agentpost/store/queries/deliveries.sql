@@ -4,7 +4,7 @@
 -- Those of delivery d, in the order of `DeliveryRow`.
 d.message, d.agent, d.state, d.priority, d.due_at, d.expires_at, d.report_at, d.asker,
 d.half_turn, d.attempts, d.claims, d.token, d.lease, d.answer, d.changed_at, d.reason,
-d.not_before;
+d.not_before, d.serves, d.for_any;
 
 -- name: with_message
 {deliveries.columns}, {messages.columns} FROM deliveries d JOIN messages m ON m.id = d.message;
@@ -19,15 +19,17 @@ WHERE message = :message ORDER BY agent;
 
 -- name: add
 INSERT INTO deliveries (message, agent, state, priority, due_at, expires_at, report_at, asker,
-    half_turn, attempts, claims, token, lease, answer, changed_at, reason, not_before)
+    half_turn, attempts, claims, token, lease, answer, changed_at, reason, not_before,
+    serves, for_any)
 VALUES (:message, :agent, :state, :priority, :due_at, :expires_at, :report_at, :asker, :half_turn,
-        :attempts, :claims, :token, :lease, :answer, :changed_at, :reason, :not_before);
+        :attempts, :claims, :token, :lease, :answer, :changed_at, :reason, :not_before,
+        :serves, :for_any);
 
 -- name: save
 UPDATE deliveries
 SET state = :state, due_at = :due_at, expires_at = :expires_at, report_at = :report_at,
     attempts = :attempts, claims = :claims, token = :token, lease = :lease, answer = :answer,
-    changed_at = :changed_at, reason = :reason
+    changed_at = :changed_at, reason = :reason, serves = :serves
 WHERE message = :message AND agent = :agent;
 
 -- name: ready

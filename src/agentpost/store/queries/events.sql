@@ -40,3 +40,8 @@ e.id IN (SELECT id FROM events WHERE id IN {messages.in_thread}
 SELECT type FROM events
 WHERE message = :message AND message <> id AND agent = :agent AND (type = :one OR type = :other)
 ORDER BY id DESC LIMIT 1;
+
+-- name: last_detail
+SELECT detail FROM events
+WHERE message = :message AND message <> id AND agent = :agent AND type = :type
+ORDER BY id DESC LIMIT 1;

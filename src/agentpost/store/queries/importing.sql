@@ -4,7 +4,7 @@
 SELECT id FROM messages ORDER BY id LIMIT 1;
 
 -- name: known
-SELECT sender, recipients, checksum FROM messages WHERE id = :id;
+SELECT sender, recipients, subject, body FROM messages WHERE id = :id;
 
 -- name: complete_history
 -- New ids follow the newest event, so every message must have its own.

@@ -4,7 +4,7 @@
 -- Those of message m, in the order of `MessageRow`.
 m.id, m.sender, m.recipients, m.kind, m.purpose, m.origin, m.priority, m.expects_reply, m.thread,
 m.reply_to, m.cause, m.chain, m.depth, m.checksum, m.sent_at, m.expires_at, m.deadline, m.subject,
-m.attachments, m.data, m.body;
+m.attachments, m.data, m.body, m.parent, m.follows, m.guessed, m.counted;
 
 -- name: readable
 -- Whether :reader may read message m. NULL may read all. Held mail has not reached anyone.
@@ -24,10 +24,11 @@ SELECT {messages.columns} FROM messages m WHERE m.id = :id AND {messages.readabl
 -- name: add
 INSERT INTO messages (id, sender, recipients, kind, purpose, origin, priority, expects_reply,
     thread, reply_to, cause, chain, depth, checksum, sent_at, expires_at, deadline, subject,
-    attachments, data, body)
+    attachments, data, body,
+    parent, follows, guessed, counted)
 VALUES (:id, :sender, :recipients, :kind, :purpose, :origin, :priority, :expects_reply, :thread,
         :reply_to, :cause, :chain, :depth, :checksum, :sent_at, :expires_at, :deadline, :subject,
-        :attachments, :data, :body);
+        :attachments, :data, :body, :parent, :follows, :guessed, :counted);
 
 -- name: attach
 INSERT INTO attachments (message, name, content) VALUES (:message, :name, :content);

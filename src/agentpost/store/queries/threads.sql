@@ -38,15 +38,21 @@ WHERE thread = :thread AND thread <> id AND reply_to = :task AND sender = :agent
   AND purpose = 'progress'
 ORDER BY id DESC LIMIT 1;
 
+-- name: last_silence
+SELECT body FROM messages
+WHERE thread = :thread AND thread <> id AND reply_to = :task AND sender = :agent
+  AND purpose = 'silence'
+ORDER BY id DESC LIMIT 1;
+
 -- name: chain
-SELECT id, messages, echoes, base_depth, renewed FROM chains WHERE id = :id;
+SELECT id, messages, echoes, base_depth, renewed, budget, revisited FROM chains WHERE id = :id;
 
 -- name: save_chain
-INSERT INTO chains (id, messages, echoes, base_depth, renewed)
-VALUES (:id, :messages, :echoes, :base_depth, :renewed)
+INSERT INTO chains (id, messages, echoes, base_depth, renewed, budget, revisited)
+VALUES (:id, :messages, :echoes, :base_depth, :renewed, :budget, :revisited)
 ON CONFLICT (id) DO UPDATE
 SET messages = excluded.messages, echoes = excluded.echoes, base_depth = excluded.base_depth,
-    renewed = excluded.renewed;
+    renewed = excluded.renewed, revisited = excluded.revisited;
 
 -- name: same_text
 SELECT 1 FROM messages m JOIN deliveries d ON d.message = m.id AND d.agent = :agent
@@ -59,3 +65,20 @@ WHERE m.id > :after AND m.sent_at > :since AND m.sender = :sender AND m.purpose 
 UNION ALL
 {threads.same_text} AND m.chain = :chain AND m.cause IS NOT NULL
 LIMIT :limit;
+
+-- name: causeless_repeats
+{threads.same_text} AND m.cause IS NULL LIMIT :limit;
+
+-- name: path
+-- Message :id and its causes, nearest first. A cause is older than its effect, so this ends.
+WITH RECURSIVE path (id, cause, sender, expects_reply, hops) AS (
+    SELECT id, cause, sender, expects_reply, 1 FROM messages WHERE id = :id
+    UNION ALL
+    SELECT m.id, m.cause, m.sender, m.expects_reply, path.hops + 1
+    FROM path JOIN messages m ON m.id = path.cause WHERE m.id < path.id AND path.hops < :hops);
+
+-- name: senders_behind
+{threads.path} SELECT DISTINCT sender FROM path;
+
+-- name: request_behind
+{threads.path} SELECT id FROM path WHERE sender = :agent AND expects_reply = 1 LIMIT 1;

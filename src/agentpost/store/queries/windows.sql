@@ -5,7 +5,7 @@
 -- A row of `messages` with only the opening of its body, and no data.
 m.id, m.sender, m.recipients, m.kind, m.purpose, m.origin, m.priority, m.expects_reply, m.thread,
 m.reply_to, m.cause, m.chain, m.depth, m.checksum, m.sent_at, m.expires_at, m.deadline, m.subject,
-m.attachments, '', substr(m.body, 1, 400);
+m.attachments, '', substr(m.body, 1, 400), m.parent, m.follows, m.guessed, m.counted;
 
 -- name: mine
 -- Whether :reader may see delivery d of message m. One recipient's copy is not for the others.

@@ -175,7 +175,7 @@ class Session:
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a named query."""
         text = QUERIES[query]
-        if not text.startswith("SELECT"):
+        if not text.startswith(("SELECT", "WITH RECURSIVE")):
             self._memo_is_true = False
         try:
             return self._cursor.execute(text, parameters).fetchall()

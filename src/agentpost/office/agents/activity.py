@@ -1,0 +1,81 @@
+"""What agents are doing, and where a person can look over their shoulder."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+from agentpost.errors import Invalid, Refused
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import Activity, Job
+from agentpost.office.values.units import moment
+from agentpost.store.interface import Row
+
+_MOST_JOBS = 10
+
+
+@operation("write", access="agent")
+def note_session(tx: Transaction, id: str, command: str) -> None:
+    """Say by which command a person opens the host conversation that handles the caller's mail."""
+    message, agent = ids.parse(id), tx.me.name
+    if not validation.text(command, "The command", 1000).isprintable():
+        raise Invalid("The command is not one line of text.", "Leave out its control characters.")
+    if not ((copy := tx.delivery(message, agent)) and copy.claims):
+        raise Refused(f"{agent} has not claimed message {ids.show(message)}.", code="not_claimed")
+    if command != session(tx, message, agent):
+        tx.record("session", agent, message, command)
+
+
+def session(tx: Transaction, message: int, agent: str) -> str:
+    """What `note_session` last said of a delivery."""
+    found = tx.one("events.last_detail", message=message, agent=agent, type="session")
+    return str(found[0]) if found else ""
+
+
+class Activities:
+    """Reads once what all of these agents have in hand, and what they have deferred."""
+
+    def __init__(self, tx: Transaction, agents: list[AgentRow]) -> None:
+        self._tx = tx
+        self._in_hand: dict[str, list[Row]] = defaultdict(list)
+        self._deferred: dict[str, set[int]] = defaultdict(set)
+        self._awaited: dict[str, set[str]] = defaultdict(set)
+        if not any(agent.in_progress for agent in agents):
+            return
+        for agent, *job in tx.rows("tasks.in_hand"):
+            self._in_hand[agent].append(tuple(job))
+        for agent, request, recipient, recipients, ending in tx.rows("tasks.deferred"):
+            self._deferred[agent].add(request)
+            if ending is None:
+                self._awaited[agent].update((recipient or recipients).split(","))
+
+    def of(self, agent: AgentRow) -> dict[str, Any]:
+        """The fields of `AgentInfo` that say what it is doing, as far as the caller may know."""
+        tx, name = self._tx, agent.name
+        activity: Activity = (
+            "down" if agent.down_since else "waiting" if agent.in_progress else "idle"
+        )
+        # A try during an outage is no sign that it is over.
+        if agent.in_progress > len(self._deferred[name]) and not agent.down_since:
+            activity = "working"
+        own = tx.reader in (None, name)
+        jobs = [job for job in self._in_hand[name] if own or job[2] == tx.reader]
+        return {
+            "activity": activity,
+            "working_on": tuple(
+                Job(
+                    id=ids.show(id),
+                    sender=sender,
+                    summary=subject or opening,
+                    since=moment(since),
+                    session=session(tx, id, name),
+                )
+                for id, since, sender, subject, opening in sorted(jobs)[-_MOST_JOBS:]
+            ),
+            "waiting_for": tuple(sorted(self._awaited[name])) if own else (),
+            "down_since": moment(agent.down_since) if agent.down_since else None,
+            "down_reason": agent.down_reason if own else "",
+        }

@@ -1,0 +1,100 @@
+"""Gives each recipient of a stored message its copy: due, kept for an `ask`, waiting, or held."""
+
+from __future__ import annotations
+
+from agentpost.office.agents import presence
+from agentpost.office.engine import deliveries
+from agentpost.office.engine.rows import AgentRow, ChainRow, MessageRow, ThreadRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import prerequisites, subtasks
+from agentpost.office.rules import budgets, causes, notices, turns
+from agentpost.office.rules.hold import Hold
+from agentpost.office.values.model import ANSWERS, Draft, Sent
+from agentpost.office.values.units import milliseconds
+
+
+def dispatch(
+    tx: Transaction,
+    message: MessageRow,
+    draft: Draft,
+    sender: AgentRow,
+    recipients: list[AgentRow],
+    thread: ThreadRow,
+    chain: ChainRow | None,
+) -> Sent:
+    """Deliver to each recipient, or hold."""
+    not_before = tx.now + milliseconds(draft.delay) if draft.delay else None
+    for_any = 1 if draft.any and len(recipients) > 1 else 0
+    warnings, holds, absences = [], 0, []
+    for recipient in recipients:
+        name = recipient.name
+        half_turn = turns.next_half_turn(tx, message, name)
+        hold = None
+        # An answer goes to its asker first, who is owed it: that copy is never held.
+        if not (message.purpose in ANSWERS and recipient is recipients[0]):
+            hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2)
+            if hold is None and (chain or draft.by_model):
+                hold = _loop_hold(tx, message, name, chain)
+        due_at = None if message.follows else not_before or deliveries.READY
+        if hold is None and message.cause and due_at == deliveries.READY:
+            due_at = _kept_for_ask(tx, message, name) or due_at
+        deliveries.add(
+            tx,
+            message,
+            name,
+            "held" if hold else "unread",
+            half_turn=half_turn,
+            due_at=due_at,
+            reason=hold.reason if hold else "",
+            not_before=not_before,
+            for_any=for_any,
+        )
+        if hold:
+            tx.record("held", name, message.id, hold.reason)
+            notices.held(tx, message, name, hold)
+            warnings.append(
+                f"Held, and not delivered to {name}: {hold.reason}. Do not resend it. {hold.cure}"
+            )
+            holds += 1
+        elif recipient is sender and message.reply_to is None and not not_before:
+            warnings.append(f"{name} has sent this to itself.")
+        elif message.reply_to is None and (due_at or 0) == (not_before or 0):
+            absences.append(presence.absence(tx, recipient))
+    if not for_any or all(absences):  # One who listens is enough.
+        warnings += filter(None, absences)
+    if chain and holds < len(recipients):
+        budgets.spend(tx, message, chain)
+    if message.parent:
+        for copy in tx.deliveries("deliveries.of", message=message.id):
+            subtasks.wait_for(tx, message, copy)
+    if message.follows:
+        warnings += prerequisites.enter(tx, message)
+    return message.sent(held=holds > 0, duplicate=False, warnings=tuple(warnings))
+
+
+def _loop_hold(
+    tx: Transaction, message: MessageRow, recipient: str, chain: ChainRow | None
+) -> Hold | None:
+    if chain is None:
+        return budgets.causeless_hold(tx, message, recipient)
+    return budgets.chain_hold(tx, message, recipient, chain)
+
+
+def _kept_for_ask(tx: Transaction, message: MessageRow, recipient: str) -> int | None:
+    """What an `ask` waits for is kept from the asker's other readers, for as long as it does.
+
+    That is its answer, and if it yields to one, the first question that it leads to.
+    """
+    if not (message.reply_to or message.expects_reply):
+        return None
+    asks = presence.listeners(tx, recipient)
+    if answered := [ask for ask in asks if ask.question and ask.question == message.reply_to]:
+        return answered[0].until
+    free = {ask.question: ask for ask in asks if ask.yields and not ask.asked_back}
+    behind = (
+        causes.request_behind(tx, message, recipient) if free and message.expects_reply else None
+    )
+    if behind is None or behind.id not in free:
+        return None
+    tx.rows("agents.ask_back", agent=recipient, id=free[behind.id].id, message=message.id)
+    return free[behind.id].until

@@ -1,0 +1,175 @@
+"""What follows when a delivery ends, however that came about. The desk settles it before a commit.
+
+Every task ends once for its sender: with a result, or with one notice that none is coming. So does
+a question on which deferred work waits.
+"""
+
+from __future__ import annotations
+
+from agentpost.office.agents import presence
+from agentpost.office.engine import deliveries
+from agentpost.office.engine.rows import AwaitedRow, DeliveryRow, MessageRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import prerequisites, subtasks, takeover
+from agentpost.office.rules import notices
+from agentpost.office.values import ids, names
+from agentpost.office.values.model import State
+
+_ORPHANED = "the request that it served was cancelled"
+_LONGEST_REMARK = 2000
+
+
+def settle(tx: Transaction) -> None:
+    """Follow up the transaction's changes, and then the changes that this makes."""
+    actor = names.fold(tx.caller.agent or "")
+    while tx.changed:
+        batch, tx.changed = tx.changed, {}
+        step = _Step(tx, actor)
+        for was, copy in batch.values():
+            step.follow(was, copy)
+        actor = ""
+
+
+def report_quiet_endings(tx: Transaction, parent: DeliveryRow) -> None:
+    """A request has been deferred, so it must now hear of subtasks that ended with no mail."""
+    for awaited in subtasks.awaited_by(tx, parent):
+        copies = [] if awaited.ending else subtasks.copies(tx, awaited)
+        copies = [copy for copy in copies if not takeover.stepped_aside(copy)]
+        if copies and not any(copy.is_open or copy.state == "held" for copy in copies):
+            _serve(tx, awaited, _say_why(tx, copies[0], ""))
+
+
+def is_missed(tx: Transaction, copy: DeliveryRow) -> bool:
+    """Whether it is a task, or a question on which other work waits."""
+    request = tx.find_message(copy.message) if copy.asker else None
+    if request is None or request.kind == "delegate":
+        return request is not None
+    return subtasks.awaiting(tx, copy) is not None
+
+
+class _Step:
+    """One round of changes. `actor` made them, and need not be told of its own doing."""
+
+    def __init__(self, tx: Transaction, actor: str) -> None:
+        self._tx, self._actor = tx, actor
+        self._remarks: dict[tuple[int, str], str] | None = None
+        self._told: dict[int, int | None] = {}
+        """The notice for each message that has ended for several recipients at once."""
+
+    def follow(self, was: State, copy: DeliveryRow) -> None:
+        tx = self._tx
+        if copy.for_any and (copy.message in self._told or not takeover.follow(tx, copy)):
+            return
+        if copy.is_open:
+            return
+        for awaited in subtasks.ended_by(tx, copy) if copy.serves else ():
+            subtasks.stop_waiting(tx, awaited)
+        if copy.asker and copy.state in ("done", "cancelled"):
+            everyone = (
+                tx.deliveries("deliveries.of", message=copy.message) if copy.for_any else [copy]
+            )
+            for each in everyone:
+                self._release_subtasks(each, cancel=copy.state == "cancelled")
+        self._tell_sender(was, copy)
+        if copy.asker:
+            prerequisites.follow(tx, copy.message)
+
+    def _release_subtasks(self, parent: DeliveryRow, *, cancel: bool) -> None:
+        tx = self._tx
+        for awaited in subtasks.awaited_by(tx, parent) if parent.claims else ():
+            subtasks.forget(tx, awaited)
+            for copy in subtasks.copies(tx, awaited) if cancel and not awaited.ending else ():
+                if copy.state in deliveries.CANCELLABLE:
+                    deliveries.cancel(tx, copy, _ORPHANED)
+                    tx.record("cancelled", copy.agent, copy.message, _ORPHANED)
+
+    def _tell_sender(self, was: State, copy: DeliveryRow) -> None:
+        tx = self._tx
+        awaited = subtasks.awaiting(tx, copy) if copy.asker else None
+        if copy.answer:
+            if awaited:
+                _serve(tx, awaited, _answer_or_notice(tx, copy, copy.answer))
+            return
+        knows = self._sender_knows(copy)
+        ending = None
+        if copy.state in ("dead", "expired"):
+            ending = (notices.dead if copy.state == "dead" else notices.expired)(tx, copy)
+        elif not knows and was not in ("dead", "expired") and self._is_owed(copy, awaited):
+            ending = self._told.get(copy.message) or _say_why(tx, copy, self._remark(copy))
+        if copy.for_any or copy.state == "cancelled":
+            self._told[copy.message] = ending
+        if awaited and (ending or knows or _is_deferred(tx, awaited)) and not awaited.ending:
+            _serve(tx, awaited, None if knows else ending)
+
+    def _sender_knows(self, copy: DeliveryRow) -> bool:
+        """It has ended the request itself, or is waiting in an `ask`, which will say so."""
+        if not copy.asker or copy.reason.startswith(prerequisites.FAILED):
+            return False
+        if copy.state not in ("dead", "expired") and names.fold(copy.asker) == self._actor:
+            return True
+        return any(ask.question == copy.message for ask in presence.listeners(self._tx, copy.asker))
+
+    def _is_owed(self, copy: DeliveryRow, awaited: AwaitedRow | None) -> bool:
+        """Whether the sender is to get a notice of an ending that brought no answer."""
+        tx = self._tx
+        if copy.reason.startswith(prerequisites.FAILED) or (awaited and _is_deferred(tx, awaited)):
+            return True
+        request = tx.find_message(copy.message) if copy.asker else None
+        if request is None or request.kind != "delegate":
+            return False
+        return not (copy.state == "done" and prerequisites.reported_complete(tx, copy, request))
+
+    def _remark(self, copy: DeliveryRow) -> str:
+        if self._remarks is None:
+            self._remarks = self._tx.details()
+        return self._remarks.get((copy.message, copy.agent), "")
+
+
+def _answer_or_notice(tx: Transaction, copy: DeliveryRow, answer: int) -> int | None:
+    """The next turn of a conversation may be held, and then nothing would come."""
+    delivered, request = tx.delivery(answer, copy.asker or ""), tx.find_message(copy.message)
+    if request and delivered and delivered.state == "held":
+        why = f"The reply of {copy.agent} is held, because {delivered.reason}."
+        return notices.no_result(tx, request, copy.agent, "No result", why)
+    return answer
+
+
+def _say_why(tx: Transaction, copy: DeliveryRow, remark: str) -> int | None:
+    if (request := tx.find_message(copy.message)) is None:
+        return None
+    if copy.state == "cancelled":
+        return notices.no_result(tx, request, *_cancellation(tx, copy, request))
+    if prerequisites.reported_complete(tx, copy, request):
+        why = f"{copy.agent} has reported it complete, and said no more."
+        return notices.no_result(tx, request, copy.agent, "Completed", why)
+    why = f"{copy.agent} ended it without a result, and none is coming."
+    # A notice wakes any host, so it does not quote an outsider, whose own mail might not.
+    if remark and tx.caller.origin == "local":
+        why += f"\n\nIts last words: {remark[-_LONGEST_REMARK:]}"
+    elif remark:
+        why += f" For its last words: agentpost log --thread {ids.show(request.id)}"
+    return notices.no_result(tx, request, copy.agent, "No result", why)
+
+
+def _cancellation(tx: Transaction, copy: DeliveryRow, request: MessageRow) -> tuple[str, str, str]:
+    """For whom it was cancelled, the subject, and why."""
+    everyone = tx.deliveries("deliveries.of", message=request.id)
+    who = ", ".join(each.agent for each in everyone if each.state == "cancelled")
+    ours = copy.reason == _ORPHANED or copy.reason.startswith(prerequisites.FAILED)
+    because = f", because {copy.reason}" if ours else ""
+    why = f"It was cancelled{because}. No result is coming."
+    return who[:300], "Cancelled", why + " Do not send it again." * (copy.reason == _ORPHANED)
+
+
+def _is_deferred(tx: Transaction, awaited: AwaitedRow) -> bool:
+    parent = tx.delivery(awaited.parent, awaited.agent)
+    return parent is not None and parent.is_deferred
+
+
+def _serve(tx: Transaction, awaited: AwaitedRow, ending: int | None) -> None:
+    """Wait for the ending to be read; or no longer, if there is none to read."""
+    copy = tx.delivery(ending, awaited.agent) if ending else None
+    if copy and copy.is_open:
+        subtasks.end(tx, awaited, copy)
+    else:
+        subtasks.stop_waiting(tx, awaited)
