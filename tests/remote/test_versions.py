@@ -26,15 +26,15 @@ class NewerFile(File):
 
 
 class NewerDraft(Draft):
-    budget: int | None = None
+    allowance: int | None = None
 
 
 class NewerSent(Sent):
-    guessed: bool = False
+    audited: bool = False
 
 
 class IncompatibleSent(Sent):
-    guessed: bool
+    audited: bool
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def newer_server(monkeypatch, variant, alice, bob):
     """Its `send` returns a field and a purpose that today's client does not know."""
 
     def send(tx: Transaction, draft: Draft) -> Sent:
-        return NewerSent(**vars(sending.send(tx, draft)) | {"purpose": "correction"}, guessed=True)
+        return NewerSent(**vars(sending.send(tx, draft)) | {"purpose": "correction"}, audited=True)
 
     monkeypatch.setitem(catalogue.reachable(), "send", variant(send))
     monkeypatch.setattr(responses, "versions", SimpleNamespace(CURRENT=versions.CURRENT + 1))
@@ -70,7 +70,7 @@ def test_a_newer_client_works_while_it_uses_nothing_new(variant, alice, bob):
 
     draft = NewerDraft(to=("bob",), body="Hello.", files=(NewerFile(name="a", content=b"1"),))
     sent = alice._desk.call(send, draft)
-    assert (sent.body, sent.guessed) == ("Hello.", False)
+    assert (sent.body, sent.audited) == ("Hello.", False)
     alice._desk.call(variant(send_many, "send_many"), (draft,), any=False)
     assert [mail.attachments[0].name for mail in bob.peek()] == ["a", "a"]
 
@@ -90,8 +90,8 @@ def test_a_newer_client_that_uses_something_new_is_told_to_update_the_server(
     draft = NewerDraft(to=("bob",), body="Hello.")
     secret = NewerFile(name="a", content=b"1", secret=True)
     for named, *call in [
-        ("'budget'", sending.send, replace(draft, budget=0)),
-        ("'budget'", sending.send_many, (draft, replace(draft, budget=9))),
+        ("'allowance'", sending.send, replace(draft, allowance=0)),
+        ("'allowance'", sending.send_many, (draft, replace(draft, allowance=9))),
         ("'secret'", sending.send, replace(draft, files=(secret,))),
         ("'poll'", sending.send, replace(draft, kind="poll")),
         ("'any'", variant(send_many, "send_many"), (draft,), True),

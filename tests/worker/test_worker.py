@@ -166,7 +166,7 @@ def test_cancelling_stops_the_work(serve, office, alice):
     report = serve(handler, lease=0.4).next_report()
     assert (report.ending, "cancelled" in report.detail) == ("lost", True)
     assert report.seconds < 60
-    assert alice.peek() == []
+    assert [mail.data["notice"] for mail in alice.peek()] == ["cancelled"]
 
 
 def test_stopping_gives_mail_back_unspent(serve, office, alice):

@@ -29,12 +29,16 @@ def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:
         raise
 
 
-async def ask_async(desk: Desk, draft: Draft, timeout: float) -> Answers:
-    """The same. If it is cancelled the question stands, and its answers go to the inbox."""
+async def ask_async(desk: Desk, draft: Draft, timeout: float, *, yields: bool = False) -> Answers:
+    """The same. If it is cancelled the question stands, and its answers go to the inbox.
+
+    One that `yields` also ends when a recipient asks back.
+    """
+    send = asking.ask_yielding if yields else asking.ask
     asked: list[str] = []
     draft = replace(draft, deadline=timeout)
     try:
-        await to_the_end(lambda: asked.append(desk.call(asking.ask, draft).id))
+        await to_the_end(lambda: asked.append(desk.call(send, draft).id))
         found = await desk.wait_async(asking.answers, timeout, asked[0])
         if found.ready:
             return found

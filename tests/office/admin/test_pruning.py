@@ -63,7 +63,7 @@ def test_a_thread_stays_whole_while_any_of_it_is_open_or_recent(url, desk, offic
 
 
 def test_a_chain_keeps_its_budget_while_any_of_it_is_left(url, desk, alice, bob, carol):
-    alice.send("bob", "pass it on")
+    alice.send("bob", "pass it on", budget=9)
     with bob.receive()[0]:
         bob.send("carol", "passed on")
     assert prune(desk, 0).messages == 1

@@ -183,6 +183,7 @@ class Scene:
             "max_turns": 5,
             "context": {},
             "older_than": 0,
+            "command": "claude --resume 1",
             "so_far": {"total": 0},
         }
         if "conversation" in name:
@@ -303,7 +304,9 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         mark_read may_write message note_conversation peek pick progress receive record_carriage
         reply reply_in_person retry rules search send send_many send_tracked start_conversation
         status stopped stuck task_board tasks thread trace track tracked traffic transcript troubled
-        unindexed update_tracked viewer whoami
+        unindexed update_tracked viewer whoami is_unattended
+        ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
+        take_question task_tree
     """
     through_a2a = """
         a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks

@@ -16,11 +16,18 @@ from agentpost.office.values.model import Answer, Answers, Draft, Inbox, Sent
 
 
 @operation("synced", access="agent")
-def ask(tx: Transaction, draft: Draft, yields: bool = False) -> Sent:
-    """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout.
+def ask(tx: Transaction, draft: Draft) -> Sent:
+    """Send a question, and begin to wait for it with `answers`. Its `deadline` is the timeout."""
+    return _ask(tx, draft, yields=False)
 
-    If the wait `yields`, it ends when a recipient asks back: see `take_question`.
-    """
+
+@operation("synced", access="agent")
+def ask_yielding(tx: Transaction, draft: Draft) -> Sent:
+    """The same, but the wait also ends when a recipient asks back: see `take_question`."""
+    return _ask(tx, draft, yields=True)
+
+
+def _ask(tx: Transaction, draft: Draft, *, yields: bool) -> Sent:
     if draft.kind == "notify":
         raise Invalid("A notify expects no answer.", "Ask with the kind query, or use `send`.")
     handled = causes.handled_by(tx, tx.me, draft.cause)

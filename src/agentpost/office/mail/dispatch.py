@@ -56,12 +56,12 @@ def dispatch(
                 f"Held, and not delivered to {name}: {hold.reason}. Do not resend it. {hold.cure}"
             )
             holds += 1
-        elif recipient is sender and message.reply_to is None and not not_before:
-            warnings.append(f"{name} has sent this to itself.")
         elif message.reply_to is None and (due_at or 0) == (not_before or 0):
             absences.append(presence.absence(tx, recipient))
     if not for_any or all(absences):  # One who listens is enough.
         warnings += filter(None, absences)
+    if sender in recipients and not (message.reply_to or not_before):
+        warnings.append(f"{sender.name} has sent this to itself.")
     if chain and holds < len(recipients):
         budgets.spend(tx, message, chain)
     if message.parent:
