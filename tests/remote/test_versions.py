@@ -83,7 +83,7 @@ def test_a_newer_client_that_uses_something_new_is_told_to_update_the_server(
     ) -> tuple[Sent, ...]:
         pass
 
-    def defer(tx: Transaction, claim: str) -> None: ...
+    def postpone(tx: Transaction, claim: str) -> None: ...
 
     choice = versions.NewChoice(versions.CURRENT + 1, "kind", "poll", "query")
     monkeypatch.setattr(versions, "NEW_CHOICES", (choice,))
@@ -95,7 +95,7 @@ def test_a_newer_client_that_uses_something_new_is_told_to_update_the_server(
         ("'secret'", sending.send, replace(draft, files=(secret,))),
         ("'poll'", sending.send, replace(draft, kind="poll")),
         ("'any'", variant(send_many, "send_many"), (draft,), True),
-        ("'defer'", variant(defer, "defer"), "claim"),
+        ("'postpone'", variant(postpone, "postpone"), "claim"),
     ]:
         with pytest.raises(agentpost.Unavailable, match="Update the server") as refused:
             alice._desk.call(*call)
