@@ -53,6 +53,7 @@ _HINTS = {
     "no_post_office": "Tell your user. To start one there, they run: agentpost join NAME",
     "not_claimed": "Claim it first: call read with its id.",
     "not_yours": "Only its recipient can finish or answer it. Give a claim that read gave you.",
+    "unread_addition": "Nothing was sent. Call read with id {id}, and then reply.",
     "unknown_message": "Check the id. You see only mail that you sent or got.",
 }
 _REMEMBERED = 100

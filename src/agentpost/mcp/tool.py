@@ -77,8 +77,11 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     def parse(cls, arguments: dict[str, Any]) -> Self:
         """Take arguments as models give them: numbers and objects in quotes, blanks for none."""
         given = {k: v for k, v in arguments.items() if v is not None and (v != "" or k == "body")}
-        if isinstance(to := given.get("to"), list) and all(isinstance(each, str) for each in to):
-            given["to"] = ",".join(to)
+        for name in given.keys() & {"to", "after"}:
+            if isinstance(many := given[name], list) and all(isinstance(e, str) for e in many):
+                given[name] = ",".join(many)
+        if isinstance(given.get("deadline"), int | float):
+            given["deadline"] = str(given["deadline"])
         if isinstance(given.get("data"), str):
             with contextlib.suppress(ValueError, RecursionError):
                 given["data"] = json.loads(given["data"])

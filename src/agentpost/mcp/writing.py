@@ -15,6 +15,7 @@ from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
 from agentpost.office.mail import claims, replies, sending
 from agentpost.office.values.model import Answer, Draft, Kind, Priority, Sent
+from agentpost.office.values.units import seconds
 
 To = Annotated[str, about("An agent or @group; several with commas between")]
 InThread = Annotated[str, about("A message id, to go on in its thread")]
@@ -37,6 +38,11 @@ class Send(Tool, frozen=True):
     priority: Priority = "normal"
     data: Data = {}  # noqa: RUF012 (msgspec copies it)
     key: Annotated[str, about("Makes a retry safe: one key, one message")] = ""
+    any: Annotated[bool, about("Only one recipient does it: whichever is free")] = False
+    after: Annotated[str, about("Ids of your tasks: deliver it after, and with, their results")] = (
+        ""
+    )
+    deadline: Annotated[str, about("For the answer, such as 30m; you are told if it passes")] = ""
 
     async def run(self, call: Call) -> Result:
         """Send it."""
@@ -44,12 +50,16 @@ class Send(Tool, frozen=True):
             to=(self.to,),
             body=self.body,
             cause=call.cause,
+            by_model=True,
             subject=self.subject,
             kind=self.kind,
             thread=self.thread or None,
             priority=self.priority,
             data=self.data,
             key=self.key or None,
+            any=self.any,
+            after=tuple(self.after.replace(",", " ").split()),
+            deadline=seconds(self.deadline) if self.deadline else None,
         )
         return _receipt(await call(sending.send, draft))
 
@@ -70,6 +80,7 @@ class Ask(Tool, frozen=True):
             to=(self.to,),
             body=self.body,
             cause=call.cause,
+            by_model=True,
             subject=self.subject,
             kind="query",
             thread=self.thread or None,
@@ -105,7 +116,14 @@ class Reply(Tool, frozen=True):
         """The claim may be that of the worker which woke the host."""
         if not self.progress:
             return _receipt(
-                await call(replies.reply, self.claim, self.body, data=self.data, failed=self.failed)
+                await call(
+                    replies.reply,
+                    self.claim,
+                    self.body,
+                    data=self.data,
+                    failed=self.failed,
+                    by_model=True,
+                )
             )
         if self.failed or self.data:
             raise Invalid("A note on progress is text alone.", "Leave out failed and data.")
