@@ -1,4 +1,4 @@
-"""The commands `join` and `agents`."""
+"""The commands `join`, `leave` and `agents`."""
 
 from __future__ import annotations
 
@@ -35,6 +35,28 @@ def join(parser: Parser) -> Run:
             f"To wait for mail: agentpost inbox --as {joined[-1].name} --wait 60"
         )
         output.show(arguments.json, joined, text)
+
+    return run
+
+
+def leave(parser: Parser) -> Run:
+    """Retire an agent: it leaves the list and its groups, and its tokens are revoked.
+
+    Its history stays, and `join` brings it back. While mail to it or a request of its own is
+    unfinished, this is refused.
+    """
+    parser.add_argument("name", metavar="NAME", help="the agent")
+    parser.add_argument("--cancel", action="store_true", help="cancel its unfinished mail")
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.office.admin import retiring
+
+        name = arguments.name
+        cancelled = options.desk(arguments).call(retiring.retire, name, arguments.cancel)
+        text = f"{name} has left. Its history stays. To bring it back: agentpost join {name}"
+        if cancelled:
+            text = f"Cancelled its unfinished mail ({cancelled:,}).\n{text}"
+        output.show(arguments.json, {"left": name, "cancelled": cancelled}, text)
 
     return run
 

@@ -8,7 +8,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "demo": ("demo:demo", "watch four agents finish a task, though one is killed"),
         "join": ("agents:join", "register agents, and create the post office if need be"),
-        "agents": ("agents:agents", "list the agents, who is listening, and their mail"),
+        "leave": ("agents:leave", "retire an agent; its history stays"),
+        "agents": ("agents:agents", "list the agents, what each is doing, and their mail"),
         "run": ("run:run", "serve an agent's mail with a command, or by waking its host"),
         "connect": ("hosts:connect", "give an agent of a host its tools, and let mail wake it"),
         "disconnect": ("hosts:disconnect", "undo connect"),
@@ -26,6 +27,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "extend": ("reading:extend", "start a claim's lease afresh"),
         "accept": ("reading:accept", "take a task on, and keep its claim until its deadline"),
         "progress": ("reading:progress", "note how a task goes, without waking anyone"),
+        "defer": ("reading:defer", "keep a task open while others work on its parts"),
         "attachment": ("reading:attachment", "save a message's attachments"),
     },
     "Look": {

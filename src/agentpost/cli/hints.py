@@ -7,4 +7,15 @@ HINTS = {
     "no_agent": "Add --as NAME, or set AGENTPOST_AGENT.",
     "no_post_office": "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
     "not_yours": "Only its recipient can finish or answer it. If that is you, add --as NAME.",
+    "nothing_to_wait_for": (
+        "First hand a part of it on: agentpost send TO BODY --kind delegate --cause CLAIM\n"
+        "Or else give its result: agentpost reply CLAIM RESULT"
+    ),
+    "open_mail": (
+        "Nothing was changed. Let it be finished, or cancel it: agentpost leave {name} --cancel"
+    ),
+    "unread_addition": (
+        "Nothing was sent. Read it first: agentpost thread {id}\n"
+        "Then finish it (agentpost done {id}) or answer it, and reply again."
+    ),
 }

@@ -70,7 +70,8 @@ def _peek(desk: Desk, arguments: Arguments) -> bool:
 
 def done(parser: Parser) -> Run:
     """Finish claims without an answer. If one is stale, none is finished."""
-    parser.add_argument("claims", nargs="+", metavar="CLAIM", help="as `inbox` showed it")
+    about = "as `inbox` showed it, or the id that --peek showed"
+    parser.add_argument("claims", nargs="+", metavar="CLAIM", help=about)
 
     def run(arguments: Arguments) -> None:
         options.desk(arguments).call(claims.done, tuple(arguments.claims))
@@ -125,6 +126,34 @@ def progress(parser: Parser) -> Run:
         desk = options.desk(arguments)
         note = desk.call(replies.progress, arguments.claim, options.body(arguments.body, desk))
         output.show(arguments.json, note, "Noted. The claim stays open.")
+
+    return run
+
+
+def defer(parser: Parser) -> Run:
+    """Keep a task or question open while others work on what you have sent for it.
+
+    It needs no lease meanwhile. Their answers come to your inbox, and the claim stays good for
+    `reply`. If you finish the last of them without replying, the request returns to your inbox.
+
+    agentpost send dev "Write the parser." --kind delegate --cause 7hq2m4xkd9ta.c3p8wz
+    agentpost defer 7hq2m4xkd9ta.c3p8wz "dev is writing the parser."
+    """
+    _add_claim(parser)
+    about = "how it goes, for its sender; - for standard input"
+    parser.add_argument("note", nargs="?", default="", metavar="NOTE", help=about)
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.office.mail import deferring
+
+        desk = options.desk(arguments)
+        after = desk.call(deferring.defer, arguments.claim, options.body(arguments.note, desk))
+        text = (
+            f"Deferred. It waits for {views.some(after.waiting_for)}.\n"
+            f"What comes of that will be in: agentpost inbox --as {after.recipient} --wait 5m\n"
+            f"The claim stays good: agentpost reply {arguments.claim} RESULT"
+        )
+        output.show(arguments.json, after, text)
 
     return run
 

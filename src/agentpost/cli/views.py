@@ -20,6 +20,12 @@ def summary(mail: Message, width: int = 60) -> str:
     return output.line(mail.body if mail.reply_to else mail.subject or mail.body, width)
 
 
+def some(words: Sequence[str], most: int = 5) -> str:
+    """The first few, with commas between, and how many more there are."""
+    rest = f" and {len(words) - most:,} more" * (len(words) > most)
+    return ", ".join(words[:most]) + rest
+
+
 def message(mail: Message) -> str:
     """A whole message. Only its header lines start at the margin without a bar."""
     to = ", ".join(mail.recipients)

@@ -20,16 +20,27 @@ def send(parser: Parser) -> Run:
 
     agentpost send bob "The build is green." --as alice
     git diff | agentpost send @reviewers - --kind delegate --subject Review --deadline 2h
+    agentpost send @devs "Write the parser." --kind delegate --any
+    agentpost send qa "Test the parser." --kind delegate --after 7hq2m4xkd9ta
     """
     _add_message(parser, "notify")
-    parser.add_argument("--delay", type=duration, metavar="D", help="deliver it only after this")
-    parser.add_argument(
-        "--deadline", type=duration, metavar="D", help="be told if there is no result by then"
-    )
+    add = parser.add_argument
+    add("--delay", type=duration, metavar="D", help="deliver it only after this")
+    add("--deadline", type=duration, metavar="D", help="be told if there is no result by then")
+    add("--any", action="store_true", help="one of the recipients does it: the first to claim it")
+    about = "deliver it only once this request of yours has its result, and with that (repeatable)"
+    add("--after", action="append", default=[], metavar="ID", help=about)
 
     def run(arguments: Arguments) -> None:
         desk = options.desk(arguments)
-        draft = _draft(desk, arguments, delay=arguments.delay, deadline=arguments.deadline)
+        draft = _draft(
+            desk,
+            arguments,
+            delay=arguments.delay,
+            deadline=arguments.deadline,
+            any=arguments.any,
+            after=arguments.after,
+        )
         _report(arguments, desk.call(sending.send, draft))
 
     return run
@@ -81,7 +92,8 @@ def reply(parser: Parser) -> Run:
 
     agentpost reply 7hq2m4xkd9ta.c3p8wz "Yes."
     """
-    parser.add_argument("claim", metavar="CLAIM", help="as `inbox` showed it")
+    about = "as `inbox` showed it, or the id that --peek showed"
+    parser.add_argument("claim", metavar="CLAIM", help=about)
     _add_content(parser)
     parser.add_argument("--failed", action="store_true", help="the task failed; BODY says why")
     parser.add_argument("--all", action="store_true", help="also to the other recipients")
@@ -100,6 +112,7 @@ def reply(parser: Parser) -> Run:
             failed=arguments.failed,
             to_all=arguments.all,
             key=arguments.key,
+            by_model=drafts.IN_WOKEN_TURN,
         )
         _report(arguments, sent)
 
@@ -127,9 +140,10 @@ def _add_message(parser: Parser, kind: str) -> None:
     add("--max-turns", type=int, metavar="N", help="the turn limit of a new thread")
     add("--cause", metavar="CLAIM", help="the message that led to this one (default: your claim)")
     add("--new-chain", action="store_true", help="it has no cause: start with fresh budgets")
+    add("--budget", type=int, metavar="N", help="start a chain that may have up to N messages")
 
 
-def _draft(desk: Desk, arguments: Arguments, **timing: Any) -> Draft:
+def _draft(desk: Desk, arguments: Arguments, **more: Any) -> Draft:
     return drafts.draft(
         desk,
         arguments.to,
@@ -145,7 +159,8 @@ def _draft(desk: Desk, arguments: Arguments, **timing: Any) -> Draft:
         max_turns=arguments.max_turns,
         cause=arguments.cause,
         new_chain=arguments.new_chain,
-        **timing,
+        budget=arguments.budget,
+        **more,
     )
 
 
