@@ -10,14 +10,7 @@ from agentpost.office.admin import configure
 from agentpost.office.reports import windows
 from agentpost.server.dashboard import pages
 from tests.driving import listening
-
-
-def text_of(response):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text)).split())
-
-
-def do(client, action, **form):
-    return client.post(f"do/{action}", data=form).raise_for_status().json()
+from tests.server.dashboard.reading import do, text_of
 
 
 def test_an_empty_post_office_says_how_to_begin(url, server, person):

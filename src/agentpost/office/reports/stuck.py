@@ -84,7 +84,7 @@ def _owed(tx: Transaction) -> tuple[list[Copy], bool]:
 
 
 def _late(tx: Transaction, owed: list[Copy]) -> list[Copy]:
-    return [copy for copy in owed if copy.deadline is not None and copy.deadline <= tx.now]
+    return windows.distinct(c for c in owed if c.deadline is not None and c.deadline <= tx.now)
 
 
 def _wait(tx: Transaction, owed: list[Copy]) -> Wait:

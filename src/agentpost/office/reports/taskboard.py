@@ -41,6 +41,7 @@ def task_board(
         found.update(windows.copies(tx, "windows.touched", window=windows.WINDOW)[0])
     cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
     cards.sort(key=lambda card: (card.changed_at, card.message, card.agent), reverse=True)
+    cards = windows.distinct(cards)
 
     def column(which: str, partial: bool) -> Pile:
         return windows.pile(tx, [card for card in cards if _column(card) == which], partial, limit)
@@ -54,5 +55,5 @@ def task_board(
 
 
 def _column(card: Copy) -> str:
-    name = status_name(card.state, has_reason=bool(card.has_reason), answered=False, late=False)
+    name = status_name(card.state, has_reason=bool(card.reason), answered=False, late=False)
     return _COLUMNS.get(name, "failed")

@@ -6,9 +6,10 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import status, threads
 from agentpost.office.reports import windows
+from agentpost.office.reports.receipts import Receipt, receipt
 from agentpost.office.rules import turns
 from agentpost.office.values import ids, validation
-from agentpost.office.values.model import Kind, Message, Status, StatusName, Thread
+from agentpost.office.values.model import Kind, Message, StatusName, Thread
 from agentpost.value import Value
 
 MOST_COUNTED = 100
@@ -18,7 +19,10 @@ _STEPS = 12
 
 
 class Heading(Value):
-    """A thread in a list. Its `first` and `last` messages are in brief."""
+    """A thread in a list. Its `first` and `last` messages are in brief.
+
+    The `receipt` is that of the copy which gives the thread its `status`, if it has any.
+    """
 
     first: Message
     last: Message
@@ -26,6 +30,7 @@ class Heading(Value):
     status: StatusName
     closed: bool
     muted: bool
+    receipt: Receipt | None = None
 
 
 class Headings(Value):
@@ -40,7 +45,7 @@ class Line(Value):
     """A message in its thread. `turn` is 0 for one that uses none."""
 
     message: Message
-    status: Status
+    receipts: tuple[Receipt, ...]
     turn: int
 
 
@@ -135,19 +140,27 @@ def _heading(tx: Transaction, thread: int) -> Heading:
     telling = last.id if last.purpose == "message" else last.reply_to or last.id
     if not tx.find_message(ids.parse(telling), tx.reader):
         telling = last.id
-    row = turns.thread_row(tx, thread)
+    row, told = turns.thread_row(tx, thread), tx.message(telling)
+    stands = status.status(tx, telling)
+    whose = next((d.recipient for d in stands.deliveries if d.status == stands.status), "")
+    copy = tx.delivery(told.id, whose)
     return Heading(
         first=first,
         last=last,
         count=len(numbers),
-        status=status.status(tx, telling).status,
+        status=stands.status,
+        receipt=receipt(tx, copy, told.deadline) if copy else None,
         closed=row.closed_at is not None,
         muted=row.muted_at is not None,
     )
 
 
 def _line(tx: Transaction, number: int) -> Line:
-    message = tx.message(number).message()
-    stands = status.status(tx, message.id)
-    copies = (tx.delivery(number, each.recipient) for each in stands.deliveries[:3])
-    return Line(message=message, status=stands, turn=max((c.turn for c in copies if c), default=0))
+    row = tx.message(number)
+    copies = tx.deliveries("deliveries.of", message=number)
+    copies = [copy for copy in copies if tx.reader in (None, row.sender, copy.agent)]
+    return Line(
+        message=row.message(),
+        receipts=tuple(receipt(tx, copy, row.deadline) for copy in copies),
+        turn=max((copy.turn for copy in copies), default=0),
+    )

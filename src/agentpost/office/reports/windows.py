@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
 
-from agentpost.office.engine.rows import MessageRow
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail.status import describe
+from agentpost.office.mail import takeover
+from agentpost.office.reports.receipts import Entry, receipt
 from agentpost.office.values import ids
-from agentpost.office.values.model import Kind, Mail, Message, Purpose, State
+from agentpost.office.values.model import Kind, Message, Purpose, State
 from agentpost.store.interface import Row
 from agentpost.value import Value
 
@@ -23,7 +24,7 @@ OPEN_WINDOW = 2_000
 class Pile(Value):
     """The first of `count` deliveries, in brief. If `partial`, older ones were not looked at."""
 
-    mail: tuple[Mail, ...]
+    mail: tuple[Entry, ...]
     count: int
     partial: bool
 
@@ -35,10 +36,13 @@ class Copy(NamedTuple):
     agent: str
     state: State
     changed_at: int
-    has_reason: int
+    reason: str
+    due_at: int | None
+    for_any: int
     sender: str
     kind: Kind
     purpose: Purpose
+    expects_reply: int
     deadline: int | None
     visible: int
 
@@ -57,6 +61,18 @@ def owed(tx: Transaction) -> tuple[set[Copy], bool]:
         return set(newest), False
     oldest, _ = copies(tx, "windows.oldest_owed")
     return {*newest, *oldest}, set(newest).isdisjoint(oldest)
+
+
+def distinct(found: Iterable[Copy]) -> list[Copy]:
+    """Mail for any one recipient is one piece of work, so only one of its copies is kept."""
+    kept: dict[tuple[int, str], Copy] = {}
+    for copy in found:
+        # A copy has the state and the reason, by which a row is judged.
+        if not (copy.for_any and takeover.stepped_aside(cast(DeliveryRow, copy))):
+            key = (copy.message, "" if copy.for_any else copy.agent)
+            if key not in kept or (kept[key].state != "unread" and copy.state == "unread"):
+                kept[key] = copy
+    return list(kept.values())
 
 
 def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int) -> Pile:
@@ -80,11 +96,11 @@ def delivery_floor(tx: Transaction) -> int:
     return int((tx.one("windows.delivery_floor", window=WINDOW) or (0,))[0])
 
 
-def _mail(tx: Transaction, copy: Copy) -> Mail:
+def _mail(tx: Transaction, copy: Copy) -> Entry:
     (delivery,) = tx.deliveries("deliveries.get", message=copy.message, agent=copy.agent)
     message, note = brief(tx, copy.message), None
     if copy.state == "in_progress":
         thread = ids.parse(message.thread)
         note = tx.one("threads.last_progress", thread=thread, task=copy.message, agent=copy.agent)
-    described = describe(tx, delivery, copy.deadline)
-    return Mail(message=message, delivery=described, progress=note[0][:400] if note else "")
+    described = receipt(tx, delivery, copy.deadline)
+    return Entry(message=message, delivery=described, progress=note[0][:400] if note else "")

@@ -127,8 +127,8 @@ def thread(request: PageRequest) -> _Shown:
     to_answer = {
         line.message.id
         for line in shown.lines
-        for delivery in line.status.deliveries
-        if line.message.expects_reply and (delivery.recipient, delivery.state) == (me, "unread")
+        for delivery in line.receipts
+        if line.message.expects_reply and delivery.recipient == me and delivery.ready
     }
     return "thread.html", {
         "transcript": shown,

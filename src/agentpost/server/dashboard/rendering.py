@@ -16,8 +16,9 @@ from markupsafe import Markup
 from starlette.requests import Request
 
 from agentpost.office.reports import threads, traffic, windows
+from agentpost.office.reports.receipts import Receipt
 from agentpost.office.values import names, units
-from agentpost.office.values.model import KINDS, Delivery, StatusName
+from agentpost.office.values.model import KINDS, StatusName
 from agentpost.server.dashboard import drawing, language, markdown
 from agentpost.server.dashboard.signin import ROOT
 
@@ -89,9 +90,9 @@ def _json(data: object, longest: int | None) -> str:
     return "".join(itertools.islice(itertools.chain.from_iterable(pieces), longest))
 
 
-def _by_urgency(deliveries: Iterable[Delivery]) -> list[Delivery]:
+def _by_urgency(deliveries: Iterable[Receipt]) -> list[Receipt]:
     order = get_args(StatusName)
-    return sorted(deliveries, key=lambda delivery: order.index(delivery.status))
+    return sorted(deliveries, key=lambda delivery: (delivery.aside, order.index(delivery.status)))
 
 
 TEMPLATES = jinja2.Environment(

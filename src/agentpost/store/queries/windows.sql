@@ -15,6 +15,9 @@ m.attachments, '', substr(m.body, 1, 400), m.parent, m.follows, m.guessed, m.cou
 -- name: message
 SELECT {windows.brief} FROM messages m WHERE m.id = :id;
 
+-- name: guessed
+SELECT 1 FROM messages WHERE id = :id AND guessed = 1;
+
 -- name: message_floor
 -- The newest message that lies outside a window of :window.
 SELECT id FROM messages WHERE id < :before ORDER BY id DESC LIMIT 1 OFFSET :window;
@@ -25,8 +28,9 @@ SELECT message FROM deliveries ORDER BY message DESC LIMIT 1 OFFSET :window;
 -- name: copy
 -- What sorting and counting need of delivery d: see `windows.Copy`.
 -- In the queries that use it, CROSS JOIN makes SQLite start from the few deliveries.
-SELECT d.message, d.agent, d.state, d.changed_at, CASE WHEN d.reason = '' THEN 0 ELSE 1 END,
-       m.sender, m.kind, m.purpose, m.deadline, CASE WHEN {windows.mine} THEN 1 ELSE 0 END;
+SELECT d.message, d.agent, d.state, d.changed_at, substr(d.reason, 1, 80), d.due_at, d.for_any,
+       m.sender, m.kind, m.purpose, m.expects_reply, m.deadline,
+       CASE WHEN {windows.mine} THEN 1 ELSE 0 END;
 
 -- name: stopped
 {windows.copy}
