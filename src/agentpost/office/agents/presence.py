@@ -80,12 +80,15 @@ def has_unheard_mail(tx: Transaction, agent: AgentRow) -> bool:
     return bool(agent.ready) and agent.paused_until is None and is_unheard(tx, agent)
 
 
-def absence(tx: Transaction, agent: AgentRow) -> str | None:
-    """A warning for whoever writes to an agent that is not going to look soon."""
+def absence(tx: Transaction, agent: AgentRow, *, lenient: bool = False) -> str | None:
+    """A warning for whoever writes to an agent that is not going to look soon.
+
+    If `lenient`, one that was seen within a minute counts as there, as a model between calls is.
+    """
     if agent.paused_until is not None and agent.paused_until > tx.now:
         wait = say_duration((agent.paused_until - tx.now) / 1000)
         return f"{agent.name} keeps failing, so its mail is kept and tried again in {wait}."
-    if not is_unheard(tx, agent):
+    if (lenient and tx.now - (agent.seen_at or 0) < 60_000) or not is_unheard(tx, agent):
         return None
     seen = agent.seen_at and f"last seen {say_duration((tx.now - agent.seen_at) / 1000)} ago"
     return f"No one is listening as {agent.name} ({seen or 'never seen'}); the mail will wait."

@@ -8,7 +8,7 @@ from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, sending
+from agentpost.office.mail import claims, sending, takeover
 from agentpost.office.mail.status import describe
 from agentpost.office.rules import breaker, causes, deadlock
 from agentpost.office.values import ids, validation
@@ -83,7 +83,11 @@ def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
         until = presence.register(tx, id, question=asked.id)
         for copy in waiting:
             deliveries.schedule(tx, copy, until)
-    found = tuple(_answer(tx, delivery, asked) for delivery in asked_of)
+    found = tuple(
+        _answer(tx, delivery, asked)
+        for delivery in asked_of
+        if not takeover.stepped_aside(delivery)
+    )
     return Answers(
         question=id,
         answers=found,

@@ -9,7 +9,7 @@ from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import endings, prerequisites
+from agentpost.office.mail import endings, prerequisites, subtasks
 from agentpost.office.mail.status import describe
 from agentpost.office.rules import breaker, turns
 from agentpost.office.values import ids, validation
@@ -173,6 +173,7 @@ def _as_claimed(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lea
     fields["max_turns"] = turns.max_turns(tx, thread)
     fields["thread_closed"] = thread.closed_at is not None
     fields["serves"] = _claim_served(tx, delivery) if delivery.serves else None
+    fields["resumed"] = delivery.reason == subtasks.RESUMED
     fields["results"] = prerequisites.results(tx, message) if message.follows else ()
     return adopt(Claimed, fields)
 

@@ -57,7 +57,7 @@ def dispatch(
             )
             holds += 1
         elif message.reply_to is None and (due_at or 0) == (not_before or 0):
-            absences.append(presence.absence(tx, recipient))
+            absences.append(presence.absence(tx, recipient, lenient=draft.by_model))
     if not for_any or all(absences):  # One who listens is enough.
         warnings += filter(None, absences)
     if sender in recipients and not (message.reply_to or not_before):

@@ -138,7 +138,7 @@ def _say_why(tx: Transaction, copy: DeliveryRow, remark: str) -> int | None:
     if (request := tx.find_message(copy.message)) is None:
         return None
     if copy.state == "cancelled":
-        return notices.no_result(tx, request, *_cancellation(tx, copy, request))
+        return notices.no_result(tx, request, *_cancellation(tx, copy, request, remark))
     if prerequisites.reported_complete(tx, copy, request):
         why = f"{copy.agent} has reported it complete, and said no more."
         return notices.no_result(tx, request, copy.agent, "Completed", why)
@@ -151,11 +151,13 @@ def _say_why(tx: Transaction, copy: DeliveryRow, remark: str) -> int | None:
     return notices.no_result(tx, request, copy.agent, "No result", why)
 
 
-def _cancellation(tx: Transaction, copy: DeliveryRow, request: MessageRow) -> tuple[str, str, str]:
+def _cancellation(
+    tx: Transaction, copy: DeliveryRow, request: MessageRow, remark: str
+) -> tuple[str, str, str]:
     """For whom it was cancelled, the subject, and why."""
     everyone = tx.deliveries("deliveries.of", message=request.id)
     who = ", ".join(each.agent for each in everyone if each.state == "cancelled")
-    ours = copy.reason == _ORPHANED or copy.reason.startswith(prerequisites.FAILED)
+    ours = remark or copy.reason.startswith(prerequisites.FAILED)
     because = f", because {copy.reason}" if ours else ""
     why = f"It was cancelled{because}. No result is coming."
     return who[:300], "Cancelled", why + " Do not send it again." * (copy.reason == _ORPHANED)

@@ -45,7 +45,8 @@ def log(
 
 
 def _event(row: Row) -> Event:
-    id, at, type, agent, message, detail, thread, sender, recipients, kind, subject, opening = row
+    id, at, type, agent, message, detail = row[:6]
+    thread, sender, recipients, kind, subject, opening, guessed = row[6:]
     return Event(
         id=ids.show(id),
         at=moment(at),
@@ -58,4 +59,5 @@ def _event(row: Row) -> Event:
         recipients=tuple(recipients.split(",")) if recipients else (),
         kind=kind,
         summary=subject or opening or "",
+        guessed=bool(guessed),
     )

@@ -128,6 +128,8 @@ def describe(tx: Transaction, delivery: DeliveryRow, deadline: int | None = None
         answer=ids.show(delivery.answer) if delivery.answer else None,
         changed_at=moment(delivery.changed_at),
         deferred=delivery.is_deferred,
+        any=bool(delivery.for_any),
+        guessed=bool(delivery.answer and tx.one("messages.guessed", id=delivery.answer)),
         waiting_for=tuple(map(ids.show, _waiting_for(tx, delivery))),
     )
 

@@ -119,7 +119,8 @@ class Claimed(Message):
     """A message as a reader gets it: with its claim, and its place in the thread.
 
     If it ends something that another of the reader's requests waits for, `serves` is the claim on
-    that request. `results` are the answers to the requests that it was sent `after`.
+    that request. `results` are the answers to the requests that it was sent `after`. A request
+    is `resumed` if it is back from being deferred.
     """
 
     recipient: str
@@ -131,6 +132,7 @@ class Claimed(Message):
     thread_closed: bool
     serves: str | None = None
     results: tuple[Message, ...] = ()
+    resumed: bool = False
 
 
 class Outcome(Value):
@@ -174,6 +176,7 @@ class Delivery(Value):
 
     `waiting_for` has the ids of the requests that it waits for: its subtasks, or while it is
     unread its prerequisites. `session` says how to open the host conversation that handled it.
+    With `any`, only one recipient is to do it. `guessed` is said of its answer.
     """
 
     recipient: str
@@ -186,6 +189,8 @@ class Delivery(Value):
     deferred: bool = False
     waiting_for: tuple[str, ...] = ()
     session: str = ""
+    any: bool = False
+    guessed: bool = False
 
 
 class Status(Value):
@@ -247,7 +252,7 @@ class AgentInfo(Value):
 
     It is `waiting` if all that it has taken is deferred, for the agents in `waiting_for`. It is
     `down` from an outage until it next handles mail. `working_on` has its newest jobs, of those
-    that the caller may read.
+    that the caller may read. `capped` names the daily cap that keeps it from being woken.
     """
 
     name: str
@@ -265,6 +270,8 @@ class AgentInfo(Value):
     waiting_for: tuple[str, ...] = ()
     down_since: datetime | None = None
     down_reason: str = ""
+    capped: str = ""
+    capped_until: datetime | None = None
 
 
 class Thread(Value):
@@ -295,6 +302,7 @@ class Event(Value):
     recipients: tuple[str, ...]
     kind: Kind | None
     summary: str
+    guessed: bool = False
 
 
 class Events(Outcome):

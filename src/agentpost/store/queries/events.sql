@@ -6,7 +6,7 @@ VALUES (:id, :at, :type, :agent, :message, :detail);
 
 -- name: listed
 SELECT e.id, e.at, e.type, e.agent, e.message, e.detail,
-       m.thread, m.sender, m.recipients, m.kind, m.subject, substr(m.body, 1, 200)
+       m.thread, m.sender, m.recipients, m.kind, m.subject, substr(m.body, 1, 200), m.guessed
 FROM events e LEFT JOIN messages m ON m.id = e.message
 WHERE e.id > :after AND e.id < :before AND e.at >= :since
   AND (CAST(:type AS TEXT) IS NULL OR e.type = :type)

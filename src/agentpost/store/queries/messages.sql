@@ -21,6 +21,9 @@ m.attachments, m.data, m.body, m.parent, m.follows, m.guessed, m.counted;
 -- name: get
 SELECT {messages.columns} FROM messages m WHERE m.id = :id AND {messages.readable};
 
+-- name: guessed
+SELECT 1 FROM messages WHERE id = :id AND guessed = 1;
+
 -- name: add
 INSERT INTO messages (id, sender, recipients, kind, purpose, origin, priority, expects_reply,
     thread, reply_to, cause, chain, depth, checksum, sent_at, expires_at, deadline, subject,
