@@ -18,6 +18,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+# What every answer of the model reports to have used.
+TOKENS_IN, TOKENS_OUT = 1000, 30
+
 
 @dataclass(frozen=True)
 class Call:
@@ -154,11 +157,14 @@ def _chat_completion(step: str | Call, id: str) -> Iterator[Json]:
     chunk = {"id": id, "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
     reason = "tool_calls" if isinstance(step, Call) else "stop"
     yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
-    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
+    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
+    usage["total_tokens"] = TOKENS_IN + TOKENS_OUT
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}
 
 
 def _message(step: str | Call, id: str) -> Iterator[Json]:
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    begun = {"input_tokens": TOKENS_IN, "output_tokens": 1}
+    usage = {"output_tokens": TOKENS_OUT}
     message = {"id": f"msg_{id}", "type": "message", "role": "assistant", "model": "scripted"}
     if isinstance(step, Call):
         block = {"type": "tool_use", "id": f"toolu_{id}", "name": step.tool, "input": {}}
@@ -166,7 +172,7 @@ def _message(step: str | Call, id: str) -> Iterator[Json]:
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
     reason = "tool_use" if isinstance(step, Call) else "end_turn"
-    yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
+    yield {"type": "message_start", "message": message | {"content": [], "usage": begun}}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
@@ -185,7 +191,9 @@ def _response(step: str | Call, id: str) -> Iterator[Json]:
         item = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": content}
     yield {"type": "response.created", "response": {"id": id}}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
-    yield {"type": "response.completed", "response": {"id": id}}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    usage["total_tokens"] = TOKENS_IN + TOKENS_OUT
+    yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
 _FORMATS = {"completions": _chat_completion, "messages": _message, "responses": _response}
