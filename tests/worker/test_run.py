@@ -203,3 +203,43 @@ def test_over_http_the_token_names_the_agent_and_a_restart_is_ridden_out(cli, ur
             server.kill()
             server.wait()
             serve(address.rpartition(":")[2])
+
+
+def test_a_command_that_defers_is_run_again_for_the_answer_and_gives_the_result(
+    once, office, alice, carol
+):
+    script = """
+    if [ -n "$AGENTPOST_SERVES" ]; then agentpost reply "$AGENTPOST_SERVES" "Carol: $(cat)" >&2
+    else agentpost send carol - --kind delegate >&2; agentpost defer "$AGENTPOST_CLAIM" >&2
+    echo "Handed on."; fi"""
+    task = alice.send("bob", "Count them.", kind="delegate")
+    assert "deferred (" in once(script).stdout
+    assert (delivery(office, task).deferred, alice.peek()) == (True, [])
+    assert office.thread(task.id).messages[-1].body == "Handed on."
+    carol.receive()[0].reply("7")
+    once(script)
+    assert [mail.body for mail in alice.peek()] == ["Carol: 7"]
+
+
+def test_a_command_that_does_not_defer_replies_whatever_it_has_sent(once, alice, carol):
+    alice.send("bob", "Count them.", kind="delegate")
+    once("agentpost send carol - --kind delegate >&2; echo 'Handed on.'")
+    assert [(mail.purpose, mail.body) for mail in alice.peek()] == [("answer", "Handed on.")]
+
+
+def test_the_sender_of_a_task_that_ends_with_no_output_is_told_the_end_of_standard_error(
+    once, alice
+):
+    alice.send("bob", "Do it.", kind="delegate")
+    once("echo refused >&2")
+    (notice,) = alice.peek()
+    assert notice.purpose == "notice" and notice.body.rstrip().endswith("refused")
+
+
+def test_the_results_that_a_task_came_after_are_in_its_message_file(once, alice, carol):
+    first = alice.send("carol", "Count them.", kind="delegate")
+    alice.send("bob", "Check it.", kind="delegate", after=first.id)
+    carol.receive()[0].reply("7")
+    once('cat "$AGENTPOST_MESSAGE_FILE"')
+    (result,) = json.loads(alice.peek()[-1].body)["results"]
+    assert (result["sender"], result["body"]) == ("carol", "7")

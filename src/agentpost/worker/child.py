@@ -39,12 +39,17 @@ def run(
     env: Mapping[str, str] | None = None,
     folder: str | None = None,
     timeout: float | None = None,
+    overtime: Callable[[], float] = lambda: 0,
+    on_poll: Callable[[bytes], None] = lambda _: None,
     stop: threading.Event | None = None,
     keep: int = 2**24,
     whole: bool = False,
     grace: float = 3.0,
 ) -> Ended:
     """Run `command` until it exits, `timeout` passes or `stop` is set. OSError if it cannot start.
+
+    At the timeout, `overtime` may grant more seconds, and is then asked again. `on_poll` is given
+    the start of standard output ten times a second.
 
     The last `keep` bytes of each stream are kept. If standard output is needed `whole`, more than
     that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
@@ -59,7 +64,12 @@ def run(
             assert process.stdin and process.stdout and process.stderr
             out, err = _Tail(process.stdout, keep), _Tail(process.stderr, keep)
             _in_thread(_feed, process.stdin, input)
-            cut = _wait(process, timeout, stop, lambda: whole and out.overflowed)
+
+            def poll() -> bool:
+                on_poll(out.start)
+                return whole and out.overflowed
+
+            cut = _wait(process, timeout, overtime, stop, poll)
             if cut is None:
                 out.linger()
         finally:
@@ -73,6 +83,7 @@ def run(
 def _wait(
     process: subprocess.Popen[bytes],
     timeout: float | None,
+    overtime: Callable[[], float],
     stop: threading.Event | None,
     overflowed: Callable[[], bool],
 ) -> Cut | None:
@@ -86,7 +97,9 @@ def _wait(
         if overflowed():
             return "overflow"
         if timeout is not None and time.monotonic() - began > timeout:
-            return "timeout"
+            if (more := overtime()) <= 0:
+                return "timeout"
+            began, timeout = time.monotonic(), more
 
 
 def _in_thread(work: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -106,7 +119,7 @@ class _Tail:
     """Reads a pipe in a thread, and keeps the end of what came."""
 
     def __init__(self, pipe: IO[bytes], keep: int) -> None:
-        self.overflowed = False
+        self.start, self.overflowed = b"", False
         self._pipe, self._keep, self._kept = pipe, keep, bytearray()
         self._over = False
         self._reader = _in_thread(self._read)
@@ -138,6 +151,8 @@ class _Tail:
     def _take(self) -> bool:
         chunk = os.read(self._pipe.fileno(), _CHUNK)
         self._kept += chunk
+        if len(self.start) < _CHUNK:
+            self.start += chunk
         if len(self._kept) > self._keep:
             self.overflowed = True
             del self._kept[: -self._keep]

@@ -104,7 +104,7 @@ class Command:
         else:  # It is only kept for people, so a bad byte must not fail the work.
             text = ended.out.decode(errors="replace")
         # As in the shell's $(…), line ends that close the output are not part of the text.
-        return Result(kind="answer", text=text.rstrip("\n"))
+        return Result(kind="answer", text=text.rstrip("\n"), remark=_end_of(ended.err))
 
     def _files(self, mail: Claimed, folder: str) -> dict[str, str]:
         attachments, fields = os.path.join(folder, "attachments"), plain(mail)
@@ -127,14 +127,20 @@ class Command:
             how = f"Killed by signal {-ended.status} ({signal.strsignal(-ended.status)})"
         else:
             how = f"Exit status {ended.status}"
-        words = (ended.err.strip() or ended.out.strip()).decode(errors="replace")
-        return f"{how}: {'…' * (len(words) > _REASON)}{words[-_REASON:]}" if words else f"{how}."
+        words = _end_of(ended.err) or _end_of(ended.out)
+        return f"{how}: {words}" if words else f"{how}."
+
+
+def _end_of(printed: bytes) -> str:
+    words = printed.strip().decode(errors="replace")
+    return "…" * (len(words) > _REASON) + words[-_REASON:]
 
 
 def _variables(mail: Claimed) -> dict[str, str]:
     fields = {
         "AGENT": mail.recipient,
         "CLAIM": mail.claim,
+        "SERVES": mail.serves or "",
         "ID": mail.id,
         "SENDER": mail.sender,
         "RECIPIENTS": ",".join(mail.recipients),

@@ -6,23 +6,29 @@ from typing import Literal
 
 from agentpost.errors import Error, StaleClaim, Unavailable
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims, replies
+from agentpost.office.mail import claims, deferring
 from agentpost.office.values import validation
 from agentpost.office.values.model import Claimed
 from agentpost.value import Value
 
-Ending = Literal["replied", "held", "done", "failed", "dead", "outage", "returned", "lost"]
+Ending = Literal[
+    "replied", "held", "done", "deferred", "failed", "dead", "outage", "returned", "lost"
+]
 
 
 class Result(Value):
     """An `answer`, a `failure` that uses an attempt, or an `outage` that uses none.
 
     An answer's text is the reply if one is expected, else a note in the history; with no text the
-    claim is just finished. For the other two, the text is the reason.
+    claim is just finished, and its sender is told the `remark`. For the other two, the text is the
+    reason. An answer `by_model` is only a note while its request waits: see `deferring.conclude`.
     """
 
     kind: Literal["answer", "failure", "outage"]
     text: str = ""
+    remark: str = ""
+    by_model: bool = False
+    senders: tuple[str, ...] = ()
 
 
 class Report(Value):
@@ -45,7 +51,7 @@ def settle(desk: Desk, mail: Claimed, result: Result | None) -> tuple[Ending, st
             desk.call(claims.give_back, (mail.claim,))
             return "returned", ""
         if result.kind == "answer":
-            return _answer(desk, mail, result.text)
+            return _answer(desk, mail, result)
         return _fail(desk, mail, result.text, outage=result.kind == "outage")
     except Unavailable:
         raise
@@ -60,19 +66,22 @@ def is_finished(error: Error) -> bool:
     return error.code == "already_finished"
 
 
-def _answer(desk: Desk, mail: Claimed, text: str) -> tuple[Ending, str]:
-    if not (mail.expects_reply and text.strip()):
-        desk.call(claims.done, (mail.claim,), validation.note(text))
-        return "done", text
+def _answer(desk: Desk, mail: Claimed, result: Result) -> tuple[Ending, str]:
+    # What can only be kept for people must reach the history whatever it holds.
+    may_be_sent = mail.expects_reply or result.by_model
+    text = result.text if may_be_sent else validation.note(result.text)
+    remark = validation.note(result.remark)
     try:
-        sent = desk.call(replies.reply, mail.claim, text)
+        ended = desk.call(
+            deferring.conclude, mail.claim, text, remark, result.by_model, result.senders
+        )
     except (StaleClaim, Unavailable):
         raise
     except Error as error:
         return _fail(desk, mail, f"The answer was refused: {error}")
-    if sent.held:
-        return "held", " ".join(sent.warnings)
-    return "done" if sent.purpose == "silence" else "replied", text
+    if ended.outcome == "held":
+        return "held", " ".join(ended.warnings)
+    return ended.outcome, result.text or remark
 
 
 def _fail(desk: Desk, mail: Claimed, reason: str, outage: bool = False) -> tuple[Ending, str]:
