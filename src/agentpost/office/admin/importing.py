@@ -10,7 +10,7 @@ from datetime import datetime
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.admin import configure, export_lines, records, tables
 from agentpost.office.admin.tables import Record, TableRecord
-from agentpost.office.agents import directory
+from agentpost.office.agents import caps, directory
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
@@ -18,7 +18,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.search import search
 from agentpost.office.values import ids, names, validation
 from agentpost.office.values.model import Draft, File
-from agentpost.office.values.settings import Rules
+from agentpost.office.values.settings import CAPS, Rules
 from agentpost.value import Value, replace
 
 _HIGHEST_ID = ids.END - ids.END // 16
@@ -133,16 +133,20 @@ class _Importer:
         self._newcomers.add(name)
 
     def _add_setting(self, record: records.Setting) -> None:
-        tx, name, given = self._tx, configure.known(record.name), record.value
+        tx, given, (rule, agent) = self._tx, record.value, caps.split(record.name)
+        rule = configure.known(rule)
+        name = configure.setting_name(tx, rule, agent or None)
         text = " ".join(given) if isinstance(given, tuple) else str(given)
-        value = configure.parse(tx, name, validation.text(text, "The value", 100_000))
+        value = configure.parse(tx, rule, validation.text(text, "The value", 100_000))
         if name in configure.SIZES and isinstance(value, int):
             self._allow(name, value)
+        if value == caps.OFF and name in CAPS:
+            return
         own = next((stored for known, stored in tx.rows("office.settings") if known == name), None)
         if own is None and not self._in_use:
             tx.rows("office.set", name=name, value=json.dumps(value))
             tx.rows("office.revise")
-        elif value != (getattr(Rules, name) if own is None else json.loads(own)):
+        elif value != (getattr(Rules, name, None) if own is None else json.loads(own)):
             self._summary.rules_left_out.append(name)
 
     def _allow(self, name: str, size: int) -> None:

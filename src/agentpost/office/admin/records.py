@@ -20,9 +20,12 @@ from agentpost.office.admin.tables import (
     Record,
     SettingValue,
     Short,
+    Summary,
     TableRecord,
     Time,
 )
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.usage import stored
 from agentpost.office.values.model import Kind, Origin, Priority, Purpose, State
 
 FORMAT = 2
@@ -77,7 +80,7 @@ class Member(TableRecord, frozen=True, tag="member"):
 
 
 class Setting(TableRecord, frozen=True, tag="setting"):
-    """A rule that differs from its default."""
+    """A rule that differs from its default. One agent's cap is named `RULE AGENT`."""
 
     table = "settings"
 
@@ -229,6 +232,30 @@ class Event(TableRecord, frozen=True, tag="event"):
     detail: str
 
 
+class Usage(TableRecord, frozen=True, tag="usage"):
+    """What one turn used. The totals are left out, for they follow from these."""
+
+    table = "usage"
+    key_fields = 2
+
+    agent: Name
+    key: Short
+    at: Time
+    message: Id | None
+    thread: Id | None
+    chain: Id | None
+    request: Id | None
+    millis: Annotated[int, Meta(ge=0, le=stored.MOST_SECONDS * 1000)] | None
+    tokens: Annotated[int, Meta(ge=0, le=stored.MOST_TOKENS)] | None
+    usd: Annotated[float, Meta(ge=0, le=stored.MOST_USD)] | None
+
+    def add(self, tx: Transaction, summary: Summary) -> None:
+        """A turn that the post office has already is not counted again."""
+        row = stored.UsageRow(**self.columns(tx))._replace(agent=tx.agent(self.agent).name)
+        if stored.find(tx, row.agent, row.key) is None:
+            stored.add(tx, row)
+
+
 class Token(TableRecord, frozen=True, tag="token"):
     """For backups only: importing an old export must not bring a revoked token back."""
 
@@ -248,12 +275,12 @@ class Token(TableRecord, frozen=True, tag="token"):
 def tables(*, backup: bool = False) -> tuple[type[TableRecord], ...]:
     """The records of this module and then of each extension, in the order of an export."""
     package = importlib.import_module("agentpost.extensions")
-    stored = (
+    extensions = (
         f"{package.__name__}.{each.name}.stored" for each in pkgutil.iter_modules(package.__path__)
     )
     return tuple(
         kind
-        for module in (__name__, *filter(importlib.util.find_spec, stored))
+        for module in (__name__, *filter(importlib.util.find_spec, extensions))
         for kind in vars(importlib.import_module(module)).values()
         if isinstance(kind, type) and issubclass(kind, TableRecord) and kind.__module__ == module
         if backup or not kind.backup_only

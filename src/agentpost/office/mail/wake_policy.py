@@ -1,16 +1,20 @@
-"""Who may wake a host. A woken agent often has a shell, so mail from outside must be let in."""
+"""What may wake an agent.
+
+A woken agent often has a shell, so mail from outside must be let in. And at a daily cap, none does.
+"""
 
 from __future__ import annotations
 
-from agentpost.office.agents import directory
+from agentpost.office.agents import caps, directory
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import with_message
+from agentpost.office.engine.rows import AgentRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims
-from agentpost.office.rules import breaker, notices
+from agentpost.office.rules import breaker, idempotency, notices
 from agentpost.office.values import ids
-from agentpost.office.values.model import Outcome
+from agentpost.office.values.model import Inbox, Outcome
+from agentpost.office.values.names import POSTMASTER
 from agentpost.value import Value
 
 ANYONE = "*"
@@ -42,11 +46,15 @@ class Arrivals(Outcome):
 
 @operation("write", access="agent", waits="news")
 def arrivals(
-    tx: Transaction, senders: tuple[str, ...] = (), passed: tuple[str, ...] = ()
+    tx: Transaction,
+    senders: tuple[str, ...] = (),
+    passed: tuple[str, ...] = (),
+    for_person: bool = False,
 ) -> Arrivals:
     """Due mail that is local or from one of `senders`, less the ids in `passed`. Claims nothing.
 
-    The rest stays in the inbox, and its senders are told so, once for each message.
+    The rest stays in the inbox, and its senders are told so, once for each message. There is none
+    while the agent is at a cap, unless it is `for_person`, who is at the host already.
     """
     agent = claims.reader(tx)
     if not agent.ready:
@@ -65,6 +73,8 @@ def arrivals(
             notice="waiting",
             recipient=agent.name,
         )
+    if not for_person and (note := at_cap(tx, agent)):
+        return Arrivals(mail=(), note=note)
     probing = agent.paused_until is not None
     if probing and breaker.is_open(tx, agent):
         return Arrivals(mail=(), note=claims.hand_out(tx, agent, (), None).note)
@@ -81,6 +91,57 @@ def arrivals(
     )
     seen = set(passed)
     return Arrivals(mail=tuple(each for each in found if each.id not in seen))
+
+
+@operation("write", access="agent", waits="mail")
+def receive_within_caps(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbox:
+    """As `receive`, for a reader that runs unattended: it gets nothing while it is at a cap."""
+    agent = claims.reader(tx)
+    if note := at_cap(tx, agent):
+        return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
+    return claims.receive(tx, limit, lease)
+
+
+def at_cap(tx: Transaction, agent: AgentRow) -> str:
+    """Why a cap keeps the agent's due mail waiting, if one does. A person is then told."""
+    if not (agent.ready and (cap := caps.reached(tx, agent.name))):
+        return ""
+    note = cap.explained(tx.now)
+    for _, kept in map(with_message, tx.rows("deliveries.ready", agent=agent.name, limit=1)):
+        _tell_of_cap(tx, cap, kept, note)
+    return note
+
+
+def _tell_of_cap(tx: Transaction, cap: caps.Reached, kept: MessageRow, note: str) -> None:
+    """As the window moves on, a cap is left and reached again and again. That is said once a day."""
+    told = in_charge(tx, kept)
+    episode, today = f"capped/{cap.agent}/{cap.rule}/{cap.limit}", tx.now // caps.DAY
+    earlier = idempotency.find(tx, POSTMASTER, f"{episode}/{today - 1}/{told}")
+    if told and not (earlier and earlier.sent_at > tx.now - caps.DAY):
+        notices.tell(
+            tx,
+            about(kept, cap.agent),
+            cap.rule,
+            f"Capped: {cap.agent} is not woken",
+            note,
+            notice="capped",
+            recipient=cap.agent,
+            once=f"{episode}/{today}",
+            to=(told,),
+        )
+
+
+def in_charge(tx: Transaction, mail: MessageRow) -> str:
+    """Who hears of what this mail costs: the operator, or else whoever started its chain."""
+    if tx.rules.operator:
+        return tx.rules.operator
+    first = tx.find_message(mail.chain)
+    return first.sender if first else ""
+
+
+def about(mail: MessageRow, agent: str) -> MessageRow:
+    """No notice is about a notice. But this one is about the agent, whatever woke it."""
+    return mail._replace(sender=agent) if mail.sender == POSTMASTER else mail
 
 
 def listed(tx: Transaction, senders: tuple[str, ...]) -> str:

@@ -24,6 +24,13 @@ class Rules(Value):
     max_attachments: int = 25 * 2**20
     operator: str = ""
     allow: tuple[str, ...] = ()
+    daily_turns: int | None = None
+    daily_tokens: int | None = None
+    daily_usd: float | None = None
+
+
+CAPS = ("daily_turns", "daily_tokens", "daily_usd")
+"""The rules that can also be set for one agent. None is off."""
 
 
 MEANINGS = {
@@ -43,4 +50,7 @@ MEANINGS = {
     "max_attachments": "the attachments of one message together",
     "operator": "the agent, usually a person, who is told of all that is stopped",
     "allow": "who may write to whom, as FROM:TO pairs with * and @group; empty allows all",
+    "daily_turns": "the turns of one agent in 24 hours, after which mail does not wake it",
+    "daily_tokens": "the same for its tokens",
+    "daily_usd": "the same for its price in US dollars, where one is stated",
 }

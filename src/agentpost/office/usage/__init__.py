@@ -1,0 +1,1 @@
+"""What models' turns have used: recording it, and adding it up."""

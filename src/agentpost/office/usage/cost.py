@@ -1,0 +1,144 @@
+"""Adds up what turns have used. A token is shown only its own agent's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from agentpost.errors import Invalid, excerpt
+from agentpost.office.agents import caps
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids, validation
+from agentpost.office.values.model import ANSWERS
+from agentpost.office.values.units import milliseconds
+from agentpost.value import Value
+
+Grouping = Literal["agent", "thread", "chain"]
+GROUPINGS: tuple[Grouping, ...] = ("agent", "thread", "chain")
+_SUMMARY = 80
+
+
+class Cost(Value):
+    """What some turns used. `tokens` and `usd` are None if no turn stated them.
+
+    Each is only a part of the whole while there are `turns_without_tokens` or
+    `turns_without_price`. With `only_agent`, the caller may not see what other agents used.
+    """
+
+    turns: int = 0
+    tokens: int | None = None
+    usd: float | None = None
+    seconds: float = 0.0
+    turns_without_tokens: int = 0
+    turns_without_price: int = 0
+    only_agent: str | None = None
+
+
+class CostRow(Cost):
+    """That of one `agent`, `thread` or `chain`, whose first message has this `summary`.
+
+    A last row that names none has all the rest, so that the rows always add up to the whole.
+    """
+
+    agent: str | None = None
+    thread: str | None = None
+    chain: str | None = None
+    summary: str = ""
+
+
+@operation("read", access="agent")
+def cost(
+    tx: Transaction, since: float | None = None, by: Grouping = "agent", limit: int = 100
+) -> tuple[CostRow, ...]:
+    """What was used in the last `since` seconds, or ever: the `limit` dearest, and the rest."""
+    if by not in GROUPINGS:
+        raise Invalid(f"Cost cannot be grouped by {excerpt(by)}.", "Use agent, thread or chain.")
+    validation.count(limit, "The limit")
+    start = 0 if since is None else tx.now - milliseconds(since)
+    listed = agents = tx.rows("usage.by_agent", agent=tx.reader, **caps.window(start))
+    if by == "agent":
+        listed = sorted(agents, key=lambda row: (-row[4], -row[3], -row[1], row[0]))[:limit]
+    elif agents:
+        listed = tx.rows(f"usage.by_{by}", agent=tx.reader, since=start, limit=limit)
+    rows = [CostRow(**_naming(tx, by, key), **_figures(tx, sums)) for key, *sums in listed]
+    whole, shown = ([sum(row[n] for row in each) for n in range(1, 7)] for each in (agents, listed))
+    if whole[0] > shown[0]:
+        rows.append(CostRow(**_figures(tx, [a - b for a, b in zip(whole, shown, strict=True)])))
+    return tuple(rows)
+
+
+@operation("read", access="agent")
+def request_cost(tx: Transaction, id: str) -> Cost:
+    """What the message that this is or answers has cost, with its subtasks to any depth.
+
+    That includes the turns on the answers and notices that served them, and on questions back.
+    """
+    message = tx.message(id)
+    request = message.reply_to if message.purpose in ANSWERS else message.id
+    (sums,) = tx.rows("usage.of_request", request=request, agent=tx.reader)
+    return Cost(**_figures(tx, sums))
+
+
+def total(parts: Iterable[Cost]) -> Cost:
+    """Several costs as one."""
+    parts = list(parts)
+    tokens = [part.tokens for part in parts if part.tokens is not None]
+    prices = [part.usd for part in parts if part.usd is not None]
+    return Cost(
+        turns=sum(part.turns for part in parts),
+        tokens=sum(tokens) if tokens else None,
+        usd=round(sum(prices), 9) if prices else None,
+        seconds=round(sum(part.seconds for part in parts), 3),
+        turns_without_tokens=sum(part.turns_without_tokens for part in parts),
+        turns_without_price=sum(part.turns_without_price for part in parts),
+        only_agent=parts[0].only_agent if parts else None,
+    )
+
+
+def say(spent: Cost) -> str:
+    """A cost in one line, which says what it leaves out."""
+    text = _counted(spent.turns, "turn")
+    if spent.turns:
+        tokens = "tokens not stated" if spent.tokens is None else _counted(spent.tokens, "token")
+        price = "no price stated" if spent.usd is None else say_usd(spent.usd)
+        text += f", {_partly(tokens, spent.turns_without_tokens, spent.turns)}"
+        text += f", {_partly(price, spent.turns_without_price, spent.turns)}"
+    return text + (f" (only {spent.only_agent}'s own)" if spent.only_agent else "")
+
+
+def say_usd(usd: float) -> str:
+    """A price, with more digits the smaller it is."""
+    if 0 < usd < 0.0001:
+        return "<$0.0001"
+    return f"${usd:.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _partly(figure: str, missing: int, turns: int) -> str:
+    if not 0 < missing < turns:
+        return figure
+    return f"at least {figure} (not stated for {_counted(missing, 'turn')})"
+
+
+def _naming(tx: Transaction, by: Grouping, key: Any) -> dict[str, Any]:
+    if by == "agent":
+        return {by: key}
+    first = tx.find_message(key, tx.reader)
+    return {by: ids.show(key), "summary": (first.subject or first.body)[:_SUMMARY] if first else ""}
+
+
+def _figures(tx: Transaction, sums: Sequence[Any]) -> dict[str, Any]:
+    turns, millis, tokens, usd, with_tokens, with_price = sums
+    return {
+        "turns": turns,
+        "tokens": tokens if with_tokens else None,
+        "usd": abs(round(float(usd), 9)) if with_price else None,
+        "seconds": millis / 1000,
+        "turns_without_tokens": turns - with_tokens,
+        "turns_without_price": turns - with_price,
+        "only_agent": tx.reader,
+    }

@@ -1,0 +1,80 @@
+-- What turns have used. A NULL :agent stands for all of them.
+
+-- name: get
+SELECT agent, key, at, message, thread, chain, request, millis, tokens, usd FROM usage
+WHERE agent = :agent AND key = :key;
+
+-- name: add
+INSERT INTO usage (agent, key, at, message, thread, chain, request, millis, tokens, usd)
+VALUES (:agent, :key, :at, :message, :thread, :chain, :request, :millis, :tokens, :usd);
+
+-- name: remove
+DELETE FROM usage WHERE agent = :agent AND key = :key;
+
+-- name: add_to_totals
+INSERT INTO usage_totals (period, agent, turns, millis, tokens, usd, with_tokens, with_price)
+VALUES (:period, :agent, :turns, :millis, :tokens, :usd, :with_tokens, :with_price)
+ON CONFLICT (period, agent) DO UPDATE
+SET turns = usage_totals.turns + excluded.turns,
+    millis = usage_totals.millis + excluded.millis,
+    tokens = usage_totals.tokens + excluded.tokens,
+    usd = usage_totals.usd + excluded.usd,
+    with_tokens = usage_totals.with_tokens + excluded.with_tokens,
+    with_price = usage_totals.with_price + excluded.with_price;
+
+-- name: of_agent
+(CAST(:agent AS TEXT) IS NULL OR agent = :agent);
+
+-- name: sums
+-- Those of rows of `usage`, as `usage_totals` has them.
+count(*) AS turns, CAST(coalesce(sum(millis), 0) AS INTEGER) AS millis,
+CAST(coalesce(sum(tokens), 0) AS INTEGER) AS tokens, coalesce(sum(usd), 0) AS usd,
+count(tokens) AS with_tokens, count(usd) AS with_price;
+
+-- name: sums_of_sums
+CAST(sum(turns) AS INTEGER), CAST(sum(millis) AS INTEGER), CAST(sum(tokens) AS INTEGER), sum(usd),
+CAST(sum(with_tokens) AS INTEGER), CAST(sum(with_price) AS INTEGER);
+
+-- name: periods
+-- All from :since on. Single turns are read only up to :whole, where the first whole period begins.
+SELECT CAST(:since AS INTEGER) AS period, agent, {usage.sums} FROM usage
+WHERE at >= :since AND at < :whole AND {usage.of_agent} GROUP BY agent
+UNION ALL
+SELECT period, agent, turns, millis, tokens, usd, with_tokens, with_price FROM usage_totals
+WHERE period >= :whole AND turns > 0 AND {usage.of_agent};
+
+-- name: by_agent
+SELECT agent, {usage.sums_of_sums} FROM ({usage.periods}) AS periods GROUP BY agent;
+
+-- name: dearest
+ORDER BY usd DESC, tokens DESC, turns DESC, 1 LIMIT :limit;
+
+-- name: by_thread
+SELECT thread, {usage.sums} FROM usage
+WHERE at >= :since AND thread IS NOT NULL AND {usage.of_agent} GROUP BY thread {usage.dearest};
+
+-- name: by_chain
+SELECT chain, {usage.sums} FROM usage
+WHERE at >= :since AND chain IS NOT NULL AND {usage.of_agent} GROUP BY chain {usage.dearest};
+
+-- name: of_request
+-- A subtask is younger than its parent, which an edited export need not respect.
+WITH RECURSIVE tree (id) AS (
+    SELECT CAST(:request AS INTEGER)
+    UNION ALL
+    SELECT m.id FROM tree JOIN messages m ON m.parent = tree.id WHERE m.id > tree.id
+)
+SELECT {usage.sums} FROM tree JOIN usage ON usage.request = tree.id WHERE {usage.of_agent};
+
+-- name: turns_of_chain
+SELECT agent FROM usage WHERE chain = :chain LIMIT :limit;
+
+-- name: spent_by_period
+SELECT period, turns, tokens, usd FROM ({usage.periods}) AS periods ORDER BY period;
+
+-- name: spent_by_turn
+SELECT at, 1, coalesce(tokens, 0), coalesce(usd, 0) FROM usage
+WHERE at >= :since AND at < :until AND {usage.of_agent} ORDER BY at;
+
+-- name: setting
+SELECT value FROM settings WHERE name = :name;
