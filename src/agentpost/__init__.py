@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Unanswered,
         Unavailable,
     )
+    from agentpost.office.usage.cost import Cost, CostRow
     from agentpost.office.values.model import (
         AgentInfo,
         Answer,
@@ -61,6 +62,8 @@ __all__ = [
     "Answer",
     "Attachment",
     "Claim",
+    "Cost",
+    "CostRow",
     "Delivery",
     "Error",
     "File",

@@ -21,6 +21,8 @@ from agentpost import (
     AgentInfo,
     Answer,
     Attachment,
+    Cost,
+    CostRow,
     Delivery,
     Error,
     File,
@@ -50,6 +52,8 @@ __all__ = [
     "Answer",
     "Attachment",
     "Claim",
+    "Cost",
+    "CostRow",
     "Delivery",
     "Error",
     "File",
@@ -124,6 +128,7 @@ class Agent:
     send_many = _in_thread(agentpost.Agent.send_many)
     peek = _in_thread(agentpost.Agent.peek)
     done = _in_thread(agentpost.Agent.done)
+    report_usage = _in_thread(agentpost.Agent.report_usage)
     tasks = _in_thread(agentpost.Agent.tasks)
 
     async def ask(
@@ -190,6 +195,8 @@ class PostOffice:
     attachment = _in_thread(agentpost.PostOffice.attachment)
     status = _in_thread(agentpost.PostOffice.status)
     subtasks = _in_thread(agentpost.PostOffice.subtasks)
+    cost = _in_thread(agentpost.PostOffice.cost)
+    request_cost = _in_thread(agentpost.PostOffice.request_cost)
     thread = _in_thread(agentpost.PostOffice.thread)
     search = _in_thread(agentpost.PostOffice.search)
     close_thread = _in_thread(agentpost.PostOffice.close_thread)

@@ -102,6 +102,21 @@ class Agent:
         given: tuple[Claimed, ...] = drafts.several(mail, (Claimed,), "a claim")
         self._desk.call(claims.done, tuple(each.claim for each in given))
 
+    def report_usage(
+        self,
+        *,
+        tokens: int | None = None,
+        usd: float | None = None,
+        time: Duration = 0,
+        claim: str | None = None,
+        key: str | None = None,
+    ) -> None:
+        """Record one turn of this program's own model, on `claim` or on the mail in hand."""
+        from agentpost.office.usage.recording import report_usage
+
+        claim = claim or drafts.claim_at_hand()
+        self._desk.call(report_usage, tokens, usd, seconds(time), claim, key)
+
     def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
         """The open tasks and questions that this agent owes, or waits for; oldest first."""
         return list(self._desk.call(status.tasks, after, limit))

@@ -62,10 +62,13 @@ def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions])
             fields["files"] = files(desk, fields.pop("attach"))
         if "after" in fields:
             fields["after"] = several(fields["after"] or (), (str,), "a message's id")
-    fields["cause"] = (
-        fields.get("cause") or handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
-    )
+    fields["cause"] = fields.get("cause") or claim_at_hand()
     return Draft(to=recipients(to), body=body, by_model=IN_WOKEN_TURN, **fields)
+
+
+def claim_at_hand() -> str | None:
+    """That of the `with` block that is running, else the one that `run` has passed on."""
+    return handling.get() or os.environ.get("AGENTPOST_CLAIM") or None
 
 
 def recipients(to: Recipients) -> tuple[str, ...]:

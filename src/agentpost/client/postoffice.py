@@ -14,8 +14,11 @@ from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import control, status, threads
+from agentpost.office.usage import cost
+from agentpost.office.usage.cost import Cost, CostRow, Grouping
 from agentpost.office.values import names, validation
 from agentpost.office.values.model import AgentInfo, Kind, Mail, Message, Status, Thread
+from agentpost.office.values.units import Duration, seconds
 
 
 def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
@@ -82,6 +85,18 @@ class PostOffice:
 
         return list(self._desk.call(tree.task_tree, id, False, limit).tasks)
 
+    def cost(
+        self, *, since: Duration | None = None, by: Grouping = "agent", limit: int = 100
+    ) -> list[CostRow]:
+        """What each agent, thread or chain has used `since` so long ago, the dearest first."""
+        validation.text(by, "The grouping")
+        length = None if since is None else seconds(since)
+        return list(self._desk.call(cost.cost, length, by, limit))
+
+    def request_cost(self, id: str) -> Cost:
+        """What a request has cost, with its subtasks to any depth."""
+        return self._desk.call(cost.request_cost, id)
+
     def thread(self, id: str, *, after: str | None = None, limit: int = 200) -> Thread:
         """The thread of any message in it, with a page of its messages."""
         return self._desk.call(threads.thread, id, after, limit)
@@ -137,15 +152,22 @@ class PostOffice:
         """Withdraw a message from all who have not finished it."""
         return self._desk.call(control.cancel, id)
 
-    def configure(self, name: str, value: str | float | timedelta | None) -> None:
-        """Set one of the rules that `agentpost config` lists. None restores its default."""
+    def configure(
+        self, name: str, value: str | float | timedelta | None, *, agent: str | None = None
+    ) -> None:
+        """Set one of the rules that `agentpost config` lists. None restores its default.
+
+        A daily cap can be set for one `agent`.
+        """
         if isinstance(value, timedelta):
             value = value.total_seconds()
         try:
             text = None if value is None else str(value)
         except ValueError:
             raise Invalid(f"A rule cannot be {excerpt(value)}.", "Give a smaller one.") from None
-        self._desk.call(configure.configure, name, text)
+        self._desk.call(
+            configure.configure, name, text, None if agent is None else names.checked(agent)
+        )
 
     def close(self) -> None:
         """Let go of the connections."""

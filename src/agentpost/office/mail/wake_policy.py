@@ -113,7 +113,7 @@ def at_cap(tx: Transaction, agent: AgentRow) -> str:
 
 
 def _tell_of_cap(tx: Transaction, cap: caps.Reached, kept: MessageRow, note: str) -> None:
-    """As the window moves on, a cap is left and reached again and again. That is said once a day."""
+    """As the window moves on, a cap is reached again and again. That is said once a day."""
     told = in_charge(tx, kept)
     episode, today = f"capped/{cap.agent}/{cap.rule}/{cap.limit}", tx.now // caps.DAY
     earlier = idempotency.find(tx, POSTMASTER, f"{episode}/{today - 1}/{told}")

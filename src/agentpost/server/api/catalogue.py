@@ -29,6 +29,7 @@ PROMISED = {
         "log",
         "search",
     ),
+    "Cost": ("report_usage", "cost", "request_cost"),
     "Step in": ("join", "stopped", "cancel", "retry", "release", "close_thread", "retire"),
 }
 """The routes under /v1, which must keep working for ever. Add to them with care."""

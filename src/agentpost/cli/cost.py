@@ -1,0 +1,86 @@
+"""The commands `cost` and `usage`."""
+
+from __future__ import annotations
+
+import os
+
+from agentpost.cli import options, output
+from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.office.usage import cost as costs
+from agentpost.office.usage.cost import Cost, CostRow
+from agentpost.office.values.units import say_duration
+
+
+def cost(parser: Parser) -> Run:
+    """Show the turns, tokens and price that agents have used, the dearest first.
+
+    A price is shown only where a host or a program has stated one.
+
+    agentpost cost --since 12h
+    agentpost cost --by chain
+    """
+    parser.add_argument(
+        "--since", type=options.duration, metavar="D", help="such as 12h or 7d (default: ever)"
+    )
+    parser.add_argument("--by", choices=costs.GROUPINGS, default="agent", help="default: agent")
+    about = "list so many, and add up the rest (default: 100)"
+    parser.add_argument("--limit", type=int, default=100, metavar="N", help=about)
+
+    def run(arguments: Arguments) -> None:
+        desk = options.desk(arguments)
+        rows = desk.call(costs.cost, arguments.since, arguments.by, arguments.limit)
+        when = "" if arguments.since is None else f" in the last {say_duration(arguments.since)}"
+        nothing = f"No turn has been recorded{when}."
+        output.show(arguments.json, rows, _table(rows, arguments.by) if rows else nothing)
+
+    return run
+
+
+def usage(parser: Parser) -> Run:
+    """Report one turn of a program's own model, for `cost` and the daily caps.
+
+    A woken host's turns are recorded without it. Leave out what is not known.
+
+    agentpost usage --tokens 1200 --usd 0.004
+    """
+    about = "the mail that it was for (default: $AGENTPOST_CLAIM, else the mail in hand)"
+    parser.add_argument("claim", nargs="?", metavar="CLAIM", help=about)
+    parser.add_argument("--tokens", type=int, metavar="N", help="input and output together")
+    parser.add_argument("--usd", type=float, metavar="X", help="its price in US dollars")
+    parser.add_argument(
+        "--time", type=options.duration, default=0.0, metavar="D", help="how long it took"
+    )
+    parser.add_argument("--key", help="a report that is repeated with this key counts once")
+
+    def run(arguments: Arguments) -> None:
+        from agentpost.office.usage.recording import report_usage
+
+        claim = arguments.claim or os.environ.get("AGENTPOST_CLAIM") or None
+        figures = (arguments.tokens, arguments.usd, arguments.time)
+        options.desk(arguments).call(report_usage, *figures, claim, arguments.key)
+        if arguments.json:  # Otherwise nothing, for under `run` the output is the reply.
+            output.show(True, {"tokens": arguments.tokens, "usd": arguments.usd}, "")
+
+    return run
+
+
+def _table(rows: tuple[CostRow, ...], by: str) -> str:
+    whole = costs.total(rows)
+    lines = [(by, "turns", "tokens", "usd", "time", "")]
+    lines += [(getattr(row, by) or "(other)", *_figures(row), row.summary) for row in rows]
+    return f"{output.table(lines)}\n\nIn all: {costs.say(whole)}."
+
+
+def _figures(spent: Cost) -> tuple[str, str, str, str]:
+    tokens = None if spent.tokens is None else f"{spent.tokens:,}"
+    price = None if spent.usd is None else costs.say_usd(spent.usd)
+    return (
+        f"{spent.turns:,}",
+        _stated(tokens, spent.turns_without_tokens),
+        _stated(price, spent.turns_without_price),
+        say_duration(spent.seconds),
+    )
+
+
+def _stated(figure: str | None, missing: int) -> str:
+    return "not stated" if figure is None else f"at least {figure}" if missing else figure
