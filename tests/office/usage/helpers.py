@@ -3,10 +3,12 @@
 from agentpost.office.mail import claims, wake_policy
 from agentpost.office.usage import recording
 
+ANYONE = (wake_policy.ANYONE,)
+
 
 def begin(agent):
     """The mail for which the agent's host would be woken now, if any."""
-    for arrival in agent._desk.call(wake_policy.arrivals).mail:
+    for arrival in agent._desk.call(wake_policy.arrivals, ANYONE).mail:
         for mail in agent._desk.call(recording.begin_turn, arrival.id).mail:
             return agent.claim(mail.claim)
     return None

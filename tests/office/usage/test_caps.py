@@ -11,7 +11,7 @@ from agentpost.office.admin import configure
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import wake_policy
 from agentpost.office.usage import recording
-from tests.office.usage.helpers import begin, turn
+from tests.office.usage.helpers import ANYONE, begin, turn
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
 HOUR = 3600
@@ -51,7 +51,7 @@ def test_it_goes_on_as_the_window_moves_and_says_so_once_a_day(office, bob, caro
     assert turn(bob)
     later(5 * HOUR)
     assert turns_taken(bob) == 1
-    assert "for another 19h" in bob._desk.call(wake_policy.arrivals).note
+    assert "for another 19h" in bob._desk.call(wake_policy.arrivals, ANYONE).note
     later(19 * HOUR - 30)
     assert turns_taken(bob) == 0
     later(30)
@@ -81,7 +81,7 @@ def test_the_operator_is_told_also_when_the_kept_mail_is_a_notice(office, alice,
 def test_a_raised_cap_ends_a_wait_at_once(office, bob, backlog):
     office.configure("daily_turns", 0)
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(bob._desk.wait, wake_policy.arrivals, 30)
+        waiting = pool.submit(bob._desk.wait, wake_policy.arrivals, 30, ANYONE)
         time.sleep(0.3)
         assert not waiting.done()
         office.configure("daily_turns", None)
@@ -106,7 +106,7 @@ def test_a_cap_stops_a_worker_that_reports_but_never_a_person(office, bob, backl
     stopped = bob._desk.call(wake_policy.receive_within_caps)
     assert (stopped.mail, stopped.more) == ((), 11)
     assert "daily_tokens = 100" in stopped.note
-    assert bob._desk.call(wake_policy.arrivals, for_person=True).mail
+    assert bob._desk.call(wake_policy.arrivals, ANYONE, for_person=True).mail
     assert bob.receive()
 
 
