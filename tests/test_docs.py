@@ -46,6 +46,12 @@ def test_the_conversation_pages_commands_run():
     assert "No mail is held" in printed and "manager:*" in printed
 
 
+def test_the_task_pages_commands_run():
+    printed = run("sh", "-ec", "".join(blocks("docs/tasks.md", "sh")))
+
+    assert "dev is building it" in printed and "Version 2 is out." in printed
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)

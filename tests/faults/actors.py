@@ -9,7 +9,7 @@ import sys
 import time
 
 import agentpost
-from tests.faults import workload
+from tests.faults import team, workload
 from tests.faults.history import Recorder
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
@@ -54,7 +54,7 @@ class Actor:
 
     def backlog(self):
         try:
-            return sum(a.unread for a in self.office.agents() if a.name != SENDER)
+            return sum(a.unread for a in self.office.agents() if a.name in (POOL, FILER))
         except agentpost.Unavailable:
             return _BACKLOG + 1
 
@@ -107,6 +107,24 @@ class Actor:
                     break
         else:
             self.record("done", mail.done, **ids)
+
+    def boss(self):
+        me = self.agent(team.BOSS)
+        self.ready()
+        while self.running():
+            with contextlib.suppress(agentpost.Unavailable):
+                if len(me.tasks()) < 10:
+                    me.send(team.MANAGER, "See it through.", kind="delegate")
+            time.sleep(0.1)
+
+    def team_member(self):
+        agents = {name: self.agent(name) for name in team.TEAM}
+        self.ready()
+        while self.running():
+            with contextlib.suppress(agentpost.Unavailable):
+                if team.step(agents, self.chance):
+                    continue
+            time.sleep(0.02)
 
     def file_writer(self):
         files = self.files()

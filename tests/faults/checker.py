@@ -1,4 +1,4 @@
-"""Holds a history, and what the run left behind, against the seven promises.
+"""Holds a history, and what the run left behind, against the eight promises.
 
 A call that was killed, or ended in an error, may or may not have taken effect. Each check reports
 only what no such outcome, and no order of overlapping calls, could explain.
@@ -22,7 +22,7 @@ _NO_ANSWER = {"killed", "file_error", "file_busy"}
 
 
 class Violation(NamedTuple):
-    """`promise` is from 1 to 7, or 0 for a damaged store or an error that should not be."""
+    """`promise` is from 1 to 8, or 0 for a damaged store or an error that should not be."""
 
     promise: int
     text: str
@@ -39,7 +39,8 @@ def check(ops, remains):
     """Every violation in a run."""
     case = _Case(ops, remains)
     checks = (_sound, _durable, _exclusive, _keyed, _answered_once, _ordered, _reported, _woken)
-    return [Violation(n, text) for n, each in enumerate(checks) for text in each(case)]
+    found = [Violation(n, text) for n, each in enumerate(checks) for text in each(case)]
+    return found + [Violation(8, text) for text in remains.unfinished_work]
 
 
 def _grouped(items, key):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, replies
+from agentpost.office.mail import claims, prerequisites, replies, subtasks
 from agentpost.office.rules import idempotency, notices
 
 
@@ -89,3 +89,23 @@ def the_courier_writes_a_letter_twice():
         return name
 
     Box.publish = twice
+
+
+@breaks(8)
+def a_deferred_request_never_returns():
+    subtasks.stop_waiting = subtasks.forget
+
+
+@breaks(8)
+def every_recipient_does_what_was_for_any_one():
+    deliveries.step_aside = lambda _tx, row, _reason: row
+
+
+@breaks(8)
+def mail_does_not_wait_for_what_it_follows():
+    prerequisites._outcome = lambda *_: True
+
+
+@breaks(8)
+def a_task_ends_in_silence():
+    notices.no_result = lambda *_: None

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from agentpost.office.values import ids
-from tests.faults import workload
+from tests.faults import team, workload
 
 
 class Stored(NamedTuple):
@@ -33,6 +33,8 @@ class Remains(NamedTuple):
     filed: Counter
     untaken: int
     damage: list[str]
+    unfinished_work: list[str]
+    tasks: int
 
 
 def read(venue):
@@ -43,7 +45,7 @@ def read(venue):
     ):
         if sender == "postmaster":
             notices.add((recipient, json.loads(data)["rule"], json.loads(data).get("message")))
-        else:
+        elif sender not in team.TEAM:
             id, reply_to, answer = (each and ids.show(each) for each in (id, reply_to, answer))
             mail[id] = Stored(id, sender, recipient, body, reply_to, state, answer)
     returned = venue.sql("SELECT message FROM events WHERE type = 'returned'")
@@ -55,6 +57,8 @@ def read(venue):
         filed=Counter(map(workload.name_in, files.received() if files else ())),
         untaken=files.untaken() if files else 0,
         damage=venue.damage() + _wrong_counts(venue),
+        unfinished_work=list(team.violations(venue)),
+        tasks=venue.sql("SELECT count(DISTINCT message) FROM events WHERE type = 'deferred'")[0][0],
     )
 
 

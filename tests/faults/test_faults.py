@@ -21,6 +21,7 @@ def test_the_promises_hold_under_faults(tmp_path, name):
     assert {"killed", "stale_claim", "already_finished", "key_reused"} <= verdict.errors.keys()
     assert verdict.endings["dead"]
     assert verdict.endings["done"] > 300
+    assert verdict.deferred
     if name == "sqlite":
         assert verdict.errors["disk_full"]
 
@@ -29,5 +30,14 @@ def test_the_promises_hold_under_faults(tmp_path, name):
 def test_the_checker_finds_a_planted_bug(tmp_path, name):
     bug = planted.BUGS[name]
     venue = functools.partial(VENUES[bug.venue], mounted=False)
-    verdict = trial.run(venue, tmp_path, seed=1, messages=400, kills=0, bug=name, faults=())
+    verdict = trial.run(
+        venue,
+        tmp_path,
+        seed=1,
+        messages=400,
+        kills=0,
+        bug=name,
+        faults=(),
+        deferring=bug.promise == 8,
+    )
     assert bug.promise in {violation.promise for violation in verdict.violations}

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import agentpost
 from tests.driving import advance
-from tests.faults import actors, checker, history, remains
+from tests.faults import actors, checker, history, remains, team
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
 _ROOT = Path(__file__).parents[2]
@@ -24,6 +24,7 @@ _RULES = {"attempts": 4, "backoff": 0.05, "breaker_failures": 10**9}
 # The filer writes while it has mail, which looks like one endless chain.
 _RULES |= dict.fromkeys(("chain_depth", "chain_messages", "echo_depth", "echo_messages"), 10**9)
 _STALLED = 90
+_WRITERS = ("sender", "file_writer", "boss")
 
 
 class Verdict(NamedTuple):
@@ -35,16 +36,17 @@ class Verdict(NamedTuple):
     faults: Counter
     errors: Counter
     endings: Counter
+    deferred: int
     seconds: float
 
 
-def run(venue_type, work, *, seed, messages, kills, bug=None, faults=None):
+def run(venue_type, work, *, seed, messages, kills, bug=None, faults=None, deferring=True):
     """The seed fixes the mail and the order of faults, but not how processes interleave."""
     began = time.monotonic()
     (work / "history").mkdir()
     with contextlib.ExitStack() as cleanup:
         venue = venue_type(work, cleanup)
-        trial = _Trial(venue, work, seed, bug, cleanup)
+        trial = _Trial(venue, work, seed, bug, deferring, cleanup)
         trial.storm(venue.faults if faults is None else faults, messages, kills)
         trial.settle()
         trial.stop_all()
@@ -57,24 +59,26 @@ def run(venue_type, work, *, seed, messages, kills, bug=None, faults=None):
         faults=trial.faults,
         errors=Counter(op.error for op in ops if not op.ok),
         endings=Counter(m.state for m in left.mail.values() if m.recipient != SENDER),
+        deferred=left.tasks,
         seconds=time.monotonic() - began,
     )
 
 
 class _Trial:
-    def __init__(self, venue, work, seed, bug, cleanup):
+    def __init__(self, venue, work, seed, bug, deferring, cleanup):
         self.venue, self.work, self.seed, self.bug = venue, work, seed, bug
         self.chance, self.faults, self.births = random.Random(seed), Counter(), itertools.count()
         self.behind, self.killing = 0, False
         self.record = cleanup.enter_context(contextlib.closing(history.Recorder(work / "history")))
         self.office = cleanup.enter_context(agentpost.connect(venue.store))
-        for name in (SENDER, POOL, FILER):
+        for name in (SENDER, POOL, FILER, *team.TEAM):
             self.office.join(name)
         for name, value in _RULES.items():
             self.office.configure(name, value)
         venue.open()
         self.office.close()  # So that the last actor to die leaves the store to be recovered.
         roles = ["sender"] * 2 + ["reader"] * 3 + ["file_writer", "file_reader"] * bool(venue.files)
+        roles += ["boss", "team_member", "team_member"] * deferring
         self.roles = {f"{role}{n}s{seed}": role for n, role in enumerate(roles)}
         self.actors = {}
         cleanup.callback(self.stop_all)
@@ -111,7 +115,8 @@ class _Trial:
 
     def holds(self, messages):
         """Whether so many are stored. Not all that was tried is."""
-        query = "SELECT count(*) FROM messages WHERE reply_to IS NULL AND sender <> 'postmaster'"
+        senders = f"sender IN ('{SENDER}', '{FILER}')"
+        query = f"SELECT count(*) FROM messages WHERE reply_to IS NULL AND {senders}"
         return self.sent() >= messages and self.venue.sql(query)[0][0] >= messages
 
     def storm(self, faults, messages, kills):
@@ -177,10 +182,10 @@ class _Trial:
     def settle(self):
         """Stop writing, let the readers finish, and then see whether they still wake."""
         self.killing = False
-        for role in ("sender", "file_writer"):
+        for role in _WRITERS:
             (self.work / f"stop-{role}").touch()
         for slot, role in self.roles.items():
-            if role in ("sender", "file_writer"):
+            if role in _WRITERS:
                 self.actors[slot].wait(_STALLED)
         self.leap(self.behind)
         self.drain()
@@ -191,14 +196,17 @@ class _Trial:
         self.drain(checker.WAKE_LIMIT + 1)
         assert sent.ok
 
-    def drain(self, timeout=_STALLED):
+    def drain(self, timeout=None):
         """Wait for as long as the open mail gets less. What stays open is the checker's to find."""
+        timeout = timeout or (checker.WAKE_LIMIT if self.bug else _STALLED)
         least, moved_at, files = None, time.monotonic(), self.venue.files
         open_mail = "SELECT count(*) FROM deliveries WHERE state IN ('unread', 'in_progress')"
         while time.monotonic() - moved_at < timeout:
             self.at_work()
             left = files.untaken() if files else 0
-            left += self.venue.sql(f"{open_mail} AND agent <> '{SENDER}'")[0][0]
+            left += self.venue.sql(f"{open_mail} AND agent NOT IN ('{SENDER}', '{team.BOSS}')")[0][
+                0
+            ]
             if not left:
                 return
             if least is None or left < least:
