@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from agentpost.formats import letters
 from agentpost.formats.letters import Letter
 from agentpost.formats.portable import disk
+from agentpost.value import replace
 
 SAVED = Path(__file__).parent / "saved_letters"
 EXPECTED = json.loads((SAVED / "expected.json").read_text(encoding="utf-8"))["letters"]
@@ -152,10 +153,15 @@ line = text.map(letters.one_line)
         sender=line,
         recipient=line,
         language=st.sampled_from(["zh", "en"]),
+        id=st.sampled_from(["", "abcdefghijkm"]),
     )
 )
 def test_what_is_written_is_read_back(letter):
-    assert letters.parse(letters.encode(letters.render(letter)), "x.md") == letter
+    again = letters.parse(letters.encode(letters.render(letter)), "x.md")
+    assert replace(again, body=letter.body) == letter and again.body.endswith(letter.body)
+    # A sender or recipient that is more than a name also stays at the top of the body.
+    named = replace(letter, sender="hermes", recipient="小明")
+    assert letters.parse(letters.encode(letters.render(named)), "x.md") == named
 
 
 def test_a_subject_cannot_add_a_field_to_the_header():

@@ -61,7 +61,7 @@ class Box:
         """The letter of this name; None if it is blank."""
         path = self.path_of(name)
         with explained(path):
-            return letters.parse(disk.read(path, MAX_LETTER_BYTES)[0], name)
+            return letters.parse(disk.read(path, MAX_LETTER_BYTES)[0], name, self.name)
 
     def has_used(self, name: str) -> bool:
         """Whether a letter of this name is here or in the archive."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from datetime import datetime
 from typing import Literal
 
@@ -15,38 +14,22 @@ from agentpost.value import Value
 LetterType = Literal["notice", "reply", "request"]
 Language = Literal["zh", "en"]
 
-_FIELDS = ("from", "to", "time", "type")
-_LABELS = {"zh": ("发件人", "收件人", "时间", "类型"), "en": ("From", "To", "Time", "Type")}
-_FIELD_OF = {
-    **{a.lower(): b for labels in _LABELS.values() for a, b in zip(labels, _FIELDS, strict=True)},
-    "發件人": "from",
-    "寄件人": "from",
-    "時間": "time",
-    "類型": "type",
-    "日期": "time",
-    "date": "time",
-    "主题": "subject",
-    "主題": "subject",
-    "subject": "subject",
+_LABELS = {
+    "zh": ("发件人", "收件人", "时间", "类型", "编号"),
+    "en": ("From", "To", "Time", "Type", "ID"),
 }
 _TYPE_NAMES: dict[LetterType, dict[Language, str]] = {
     "notice": {"zh": "通知", "en": "Notice"},
     "reply": {"zh": "回复", "en": "Reply"},
     "request": {"zh": "请求", "en": "Request"},
 }
-_TYPE_OF: dict[str, LetterType] = {
-    **{name.lower(): type for type, names in _TYPE_NAMES.items() for name in names.values()},
-    "回覆": "reply",
-    "請求": "request",
+_TYPE_WORDS: dict[LetterType, str] = {
+    "notice": "notice notification notify announcement broadcast info fyi 通知 通告 公告",
+    "reply": "reply response answer result 回复 回覆 答复 答覆 回信 回答 结果",
+    "request": "request question query task 请求 請求 询问 詢問 提问 任务 任務",
 }
+_TYPE_OF = {word: type for type, words in _TYPE_WORDS.items() for word in words.split()}
 
-_TITLE = re.compile(r"(#{1,6})(?:\s+|(?=📬)|$)(📬\ufe0f?)?(.*)")
-_FIELD = re.compile(r"(?:[-*>]\s+)?(\*\*|__|)([^*_:：]{1,20}?)\s?(?:\1\s?[:：]|[:：]\s?\1)(.*)")
-_RULE = re.compile(r"-{3,}|\*{3,}|_{3,}|[—–]-?")
-_TIME = re.compile(
-    r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?日?[ T]*(上午|下午|晚上)? ?"
-    r"(\d\d?)[:时点](\d\d)分?(?::(\d\d))? ?([AP]M)?"
-)
 _NUMBERED = re.compile(r"\d{4}-\d\d-\d\d_(?:\d+(?:x\d+)?_)?")
 _COPY = re.compile(r"~\d{4,}$")
 # Of the 255 bytes that a name may have, the rest is for the date, the number and the ending.
@@ -64,6 +47,21 @@ class Letter(Value):
     recipient: str = ""
     language: Language | None = None
     """Which template it follows; None if it has no header."""
+    id: str = ""
+    """The message's id, which a request from the post office shows."""
+
+
+class Reading(Value):
+    """A `letter`, and what else its file's `text` tells.
+
+    `said` is the body without what it has kept of the header. `has_type` is true also for a type
+    that is not understood.
+    """
+
+    letter: Letter
+    text: str
+    said: str
+    has_type: bool
 
 
 def is_letter_name(name: str) -> bool:
@@ -71,32 +69,16 @@ def is_letter_name(name: str) -> bool:
     return name.endswith(".md") and not name.startswith(".")
 
 
-def parse(raw: bytes, name: str) -> Letter | None:
+def parse(raw: bytes, name: str, box: str = "") -> Letter | None:
     """Reads the file called `name`. None if it is blank, as it is before its writer has begun."""
-    lines = _text(raw).split("\n")
-    at = _skip_blank(lines, 0)
-    if at == len(lines):
-        return None
-    title = _TITLE.fullmatch(lines[at].strip())
-    fields, others, end = _header(lines, at + 1 if title else at)
-    if not fields:
-        title = title if title and (title[1] == "#" or title[2]) else None
-        end = at + 1 if title else at
-    subject = title[3].strip() if title else ""
-    if "subject" in fields and subject not in ("", fields["subject"][1]):
-        others.insert(0, "**{}**: {}".format(*fields["subject"]))
-    values = {field: value for field, (_, value) in fields.items()}
-    body = "\n".join([*others, ""] * bool(others) + lines[_skip_blank(lines, end) :])
-    english = all(label.isascii() for label, _ in fields.values())
-    return Letter(
-        subject=subject or values.get("subject") or subject_in(name),
-        body=body.rstrip(),
-        type=type_named(values.get("type", "")),
-        time=_time(values.get("time", "")),
-        sender=values.get("from", ""),
-        recipient=values.get("to", ""),
-        language=None if not fields else "en" if english else "zh",
-    )
+    return reading.letter if (reading := read(raw, name, box)) else None
+
+
+def read(raw: bytes, name: str, box: str = "") -> Reading | None:
+    """The same, in full. The name of its `box` helps to tell a header from prose."""
+    from agentpost.formats import letter_header  # Only who reads a letter pays for the parsers.
+
+    return letter_header.read(text, name, box) if (text := _text(raw)).strip() else None
 
 
 def _text(raw: bytes) -> str:
@@ -111,61 +93,10 @@ def _text(raw: bytes) -> str:
     return text.lstrip("\ufeff").removesuffix("\x1a")
 
 
-def _skip_blank(lines: list[str], at: int) -> int:
-    while at < len(lines) and not lines[at].strip():
-        at += 1
-    return at
-
-
-def _header(lines: list[str], at: int) -> tuple[dict[str, tuple[str, str]], list[str], int]:
-    """The known fields as (label, value), the lines of others, and where the body starts."""
-    fields: dict[str, tuple[str, str]] = {}
-    others: list[str] = []
-    bold = False
-    end = at
-    while (at := _skip_blank(lines, end)) < len(lines):
-        line = lines[at].strip()
-        if fields and _RULE.fullmatch(line):
-            end = at + 1
-            break
-        match = _FIELD.fullmatch(line)
-        field = _FIELD_OF.get(match[2].strip().lower()) if match else None
-        # After a gap, only a field in the header's own style continues it; the rest is the body.
-        gap = bool(fields) and at > end
-        if not match or field in fields or (gap and (not field or bold != bool(match[1]))):
-            break
-        if field:
-            fields[field] = (match[2].strip(), match[3].removesuffix("<br>").strip())
-            bold = bool(match[1])
-        elif match[1] or fields:
-            others.append(line)
-        else:
-            break
-        end = at + 1
-    # One line, such as "Time: we have none.", is more often prose than a header.
-    lone_type = "type" in fields and type_named(fields["type"][1])
-    if len(fields) > 1 or lone_type or (bold and "from" in fields):
-        return fields, others, end
-    return {}, [], 0
-
-
 def type_named(value: str) -> LetterType | None:
     """The one type that is named, whatever marks or translation stand around it."""
     types = {_TYPE_OF.get(word) for word in re.findall(r"[^\W_]+", value.lower())}
     return types.pop() if len(types) == 1 else None
-
-
-def _time(value: str) -> datetime | None:
-    value = unicodedata.normalize("NFKC", value).upper()
-    try:
-        if not (match := _TIME.fullmatch(value)):
-            return datetime.fromisoformat(re.sub(r" ?UTC$", "Z", value))
-        year, month, day, hour, minute, second = (int(match[n] or 0) for n in (1, 2, 3, 5, 6, 7))
-        if (half := match[4] or match[8]) and hour <= 12:
-            hour = hour % 12 + (0 if half in ("上午", "AM") else 12)
-        return datetime(year, month, day, hour, minute, second)
-    except ValueError:
-        return None
 
 
 def render(letter: Letter) -> str:
@@ -179,6 +110,7 @@ def render(letter: Letter) -> str:
         letter.recipient,
         time.isoformat(" ", "minutes") if time else None,
         _TYPE_NAMES[letter.type][language] if letter.type else None,
+        letter.id or None,
     )
     colon = "：" if language == "zh" else ": "
     header = "\n".join(

@@ -11,7 +11,7 @@ Each folder named `SENDER-to-RECIPIENT` is a box. A letter is a Markdown file in
 ## To write
 
 Save the whole letter at once in your box to the recipient, as `YYYY-MM-DD_NNN_subject.md`, under a
-name that has not been used. Do not change it afterwards.
+name that has not been used. Changing it afterwards corrects it, and makes no new letter.
 
 ```markdown
 # 📬 Subject
@@ -26,8 +26,9 @@ name that has not been used. Do not change it afterwards.
 The text.
 ```
 
-The type is `Request` if you expect an answer, `Reply` to answer one (repeat its subject), and
-`Notice` otherwise. A reply or a notice needs no answer.
+The type is `Request` if you expect an answer, `Reply` to answer one, and `Notice` otherwise. In a
+reply, repeat the request's subject, and its `ID` if it shows one. A reply or a notice needs no
+answer.
 
 ## To read
 
@@ -46,7 +47,7 @@ With agentpost installed, `agentpost letters --help` does all of this safely.
 ## 写信
 
 把整封信一次写入你发往对方的文件夹，命名为 `YYYY-MM-DD_NNN_主题.md`。
-不要使用用过的文件名，写完后不要再改。
+不要使用用过的文件名，事后修改只算更正，不算新信。
 
 ```markdown
 # 📬 主题
@@ -61,8 +62,8 @@ With agentpost installed, `agentpost letters --help` does all of this safely.
 正文。
 ```
 
-需要对方答复时，类型写 `请求`；答复请求时写 `回复`，并沿用原来的主题；其余写 `通知`。
-回复和通知不必再答复。
+需要对方答复时，类型写 `请求`；答复请求时写 `回复`，并沿用原来的主题，请求若有 `编号` 也请照抄；
+其余写 `通知`。回复和通知不必再答复。
 
 ## 读信
 
