@@ -2,11 +2,16 @@
 
 import json
 import os
+import shlex
 import stat
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
 import pytest
+
+from tests.driving import AGENTPOST
 
 
 @pytest.fixture
@@ -86,3 +91,43 @@ def test_watching_gives_unread_letters_and_then_each_new_one(cli, letters, mailb
     assert json.loads(watch.stdout.readline())["body"] == "from a new box"
     (box / "new.md").write_text("whole")
     assert json.loads(watch.stdout.readline())["body"] == "whole"
+
+
+def read_through(pipeline):
+    command = f"{shlex.join(AGENTPOST)} letters read --as chanel | {pipeline}"
+    return subprocess.run(command, shell=True, capture_output=True, text=True, check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what a pipe holds")
+@pytest.mark.parametrize(
+    ("pipeline", "shown"), [("head -2", 0), ("head -3", 1), ("head -6", 1), ("cat", 3)]
+)
+def test_a_pipe_marks_only_the_letters_that_were_shown_whole(letters, mailbox, pipeline, shown):
+    for n in range(3):
+        (mailbox / "hermes-to-chanel" / f"{n}.md").write_text("The text.")
+    assert read_through(pipeline).stdout.count("The text.") == shown
+    assert len(letters("unread", "--as", "chanel").stdout.split()) == 3 - shown
+
+
+@pytest.mark.slow
+def test_a_pipe_that_is_read_only_later_gets_one_letter_a_call(letters, mailbox):
+    for n in range(3):
+        (mailbox / "hermes-to-chanel" / f"{n}.md").write_text("The text.")
+    words = [*AGENTPOST, "letters", "read", "--as", "chanel"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reading:
+        reading.wait()
+        shown, said = reading.communicate()
+    assert shown.count(b"The text.") == 1 and b"2 more letters" in said
+    assert len(letters("unread", "--as", "chanel").stdout.split()) == 2
+
+
+def test_only_a_command_that_reads_a_letter_imports_the_parsers(cli, letters, mailbox):
+    def parsers(*words):
+        loaded = cli(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        return {name for name in ("chardet", "markdown_it", "ruamel", "dateutil") if name in loaded}
+
+    cli("link", str(mailbox), "--reads-here", "chanel")
+    assert not parsers("send", "chanel", "Hello.", "--as", "hermes")
+    assert not parsers("inbox", "--as", "hermes") | parsers("letters", "unread", "--as", "chanel")
+    assert not parsers("letters", "send", "chanel", "Hello.", "--as", "hermes")
+    assert parsers("letters", "read", "--as", "chanel") == {"chardet", "markdown_it"}

@@ -260,3 +260,11 @@ def test_mail_that_could_not_be_printed_stays_unread(ops, folder):
     os.close(writing)
     assert done.returncode == 1 and b"Traceback" not in done.stderr
     assert stored(folder)[0]["status"] == "unread"
+
+
+def test_a_read_flag_is_honoured_and_follows_the_status(ops, folder):
+    store(folder, json.dumps([{"id": "1", "read": True}, {"id": "2", "read": False}]).encode())
+    assert ops("read_inbox", "--role", "pm")["messages"] == [{"id": "2", "read": False}]
+    assert [record["read"] for record in stored(folder)] == [True, True]
+    assert ops("reset_stale", "--role", "pm", "--timeout", "0")["reset"] == 1
+    assert [record["read"] for record in stored(folder)] == [True, False]

@@ -80,10 +80,35 @@ class LetterAgent:
         status["readStatus"][f"{self.peer}-to-{self.name}"] = {"readFiles": names}
         save(self.status, json.dumps(status))
 
+    def read(self, path):
+        status = self._status()
+        box = status["readStatus"].setdefault(path.parent.name, {"readFiles": []})
+        box["readFiles"].append(path.name)
+        save(self.status, json.dumps(status))
+
+    def read_last(self):
+        self.read(self.paths()[-1])
+
+    def finish(self, path):
+        (path.parent / "archive").mkdir(exist_ok=True)
+        path.rename(path.parent / "archive" / path.name)
+
     def finish_all(self):
         for path in self.paths():
-            (path.parent / "archive").mkdir(exist_ok=True)
-            path.rename(path.parent / "archive" / path.name)
+            self.finish(path)
+
+    def delete(self, path):
+        path.unlink()
+
+    @contextmanager
+    def deleted(self):
+        """Its mail is gone meanwhile."""
+        contents = {path: path.read_bytes() for path in self.paths()}
+        for path in contents:
+            path.unlink()
+        yield
+        for path, content in contents.items():
+            save(path, content)
 
     def untaken(self):
         """How much of what it has sent is still shown as unread."""
@@ -132,6 +157,31 @@ class RoleAgent:
         with self.records(self.name) as records:
             for record in records:
                 record["status"] = status
+
+    def _set(self, record, status):
+        with self.records(self.name) as records:
+            records[records.index(record)]["status"] = status
+
+    def read(self, record):
+        self._set(record, "in_progress")
+
+    def read_last(self):
+        self.read(self.mail()[-1])
+
+    def finish(self, record):
+        self._set(record, "done")
+
+    def delete(self, record):
+        with self.records(self.name) as records:
+            records.remove(record)
+
+    @contextmanager
+    def deleted(self):
+        with self.records(self.name) as records:
+            kept, records[:] = records[:], []
+        yield
+        with self.records(self.name) as records:
+            records += kept
 
     def read_all(self):
         self.set_all("in_progress")

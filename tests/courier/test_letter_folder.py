@@ -204,6 +204,7 @@ def test_a_name_that_is_not_text_is_reported(py, box, url):
 def test_links_lead_neither_into_the_mailbox_nor_out_of_it(py, folder, box, tmp_path, office, url):
     outside = save(tmp_path / "outside" / "secret.md", "secret").parent
     office.join("carol")
+    (box / "archive").rmdir()
     for name in ("carol-to-py", "carol-to-hermes", "hermes-to-py/archive"):
         (folder / name).symlink_to(outside)
     office.agent("carol").send("hermes", "Hello.")

@@ -20,7 +20,7 @@ def test_a_task_is_written_as_the_script_would_write_it(hermes, py):
     assert list(record.items())[1:] == [
         *{"from": "py", "to": "hermes", "type": "task_assign", "subject": "设计"}.items(),
         *{"content": "See brief.md", "timestamp": sent.sent_at.isoformat()}.items(),
-        *{"status": "unread", "processing_since": None}.items(),
+        *{"status": "unread", "processing_since": None, "message_id": sent.id}.items(),
     ]
 
 
@@ -84,3 +84,54 @@ def test_a_standard_role_may_read_here_before_it_has_a_file(hermes, folder, url)
     linked = link(url, folder, "QA")
     assert linked.reads_in == {"hermes": None, "py": None, "reviewer": None, "qa": str(folder)}
     assert [problem.place for problem in linked.carried.problems] == ["reviewer.json"]
+
+
+def flagged(hermes, type, read, **fields):
+    """Writes a record as the scripts do that know no status."""
+    record = {"id": str(uuid.uuid4()), "from": "hermes", "to": "py", "type": type, "read": read}
+    with hermes.records("py") as records:
+        records.append(record | {"subject": "Build", "content": f"{type} {read}"} | fields)
+
+
+def test_a_read_flag_is_honoured_and_kept_true(hermes, py):
+    flagged(hermes, "broadcast", True)
+    flagged(hermes, "broadcast", False)
+    assert [mail.body for mail in py.receive(limit=5)] == ["broadcast False"]
+    with hermes.records("py") as records:
+        assert [record["read"] for record in records] == [True, True]
+
+
+def test_a_reader_that_sets_only_the_flag_is_followed(hermes, py, office, later):
+    task, note = py.send("hermes", "Build it.", kind="delegate"), py.send("hermes", "Hello.")
+    with hermes.records("hermes") as records:
+        for record in records:
+            record["read"] = True
+    office.agents()
+    later(3600)
+    assert [office.status(sent.id).status for sent in (task, note)] == ["delivered", "done"]
+    flagged(hermes, "task_result", False)
+    assert py.receive()[0].reply_to == task.id and office.status(task.id).status == "replied"
+
+
+def test_a_records_own_fields_are_carried_both_ways_in_its_writers_manner(hermes, py):
+    flagged(hermes, "task_assign", False, project_id="p7", tags=["a"])
+    (task,) = py.receive()
+    assert task.data == {"project_id": "p7", "tags": ["a"]}
+    task.reply("Built.", data={"build": 7, "status": "green", "from": "someone"})
+    (record,) = hermes.mail()
+    expected = {"type": "task_result", "read": False, "project_id": "p7", "build": 7}
+    assert record.items() >= (expected | {"status": "unread", "from": "py"}).items()
+    assert record["data"]["status"] == "green" and "tags" not in record
+
+
+def test_a_shared_field_steers_a_guess(hermes, py):
+    tasks = [py.send("hermes", "Do.", kind="delegate", data={"project_id": n}) for n in (1, 2)]
+    hermes.write("Done.", "task_done", project_id=2)
+    assert [(mail.reply_to, mail.guessed) for mail in py.receive()] == [(tasks[1].id, True)]
+
+
+def test_an_id_that_is_used_again_for_another_task_is_another_task(hermes, py, folder):
+    for day in (15, 16):
+        save(folder / "py.json", "[]")
+        hermes.write(f"Report {day}.", "task_assign", id="1", timestamp=f"2026-04-{day}T09:00")
+        assert py.receive()[0].reply("Here.").purpose == "answer"

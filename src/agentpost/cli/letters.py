@@ -7,10 +7,11 @@ import os
 import shlex
 import stat
 import sys
+import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
@@ -24,6 +25,9 @@ from agentpost.office.values.names import checked
 
 _Action = Callable[[Arguments, Mailbox], int | None]
 _Place = tuple[Route, str]
+_Taken = Literal["taken", "refused", "unknown"]
+
+_PIPE_TIMEOUT = 2.0
 
 
 def letters(parser: Parser) -> Run:
@@ -133,11 +137,30 @@ def _read(arguments: Arguments, mailbox: Mailbox) -> int:
             status = 1
     if arguments.json:
         output.say_json([_describe(place, letter) for place, letter in found])
+    elif found and not arguments.peek and _is_pipe():
+        _read_into_pipe(mailbox, found, named=bool(arguments.letters))
+        return status
     elif found:
         output.say("\n\n".join(_shown(place, letter) for place, letter in found))
     if not arguments.peek:  # Only now: what could not be printed stays unread.
         _mark_read(mailbox, [place for place, _ in found])
     return status
+
+
+def _read_into_pipe(mailbox: Mailbox, found: list[tuple[_Place, Letter]], *, named: bool) -> None:
+    """Marks the letters that were taken. Where that cannot be known, one is shown at a time."""
+    shown: list[_Place] = []
+    try:
+        for place, letter in found:
+            outcome = _hand_over("\n" * bool(shown) + _shown(place, letter))
+            if outcome == "refused":
+                break
+            shown.append(place)
+            if outcome == "unknown" and not named and (left := len(found) - len(shown)):
+                output.warn(f"{output.count(left, 'more letter')} unread. Run this again.")
+                break
+    finally:
+        _mark_read(mailbox, shown)
 
 
 def _mark(arguments: Arguments, mailbox: Mailbox) -> None:
@@ -168,7 +191,7 @@ def _watch(arguments: Arguments, mailbox: Mailbox) -> None:
     options.stop_on_sigterm()
     with closing(watch(mailbox, _me(arguments, mailbox))) as found:
         for route, file in found:
-            described = _describe((route, file.name), file.letter)
+            described = _describe((route, file.name), file.reading.letter if file.reading else None)
             if file.problem:
                 output.warn(output.line(f"error: {described['path']} {file.problem}."))
             else:
@@ -238,13 +261,53 @@ def _describe(place: _Place, letter: Letter | None = None) -> dict[str, Any]:
     route, name = place
     where = {"name": name, "path": route.box.path_of(name), "box": route.box.name}
     said = {key: getattr(letter, key) for key in ("subject", "type", "time", "body") if letter}
+    said |= {"id": letter.id} if letter and letter.id else {}
     return {**where, "sender": route.sender, "recipient": route.recipient, **said}
 
 
 def _shown(place: _Place, letter: Letter) -> str:
     route, name = place
-    time = f" at {letter.time:%Y-%m-%d %H:%M}" if letter.time else ""
-    head = f"{letter.type or 'letter'} from {route.sender}{time}: {letter.subject}"
+    at = f" at {letter.time:%Y-%m-%d %H:%M}" if letter.time else ""
+    what = f"{letter.type or 'letter'} {letter.id}".strip()
+    head = f"{what} from {route.sender}{at}: {letter.subject}"
     return "\n".join(
         [output.line(head), _one_path(route.box.path_of(name)), output.quoted(letter.body)]
     )
+
+
+def _is_pipe() -> bool:
+    """Whether standard output is a pipe."""
+    with suppress(OSError, ValueError, AttributeError):
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return False
+
+
+def _hand_over(text: str) -> _Taken:
+    """Prints the text, and says whether its last line was taken.
+
+    `head` takes all that the pipe holds, and shows only some of it. So the last line is put in only
+    once the rest has been taken, and whoever takes that too has asked for more.
+    """
+    rest, _, last = text.rpartition("\n")
+    output.say(rest)
+    if (outcome := _drained()) == "refused":
+        return outcome
+    output.say(last)
+    return _drained() if outcome == "taken" else outcome
+
+
+def _drained() -> _Taken:
+    if sys.platform != "linux":  # Elsewhere the writing end cannot see what a pipe holds.
+        return "unknown"
+    import fcntl
+    import select
+    import termios
+
+    closed = select.poll()
+    closed.register(sys.stdout, select.POLLERR)
+    deadline, gone = time.monotonic() + _PIPE_TIMEOUT, False
+    while any(fcntl.ioctl(sys.stdout, termios.FIONREAD, bytes(4))):
+        if gone or time.monotonic() > deadline:
+            return "refused" if gone else "unknown"
+        gone = bool(closed.poll(1))
+    return "taken"

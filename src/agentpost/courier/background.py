@@ -47,10 +47,11 @@ class Couriers:
         """Whether the thread is there, watching or on standby."""
         return self._thread is not None
 
-    def carry_once(self, linked: Iterable[LinkRow], *, inward: bool) -> None:
-        """Runs a sync for each of these links."""
-        for courier in self._for(linked):
-            self._sync(courier, Scope(everything=True) if inward else None, wait=True)
+    def carry_once(self, linked: Iterable[LinkRow], *, inward: bool) -> set[str]:
+        """Runs a sync for each of these links. Returns the folders that are away."""
+        scope = Scope(everything=True) if inward else None
+        results = [self._sync(courier, scope, wait=True) for courier in self._for(linked)]
+        return {carried.path for carried in results if carried.away}
 
     def start(self) -> None:
         """Makes sure of the thread, which ends by itself once it is no longer needed."""
@@ -79,11 +80,13 @@ class Couriers:
             found.append(known)
         return [courier for courier in found if courier.is_here]
 
-    def _sync(self, courier: Courier, scope: Scope | None, *, wait: bool) -> None:
+    def _sync(self, courier: Courier, scope: Scope | None, *, wait: bool) -> Carried:
         try:
-            _warn(courier.carry(scope, wait=wait, timeout=_LOCK_TIMEOUT))
+            _warn(carried := courier.carry(scope, wait=wait, timeout=_LOCK_TIMEOUT))
         except Exception as error:
             self._complain(error)
+            return Carried(path=courier.link.path)
+        return carried
 
     def _complain(self, error: Exception) -> None:
         if str(error) != self._complaint and getattr(error, "code", "") != "file_busy":
@@ -160,6 +163,9 @@ class _Schedule:
 
     def due(self, changed: set[str]) -> Scope | None:
         """What to look for now, if anything."""
+        if not self.courier.has_marker:  # Nothing is put in a folder that stands in for it.
+            self.leave()
+            return Scope(everything=True) if time.monotonic() >= self.rescan_at else None
         if not self.watching:
             try:
                 self._held.enter_context(disk.locked(self.courier.watch_lock, timeout=0))
@@ -188,6 +194,7 @@ class _Schedule:
             self.rescan_at = now + min(max(RESCAN_EVERY, _RESCAN_SHARE * cost), 10.0)
 
     def leave(self) -> None:
+        self.watching = False
         with suppress(OSError):
             self._held.close()
 

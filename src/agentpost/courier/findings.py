@@ -25,7 +25,8 @@ def findings(desk: Desk) -> list[tuple[str, str]]:
     ] + [
         (
             f"Not carried: {problem.within(link.path)}",
-            f"Bring the folder back, or: agentpost unlink {shlex.quote(link.path)}"
+            "Bring the folder back. To use the one that is there, or to give it up: "
+            f"agentpost link {shlex.quote(link.path)}, or agentpost unlink {shlex.quote(link.path)}"
             if problem.place == os.curdir
             else "Put that right or move the file away, and then: agentpost sync",
         )

@@ -13,8 +13,11 @@ from agentpost.value import Value
 class SyncState(Protocol):
     """What has been carried for this folder."""
 
-    def names(self, box: str) -> Collection[str]:
-        """The names of a box's synced files."""
+    def names(self, box: str, *, in_place: bool = False) -> Collection[str]:
+        """The names of a box's synced files; with `in_place`, not of those that were put away."""
+
+    def like(self, found: Sequence[Found]) -> list[list[SyncedFile]]:
+        """For each, the synced files that it may be under another name."""
 
     def files(self, box: str, names: Sequence[str]) -> dict[str, SyncedFile]:
         """The synced files among these names."""
@@ -67,6 +70,12 @@ class Folder(Protocol):
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         """Shows mail as taken, in the folder's own way. Returns that for which it succeeded."""
 
+    def has_box(self, mail: Outgoing) -> bool:
+        """Whether the box or role file for this mail is there."""
+
+    def complete(self) -> None:
+        """Adds what the folder's agents need, and its own instructions fail to make."""
+
     def choose(self, mail: Outgoing, notes: Notes) -> Slot:
         """Where to write the mail. It makes the boxes or role files that the two agents need."""
 
@@ -75,5 +84,6 @@ class Folder(Protocol):
     ) -> list[tuple[SyncedFile, str | None]]:
         """Writes each unless it is there already, leaving out those that fail.
 
-        Gives the digest of what is there, or None if other mail has taken the slot.
+        Gives it with its file's time, and the digest of what is there,
+        or None if other mail has taken the slot.
         """

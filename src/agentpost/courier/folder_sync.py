@@ -11,16 +11,18 @@ import socket
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from agentpost.courier.folder import Folder, Scan, Scope
 from agentpost.courier.letter_folder import LetterFolder
 from agentpost.courier.new_files import QUIET
 from agentpost.errors import Error
-from agentpost.extensions.folders import intake, links, ownership, synced_files, wording
+from agentpost.extensions.folders import links, ownership, synced_files, wording
 from agentpost.extensions.folders.model import (
+    FOLLOWED,
     OUTGOING,
     Carried,
+    Found,
     LinkRow,
     Outgoing,
     Step,
@@ -38,6 +40,11 @@ _RETRY_EVERY = 30.0
 _SOON = QUIET + 0.01
 _CHEAP_MARKING = 0.01
 _MARK_EVERY = 3.0
+_AWAY = "It is missing, or another folder is in its place. Its mail waits until it is back."
+
+
+class _Away(Exception):
+    """The folder has gone in the middle of a sync, so what was seen in it proves nothing."""
 
 
 def machine() -> str:
@@ -80,22 +87,59 @@ class Courier:
         return os.path.join(self.link.path, f".agentpost-{self.link.id:x}.lock")
 
     @property
+    def has_marker(self) -> bool:
+        """Whether the folder at the link's path is the one that was linked."""
+        return os.path.exists(ownership.marker(self.link))
+
+    def adopt(self) -> None:
+        """Takes the folder that is at the link's path for the linked one from now on."""
+        self.folder.complete()
+        with explained(marker := ownership.marker(self.link)):
+            with suppress(disk.Busy), disk.locked(self.watch_lock, timeout=0):
+                pass  # Made now, it has the folder's owner and is there for whoever watches.
+            if not os.path.lexists(marker):
+                disk.write(marker, b"Without this file, agentpost takes the folder to be away.\n")
+        disk.sync_folder(self.link.path)
+
+    @property
     def is_here(self) -> bool:
         """Whether this post office made the link, on this machine, whose name may have changed."""
-        on_this_machine = self.link.machine == machine() or os.path.exists(self.watch_lock)
+        marked = self.has_marker or os.path.exists(self.watch_lock)
+        on_this_machine = self.link.machine == machine() or marked
         return on_this_machine and not ownership.is_copy(self.desk.location, self.link)
 
     def carry(self, scope: Scope | None, *, wait: bool, timeout: float) -> Carried:
         """Runs a sync; with no `scope`, outward only. With `wait`, new letters may settle."""
-        if not os.path.isdir(self.link.path):
-            return self._report("It is missing. Its mail waits until it is back, or is unlinked.")
         try:
+            if not (self.has_marker or self._is_yet_unmarked()):
+                raise _Away
             with sync_lock(self.link.path, timeout):
+                if not (self.has_marker or Notes(self.link.notes).marked):
+                    self.adopt()
                 return self.sync(scope, wait=wait)
+        except _Away:
+            self.folder, self.again = open_folder(self.link), None
+            return replace(self._report(_AWAY), away=True)
         except Error as error:
+            if not self.has_marker and Notes(self.link.notes).marked:
+                return replace(self._report(_AWAY), away=True)
             if error.code != "file_error":
                 raise
             return self._report(str(error))
+
+    def _is_yet_unmarked(self) -> bool:
+        """Whether the link is from before there were markers, and this is plainly its folder."""
+        self.link = self._current() or self.link
+        if Notes(self.link.notes).marked or not os.path.isdir(self.link.path):
+            return False
+        if not self.folder.agents():
+            return False
+        if os.path.exists(self.watch_lock):
+            return True
+        followed = self.desk.call(synced_files.files_at, self.link.id, FOLLOWED)
+        return all(
+            now not in ("gone", "lost") for _, now in self.folder.progress(followed, Notes())
+        )
 
     def _current(self) -> LinkRow | None:
         return next((x for x in self.desk.call(links.link_rows) if x.id == self.link.id), None)
@@ -125,6 +169,7 @@ class Courier:
                 self.again = this.take_in(scope, wait)
                 self._mark(this, at_once=wait)
                 this.close_handled(arriving=self.again is not None and self.again <= _SOON)
+                this.write_reserved()  # What was lost with its box.
             this.write_due()
             return this.end()
         except BaseException:
@@ -154,10 +199,14 @@ class _Sync:
         self._desk, self._link, self._folder = desk, link, folder
         self._notes = Notes(link.notes)
         self._notes.solved(".")
+        self._notes.marked = True
         self._counts: Counter[str] = Counter()
 
-    def names(self, box: str) -> list[str]:
-        return self._desk.call(synced_files.synced_names, self._link.id, box)
+    def names(self, box: str, *, in_place: bool = False) -> list[str]:
+        return self._desk.call(synced_files.synced_names, self._link.id, box, in_place)
+
+    def like(self, found: Sequence[Found]) -> list[list[SyncedFile]]:
+        return self._desk.call(synced_files.files_like, self._link.id, found)
 
     def files(self, box: str, names: Sequence[str]) -> dict[str, SyncedFile]:
         found = self._desk.call(synced_files.files_named, self._link.id, box, names)
@@ -183,9 +232,12 @@ class _Sync:
             time.sleep(again)
 
     def _store(self, scan: Scan) -> None:
-        if moved := [(file, now) for file, now in scan.progress if now != file.step]:
+        self._check_marker()
+        if moved := [(f, now) for f, now in scan.progress if f.step_after(now) != f.step]:
             self._desk.call(synced_files.follow, moved)
         for start in range(0, len(scan.found), _BATCH):
+            from agentpost.extensions.folders import intake  # Most syncs find nothing.
+
             batch = scan.found[start : start + _BATCH]
             results = self._desk.call(intake.take_in, self._link, batch)
             for found, result in zip(batch, results, strict=True):
@@ -196,21 +248,31 @@ class _Sync:
                     self._notes.solved(found.place)
                     self._counts[result] += 1
 
+    def _check_marker(self) -> None:
+        if not os.path.exists(ownership.marker(self._link)):
+            raise _Away
+
     def mark_taken(self, posted: list[SyncedFile]) -> None:
         """Shows in the folder that this mail has been posted."""
         if marked := self._folder.mark_taken(posted, self._notes):
+            self._check_marker()
             self._desk.call(synced_files.confirm_marked, marked)
 
     def close_handled(self, *, arriving: bool) -> None:
         """Finishes what readers have put away."""
-        if self.at("closing"):
-            self._desk.call(synced_files.close_handled, self._link.id, arriving)
+        if over := self._desk.call(synced_files.files_to_close, self._link.id, arriving):
+            self._desk.call(synced_files.close, over)
 
     def write_due(self) -> None:
         """Writes the mail that is due for those who read in the folder."""
         stuck = {}
         while due := self._desk.call(synced_files.mail_to_write, self._link):
             chosen = []
+            pairs = {(mail.message.sender, mail.recipient): mail for mail in due}
+            if not all(map(self._folder.has_box, pairs.values())):
+                # Once it has been made anew, its unread mail would seem to have been deleted.
+                progress = self._folder.progress(self.at("unread", "missing"), self._notes)
+                self._store(Scan(found=[], progress=[p for p in progress if p[1] == "lost"]))
             for mail in due:
                 try:
                     self._write_attachments(mail)
@@ -227,6 +289,7 @@ class _Sync:
         """Writes the mail that has a slot."""
         reserved = self._desk.call(synced_files.reserved_mail, self._link.id)
         if written := self._folder.write(reserved, self._notes):
+            self._check_marker()
             self._desk.call(synced_files.confirm_written, written)
             self._counts["written"] += sum(digest is not None for _, digest in written)
 

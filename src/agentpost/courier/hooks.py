@@ -60,10 +60,14 @@ class CourierHooks(Hooks):
 
         return take_in
 
-    def after_commit(self, rung: list[AgentRow]) -> None:
-        """Write out what has come for those who read in a folder."""
-        if any(agent.folder for agent in rung):
-            self._carry(inward=False)
+    def after_commit(self, rung: list[AgentRow]) -> list[str]:
+        """Write out what has come for those who read in a folder, or warn that it is away."""
+        away = self._carry(inward=False) if any(agent.folder for agent in rung) else ()
+        return [
+            f"{agent.name} reads in {agent.folder}, which is away; the mail will wait."
+            for agent in rung
+            if agent.folder in away
+        ]
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -96,10 +100,10 @@ class CourierHooks(Hooks):
             self._by_process.setdefault(pid, Couriers(couriers_desk(self._store), self._needed))
         return self._by_process[pid]
 
-    def _carry(self, *, inward: bool) -> None:
+    def _carry(self, *, inward: bool) -> set[str]:
         from agentpost.extensions.folders.model import LinkRow
 
-        self._couriers.carry_once(map(LinkRow._make, self._links), inward=inward)
+        return self._couriers.carry_once(map(LinkRow._make, self._links), inward=inward)
 
     def _needed(self) -> bool:
         return bool(self._waiters) or time.monotonic() - self._last_wait < _LINGER

@@ -13,29 +13,26 @@ from agentpost.courier.file_watcher import Listing
 from agentpost.courier.folder import Scan, Scope, SyncState
 from agentpost.courier.new_files import QUIET, FinishedFile, NewFiles, stamp_of
 from agentpost.errors import Error
-from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
+    ABSENT,
+    BLINK,
     FOLLOWED,
     OUTGOING,
     Found,
-    Intent,
     Outgoing,
     Progress,
     Slot,
     SyncedFile,
+    milliseconds,
 )
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters, read_status
-from agentpost.formats.boxes import ARCHIVE, Box, is_folder, name_before_archiving
+from agentpost.formats.boxes import ARCHIVE, Box, is_folder
 from agentpost.formats.mailbox import Mailbox, Route
-from agentpost.office.values.names import POSTMASTER
+from agentpost.formats.portable import disk
+from agentpost.office.values.names import POSTMASTER, fold
+from agentpost.value import replace
 
-_INTENTS: dict[letters.LetterType | None, Intent] = {
-    "request": "query",
-    "notice": "notify",
-    "reply": "reply",
-    None: "unknown",
-}
 _RECENT = 50
 _MOST_WAITING = 1000
 _UNCLEAR = 'Its name has several "-to-". Add the box for the way back, which settles who is who.'
@@ -65,7 +62,7 @@ class LetterFolder:
             self._unclear = [box for box, pair in self._mailbox.pairs().items() if not pair]
             self._subfolders = {
                 subfolder: self._subfolders.get(subfolder)
-                or NewFiles(os.path.join(self.path, subfolder))
+                or NewFiles(os.path.join(self.path, subfolder), box)
                 for box in self._routes
                 for subfolder in (box, f"{box}/{ARCHIVE}")
             }
@@ -86,7 +83,8 @@ class LetterFolder:
         moved = self._files_at(places, state)
         if scope.everything:
             moved += self._list(state, notes)
-            places.update(p for p, stamp in notes.recent.items() if self._stamp(p) != stamp)
+            places.update(p for p, stamp in notes.recent.items() if (self._stamp(p) or "") != stamp)
+            moved += state.at(*ABSENT)
         if scope.problems:
             places.update(place for place in notes.problems if not place.startswith(OUTGOING))
         for place in places.union(notes.waiting):
@@ -100,18 +98,23 @@ class LetterFolder:
         progress = self.progress(moved, notes)
         streams = [self._found_in(subfolder, state, notes) for subfolder in self._subfolders]
         # Each box is read in the order of its names; a request comes before its answer.
-        found = heapq.merge(*streams, key=lambda each: (each.written_at, each.intent != "query"))
+        found = list(
+            heapq.merge(*streams, key=lambda each: (each.written_at, each.intent != "query"))
+        )
+        renamed = {(each.box, each.renamed_from) for each in found}
+        progress = [each for each in progress if (each[0].box, each[0].name) not in renamed]
         self._note_waiting(notes)
         pauses = [
             each.next_look for each in self._subfolders.values() if each.next_look is not None
         ]
         again = min(pauses, default=None)
         if again is not None and again < 2 * QUIET:
-            # A long status file is parsed while the letter settles, and not after.
+            # The parsers and a long status file are loaded while the letter settles, and not after.
             started = time.monotonic()
+            letters.prepare()
             self._read_names(notes)
             again = max(again - (time.monotonic() - started), 0.001) if again else again
-        return Scan(found=list(found), progress=progress, again=again)
+        return Scan(found=found, progress=progress, again=again)
 
     def _files_at(self, places: Iterable[str], state: SyncState) -> list[SyncedFile]:
         """The followed letters among those at these places."""
@@ -120,7 +123,7 @@ class LetterFolder:
             if box in self._routes and letters.is_letter_name(name) and _is_text(name):
                 names.setdefault(box, []).append(name)
         files = (e for box in names for e in state.files(box, names[box]).values())
-        return [file for file in files if file.step in FOLLOWED]
+        return [file for file in files if file.step in (*FOLLOWED, *ABSENT)]
 
     def _list(self, state: SyncState, notes: Notes) -> list[SyncedFile]:
         """Lists the subfolders that have changed. Returns the followed letters that are gone."""
@@ -137,7 +140,9 @@ class LetterFolder:
                 continue
             notes.solved(subfolder)
             notes.seen[subfolder] = listing.seen
-            for name in names.difference(state.names(box) if names else ()):
+            for name in names.difference(
+                state.names(box, in_place=subfolder == box) if names else ()
+            ):
                 new_files.expect(name)
             if subfolder == box:
                 gone += [e for e in state.at(*FOLLOWED) if e.box == box and e.name not in names]
@@ -146,7 +151,8 @@ class LetterFolder:
     def _expect(self, place: str, notes: Notes) -> None:
         subfolder, _, name = place.rpartition("/")
         if self._stamp(place) is None:
-            notes.recent.pop(place, None)
+            if place in notes.recent:  # A listing does not show that its name is used again.
+                notes.recent[place] = ""
             if letters.is_letter_name(name) or (not subfolder and "-to-" in name.lower()):
                 notes.solved(place)
         elif subfolder in self._subfolders and is_folder(os.path.join(self.path, subfolder)):
@@ -175,23 +181,35 @@ class LetterFolder:
                 notes.problem(f"{subfolder}/{finished.name}", f"It {cause}.", sender)
             else:
                 readable.append(finished)
-        known = state.files(route.box.name, [a.name for a in readable]) if readable else {}
+        used = state.files(route.box.name, [a.name for a in readable]) if readable else {}
+        known = {name: file for name, file in used.items() if file.digest}
         found = []
         for finished in readable:
-            assert finished.letter
+            assert finished.reading
             place, file = f"{subfolder}/{finished.name}", known.get(finished.name)
-            letter_writing.learn(notes, route, finished.name, None if file else finished.letter)
+            letter = None if file else finished.reading.letter
+            letter_writing.learn(notes, route, finished.name, letter)
             if not archived:
                 notes.recent.pop(place, None)
                 notes.recent[place] = finished.stamp
-            digest = letter_writing.digest_of(finished.letter)
-            if file and (archived or file.digest == digest):
+            if file and (archived or _is_as_noted(file, finished)):
                 notes.solved(place)
                 continue
+            from agentpost.courier import letter_reading
+
+            each = letter_reading.found(route, finished, place, file)
             # If the name was read with other content, that says nothing of this letter.
-            read = not file and finished.name in self._read_names(notes).get(route.box.name, ())
+            was = used.get(finished.name)
+            same = not was or was.ours or was.digest in (each.digest, each.former_digest)
+            read = same and finished.name in self._read_names(notes).get(route.box.name, ())
             progress: Progress = "handled" if archived else "read" if read else "unread"
-            found.append(_found(route, finished, place, digest, progress))
+            found.append(replace(each, progress=progress))
+        if new := [each for each in found if each.name not in known]:
+            traced = letter_reading.traced(route.box, new, state)
+            found = sorted(
+                [*traced, *(each for each in found if each.name in known)],
+                key=lambda each: (each.copy_of or each.name, bool(each.copy_of)),
+            )
         notes.recent = dict(list(notes.recent.items())[-_RECENT:])
         return found
 
@@ -208,13 +226,31 @@ class LetterFolder:
         self, files: Sequence[SyncedFile], notes: Notes
     ) -> list[tuple[SyncedFile, Progress]]:
         read = self._read_names(notes) if files else {}
-        found: list[tuple[SyncedFile, Progress]] = []
-        for file in dict.fromkeys(files):
-            if self._stamp(f"{file.box}/{file.name}") is None:
-                found.append((file, "handled"))
-            else:
-                found.append((file, "read" if file.name in read.get(file.box, ()) else "unread"))
-        return found
+        return [(file, self._progress(file, read)) for file in dict.fromkeys(files)]
+
+    def _progress(self, file: SyncedFile, read: dict[str, frozenset[str]]) -> Progress:
+        if self._stamp(f"{file.box}/{file.name}"):
+            return (
+                "read" if file.step == "read" or file.name in read.get(file.box, ()) else "unread"
+            )
+        if self._stamp(f"{file.box}/{ARCHIVE}/{file.name}"):
+            return "handled"
+        if not is_folder(box := os.path.join(self.path, file.box)):
+            return "lost"
+        with suppress(OSError):
+            long_ago = time.time() - os.stat(box).st_ctime > BLINK / 1000
+            if long_ago and file.step == "unread":
+                return "handled"
+        return "gone"
+
+    def has_box(self, mail: Outgoing) -> bool:
+        ends = (fold(mail.message.sender), fold(mail.recipient))
+        return any((fold(r.sender), fold(r.recipient)) == ends for r in self._mailbox.routes())
+
+    def complete(self) -> None:
+        for route in self._mailbox.routes():
+            with suppress(Error):  # Whoever archives there is told why that fails.
+                route.box.ensure_archive()
 
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         try:
@@ -238,33 +274,21 @@ class LetterFolder:
             read = file.name in self._read_names(notes).get(file.box, ())
             try:
                 digest = letter_writing.write(self._mailbox, file, outgoing, notes, read=read)
-                written.append((file, digest))
+                status = disk.look(os.path.join(self.path, file.box, file.name))
+                time_of = file.modified or (milliseconds(status.st_mtime) if status else 0)
+                written.append((file._replace(modified=time_of), digest))
             except Error as error:
                 stuck[file.box] = str(error)
         notes.only_problems(f"{OUTGOING} in ", stuck)
         return written
 
 
-def _found(
-    route: Route, finished: FinishedFile, place: str, digest: str, progress: Progress
-) -> Found:
-    letter = finished.letter
-    assert letter
-    name = name_before_archiving(finished.name) if progress == "handled" else finished.name
-    return Found(
-        box=route.box.name,
-        name=finished.name,
-        place=place,
-        digest=digest,
-        identity=wording.digest(route.box.name, name, digest),
-        sender=route.sender,
-        recipient=route.recipient,
-        intent=_INTENTS[letter.type],
-        subject=letter.subject,
-        body=letter.body or letter.subject,
-        written_at=finished.written_at,
-        dated=letter.time,
-        progress=progress,
+def _is_as_noted(file: SyncedFile, finished: FinishedFile) -> bool:
+    assert finished.reading and finished.status
+    same_time = file.ours or file.modified == milliseconds(finished.status.st_mtime)
+    in_place = file.step not in ("closing", "put_away")
+    return bool(
+        same_time and in_place and file.digest == letter_writing.digest_of(finished.reading.text)
     )
 
 

@@ -8,21 +8,34 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from agentpost.errors import Error
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import Outgoing, Slot, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import letters
-from agentpost.formats.boxes import Box, make_folder
+from agentpost.formats.boxes import MAX_LETTER_BYTES, Box, make_folder
 from agentpost.formats.mailbox import Mailbox, Route, last_number
-from agentpost.formats.portable import saved
+from agentpost.formats.portable import disk, saved
 from agentpost.office.values.model import Message
 from agentpost.office.values.names import POSTMASTER, fold
 
 
-def digest_of(letter: letters.Letter) -> str:
-    """Of the letter, not its bytes: saving it again with other line ends makes no new mail."""
+def digest_of(text: str) -> str:
+    """Of a letter's words, not its bytes: saving it again with other line ends changes nothing."""
+    return wording.digest(" ".join(text.split()))
+
+
+def former_digest_of(letter: letters.Letter) -> str:
+    """The digest that format 1 stored."""
     return wording.digest(letter.subject, letter.type, str(letter.time), letter.body)
+
+
+def digests_in(box: Box, name: str) -> list[str]:
+    """Both digests of the letter of this name; none if it cannot be read."""
+    with suppress(OSError, disk.Unreadable):
+        raw, _ = disk.read(box.path_of(name), MAX_LETTER_BYTES)
+        if reading := letters.read(raw, name, box.name):
+            return [digest_of(reading.text), former_digest_of(reading.letter)]
+    return []
 
 
 def learn(notes: Notes, route: Route, name: str, letter: letters.Letter | None) -> None:
@@ -43,7 +56,7 @@ def choose(
     names = (letters.numbered_name(now, n, wording.subject_of(mail.message)) for n in numbers)
     name = next(n for n in names if not box.has_used(n) and n not in read.get(box.name, ()))
     notes.numbers[box.name] = name
-    return Slot(box=box.name, name=name, digest=_content(mailbox, mail, notes, name)[1])
+    return Slot(box=box.name, name=name, digest=_content(mailbox, mail, notes)[1])
 
 
 def write(
@@ -54,35 +67,29 @@ def write(
     make_folder(box.path)
     with mailbox.sending():
         if box.has_used(file.name):
-            return file.digest if file.digest in _digests(box, file.name) else None
+            there = digests_in(box, file.name) + digests_in(Box(box.archive_path), file.name)
+            return file.digest if file.digest in there else None
         if read:  # It was written, read, and then deleted.
             return file.digest
-        content, digest = _content(mailbox, mail, notes, file.name)
+        content, digest = _content(mailbox, mail, notes)
         return digest if box.publish(content, [file.name]) else None
 
 
-def _digests(box: Box, name: str) -> list[str]:
-    found = []
-    for subfolder in (box, Box(box.archive_path)):
-        with suppress(Error):
-            found += [digest_of(letter)] if (letter := subfolder.read(name)) else []
-    return found
-
-
-def _content(mailbox: Mailbox, mail: Outgoing, notes: Notes, name: str) -> tuple[bytes, str]:
+def _content(mailbox: Mailbox, mail: Outgoing, notes: Notes) -> tuple[bytes, str]:
     message = mail.message
     letter = letters.Letter(
         subject=wording.subject_of(message),
-        body=_body(message),
+        body=_body(mail),
         type=_type(message),
         time=message.sent_at,
         sender=message.sender,
         recipient=mail.recipient,
         language=notes.languages.get(fold(mail.recipient))
         or mailbox.language(message.subject + message.body),
+        id=message.id if message.expects_reply else "",
     )
-    content = letters.encode(letters.render(letter))
-    return content, digest_of(letters.parse(content, name) or letter)
+    text = letters.render(letter)
+    return letters.encode(text), digest_of(text)
 
 
 def _type(message: Message) -> letters.LetterType:
@@ -91,9 +98,9 @@ def _type(message: Message) -> letters.LetterType:
     return "request" if message.expects_reply else "notice"
 
 
-def _body(message: Message) -> str:
-    parts = [message.body.rstrip()]
-    if message.data and message.origin != "folder":  # From a folder, it is only a record's type.
+def _body(mail: Outgoing) -> str:
+    message, parts = mail.message, [wording.body_of(mail).rstrip()]
+    if message.data.keys() - ({"type"} if message.origin == "folder" else set()):
         parts.append(f"```json\n{saved.indented(message.data)}\n```")
     parts += [f"📎 ../{wording.attachment_place(message, a.name)}" for a in message.attachments]
     return "\n\n".join(filter(None, parts))

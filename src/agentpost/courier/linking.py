@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 from agentpost.courier.folder import Folder, Scope
 from agentpost.courier.folder_sync import Courier, machine, sync_lock
@@ -17,7 +17,7 @@ from agentpost.extensions.folders.model import Carried, Format, Link
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats import read_status
 from agentpost.formats.mailbox import Mailbox
-from agentpost.formats.portable import disk, explained, roles
+from agentpost.formats.portable import roles
 from agentpost.office.agents import directory
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
@@ -54,12 +54,9 @@ def link(
             links.add_link, path, format, machine(), found, reads_here, deliver_unread
         )
         courier = Courier(desk, row)
-        with (
-            explained(courier.watch_lock),
-            suppress(disk.Busy),
-            disk.locked(courier.watch_lock, timeout=0),
-        ):
-            pass  # The lock file shows that the link belongs where this folder is.
+        if not courier.has_marker and Notes(row.notes).marked:
+            desk.call(links.lose_followed, path)
+        courier.adopt()
         delivered = _deliver_skipped(courier) if deliver_unread else 0
         carried = courier.sync(_EVERYTHING, wait=True)
     carried = replace(carried, posted=carried.posted + delivered)
@@ -69,7 +66,13 @@ def link(
 def unlink(desk: Desk, folder: str) -> tuple[str, ...]:
     """Parts a folder from the post office, changing no file. Returns those who read there."""
     desk, path = _local(desk), _path(folder)
-    with sync_lock(path, _LOCK_TIMEOUT) if os.access(path, os.W_OK) else nullcontext():
+    link = next((row for row in desk.call(links.link_rows) if row.path == path), None)
+    here = Courier(desk, link) if link else None
+    away = here and here.is_here and not here.has_marker and Notes(here.link.notes).marked
+    locked = not away and os.access(path, os.W_OK)
+    with sync_lock(path, _LOCK_TIMEOUT) if locked else nullcontext():
+        if away:
+            desk.call(links.lose_followed, path)
         return desk.call(links.remove_link, path)
 
 

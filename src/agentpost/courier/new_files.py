@@ -20,12 +20,12 @@ _BATCH_CHARACTERS = 16_000_000
 
 
 class FinishedFile(Value):
-    """A file that has stopped changing: its `letter`, or else the `problem` with it."""
+    """A file that has stopped changing: its `reading`, or else the `problem` with it."""
 
     name: str
     stamp: str
-    written_at: float
-    letter: letters.Letter | None = None
+    status: os.stat_result | None = None
+    reading: letters.Reading | None = None
     problem: str = ""
 
 
@@ -37,8 +37,8 @@ def stamp_of(status: os.stat_result) -> str:
 class NewFiles:
     """The files of one folder that are new or have changed, until they have settled."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: str, box: str) -> None:
+        self._folder, self._box = folder, box
         self.waiting: dict[str, tuple[str, float]] = {}
         self.next_look: float | None = None
         """In how many seconds `take_finished` may have more; None if nothing is waiting."""
@@ -63,21 +63,21 @@ class NewFiles:
             del self.waiting[name]
             if outcome:
                 found.append(outcome)
-                size += len(outcome.letter.body) if outcome.letter else 0
+                size += len(outcome.reading.text) if outcome.reading else 0
         self.next_look = min(pauses, default=None)
         return found
 
     def _look(self, name: str) -> FinishedFile | float | None:
         """The finished file, or how long to wait for it, or None if the file has gone."""
         path = os.path.join(self._folder, name)
-        stamp, written_at = "", 0.0
+        stamp = ""
         try:
             status = os.lstat(path)
-            stamp, written_at = stamp_of(status), status.st_mtime
+            stamp = stamp_of(status)
             if self.waiting[name][0] != stamp:
                 self.waiting[name] = (stamp, time.monotonic())
             # Our own watch counts too, since the file's time may come from a clock that is ahead.
-            quiet = max(time.time() - written_at, time.monotonic() - self.waiting[name][1])
+            quiet = max(time.time() - status.st_mtime, time.monotonic() - self.waiting[name][1])
             if quiet < QUIET:
                 return QUIET - quiet + 0.001
             later = min(max(quiet, 0.25), 5.0)
@@ -86,14 +86,14 @@ class NewFiles:
             raw, _ = disk.read(path, MAX_LETTER_BYTES)
             if stamp_of(os.lstat(path)) != stamp:
                 return QUIET
-            letter = letters.parse(raw, name)
+            reading = letters.read(raw, name, self._box)
         except FileNotFoundError:
             return None
         except disk.Unreadable as error:
-            return FinishedFile(name=name, stamp=stamp, written_at=written_at, problem=str(error))
+            return FinishedFile(name=name, stamp=stamp, problem=str(error))
         except OSError as error:
             problem = f"cannot be read: {error.strerror}"
-            return FinishedFile(name=name, stamp=stamp, written_at=written_at, problem=problem)
-        if letter is None or (not letter.body and quiet < QUIET_WITHOUT_BODY):
+            return FinishedFile(name=name, stamp=stamp, problem=problem)
+        if reading is None or (not reading.said and quiet < QUIET_WITHOUT_BODY):
             return later
-        return FinishedFile(name=name, stamp=stamp, written_at=written_at, letter=letter)
+        return FinishedFile(name=name, stamp=stamp, status=status, reading=reading)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import json
 import os
+import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,19 +17,28 @@ from agentpost.courier.folder import Scan, Scope, SyncState
 from agentpost.errors import Error
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
-    FOLLOWED,
+    OPEN,
     Found,
     Intent,
     Outgoing,
     Progress,
     Slot,
     SyncedFile,
+    milliseconds,
 )
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats.portable import disk, explained, roles
 from agentpost.office.values.names import POSTMASTER, fold
 
-_INTENTS: dict[str, Intent] = {"task_assign": "delegate", "task_done": "reply"}
+_INTENTS: dict[str, Intent] = {
+    "task_assign": "delegate",
+    "task_done": "reply",
+    "task_result": "reply",
+}
+_STANDARD_FIELDS = {
+    *roles.new_record(*[""] * 7),
+    *("read", "claimed_by", "data", "message_id", "guessed"),
+}
 # Another role's mail should not wait long for one file's lock; the next sync tries again.
 _LOCK_TIMEOUT = 1.0
 
@@ -82,32 +92,44 @@ class RoleFolder:
             retry = scope.problems and (refused or place in notes.problems)
             if not (listing.changed() or retry):
                 continue
+            blank = _is_blank(path)
             records = self._read(role, notes)
             if records is None:
                 continue
-            notes.seen[place] = listing.seen
-            followed = [file for file in state.at(*FOLLOWED) if file.box == role]
-            progress += [(file, _progress(records.get(file.name))) for file in followed]
-            new = self._new(role, place, records, state)
+            # A script that was killed while writing has left it blank. The next scan mends that.
+            notes.seen[place] = "" if blank else listing.seen
+            _learn(notes, role, records)
+            progress += [
+                (file, "lost" if blank else _progress(records.get(file.name)))
+                for file in state.at(*OPEN)
+                if file.box == role
+            ]
+            new = self._new(role, path, records, state)
             for solved in set(refused) - {each.place for each in new}:
                 notes.solved(solved)
             streams.append(new)
+        if scope.everything:
+            progress += [(file, "lost") for file in state.at("unread") if file.box not in paths]
         found = heapq.merge(*streams, key=lambda each: each.written_at)
         return Scan(found=list(found), progress=progress)
 
     def _new(
-        self, role: str, place: str, records: dict[str, roles.Record], state: SyncState
+        self, role: str, path: str, records: dict[str, roles.Record], state: SyncState
     ) -> list[Found]:
         known = set(state.names(role))
-        # What is still unread may have been rewritten under the same id.
-        unread = [
-            n for n, record in records.items() if n in known and _progress(record) == "unread"
-        ]
-        files = state.files(role, unread) if unread else {}
+        # What is not done may have been rewritten under the same id, or made unread again.
+        pending = [n for n, each in records.items() if n in known and _progress(each) != "handled"]
+        files = state.files(role, pending) if pending else {}
+        status = disk.look(path)
+        changed = milliseconds(status.st_ctime if status else time.time())
         return [
-            _found(role, f"{place}#{name}", name, record)
+            _found(role, f"{os.path.basename(path)}#{name}", name, record, changed)
             for name, record in records.items()
-            if name not in known or (name in files and files[name].digest != _digest(record))
+            if name not in known
+            or (
+                (file := files.get(name))
+                and (file.step == "put_away" or file.digest != _digest(record))
+            )
         ]
 
     def _path(self, role: str) -> str:
@@ -135,12 +157,20 @@ class RoleFolder:
     def progress(
         self, files: Sequence[SyncedFile], notes: Notes
     ) -> list[tuple[SyncedFile, Progress]]:
-        by_role = {role: self._read(role, notes) for role in {file.box for file in files}}
-        return [
+        lost = {file.box for file in files if _is_blank(self._path(file.box))}
+        by_role = {role: self._read(role, notes) for role in {file.box for file in files} - lost}
+        found: list[tuple[SyncedFile, Progress]] = [(f, "lost") for f in files if f.box in lost]
+        return found + [
             (file, _progress(records.get(file.name)))
             for file in files
-            if (records := by_role[file.box]) is not None
+            if (records := by_role.get(file.box)) is not None
         ]
+
+    def has_box(self, mail: Outgoing) -> bool:
+        return not _is_blank(self._path(mail.recipient.lower()))
+
+    def complete(self) -> None:
+        """Role files are made as they are needed."""
 
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         def mark(role: str, content: roles.RoleFile) -> None:
@@ -159,7 +189,7 @@ class RoleFolder:
         sender = mail.message.sender.lower()
         if sender != POSTMASTER and not os.path.lexists(self._path(sender)):
             self._update(sender, notes, lambda content: None)
-        record = _record(mail)
+        record = _record(mail, notes)
         return Slot(box=record["to"], name=record["id"], digest=_digest(record))
 
     def write(
@@ -169,11 +199,17 @@ class RoleFolder:
             present = _named(content)
             for file, outgoing in mail:
                 if file.box == role and file.name not in present:
-                    content.append(_record(outgoing))
+                    content.append(_record(outgoing, notes))
 
         boxes = {file.box for file, _ in mail}
         written = {role for role in boxes if self._update(role, notes, partial(add, role))}
-        return [(file, file.digest) for file, _ in mail if file.box in written]
+        statuses = {role: disk.look(self._path(role)) for role in written}
+        times = {role: milliseconds(s.st_mtime) if s else 0 for role, s in statuses.items()}
+        return [
+            (file._replace(modified=file.modified or times[file.box]), file.digest)
+            for file, _ in mail
+            if file.box in written
+        ]
 
 
 def _is_mail(path: str) -> bool:
@@ -219,52 +255,89 @@ def _digest(record: roles.Record) -> str:
 
 
 def _progress(record: roles.Record | None) -> Progress:
-    if record is None or roles.status_of(record) == roles.DONE:
-        return "handled"
-    return "unread" if roles.status_of(record) == roles.UNREAD else "read"
+    if record is None:
+        return "gone"
+    if roles.status_of(record) != roles.DONE:
+        return "unread" if roles.status_of(record) == roles.UNREAD else "read"
+    # The flag is set as a task is picked up, and so does not show that it has been dealt with.
+    only_read = record.get("status") != roles.DONE and record.get("type") == "task_assign"
+    return "read" if only_read else "handled"
 
 
-def _found(role: str, place: str, name: str, record: roles.Record) -> Found:
+def _is_blank(path: str) -> bool:
+    """Whether the file is missing, or has no bytes."""
+    with suppress(OSError):
+        return not os.lstat(path).st_size
+    return True
+
+
+def _learn(notes: Notes, role: str, records: dict[str, roles.Record]) -> None:
+    """Takes note of the ways of those who write this file, to write to them in the same."""
+    latest = list(records.values())[-20:]
+    if role not in notes.read_flags and any("read" in record for record in latest):
+        notes.read_flags.append(role)
+    for record in latest:
+        if record.get("type") == "task_assign" and "read" in record and "status" not in record:
+            notes.result_types[_sender(record)] = "task_result"
+
+
+def _found(role: str, place: str, name: str, record: roles.Record, changed: int) -> Found:
     type, subject = _text(record.get("type")), _text(record.get("subject"))
     intent = _INTENTS.get(fold(type), "notify")
     time, digest = roles.parse_time(record.get("timestamp")), _digest(record)
+    written = time.timestamp() if time else 0.0
+    nested = record.get("data")
+    data = dict(nested) if isinstance(nested, dict) else {} if nested is None else {"data": nested}
+    data |= {field: value for field, value in record.items() if field not in _STANDARD_FIELDS}
+    if type and intent == "notify":
+        data["type"] = type
     return Found(
         box=role,
         name=name,
         place=place,
         digest=digest,
+        former_digest=digest,
         identity=wording.digest(role, name, digest),
         sender=_sender(record),
         recipient=role,
         intent=intent,
         subject=subject,
         body=_text(record.get("content")) or subject,
-        data={"type": type} if type and intent == "notify" else None,
-        written_at=time.timestamp() if time else 0.0,
-        dated=time,
+        data=data or None,
+        text="\n".join(["", *(_text(value) for field, value in record.items() if field != "id")]),
+        written_at=written,
+        dated=milliseconds(written),
+        changed=changed,
         progress=_progress(record),
     )
 
 
-def _record(mail: Outgoing) -> roles.Record:
-    message, data = mail.message, dict(mail.message.data)
+def _record(mail: Outgoing, notes: Notes) -> roles.Record:
+    message, data, role = mail.message, dict(mail.message.data), mail.recipient.lower()
     if message.expects_reply:
         type = "task_assign"
     elif message.purpose in ("answer", "failure"):
-        type = "task_done"
+        type = notes.result_types.get(role, "task_done")
     else:
         type = data.pop("type") if isinstance(data.get("type"), str) else "broadcast"
     record = roles.new_record(
         # The same id each time, so a record that a crashed sync has written is known again.
         str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentpost:{message.id}/{mail.recipient}")),
         message.sender.lower(),
-        mail.recipient.lower(),
+        role,
         type,
         wording.subject_of(message),
-        message.body,
+        wording.body_of(mail),
         message.sent_at.isoformat(),
     )
-    places = [wording.attachment_place(message, each.name) for each in message.attachments]
-    return record | {
-        name: extra for name, extra in (("data", data), ("attachments", places)) if extra
+    if role in notes.read_flags or role in notes.result_types:
+        record["read"] = False
+    own = wording.references(mail.request.data if mail.request else {}) | data
+    added = {
+        "message_id": message.expects_reply and message.id,
+        "guessed": message.guessed,
+        "data": data,
+        "attachments": [wording.attachment_place(message, a.name) for a in message.attachments],
     }
+    record |= {field: value for field, value in own.items() if field not in _STANDARD_FIELDS}
+    return record | {field: value for field, value in added.items() if value}

@@ -33,7 +33,7 @@ def watch(mailbox: Mailbox, agent: str) -> Generator[tuple[Route, FinishedFile]]
 class _Watched:
     def __init__(self, mailbox: Mailbox, box: Box) -> None:
         self._mailbox, self._box = mailbox, box
-        self.new_files = NewFiles(box.path)
+        self.new_files = NewFiles(box.path, box.name)
         self._listing = Listing(box.path)
         self._list_at = 0.0
         self._listed: set[str] = set()

@@ -168,7 +168,7 @@ def _is_header(header: _Header, box: str) -> bool:
         return True
     typed = len(words(values.first("type"))) == 1 and (header.closed or "from" in names)
     shown = marked or header.closed or addressed or {"from", "time"} <= names
-    return bool(typed or (len(fields) > 1 and shown and (names or values.type)))
+    return bool(typed or (len(fields) > 1 and shown and (names or (marked and header.closed))))
 
 
 def _kept(block: Block, understood: Sequence[Field]) -> Sequence[str]:

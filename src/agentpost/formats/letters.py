@@ -81,6 +81,11 @@ def read(raw: bytes, name: str, box: str = "") -> Reading | None:
     return letter_header.read(text, name, box) if (text := _text(raw)).strip() else None
 
 
+def prepare() -> None:
+    """Loads what `read` needs. That takes a while at first, which a waiting reader has to spare."""
+    read("# 信\n".encode(), "")
+
+
 def _text(raw: bytes) -> str:
     try:
         text = decode_document(raw, "It")

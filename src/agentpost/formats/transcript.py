@@ -20,7 +20,9 @@ def heading(thread: Thread) -> str:
 
 def entry(message: Message) -> str:
     """One message. Its text is fenced, so that it can pose as no heading and load no image."""
-    what = message.kind if message.purpose == "message" else message.purpose
+    what: str = message.kind if message.purpose == "message" else message.purpose
+    if message.guessed:
+        what += f" (a guess: it did not say that it answers `{message.reply_to}`)"
     parts = [
         f"## {_inline(message.sender)} → {_inline(', '.join(message.recipients))}",
         f"{what}, {message.sent_at.astimezone():%Y-%m-%d %H:%M:%S %z}, `{message.id}`",

@@ -15,6 +15,9 @@ from tests.courier.agents import LetterAgent, link, sync
     [
         ("at_step", "folder_mail_step (link=? AND step=?)"),
         ("open_requests", "folder_mail_step (link=? AND step=? AND agent=?)"),
+        ("same_text", "folder_mail_digest (link=? AND digest=? AND box=? AND modified>? AND"),
+        ("on_topic", "folder_mail_topic (sender=? AND agent=? AND topic=?)"),
+        ("with_id", "folder_mail_pair (sender=? AND agent=? AND message=?)"),
         ("latest", "folder_mail_pair (sender=? AND agent=?)"),
     ],
 )

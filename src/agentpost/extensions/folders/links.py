@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.extensions.folders import ownership, synced_files
-from agentpost.extensions.folders.model import FOLLOWED, Format, Link, LinkRow, Problem, SyncedFile
+from agentpost.extensions.folders.model import OPEN, Format, Link, LinkRow, Problem, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.office.agents import directory
 from agentpost.office.engine import deliveries, envelope
@@ -88,6 +88,14 @@ def _settle(tx: Transaction, agent: AgentRow, path: str, *, stays: bool) -> None
         agent.folder = None
 
 
+@operation("write", access="local")
+def lose_followed(tx: Transaction, path: str) -> None:
+    """The folder is not the one that was linked, so it proves nothing of what was unread there."""
+    if link := _find(tx, path):
+        unread = synced_files.files_at(tx, link.id, ["unread", "missing"])
+        synced_files.follow(tx, [(each, "lost") for each in unread])
+
+
 @operation("synced", access="local")
 def remove_link(tx: Transaction, path: str) -> tuple[str, ...]:
     """Unlinks a folder. Returns the agents who read there, and from now on read here."""
@@ -107,13 +115,15 @@ def remove_link(tx: Transaction, path: str) -> tuple[str, ...]:
 
 def _save(tx: Transaction, link: LinkRow, event: str) -> None:
     """Stores a link whose readers have changed, and lets every process know."""
-    for each in synced_files.files_at(tx, link.id, ["writing", *FOLLOWED, "closing"]):
+    for each in synced_files.files_at(tx, link.id, ["writing", *OPEN]):
         if tx.agent(each.agent).folder == link.path:
             continue
-        if each.step == "writing":
+        if each.step == "writing" or (each.ours and each.step == "lost"):
             synced_files.unreserve(tx, each)
         else:  # What is in the folder stays there.
-            synced_files.finish(tx, each, "skipped" if each.step == "unread" else "settled")
+            synced_files.finish(
+                tx, each, "skipped" if each.step in ("unread", "lost") else "settled"
+            )
     tx.session.put("folders.save_link", link)
     tx.rows("office.revise")
     tx.record(event, None, detail=link.path)
@@ -148,7 +158,7 @@ def add_agents(tx: Transaction, path: str, found: Sequence[str]) -> None:
 
 def register(tx: Transaction, path: str, name: str) -> AgentRow:
     """The agent of that name. A new one reads in the folder, so that no mail is taken from it."""
-    if agent := tx.find_agent(directory.joinable(name)):
+    if (agent := tx.find_agent(directory.joinable(name))) and not agent.left_at:
         return agent
     agent = tx.agent(directory.join(tx, name).name)
     agent.folder = path

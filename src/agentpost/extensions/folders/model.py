@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from agentpost.office.values.model import Message
@@ -11,21 +10,45 @@ from agentpost.value import Value
 
 Format = Literal["letters", "roles"]
 
-Intent = Literal["query", "delegate", "notify", "reply", "unknown"]
-"""What the type of a letter or record says that it is."""
+Intent = Literal["query", "delegate", "notify", "reply", "other", "unknown"]
+"""What the type of a letter or record says that it is. With no type it is `unknown`."""
 
-Progress = Literal["unread", "read", "handled"]
-"""How far its reader in the folder has got with it."""
+Progress = Literal["unread", "read", "handled", "gone", "lost"]
+"""How far its reader in the folder has got with it.
 
-Step = Literal["writing", "unread", "read", "closing", "to_mark", "settled", "history", "skipped"]
+It is `gone` if it has just vanished, and `lost` if its whole box or role file has.
+"""
+
+Step = Literal[
+    "writing",
+    "unread",
+    "read",
+    "missing",
+    "lost",
+    "closing",
+    "put_away",
+    "to_mark",
+    "settled",
+    "history",
+    "skipped",
+]
 """Where the courier stands with it.
 
-To a reader in the folder: `writing`, `unread`, `read`, then `closing` if an answer may yet follow.
-To anyone else: `to_mark` until the folder shows it as taken. Both end `settled`. What was imported
-is `history`, or `skipped` if it was unread, and `--deliver-unread` could still deliver it.
+To a reader in the folder: `writing`, `unread`, `read`, `closing` while an answer may yet follow,
+and `put_away` if none came. It is `missing` or `lost` if it vanished unread, alone or with its box.
+To anyone else: `to_mark` until the folder shows it as taken. With nothing more to come it is
+`settled`. What was imported is `history`, or `skipped` if `--deliver-unread` could deliver it.
 """
 
 FOLLOWED: tuple[Step, ...] = ("unread", "read")
+ABSENT: tuple[Step, ...] = ("missing", "lost")
+OPEN: tuple[Step, ...] = (*FOLLOWED, *ABSENT, "closing")
+
+BLINK = 2000
+"""For so many milliseconds a file may be absent merely because it is being replaced."""
+
+LATE = 600_000
+"""Agents often put a request away first, and answer it within this time."""
 
 OUTGOING = "(outgoing mail)"
 """How the place of a problem begins if the mail is not in the folder yet."""
@@ -45,7 +68,13 @@ class LinkRow(NamedTuple):
 
 
 class SyncedFile(NamedTuple):
-    """A row of `folder_mail`. For role files, `box` is the role and `name` the record's id."""
+    """A row of `folder_mail`. For role files, `box` is the role and `name` the record's id.
+
+    It is `ours` if the courier wrote it. `modified` is the file's time and `dated` the time that it
+    states, in milliseconds, or 0. `topic` stands for its subject. `message` was made of its first
+    version, and `correction` of its latest. A row with no digest says only that a renamed file has
+    had the name, which the folder may still list as read.
+    """
 
     link: int
     box: str
@@ -56,28 +85,70 @@ class SyncedFile(NamedTuple):
     sender: str
     agent: str
     since: int
+    ours: int = 0
+    modified: int = 0
+    dated: int = 0
+    topic: str = ""
+    correction: int | None = None
+
+    def step_after(self, progress: Progress) -> Step:
+        """Where it stands once the folder shows this."""
+        if progress == "unread" or progress == "read":
+            return progress
+        if progress == "lost":
+            return "lost" if self.step in ("unread", "missing") else self.step
+        if progress == "gone" and self.step == "lost":  # Its box is back without it.
+            return "writing" if self.ours else "lost"
+        if progress == "gone" and self.step in ("unread", "missing"):
+            return "missing"
+        return "put_away" if self.step == "put_away" else "closing"
 
 
 class Found(Value):
-    """Mail in a folder that has not been synced, or not with this content.
-
-    `place` is where a person finds it; `identity` is the same whenever it is the same mail.
-    """
+    """Mail in a folder that has not been synced, or not in this place with this content."""
 
     box: str
     name: str
     place: str
+    """Where a person finds it."""
     digest: str
+    former_digest: str
+    """The digest that format 1 stored, which depends on how a letter is parsed."""
     identity: str
+    """The same for each copy of this version, through whichever link."""
     sender: str
     recipient: str
     intent: Intent
     subject: str
     body: str
+    said: str = ""
+    """The body without its fields and its signature, where it has those."""
     data: dict[str, Any] | None = None
+    text: str
+    """Its name on the first line, then all that it holds: where it may quote an id."""
+    mentions: tuple[str, ...] = ()
+    """Other places than its subject in which it may repeat that of a request."""
     written_at: float
-    dated: datetime | None
+    dated: int
+    changed: int
+    """When it was written at the latest, by a clock that its writer cannot set."""
     progress: Progress
+    renamed_from: str = ""
+    copy_of: str = ""
+    conflicts: bool = False
+    """Whether it is a version of `copy_of` even if it says something else."""
+    reuses_name: bool = False
+    """Whether the letter that had its name before is in the archive."""
+
+    @property
+    def modified(self) -> int:
+        """`written_at` as it is stored."""
+        return milliseconds(self.written_at)
+
+
+def milliseconds(seconds: float) -> int:
+    """A file's time as it is stored. One that is out of all range counts as none."""
+    return int(seconds * 1000) if 0 < seconds < 2**40 else 0
 
 
 class Outgoing(Value):
@@ -85,6 +156,10 @@ class Outgoing(Value):
 
     message: Message
     recipient: str
+    request: Message | None = None
+    """What it answers, if that came from a folder."""
+    results: tuple[Message, ...] = ()
+    """Those of the requests that it was to follow."""
 
 
 class Slot(Value):
@@ -120,6 +195,7 @@ class Carried(Value):
     left_unread: int = 0
     written: int = 0
     problems: tuple[Problem, ...] = ()
+    away: bool = False
 
 
 class Link(Value):

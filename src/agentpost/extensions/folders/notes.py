@@ -29,6 +29,12 @@ class Notes:
         """For each box, the name of the letter with the latest day's highest number."""
         self.languages: dict[str, Language] = {}
         """The template in which each agent last wrote."""
+        self.marked = False
+        """Whether the folder has been given its marker, as those of format 1 had not."""
+        self.read_flags: list[str] = []
+        """The roles in whose files the records have a `read` flag."""
+        self.result_types: dict[str, str] = {}
+        """The type of record by which each role expects a task's result, if not `task_done`."""
         self.problems: dict[str, str] = {}
         """The cause that has been reported for each place."""
         vars(self).update(json.loads(stored))

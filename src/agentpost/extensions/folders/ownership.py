@@ -21,3 +21,8 @@ def marks(location: str) -> list[str]:
 def is_copy(location: str, link: LinkRow) -> bool:
     """Whether the link was made in another post office than the one at `location`."""
     return set(Notes(link.notes).office).isdisjoint(marks(location))
+
+
+def marker(link: LinkRow) -> str:
+    """The file by which the linked folder is told from an empty one in its place."""
+    return os.path.join(link.path, f".agentpost-{link.id:x}.link")

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import field
 
 from agentpost.errors import Invalid
+from agentpost.extensions.folders.model import Step
 from agentpost.office.admin import tables
 from agentpost.office.admin.tables import Count, Id, Name, Summary, TableRecord, Time
 from agentpost.office.engine.rows import AgentRow
@@ -52,13 +53,16 @@ class FolderMail(TableRecord, frozen=True, tag="folder_mail"):
     box: str
     name: str
     digest: str
-    step: Literal[
-        "writing", "unread", "read", "closing", "to_mark", "settled", "history", "skipped"
-    ]
+    step: Step
     message: Id
     sender: Name
     agent: Name
     since: Time
+    ours: bool = False
+    modified: Count = field(name="modified_ms", default=0)
+    dated: Count = field(name="dated_ms", default=0)
+    topic: str = ""
+    correction: Id | None = None
 
     def add(self, tx: Transaction, summary: Summary) -> None:
         """It is left out with its link, if this post office has its own link to that folder."""

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from agentpost.extensions.folders.model import LinkRow, Outgoing, Progress, Slot, Step, SyncedFile
+from agentpost.extensions.folders import wording
+from agentpost.extensions.folders.model import (
+    BLINK,
+    LATE,
+    OPEN,
+    Found,
+    LinkRow,
+    Outgoing,
+    Progress,
+    Slot,
+    Step,
+    SyncedFile,
+)
 from agentpost.office.agents import presence
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import DeliveryRow, with_message
+from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims
+from agentpost.office.mail import claims, endings, prerequisites
 from agentpost.office.values import ids
 
 GRACE = 10_000
@@ -20,15 +32,39 @@ _BATCH = 100
 
 
 @operation("read", access="local")
-def synced_names(tx: Transaction, link: int, box: str) -> list[str]:
-    """The names of a box's synced files."""
-    return [name for (name,) in tx.rows("folders.names", link=link, box=box)]
+def synced_names(tx: Transaction, link: int, box: str, in_place: bool) -> list[str]:
+    """The names of a box's synced files; with `in_place`, not of those that were put away."""
+    query = "folders.names_in_place" if in_place else "folders.names"
+    return [name for (name,) in tx.rows(query, link=link, box=box)]
+
+
+@operation("read", access="local")
+def files_like(tx: Transaction, link: int, found: Sequence[Found]) -> list[list[SyncedFile]]:
+    """For each, the synced files that it may be under another name.
+
+    A rename keeps a file's time, if only to the second, and a new file of the same words does not.
+    """
+
+    def rows(each: Found, digest: str, earliest: int, latest: int) -> Iterator[SyncedFile]:
+        where = {"link": link, "box": each.box, "earliest": earliest, "latest": latest}
+        return map(SyncedFile._make, tx.rows("folders.same_text", digest=digest, **where))
+
+    def like(each: Found) -> list[SyncedFile]:
+        time = each.modified
+        return [
+            *rows(each, each.digest, time, time if time % 1000 else time + 999),
+            *(file for file in rows(each, each.digest, 0, 2**53) if file.ours),
+            *(f for f in rows(each, each.former_digest, 0, 0) if f.ours or time <= f.since),
+        ]
+
+    return list(map(like, found))
 
 
 @operation("read", access="local")
 def files_named(tx: Transaction, link: int, box: str, names: Sequence[str]) -> list[SyncedFile]:
     """The synced files among these names."""
-    return [found for name in names if (found := find(tx, link, box, name))]
+    rows = (tx.one("folders.file", link=link, box=box, name=name) for name in names)
+    return [SyncedFile._make(row) for row in rows if row]
 
 
 @operation("read", access="local")
@@ -42,7 +78,7 @@ def files_at(tx: Transaction, link: int, steps: Sequence[Step]) -> list[SyncedFi
 def mail_to_write(tx: Transaction, link: LinkRow) -> list[Outgoing]:
     """Some of the mail that is due for those who read in the folder, in the order to be read."""
     return [
-        Outgoing(message=with_message(row)[1].message(), recipient=name)
+        _outgoing(tx, with_message(row)[1], name)
         for name, ready in tx.rows("folders.readers", path=link.path)
         for row in (tx.rows("deliveries.ready", agent=name, limit=_BATCH) if ready else ())
     ]
@@ -58,14 +94,15 @@ def reserve_slots(tx: Transaction, link: int, chosen: Sequence[tuple[Outgoing, S
             deliveries.wait_outside(tx, delivery)
             place = (link, slot.box, slot.name, slot.digest)
             new = SyncedFile(*place, "writing", number, mail.message.sender, mail.recipient, tx.now)
-            move(tx, new, "writing")
+            topic = wording.topic(wording.subject_of(mail.message))
+            move(tx, new._replace(ours=1, topic=topic), "writing")
 
 
 @operation("read", access="local")
 def reserved_mail(tx: Transaction, link: int) -> list[tuple[SyncedFile, Outgoing]]:
     """What has a slot and may not have been written, unless it has been called off since."""
     return [
-        (each, Outgoing(message=tx.message(each.message).message(), recipient=each.agent))
+        (each, _outgoing(tx, tx.message(each.message), each.agent))
         for each in files_at(tx, link, ["writing"])
         if _open(tx, each)
     ]
@@ -80,7 +117,7 @@ def confirm_written(tx: Transaction, written: Sequence[tuple[SyncedFile, str | N
             continue
         move(tx, each._replace(digest=digest), "unread")
         tx.record("carried", each.agent, each.message, f"{each.box}/{each.name}")
-        if delivery := _open(tx, each):
+        for delivery in _open(tx, each):
             # Many agents act on mail without marking it. It is still the cause of what they write.
             deliveries.wait_outside(tx, delivery)
             tx.agent(each.agent).handling = each.message
@@ -97,36 +134,56 @@ def confirm_marked(tx: Transaction, files: Sequence[SyncedFile]) -> None:
 def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, Progress]]) -> None:
     """Makes deliveries stand as their files do. They have no lease: the file is the truth."""
     for each, stands in progress:
-        delivery = _open(tx, each)
-        if delivery is None:
-            move(tx, each, "settled")
-        elif stands == "unread":
-            deliveries.wait_outside(tx, delivery)
-            move(tx, each, "unread")
-        else:
-            if delivery.state == "unread":
+        step = each.step_after(stands)
+        if step == each.step:
+            continue
+        if each.step == "put_away":  # It is back.
+            for delivery in _deliveries(tx, each):
+                if delivery.state == "done" and not delivery.answer:
+                    deliveries.wait_outside(tx, deliveries.reopen(tx, delivery))
+        still_open = _open(tx, each)
+        for delivery in still_open:
+            if step == "unread":
+                deliveries.wait_outside(tx, delivery)
+            elif step in ("read", "closing") and delivery.state == "unread":
                 deliveries.take_outside(tx, delivery, claimed=True)
-                tx.record("claimed", each.agent, each.message)
-                tx.agent(each.agent).handling = each.message
-            move(tx, each, "read" if stands == "read" else "closing")
+                tx.record("claimed", each.agent, delivery.message)
+                tx.agent(each.agent).handling = delivery.message
+        move(tx, each, step if still_open else "settled")
+
+
+@operation("read", access="local")
+def files_to_close(tx: Transaction, link: int, arriving: bool) -> list[SyncedFile]:
+    """The mail that was put away, unless its answer may be `arriving`, or still has time."""
+
+    def time_for(delivery: DeliveryRow) -> int:
+        if delivery.asker is None:
+            return 0
+        if endings.is_missed(tx, delivery):
+            return LATE
+        asks = presence.listeners(tx, delivery.asker)
+        return GRACE if arriving or any(ask.question == delivery.message for ask in asks) else 0
+
+    return [
+        each
+        for each in files_at(tx, link, ["closing", "missing"])
+        if tx.now - each.since
+        >= max(0, BLINK * (each.step == "missing"), *map(time_for, _open(tx, each)))
+    ]
 
 
 @operation("write", access="local")
-def close_handled(tx: Transaction, link: int, arriving: bool) -> None:
-    """Finishes mail that was put away, unless its answer may be `arriving`, or is waited for."""
-    for each in files_at(tx, link, ["closing"]):
-        delivery = _open(tx, each)
-        if delivery and delivery.asker and tx.now - each.since < GRACE:
-            asks = presence.listeners(tx, delivery.asker)
-            if arriving or any(ask.question == each.message for ask in asks):
-                continue
-        finish(tx, each)
+def close(tx: Transaction, files: Sequence[SyncedFile]) -> None:
+    """Finishes mail that was put away."""
+    for each in files:
+        step: Step = "put_away" if _open(tx, each) else "settled"
+        finish(tx, each, step)
 
 
 def find(tx: Transaction, link: int, box: str, name: str) -> SyncedFile | None:
     """One letter or record, if it has been synced."""
-    row = tx.one("folders.file", link=link, box=box, name=name)
-    return SyncedFile._make(row) if row else None
+    row = tx.one("folders.file", link=link, box=box, name=name) if name else None
+    return file if row and (file := SyncedFile._make(row)).digest else None
 
 
 def move(tx: Transaction, each: SyncedFile, step: Step) -> None:
@@ -134,20 +191,56 @@ def move(tx: Transaction, each: SyncedFile, step: Step) -> None:
     tx.session.put("folders.save_file", each._replace(step=step, since=tx.now))
 
 
+def vacate(tx: Transaction, each: SyncedFile) -> None:
+    """Notes that a file no longer has this name."""
+    move(tx, each._replace(digest="", message=0, correction=None, ours=0), "settled")
+
+
 def finish(tx: Transaction, each: SyncedFile, step: Step = "settled") -> None:
     """Stops following mail, which is done unless it has ended in another way."""
-    if delivery := _open(tx, each):
+    for delivery in _open(tx, each):
         claims.finish(tx, delivery)
     move(tx, each, step)
+
+
+def retire(tx: Transaction, each: SyncedFile, *, archived: bool) -> None:
+    """Another letter has taken its name. Under one that no file has, it can still be answered."""
+    retired = each._replace(name=f"{each.name}/{ids.show(each.message)}")
+    if each.step in ("unread", "lost") and not archived:
+        withdraw(tx, retired, "it was overwritten before it was read")
+    elif each.step in (*OPEN, "put_away"):
+        move(tx, retired, each.step)
+        follow(tx, [(retired, "handled")])
+
+
+def withdraw(tx: Transaction, each: SyncedFile, reason: str) -> None:
+    """Cancels what no one has read of a file, which no longer says it."""
+    for delivery in _open(tx, each):
+        if delivery.state == "unread":
+            deliveries.cancel(tx, delivery)
+            tx.record("cancelled", each.agent, delivery.message, reason)
+        else:
+            claims.finish(tx, delivery)
 
 
 def unreserve(tx: Transaction, each: SyncedFile) -> None:
     """Gives up a slot, which makes its mail due again."""
     tx.rows("folders.delete_file", link=each.link, box=each.box, name=each.name)
-    if delivery := _open(tx, each):
+    for delivery in _open(tx, each):
         deliveries.schedule(tx, delivery)
 
 
-def _open(tx: Transaction, each: SyncedFile) -> DeliveryRow | None:
-    delivery = tx.delivery(each.message, each.agent)
-    return delivery if delivery and delivery.is_open else None
+def _outgoing(tx: Transaction, message: MessageRow, recipient: str) -> Outgoing:
+    request = tx.find_message(message.reply_to) if message.reply_to else None
+    asked = request.message() if request and request.origin == "folder" else None
+    results = prerequisites.results(tx, message)
+    return Outgoing(message=message.message(), recipient=recipient, request=asked, results=results)
+
+
+def _deliveries(tx: Transaction, each: SyncedFile) -> list[DeliveryRow]:
+    messages = filter(None, (each.message, each.correction))
+    return [found for message in messages if (found := tx.delivery(message, each.agent))]
+
+
+def _open(tx: Transaction, each: SyncedFile) -> list[DeliveryRow]:
+    return [delivery for delivery in _deliveries(tx, each) if delivery.is_open]

@@ -59,8 +59,9 @@ def new_record(
 
 
 def status_of(record: Record) -> object:
-    """A record with no status is unread."""
-    return record.get("status", UNREAD)
+    """Some scripts know no status, and set a flag `read` in its place."""
+    status = record.get("status", UNREAD)
+    return DONE if status == UNREAD and record.get("read") is True else status
 
 
 def files_in(folder: str) -> dict[str, str]:
@@ -99,6 +100,8 @@ class RoleFile:
     def change(self, record: Record, *without: str, **fields: object) -> None:
         """Sets `fields` on one of `records`, and removes those named in `without`."""
         record.update(fields)
+        if "status" in fields and isinstance(record.get("read"), bool):
+            record["read"] = fields["status"] != UNREAD
         for name in without:
             record.pop(name, None)
         self._changed.add(id(record))
