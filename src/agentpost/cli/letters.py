@@ -18,7 +18,7 @@ from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.errors import Error, Invalid
 from agentpost.formats import read_status, text
 from agentpost.formats.boxes import MAX_LETTER_BYTES, within_limit
-from agentpost.formats.letters import Letter, is_letter_name, subject_for, type_named
+from agentpost.formats.letters import Letter, is_letter_name, subject_for
 from agentpost.formats.mailbox import DEFAULT_FOLDER, Mailbox, Route
 from agentpost.formats.portable import Missing
 from agentpost.office.values.names import checked
@@ -55,9 +55,7 @@ def letters(parser: Parser) -> Run:
     send.add_argument("to", metavar="TO")
     send.add_argument("body", metavar="BODY", help="the text, or - for standard input")
     send.add_argument("--subject", default="", metavar="S", help="default: the first words")
-    send.add_argument(
-        "--type", type=_type, default="notice", help="notice (the default), request or reply"
-    )
+    send.add_argument("--type", type=_type, help="notice (the default), request or reply")
     send.add_argument("--language", choices=("zh", "en"), help="default: that of the README")
     add(_unread)
     read, mark, archive = add(_read), add(_mark), add(_archive)
@@ -108,7 +106,7 @@ def _send(arguments: Arguments, mailbox: Mailbox) -> None:
     letter = Letter(
         subject=subject_for(arguments.subject, body),
         body=body if body.strip() else arguments.subject,
-        type=arguments.type,
+        type=arguments.type or "notice",
         time=datetime.now(),
         sender=sender,
         recipient=recipient,
@@ -199,6 +197,8 @@ def _watch(arguments: Arguments, mailbox: Mailbox) -> None:
 
 
 def _type(word: str) -> str:
+    from agentpost.formats.letter_types import type_named
+
     if type := type_named(word):
         return type
     raise argparse.ArgumentTypeError("use notice, request or reply (通知, 请求, 回复)")

@@ -14,11 +14,12 @@ from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import Found, Intent, SyncedFile, milliseconds
 from agentpost.formats import dates, letters
 from agentpost.formats.boxes import Box, name_before_archiving
+from agentpost.formats.letter_types import LetterType
 from agentpost.formats.mailbox import Route
 from agentpost.formats.portable import disk
 from agentpost.value import replace
 
-_INTENTS: dict[letters.LetterType, Intent] = {
+_INTENTS: dict[LetterType, Intent] = {
     "request": "query",
     "notice": "notify",
     "reply": "reply",

@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import Outgoing, Slot, SyncedFile
@@ -17,6 +18,9 @@ from agentpost.formats.mailbox import Mailbox, Route, last_number
 from agentpost.formats.portable import disk, saved
 from agentpost.office.values.model import Message
 from agentpost.office.values.names import POSTMASTER, fold
+
+if TYPE_CHECKING:
+    from agentpost.formats.letter_types import LetterType
 
 
 def digest_of(text: str) -> str:
@@ -92,7 +96,7 @@ def _content(mailbox: Mailbox, mail: Outgoing, notes: Notes) -> tuple[bytes, str
     return letters.encode(text), digest_of(text)
 
 
-def _type(message: Message) -> letters.LetterType:
+def _type(message: Message) -> LetterType:
     if message.reply_to:
         return "reply"
     return "request" if message.expects_reply else "notice"

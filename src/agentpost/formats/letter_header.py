@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentpost.formats import dates, letter_blocks
 from agentpost.formats.letter_blocks import Block, Field, Name, words
-from agentpost.formats.letters import Letter, LetterType, Reading, subject_in, type_named
+from agentpost.formats.letter_types import LetterType, type_named
 
 _TITLE = re.compile(r"(#{1,6})(?:\s+|(?=📬)|$)(📬\ufe0f?)?(.*)")
 _PLAIN_TITLE = re.compile(r"(?:📬\ufe0f?)?\s*\*\*([^*]+)\*\*|📬\ufe0f?(.+)")
@@ -30,8 +30,8 @@ class _Header(NamedTuple):
         return [field for block in self.blocks for field in block.fields if field.name]
 
 
-def read(text: str, name: str, box: str) -> Reading:
-    """The letter in a text that is not blank. `name` and `box` are those of its file."""
+def read(text: str, box: str) -> tuple[Values, str, str]:
+    """What the header says, what of it is not understood, and the text below it."""
     lines = text.split("\n")
     at = _skip_blank(lines, 0)
     found: list[Block] = []
@@ -47,21 +47,10 @@ def read(text: str, name: str, box: str) -> Reading:
     elif is_sure:
         at = after_title
     fields = [field for block in found for field in block.fields if field.name]
-    values = _Values(fields, title if is_sure else "", box)
+    values = Values(fields, title if is_sure else "", box)
     said = "\n".join(lines[_skip_blank(lines, at) :]).rstrip()
     kept = "\n".join(line for block in found for line in _kept(block, values.understood))
-    english = all("".join(words(field.label)).isascii() for field in fields)
-    letter = Letter(
-        subject=values.subject or subject_in(name),
-        body="\n\n".join(filter(None, (kept, said))),
-        type=values.type,
-        time=values.time,
-        sender=values.first("from"),
-        recipient=values.first("to"),
-        language=None if not fields else "en" if english else "zh",
-        id=values.id,
-    )
-    return Reading(letter=letter, text=text, said=said, has_type=bool(values.first("type")))
+    return values, kept, said
 
 
 def _skip_blank(lines: list[str], at: int) -> int:
@@ -149,7 +138,7 @@ def _is_quoted(block: Block) -> bool:
 def _is_header(header: _Header, box: str) -> bool:
     """A line such as "Time: we have none." is prose, and so is "From: Paris" over "To: Rome"."""
     fields = header.fields
-    values = _Values(fields, "", box)
+    values = Values(fields, "", box)
     names = {field.name for field in values.understood}
     if not fields:
         return False
@@ -184,7 +173,7 @@ def _kept(block: Block, understood: Sequence[Field]) -> Sequence[str]:
     return [field.source for field in left]
 
 
-class _Values:
+class Values:
     """What the known fields say. Of one that is given twice, the first that is clear counts."""
 
     def __init__(self, fields: list[Field], title: str, box: str) -> None:
@@ -202,6 +191,12 @@ class _Values:
         self.id = self._id()
         self.type = self._type()
         self.time = self._time()
+
+    @property
+    def language(self) -> Literal["zh", "en"] | None:
+        """That of the labels, if there are any."""
+        english = all("".join(words(field.label)).isascii() for field in self._fields)
+        return None if not self._fields else "en" if english else "zh"
 
     def first(self, name: Name) -> str:
         """The value as it is written; empty if there is none."""

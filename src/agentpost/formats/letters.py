@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agentpost.errors import Invalid
 from agentpost.formats.portable import disk
 from agentpost.formats.text import decode_document
 from agentpost.value import Value
 
-LetterType = Literal["notice", "reply", "request"]
+if TYPE_CHECKING:
+    from agentpost.formats.letter_types import LetterType
+
 Language = Literal["zh", "en"]
 
 _LABELS = {
@@ -23,13 +25,6 @@ _TYPE_NAMES: dict[LetterType, dict[Language, str]] = {
     "reply": {"zh": "回复", "en": "Reply"},
     "request": {"zh": "请求", "en": "Request"},
 }
-_TYPE_WORDS: dict[LetterType, str] = {
-    "notice": "notice notification notify announcement broadcast info fyi 通知 通告 公告",
-    "reply": "reply response answer result 回复 回覆 答复 答覆 回信 回答 结果",
-    "request": "request question query task 请求 請求 询问 詢問 提问 任务 任務",
-}
-_TYPE_OF = {word: type for type, words in _TYPE_WORDS.items() for word in words.split()}
-
 _NUMBERED = re.compile(r"\d{4}-\d\d-\d\d_(?:\d+(?:x\d+)?_)?")
 _COPY = re.compile(r"~\d{4,}$")
 # Of the 255 bytes that a name may have, the rest is for the date, the number and the ending.
@@ -78,7 +73,20 @@ def read(raw: bytes, name: str, box: str = "") -> Reading | None:
     """The same, in full. The name of its `box` helps to tell a header from prose."""
     from agentpost.formats import letter_header  # Only who reads a letter pays for the parsers.
 
-    return letter_header.read(text, name, box) if (text := _text(raw)).strip() else None
+    if not (text := _text(raw)).strip():
+        return None
+    values, kept, said = letter_header.read(text, box)
+    letter = Letter(
+        subject=values.subject or subject_in(name),
+        body="\n\n".join(filter(None, (kept, said))),
+        type=values.type,
+        time=values.time,
+        sender=values.first("from"),
+        recipient=values.first("to"),
+        language=values.language,
+        id=values.id,
+    )
+    return Reading(letter=letter, text=text, said=said, has_type=bool(values.first("type")))
 
 
 def prepare() -> None:
@@ -96,12 +104,6 @@ def _text(raw: bytes) -> str:
     if "\n" not in text:
         text = text.replace("\r", "\n")
     return text.lstrip("\ufeff").removesuffix("\x1a")
-
-
-def type_named(value: str) -> LetterType | None:
-    """The one type that is named, whatever marks or translation stand around it."""
-    types = {_TYPE_OF.get(word) for word in re.findall(r"[^\W_]+", value.lower())}
-    return types.pop() if len(types) == 1 else None
 
 
 def render(letter: Letter) -> str:
