@@ -23,8 +23,8 @@ def pids(text):
 
 def test_the_result_comes_back_and_nothing_is_left(cli, url, temporary):
     shown = cli("demo", env={"TMPDIR": str(temporary), "AGENTPOST_AGENT": "someone"}).stdout
-    beats = ["manager → pm", "pm → dev", "kill -9", "lease has run out", "attempt 2", "dev → qa"]
-    beats += ["3 tests pass", "pm → manager", "The result came back"]
+    beats = ["manager → pm", "pm → dev", "pm defers", "kill -9", "lease has run out", "attempt 2"]
+    beats += ["dev → qa", "3 tests pass", "pm → manager", "The result came back"]
     places = [shown.index(beat) for beat in beats]
     assert places == sorted(places)
     assert len(set(pids(shown))) == 5
@@ -38,6 +38,7 @@ def test_the_result_comes_back_and_nothing_is_left(cli, url, temporary):
 def test_with_json_it_prints_the_thread(cli):
     thread = cli.json("demo")
     assert [mail["sender"] for mail in thread] == ["manager", "pm", "dev", "dev", "qa", "dev", "pm"]
+    assert thread[-1]["reply_to"] == thread[0]["id"] and "3 tests pass" in thread[-1]["body"]
 
 
 @pytest.mark.slow

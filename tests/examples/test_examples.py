@@ -15,6 +15,10 @@ PRINTS = {
         "jumps over: 2 words (attempt 1)",
         "the lazy dog: 3 words (attempt 2)",
     ],
+    "deferred_task.py": [
+        *(f"Deferred. Subtasks that it waits for: {number}" for number in (3, 2, 1)),
+        "manager: Shipped. Tested the lexer by dev1 and the parser by dev2.",
+    ],
     "langgraph_team.py": [
         "writer: Mail is good.",
         "reviewer: Say why.",

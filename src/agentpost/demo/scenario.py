@@ -1,4 +1,4 @@
-"""One task goes from manager to pm to dev to qa and back, and dev is killed on the way."""
+"""One task goes from manager to pm to dev to qa and back. pm defers it, and dev is killed."""
 
 from __future__ import annotations
 
@@ -69,6 +69,8 @@ class _Narrator:
             self._screen.message(message)
             if message.body == team.LAST_NOTE and not self._killed:
                 self._kill()
+        elif event.type == "deferred":
+            self._screen.remark("wait", "pm defers its own task: it stays open, and nothing runs.")
         elif event.type == "lapsed" and event.agent == "dev":
             self._screen.remark("good", "The lease has run out. The task is back in dev's inbox.")
         elif event.type == "claimed" and event.agent == "dev" and self._killed:

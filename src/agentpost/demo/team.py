@@ -8,7 +8,6 @@ import time
 from typing import Any
 
 import agentpost
-from agentpost.office.mail import replies
 from agentpost.office.values.model import File
 
 _PAUSE = 0.5
@@ -26,19 +25,22 @@ LAST_NOTE = "Halfway through slugify.py…"
 
 
 def pm(me: agentpost.Agent, task: str) -> str:
-    """Turn the wish into a task, and report back."""
-    spec = "Write slugify(title). Keep Chinese intact."
+    """Turn the wish into a task, and defer it. A later process, woken by the result, reports."""
     time.sleep(_PAUSE)
-    result = me.ask("dev", spec, kind="delegate", thread=os.environ["AGENTPOST_THREAD"])
-    time.sleep(_PAUSE)
-    return f"Ready to ship. {result.body}"
+    if wish := os.environ["AGENTPOST_SERVES"]:
+        me.claim(wish).reply(f"Ready to ship. {task}")
+    else:
+        spec = "Write slugify(title). Keep Chinese intact."
+        me.send("dev", spec, kind="delegate", thread=os.environ["AGENTPOST_THREAD"])
+        me.claim(os.environ["AGENTPOST_CLAIM"]).defer()
+    return ""
 
 
 def dev(me: agentpost.Agent, task: str) -> str:
     """Write the code, and have it tested. The first attempt never gets that far."""
     time.sleep(_PAUSE)
     if os.environ["AGENTPOST_ATTEMPT"] == "1":
-        me._desk.call(replies.progress, os.environ["AGENTPOST_CLAIM"], LAST_NOTE)
+        me.claim(os.environ["AGENTPOST_CLAIM"]).progress(LAST_NOTE)
         time.sleep(60)
     verdict = me.ask(
         "qa",
