@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentpost.cli import options, output
+from agentpost.cli import activity, options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.office.agents import directory as registry
 from agentpost.office.values.model import AgentInfo
@@ -62,12 +62,18 @@ def leave(parser: Parser) -> Run:
 
 
 def agents(parser: Parser) -> Run:
-    """List the agents: what each is for, whether it is listening, and how much mail it has."""
+    """List the agents: what each is for, what it is doing, and how much mail it has.
+
+    An agent is idle, working, waiting (it has deferred all that it has taken), or down (its host
+    or model had an outage). Below the list stands what those that are not idle have in hand.
+    """
 
     def run(arguments: Arguments) -> None:
         found = options.desk(arguments).call(registry.agents)
-        head = ("NAME", "LISTENING", "LAST SEEN", "UNREAD", "IN PROGRESS", "ABOUT")
+        head = ("NAME", "DOING", "LISTENING", "LAST SEEN", "UNREAD", "IN PROGRESS", "ABOUT")
         text = output.table([head, *map(_row, found)])
+        if busy := [agent for agent in found if agent.activity != "idle" or agent.capped]:
+            text += "\n\n" + "\n".join(line for agent in busy for line in activity.lines(agent))
         output.show(arguments.json, found, text if found else "No agents yet: agentpost join NAME")
 
     return run
@@ -75,8 +81,10 @@ def agents(parser: Parser) -> Run:
 
 def _row(agent: AgentInfo) -> tuple[str, ...]:
     flags = ["(muted)"] * agent.muted + ["(breaker open)"] * (agent.paused_until is not None)
+    flags += ["(capped)"] * bool(agent.capped)
     return (
         agent.name,
+        agent.activity,
         "in a folder" if agent.folder else "yes" if agent.listening else "no",
         output.ago(agent.last_seen) if agent.last_seen else "never",
         str(agent.unread),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from agentpost.cli import options, output, views
+from agentpost.cli import options, output, standing, views
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.engine.transaction import Transaction
@@ -81,7 +81,7 @@ def _change(
         if state and arguments.all:
             ids = _all(desk, state)
         changed = [desk.call(change, id, arguments.to) for id in dict.fromkeys(ids)]
-        text = "\n".join(map(views.status, changed)) or f"No mail is {state}."
+        text = "\n".join(map(standing.status, changed)) or f"No mail is {state}."
         output.show(arguments.json, changed, text)
 
     return run

@@ -6,6 +6,10 @@ HINTS = {
     "invalid": "Reply without --{reply_option}.",
     "no_agent": "Add --as NAME, or set AGENTPOST_AGENT.",
     "no_post_office": "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
+    "not_claimed": (
+        "Claim it first: agentpost inbox --as NAME\n"
+        "With --as NAME, `done` and `reply` also take the id of mail that `inbox --peek` shows."
+    ),
     "not_yours": "Only its recipient can finish or answer it. If that is you, add --as NAME.",
     "nothing_to_wait_for": (
         "First hand a part of it on: agentpost send TO BODY --kind delegate --cause CLAIM\n"

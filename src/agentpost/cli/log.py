@@ -57,5 +57,6 @@ def _line(event: Event) -> str:
     who, what = event.agent or "", event.detail
     if event.type == "sent":
         who, what = f"{who} → {output.line(', '.join(event.recipients), 40)}", event.summary
+        what = f"(a guess) {what}" if event.guessed else what
     parts = (output.clock(event.at), f"{event.type:<10}", event.message or " " * 12, who)
-    return "  ".join([*parts, output.line(what, 100)]).rstrip()
+    return output.wrapped("  ".join([*parts, output.line(what, 100)]).rstrip(), "", "    ")

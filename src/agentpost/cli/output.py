@@ -18,6 +18,8 @@ from agentpost.value import plain
 
 # Controls but tab and newline, line separators, and the marks that reorder text.
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+_NARROWEST = 24
+"""A table's last column gets lines of its own if a terminal leaves it less room than this."""
 
 
 def prepare() -> None:
@@ -50,6 +52,15 @@ def quoted(text: str) -> str:
     return "\n".join(f"│ {each}".rstrip() for each in lines)
 
 
+def wrapped(text: str, first: str, rest: str | None = None) -> str:
+    """One line after the margin `first`. What a terminal has no room for follows after `rest`."""
+    rest = first if rest is None else rest
+    if not (columns := _columns()) or _width(first + text) <= columns:
+        return first + text
+    rows = _rows(text, columns - max(_width(first), _width(rest)))
+    return first + f"\n{rest}".join(row.strip() for row in rows)
+
+
 def _columns() -> int:
     """The width of the terminal, or 0 if standard output is none."""
     try:
@@ -59,11 +70,13 @@ def _columns() -> int:
 
 
 def _rows(text: str, room: int) -> Iterator[str]:
+    """The text in pieces that fit. One ends with a space, if that is in its second half."""
     start = used = 0
     for at, width in enumerate(map(_width, text)):
         if used and used + width > room:
-            yield text[start:at]
-            start, used = at, 0
+            end = text.rfind(" ", (start + at + 1) // 2, at) + 1 or at
+            yield text[start:end]
+            start, used = end, _width(text[end:at])
         used += width
     yield text[start:]
 
@@ -134,14 +147,20 @@ def error(failure: Error, *, as_json: bool) -> None:
     warn(f"error: {line(failure.message)}" + (f"\n{failure.hint}" if failure.hint else ""))
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Columns that line up, Chinese ones too."""
+def table(rows: Sequence[Sequence[str]], indent: str = "") -> str:
+    """Columns that line up, Chinese ones too. In a terminal, the last wraps within its room."""
     cells = [[line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    )
+    lines = []
+    for *row, last in cells:
+        lead = "".join(c + " " * (w + 2 - _width(c)) for c, w in zip(row, widths, strict=False))
+        used = len(indent) + _width(lead)
+        if not 0 < _columns() < used + min(widths[-1], _NARROWEST):
+            lines.append(wrapped(last, indent + lead, " " * used).rstrip())
+            continue
+        lines.append(wrapped(lead.rstrip(), indent, f"{indent}    "))
+        lines += [wrapped(last, f"{indent}    ")] * bool(last)
+    return "\n".join(lines)
 
 
 def _width(text: str) -> int:
@@ -164,6 +183,11 @@ def ago(when: datetime) -> str:
     if abs(passed) < 1:
         return "just now"
     return f"{say_duration(round(passed))} ago" if passed > 0 else f"in {say_duration(-passed)}"
+
+
+def since(when: datetime) -> str:
+    """`for 5m`, of what has been so since then."""
+    return f"for {say_duration(max(round((datetime.now(UTC) - when).total_seconds()), 1))}"
 
 
 def count(number: int, noun: str) -> str:

@@ -6,13 +6,15 @@ import json
 from collections.abc import Sequence
 
 from agentpost.cli import output
-from agentpost.office.values.model import Claimed, Message, Status
+from agentpost.office.values.model import Claimed, Message
 from agentpost.office.values.units import say_duration, say_size
+
+GUESS = "It came from a linked folder, and did not say what it answers."
 
 
 def label(mail: Message) -> str:
-    """One word for what a message is."""
-    return mail.kind if mail.purpose == "message" else mail.purpose
+    """What a message is."""
+    return (mail.kind if mail.purpose == "message" else mail.purpose) + " (a guess)" * mail.guessed
 
 
 def summary(mail: Message, width: int = 60) -> str:
@@ -20,20 +22,24 @@ def summary(mail: Message, width: int = 60) -> str:
     return output.line(mail.body if mail.reply_to else mail.subject or mail.body, width)
 
 
-def some(words: Sequence[str], most: int = 5) -> str:
-    """The first few, with commas between, and how many more there are."""
-    rest = f" and {len(words) - most:,} more" * (len(words) > most)
-    return ", ".join(words[:most]) + rest
+def some(words: Sequence[str], joint: str = ", ", most: int = 5) -> str:
+    """The first few, and how many more there are."""
+    return joint.join([*words[:most], *[f"{len(words) - most:,} more"] * (len(words) > most)])
 
 
 def message(mail: Message) -> str:
     """A whole message. Only its header lines start at the margin without a bar."""
     to = ", ".join(mail.recipients)
-    lines = [f"{mail.id}  {mail.sender} → {to}  {label(mail)}  {output.clock(mail.sent_at)}"]
+    head = f"{mail.id}  {mail.sender} → {to}  {label(mail)}  {output.clock(mail.sent_at)}"
+    lines = []
     if mail.subject:
         lines.append(f"Subject: {output.line(mail.subject)}")
     if mail.reply_to:
-        lines.append(f"In reply to: {mail.reply_to}")
+        lines.append(f"In reply to: {mail.reply_to}{f', by a guess. {GUESS}' * mail.guessed}")
+    if mail.parent:
+        lines.append(f"A part of: {mail.parent}")
+    if mail.after:
+        lines.append(f"After: {', '.join(mail.after)}")
     if mail.priority != "normal":
         lines.append(f"Priority: {mail.priority}")
     if mail.deadline and mail.kind == "delegate":
@@ -43,7 +49,8 @@ def message(mail: Message) -> str:
     if mail.attachments:
         files = (f"{output.line(file.name)} ({say_size(file.size)})" for file in mail.attachments)
         lines.append(f"Attached: {', '.join(files)}. To save: agentpost attachment {mail.id}")
-    return "\n".join([*lines, output.quoted(mail.body)])
+    fields = (output.wrapped(line, "", "  ") for line in lines)
+    return "\n".join([head, *fields, output.quoted(mail.body)])
 
 
 def claimed(mail: Claimed) -> str:
@@ -55,6 +62,11 @@ def claimed(mail: Claimed) -> str:
         facts.append(f"Turn {mail.turn} of {mail.max_turns}{', closed' * mail.thread_closed}.")
     if mail.thread != mail.id:
         facts.append(f"Earlier messages: agentpost thread {mail.thread}")
+    if mail.resumed:
+        facts.append(
+            "You deferred this, and all that it waited for has ended. "
+            f"To see what came of that: agentpost trace {mail.id}"
+        )
     if not mail.expects_reply:
         step = f"No answer is expected. When you have dealt with it: agentpost done {mail.claim}"
     elif mail.kind == "delegate":
@@ -62,7 +74,17 @@ def claimed(mail: Claimed) -> str:
     else:
         ending = " (or '[END]' to end the conversation)" * (mail.kind == "collaborate")
         step = f"An answer is expected: agentpost reply {mail.claim} ANSWER{ending}"
-    return f"{message(mail)}\n{' '.join(facts)}\n{step}"
+    lines = [message(mail)]
+    lines += (f"It comes with the result of {r.reply_to}:\n{message(r)}" for r in mail.results)
+    lines.append(" ".join(facts))
+    if mail.serves:
+        request = mail.serves.partition(".")[0]
+        lines += [
+            f"This serves {request}, which you owe. To see what is still out: "
+            f"agentpost status {request}",
+            f"Once you have its result: agentpost reply {mail.serves} RESULT",
+        ]
+    return "\n".join([*lines, step])
 
 
 def listing(messages: Sequence[Message]) -> str:
@@ -79,25 +101,6 @@ def listing(messages: Sequence[Message]) -> str:
             for mail in messages
         ]
     )
-
-
-def status(found: Status) -> str:
-    """A message's status, and a line for each recipient."""
-    rows = []
-    for each in found.deliveries:
-        notes = [f"answer {each.answer}"] if each.answer else []
-        if each.attempts > 1 or (each.attempts and each.reason):
-            notes.append(output.count(each.attempts, "attempt"))
-        if each.reason:
-            notes.append(output.line(each.reason[-200:]))
-        rows.append((each.recipient, each.status, output.ago(each.changed_at), "; ".join(notes)))
-    lines = [f"{found.id}: {found.status}", *(f"  {row}" for row in output.table(rows).split("\n"))]
-    states = {each.state for each in found.deliveries}
-    if "held" in states:
-        lines.append(f"A person can deliver it: agentpost release {found.id}")
-    if states & {"dead", "expired"}:
-        lines.append(f"To try again: agentpost retry {found.id}")
-    return "\n".join(lines)
 
 
 def more(command: str, last: str) -> None:

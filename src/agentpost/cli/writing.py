@@ -41,7 +41,7 @@ def send(parser: Parser) -> Run:
             any=arguments.any,
             after=arguments.after,
         )
-        _report(arguments, desk.call(sending.send, draft))
+        _report(arguments, desk.call(sending.send, draft), for_any=draft.any)
 
     return run
 
@@ -77,6 +77,8 @@ def ask(parser: Parser) -> Run:
 
             more = answer.data or answer.attachments or answer.purpose == "failure"
             output.show(arguments.json, answer, views.message(answer) if more else answer.body)
+            if answer.guessed and not (more or arguments.json):
+                output.warn(f"This answer is a guess. {views.GUESS}")
             return int(answer.purpose == "failure")
         except BaseException:
             asking.abandon(desk, found.question)  # An answer that no one saw belongs in the inbox.
@@ -174,17 +176,28 @@ def _data(text: str | None) -> Any:
         raise Invalid(f"--data is not JSON: {error}.", hint, code="invalid_data") from None
 
 
-def _report(arguments: Arguments, sent: Sent) -> None:
+def _report(arguments: Arguments, sent: Sent, *, for_any: bool = False) -> None:
     verb = "Already sent" if sent.duplicate else "Held" if sent.held else "Sent"
     verb = "Recorded" if sent.purpose == "silence" else verb
-    lines = [f"{verb} {sent.id} to {', '.join(sent.recipients)}.", *sent.warnings[:10]]
+    to = (" or " if for_any else ", ").join(sent.recipients)
+    after = f", to follow {', '.join(sent.after)}" * bool(sent.after)
+    lines = [f"{verb} {sent.id} to {to}{after}.", *sent.warnings[:10]]
     if sent.expects_reply and not sent.held:
-        lines.append(f"The answer will come to: agentpost inbox --as {sent.sender} --wait 5m")
+        lines += _while_waiting(sent)
     try:
         output.show(arguments.json, sent, "\n".join(lines))
     except Unavailable as error:
         hint = f"The message is stored all the same, as {sent.id}. Do not send it again."
         raise Unavailable(error.message, hint, code=error.code) from None
+
+
+def _while_waiting(sent: Sent) -> list[str]:
+    if drafts.IN_WOKEN_TURN:
+        return ["What comes of it will wake you, so you may end your turn."]
+    lines = [f"The answer will come to: agentpost inbox --as {sent.sender} --wait 5m"]
+    if sent.parent:
+        lines.append(f"It is a part of {sent.parent}. To put that aside: agentpost defer CLAIM")
+    return lines
 
 
 def _report_answers(arguments: Arguments, found: Answers) -> int:
