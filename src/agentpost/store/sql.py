@@ -94,7 +94,7 @@ def _queries_in(folders: Iterable[str], file: str) -> dict[str, str]:
         path = os.path.join(folder, "queries", f"{file}.sql")
         for block in _read(path).split("-- name: ")[1:] if os.path.exists(path) else ():
             name, *lines = block.splitlines()
-            code = (line for line in lines if not line.lstrip().startswith("--"))
+            code = (line.strip() for line in lines if not line.lstrip().startswith("--"))
             found[name] = "\n".join(code).strip().removesuffix(";")
     return found
 

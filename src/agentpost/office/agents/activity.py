@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from agentpost.errors import Invalid, Refused
+from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
@@ -61,6 +62,7 @@ class Activities:
         # A try during an outage is no sign that it is over.
         if agent.in_progress > len(self._deferred[name]) and not agent.down_since:
             activity = "working"
+        cap = caps.reached(tx, name)
         own = tx.reader in (None, name)
         jobs = [job for job in self._in_hand[name] if own or job[2] == tx.reader]
         return {
@@ -78,4 +80,6 @@ class Activities:
             "waiting_for": tuple(sorted(self._awaited[name])) if own else (),
             "down_since": moment(agent.down_since) if agent.down_since else None,
             "down_reason": agent.down_reason if own else "",
+            "capped": cap.rule if cap else "",
+            "capped_until": moment(cap.until) if cap and cap.until else None,
         }

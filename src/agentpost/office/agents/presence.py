@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 
+from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, ListenerRow
 from agentpost.office.engine.transaction import Transaction
@@ -88,6 +89,8 @@ def absence(tx: Transaction, agent: AgentRow, *, lenient: bool = False) -> str |
     if agent.paused_until is not None and agent.paused_until > tx.now:
         wait = say_duration((agent.paused_until - tx.now) / 1000)
         return f"{agent.name} keeps failing, so its mail is kept and tried again in {wait}."
+    if cap := caps.reached(tx, agent.name):
+        return f"{agent.name} is at its cap ({cap.rule}), so this is kept, and wakes it later."
     if (lenient and tx.now - (agent.seen_at or 0) < 60_000) or not is_unheard(tx, agent):
         return None
     seen = agent.seen_at and f"last seen {say_duration((tx.now - agent.seen_at) / 1000)} ago"

@@ -97,8 +97,7 @@ def connect_as_it_is(folder: str) -> apsw.Connection:
         if found > sql.FORMAT:
             sql.refuse_newer(_oldest_format(connection, found), folder)
         connection.execute(
-            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=8388608;"
-            "PRAGMA wal_autocheckpoint=4000"  # SQLite's usual 4 MB, in our small pages.
+            "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=8388608"
         ).fetchall()
     except BaseException:
         connection.close()

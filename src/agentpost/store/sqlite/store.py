@@ -23,15 +23,22 @@ from agentpost.store.sqlite.writelock import WriteLock
 QUERIES = sql.Queries(os.path.dirname(__file__))
 
 _SYNCHRONOUS = {"synced": "PRAGMA synchronous=FULL", "write": "PRAGMA synchronous=NORMAL"}
+_PARAMETER = re.compile(r":(\w+)")
 _SAME_FILE = 0.002
 """Seconds for which the file is taken to be the same. Making a post office anew takes longer."""
 
 
 @functools.cache
-def _by_position(query: str) -> tuple[str, Callable[[object], Row]]:
-    """A query, and what picks its parameters from a row, in the order in which SQLite counts."""
-    text = QUERIES[query]
-    return text, operator.attrgetter(*dict.fromkeys(re.findall(r":(\w+)", text)))
+def _by_position(query: str, kind: type) -> tuple[str, Callable[[Any], Row]]:
+    """A query with numbered parameters, and what picks them from a row of this kind.
+
+    APSW hashes the text at each call, so it is made short.
+    """
+    names = list(dict.fromkeys(_PARAMETER.findall(QUERIES[query])))
+    text = _PARAMETER.sub(lambda found: f"?{names.index(found[1]) + 1}", QUERIES[query])
+    if not (fields := getattr(kind, "_fields", None)):
+        return text, operator.attrgetter(*names)
+    return text, operator.itemgetter(*map(fields.index, names))
 
 
 class SqliteStore:
@@ -182,9 +189,9 @@ class Session:
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
-    def put(self, query: str, row: object) -> None:
+    def put(self, query: str, row: Any) -> None:
         """Run a named query on a row's fields, which are bound by position, since that is quick."""
-        text, fields = _by_position(query)
+        text, fields = _by_position(query, row.__class__)
         try:
             self._cursor.execute(text, fields(row))
         except apsw.Error as error:
