@@ -14,7 +14,7 @@ def doctor(parser: Parser) -> Run:
     """Look for trouble, and name its cure. It exits 1 if something is wrong, and mends nothing.
 
     It checks the store, its permissions, file system and doorbell, linked folders, connected
-    hosts, agents that have mail and no listener, circuit breakers, and dead and held mail.
+    hosts, agents that have mail and no listener, circuit breakers, dead and held mail, and alerts.
     """
 
     def run(arguments: Arguments) -> int:

@@ -11,7 +11,7 @@ PORT = 7678
 
 
 def serve(parser: Parser) -> Run:
-    """Serve the HTTP API, MCP, A2A and the dashboard; run the courier and the connected hosts.
+    """Serve the HTTP API, MCP, A2A and the dashboard; run the courier, hosts and alerts.
 
     agentpost serve
     agentpost serve --host 0.0.0.0 --allow-host post.example.org --tls-cert c.pem --tls-key k.pem
@@ -29,6 +29,11 @@ def serve(parser: Parser) -> Run:
         metavar="NAME",
         help="a DNS name by which clients reach the server (repeatable)",
     )
+    parser.add_argument(
+        "--public-url",
+        metavar="URL",
+        help="the address by which others reach it: for the links in alerts, and in A2A cards",
+    )
     parser.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM chain")
     parser.add_argument("--tls-key", metavar="FILE", help="its key, unless the chain holds it")
 
@@ -45,6 +50,7 @@ def serve(parser: Parser) -> Run:
             names=arguments.allow_host,
             certificate=arguments.tls_cert,
             key=arguments.tls_key,
+            public_url=arguments.public_url,
         )
         with server:
             text = (

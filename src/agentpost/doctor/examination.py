@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
+from agentpost.alerts import addresses
+from agentpost.alerts import health as of_alerts
 from agentpost.client import formats
 from agentpost.courier import findings as of_links
 from agentpost.doctor import mail, storage
@@ -41,6 +43,8 @@ def examine(desk: Desk, url: str) -> Report:
             checks += [skipped(name, "the store comes first") for name in _NEED_THE_STORE]
         else:
             checks += [*_surroundings(desk, url, is_copy=bool(pending)), *_mail(desk, url)]
+        if addresses.folders(url):
+            checks.append(check("alerts", lambda: of_alerts.findings(url)))
     ok = all(each.status != "wrong" for each in checks)
     return Report(location=desk.location, ok=ok, checks=tuple(checks))
 

@@ -68,8 +68,8 @@ class Doors:
     def __init__(self, auth: Auth) -> None:
         api, public = Door(auth, "api.routes"), Door(auth, "api.public")
         mcp, a2a = Door(auth, "mcp"), Door(auth, "a2a", under="/a2a", extra="a2a")
-        dashboard = Door(auth, "dashboard")
-        self.all = (api, public, mcp, a2a, dashboard)
+        dashboard, alert = Door(auth, "dashboard"), Door(auth, "alert_page")
+        self.all = (api, public, mcp, a2a, dashboard, alert)
         self.first = (api, public)
         self._otherwise = without_token(auth, dashboard)
         self._by_path = {
@@ -77,6 +77,7 @@ class Doors:
             "internal": with_token(auth, api),
             "mcp": with_token(auth, mcp),
             "a2a": with_token(auth, a2a),
+            "alert": without_token(auth, alert),
             "health": without_token(auth, public),
             "openapi.json": without_token(auth, public),
         }

@@ -1,4 +1,4 @@
-"""A running server: its socket, its event loop, and the courier and hosts beside it."""
+"""A running server: its socket, its event loop, and the courier, hosts and alerts beside it."""
 
 from __future__ import annotations
 
@@ -17,12 +17,15 @@ from typing import Any, Self, cast
 
 import uvicorn
 
+from agentpost.alerts import links
+from agentpost.alerts import serving as alerts
 from agentpost.client import address
 from agentpost.courier import serving as courier
 from agentpost.errors import Error, Invalid, Unavailable
 from agentpost.hosts import serving as hosts
 from agentpost.office.admin import configure
 from agentpost.remote.keepalive import keep_alive
+from agentpost.server import public_url as public
 from agentpost.server.dashboard import sign_in_link
 from agentpost.server.doors import Doors
 from agentpost.server.middleware.auth import Auth
@@ -56,6 +59,7 @@ class Server:
         certificate: str | None = None,
         key: str | None = None,
         limits: RequestLimits | None = None,
+        public_url: str | None = None,
     ) -> None:
         self._store_url = address.resolve(url)
         if address.is_remote(self._store_url):
@@ -67,6 +71,8 @@ class Server:
         self._host, self._port, self._names = host.strip("[]"), port, tuple(names)
         self._tls = _tls(certificate, key) if certificate else None
         self._auth = Auth(address.open_store(self._store_url), limits)
+        self._auth.store_url = self._store_url
+        self._auth.public_url = None if public_url is None else public.checked(public_url)
         self.desk = self._auth.desk
         """An operator's desk on the store."""
         self._started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
@@ -82,6 +88,9 @@ class Server:
             self._auth.rules = desk.call(configure.rules)
             stack.enter_context(courier.serving(desk))
             stack.enter_context(hosts.serving(self._store_url))
+            if self._auth.public_url:
+                stack.enter_context(links.published(self._store_url, self._auth.public_url))
+            stack.enter_context(alerts.serving(self._store_url))
             self.dashboard = sign_in_link(self._auth, self.url)
             self._thread = threading.Thread(
                 target=lambda: asyncio.run(self._serve(listener)), name="server", daemon=True
@@ -121,7 +130,8 @@ class Server:
         loop.set_default_executor(ThreadPoolExecutor(_THREADS, "desk"))
         try:
             doors = Doors(self._auth)
-            app = ErrorResponses(HostCheck(doors, self._names, self._host))
+            names = (*self._names, self._auth.public_url or "")
+            app = ErrorResponses(HostCheck(doors, names, self._host))
             server = uvicorn.Server(self._config(app))
             for door in doors.first:
                 await door.open()
@@ -144,7 +154,7 @@ class Server:
             ws="none",
             lifespan="off",
             interface="asgi3",
-            # No access log: a sign-in link holds a secret.
+            # No access log: a sign-in link holds a secret, and so does that of an alert.
             log_config=None,
             log_level="error",
             access_log=False,

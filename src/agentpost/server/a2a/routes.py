@@ -41,9 +41,12 @@ async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
             return JSONResponse(build_error_response(None, refusal))
         return await dispatcher.handle_requests(request)
 
+    async def show_card(request: Request) -> Response:
+        return await _card(request, auth.public_url or str(request.base_url).rstrip("/"))
+
     yield Router(
         [
-            Route("/{agent}" + AGENT_CARD_WELL_KNOWN_PATH, _card),
+            Route("/{agent}" + AGENT_CARD_WELL_KNOWN_PATH, show_card),
             Route("/{agent}", call, methods=["POST"]),
             Route("/{agent}/", call, methods=["POST"]),
         ],
@@ -67,9 +70,9 @@ async def _refusal(request: Request) -> A2AError | None:
     return None
 
 
-async def _card(request: Request) -> Response:
+async def _card(request: Request, base: str) -> Response:
     name, about = await _agent_tasks(request).call(a2a_agent)
-    described = card(name, about, f"{request.base_url}a2a/{quote(name)}")
+    described = card(name, about, f"{base}/a2a/{quote(name)}")
     (route,) = create_agent_card_routes(described, cache_control="private, max-age=300")
     response: Response = await route.endpoint(request)
     return response

@@ -77,6 +77,11 @@ class TokenDesk(LocalDesk):
 class Auth:
     """Checks tokens, and gives each its desk and its share of the server."""
 
+    store_url = ""
+    """The post office, as this machine's own records name it."""
+    public_url: str | None = None
+    """The address by which others reach the server, if it has been told one."""
+
     def __init__(self, store: Store, limits: RequestLimits | None = None) -> None:
         self.desk = TokenDesk(store).acting_for(Caller(origin="http"))
         """An operator's desk that needs no token, for a door with a sign-in of its own."""

@@ -41,7 +41,8 @@ class ErrorResponses:
         except Error as error:
             failure = error
         except Exception:
-            log.exception("A request to %r failed.", scope["path"][:200])
+            path = "/alert/…" if scope["path"].startswith("/alert/") else scope["path"]  # a secret
+            log.exception("A request to %r failed.", path[:200])
             failure = Error("The server has a fault.", "Its log says more.", code="server_fault")
         if last is None:
             await responses.failure(failure)(scope, receive, send)

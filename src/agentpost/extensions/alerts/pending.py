@@ -1,0 +1,105 @@
+"""What waits for a person at this moment.
+
+Alerts follow the mail's state rather than its history. So nothing is missed while no sender runs,
+and what has been dealt with meanwhile is simply no longer there.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from agentpost.errors import Refused
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.values import ids
+from agentpost.value import Value
+
+Sort = Literal["question", "task", "mail", "held", "dead", "notice"]
+
+WINDOW = 2000
+"""How many are looked at, the newest first, of each of mail, notices, held and dead mail."""
+
+_STOPPED: tuple[Sort, ...] = ("held", "dead")
+_TRUE_WHILE = {
+    "held": ("held",),
+    "dead": ("dead",),
+    "expired": ("expired",),
+    "overdue": ("unread", "in_progress"),
+}
+"""The states of a delivery in which a notice about it still holds."""
+
+
+class Item(Value):
+    """A recipient's copy of a message. `stopped_at` tells one hold or death of it from the next."""
+
+    sort: Sort
+    message: str
+    recipient: str
+    stopped_at: int = 0
+
+    @property
+    def key(self) -> str:
+        """The same for as long as it waits."""
+        return f"{self.message}/{self.recipient}/{self.stopped_at}"
+
+
+class Pending(Value):
+    """`items` is None if nothing has changed. If it is `partial`, more wait than are listed."""
+
+    items: tuple[Item, ...] | None = None
+    partial: bool = False
+    version: str = ""
+    now: int = 0
+
+
+@operation("read", access="agent")
+def pending_alerts(tx: Transaction, agent: str, unless: str = "") -> Pending:
+    """An agent's due mail and, for the operator, all stopped mail; `unless` it is that version."""
+    person = tx.agent(agent)
+    if tx.reader not in (None, person.name):
+        raise Refused(
+            f"Only {person.name} or an operator can see what waits for {person.name}.",
+            "Use that agent's token.",
+            code="forbidden",
+        )
+    version = f"{tx.last_id}/{tx.revision}/{person.ready}"
+    if version == unless:
+        return Pending(version=version, now=tx.now)
+    name, oversees = person.name, oversees_all(tx, person.name)
+    mail = tx.rows("alerts.mail", agent=name, window=WINDOW)
+    notices = tx.rows("alerts.notices", agent=name, window=WINDOW)
+    stopped = {s: tx.rows("alerts.stopped", state=s, window=WINDOW) for s in _STOPPED if oversees}
+
+    def items() -> Iterator[Item]:
+        for id, kind, expects_reply in reversed(mail):
+            sort: Sort = "task" if kind == "delegate" else "question"
+            yield Item(sort=sort if expects_reply else "mail", message=ids.show(id), recipient=name)
+        for sort, rows in stopped.items():
+            for id, recipient, at in reversed(rows):
+                yield Item(sort=sort, message=ids.show(id), recipient=recipient, stopped_at=at)
+        for id, text in reversed(notices):
+            data = json.loads(text)
+            # The operator has the stopped mail itself, of which a notice would be a second telling.
+            if not (oversees and data.get("notice") in _STOPPED) and _still_true(tx, data):
+                yield Item(sort="notice", message=ids.show(id), recipient=name)
+
+    partial = any(len(rows) == WINDOW for rows in (mail, notices, *stopped.values()))
+    return Pending(items=tuple(items()), partial=partial, version=version, now=tx.now)
+
+
+def oversees_all(tx: Transaction, name: str) -> bool:
+    """Whether this person is the operator, and the caller may see what an operator sees."""
+    return tx.caller.operator and name == tx.rules.operator
+
+
+def _still_true(tx: Transaction, notice: dict[str, Any]) -> bool:
+    what, recipient = notice.get("notice", ""), notice.get("recipient", "")
+    if what == "paused":
+        agent = tx.find_agent(recipient)
+        return agent is not None and agent.paused_until is not None
+    # A notice about mail for any one of several names no single delivery.
+    if what in _TRUE_WHILE and (copy := tx.delivery(ids.parse(notice["message"]), recipient)):
+        return bool(copy.for_any) or copy.state in _TRUE_WHILE[what]
+    return True

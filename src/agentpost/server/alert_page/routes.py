@@ -1,0 +1,124 @@
+"""GET shows the item, and only POST acts on it, since chat apps fetch every link that they see."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import hashlib
+import json
+from collections.abc import AsyncIterator
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import jinja2
+from babel.core import negotiate_locale
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp
+
+from agentpost.alerts import links, wording
+from agentpost.alerts.language import LANGUAGES, Say, speaking
+from agentpost.errors import Error, Unavailable
+from agentpost.office.desk.local import to_the_end
+from agentpost.server import responses
+from agentpost.server.alert_page import outcomes
+from agentpost.server.dashboard import language as dashboard
+from agentpost.server.middleware.auth import Auth, store_failure
+
+_HERE = Path(__file__).parent
+_STYLE = (_HERE / "page.css").read_text(encoding="utf-8")
+_PAGE = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE), autoescape=True, trim_blocks=True, lstrip_blocks=True
+).get_template("page.html", globals={"style": Markup(_STYLE)})
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+_HEADERS = {
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # Under no-referrer a browser would post with the Origin "null", which is refused.
+    "Referrer-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
+    **responses.PRIVATE,
+}
+_STATUS = {
+    "link_altered": 404,
+    "link_expired": 410,
+    "link_used": 410,
+    "link_deleted": 410,
+    "link_forbidden": 403,
+}
+
+
+@contextlib.asynccontextmanager
+async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
+    """The application for /alert."""
+
+    async def handle(request: Request) -> Response:
+        form = dict(parse_qsl((await request.body()).decode(errors="replace")))
+        # A browser ends the lines of a form with CR LF.
+        body = form.get("body", "").replace("\r\n", "\n") if request.method == "POST" else None
+        return await to_the_end(lambda: _Visit(auth, request).respond(body))
+
+    yield Router([Route(f"/{links.PATH}/{{token:path}}", handle, methods=["GET", "POST"])])
+
+
+class _Visit:
+    """One request. It speaks the alert's language; if the link is not genuine, the browser's."""
+
+    def __init__(self, auth: Auth, request: Request) -> None:
+        self._auth, self._token = auth, request.path_params["token"]
+        accepted = request.headers.get("accept-language", "").lower().split(",")
+        self._language = negotiate_locale([a.strip()[:2] for a in accepted], LANGUAGES) or "en"
+
+    @property
+    def _say(self) -> Say:
+        return speaking(self._language)
+
+    def respond(self, body: str | None) -> Response:
+        try:
+            link = links.read(self._auth.store_url, self._token)
+            self._language = link.language
+            return self._item(link) if body is None else self._act(link, body)
+        except Error as error:
+            if error.code in _STATUS:
+                title, text = outcomes.refusal(error, self._say)
+                return self._page(_STATUS[error.code], title=title, text=text, draft=body)
+            return self._page(responses.status_of(error), title=self._problem(error), draft=body)
+
+    def _act(self, link: links.Link, body: str) -> Response:
+        try:
+            sent = self._auth.desk.speaking_as(link.person).call(links.use_alert_link, link, body)
+        except Error as error:
+            return self._item(link, responses.status_of(error), self._problem(error), body)
+        return self._page(200, title=outcomes.success(link.item, sent, self._say))
+
+    def _item(
+        self, link: links.Link, status: int = 200, problem: str = "", draft: str = ""
+    ) -> Response:
+        opened = self._auth.desk.call(links.open_alert_link, link)
+        message = opened.message
+        return self._page(
+            status,
+            title=wording.headline(link.item, message, self._say),
+            sort=link.item.sort,
+            message=message,
+            data=json.dumps(message.data, ensure_ascii=False, indent=2) if message.data else "",
+            reason=dashboard.LANGUAGES[self._language].reason(opened.reason),
+            problem=problem,
+            draft=draft,
+        )
+
+    def _problem(self, error: Error) -> str:
+        if isinstance(error, Unavailable):
+            store_failure(error)
+            return self._say("The post office cannot be used just now. Try again soon.")
+        if error.code == "blank":
+            return self._say("Write something first.")
+        return dashboard.LANGUAGES[self._language].error(error).message
+
+    def _page(self, status: int, **values: object) -> Response:
+        tag = dashboard.LANGUAGES[self._language].tag
+        return HTMLResponse(_PAGE.render(values, _=self._say, language=tag), status, _HEADERS)
