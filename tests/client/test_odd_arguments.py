@@ -13,7 +13,7 @@ ODD += [[5], [None], ["\ud800"], [("bob",)], {"a": object()}, {"a": 10**5000}, {
 ODD += [agentpost.File(name=5, content="text"), agentpost.File(name="a", content=b"", media_type=5)]
 
 OPTIONS = ["subject", "kind", "data", "attach", "priority", "expires", "key", "thread"]
-OPTIONS += ["max_turns", "cause", "new_chain"]
+OPTIONS += ["max_turns", "cause", "new_chain", "budget"]
 PAGE = {"after": None, "limit": 1}
 
 
@@ -35,7 +35,7 @@ def test_an_agent_raises_only_our_errors(office, alice, bob):
     options = dict.fromkeys(OPTIONS)
     message = {"to": "bob", "body": "hello"}
     calls = {
-        "send": message | options | {"delay": None, "deadline": None},
+        "send": message | options | {"delay": None, "deadline": None, "any": None, "after": None},
         "send_many": {"messages": [("bob", "hello")], "key": None},
         "ask": message | {"timeout": 0, "kind": None},
         "ask_all": message | {"timeout": 0},
@@ -43,6 +43,8 @@ def test_an_agent_raises_only_our_errors(office, alice, bob):
         "peek": {"limit": 1},
         "done": {"mail": []},
         "tasks": PAGE,
+        "claim": {"claim": "x"},
+        "report_usage": dict.fromkeys(("tokens", "usd", "seconds", "claim", "key")),
     }
 
     found = {name: escapes(getattr(alice, name), given) for name, given in calls.items()}
@@ -61,7 +63,11 @@ def test_a_post_office_raises_only_our_errors(office, alice, bob):
         "close_thread": one | {"reason": ""},
         "held": PAGE,
         "dead": PAGE,
-        "configure": {"name": "max_turns", "value": 5},
+        "configure": {"name": "max_turns", "value": 5, "agent": None},
+        "cost": dict.fromkeys(("since", "by", "limit")),
+        "request_cost": one,
+        "subtasks": one | {"limit": 1},
+        "leave": {"name": "nobody", "cancel": None},
     }
 
     found = {name: escapes(getattr(office, name), given) for name, given in calls.items()}
@@ -79,8 +85,9 @@ def test_a_claim_raises_only_our_errors(office, alice, bob):
         "extend": {"lease": None},
         "progress": {"note": "half"},
         "attachment": {"name": "a"},
+        "defer": {"note": "later"},
     }
-    alice.send_many([("bob", "go")] * 13 * len(ODD), kind="delegate")
+    alice.send_many([("bob", "go")] * 14 * len(ODD), kind="delegate")
     claims = iter(bob.receive(limit=1000))
 
     def on_a_fresh_claim(name):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.office.usage import cost as costs
@@ -53,11 +51,10 @@ def usage(parser: Parser) -> Run:
     parser.add_argument("--key", help="a report that is repeated with this key counts once")
 
     def run(arguments: Arguments) -> None:
-        from agentpost.office.usage.recording import report_usage
+        from agentpost.client.usage import report
 
-        claim = arguments.claim or os.environ.get("AGENTPOST_CLAIM") or None
         figures = (arguments.tokens, arguments.usd, arguments.time)
-        options.desk(arguments).call(report_usage, *figures, claim, arguments.key)
+        report(options.desk(arguments), *figures, arguments.claim, arguments.key)
         if arguments.json:  # Otherwise nothing, for under `run` the output is the reply.
             output.show(True, {"tokens": arguments.tokens, "usd": arguments.usd}, "")
 

@@ -107,15 +107,14 @@ class Agent:
         *,
         tokens: int | None = None,
         usd: float | None = None,
-        time: Duration = 0,
+        seconds: float = 0.0,
         claim: str | None = None,
         key: str | None = None,
     ) -> None:
         """Record one turn of this program's own model, on `claim` or on the mail in hand."""
-        from agentpost.office.usage.recording import report_usage
+        from agentpost.client import usage
 
-        claim = claim or drafts.claim_at_hand()
-        self._desk.call(report_usage, tokens, usd, seconds(time), claim, key)
+        usage.report(self._desk, tokens, usd, seconds, claim, key)
 
     def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
         """The open tasks and questions that this agent owes, or waits for; oldest first."""

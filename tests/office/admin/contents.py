@@ -25,6 +25,7 @@ NOT_EXPORTED = {
     "search_index": "made from the messages",
     "search_progress": "made from the messages",
     "receipts": "PostgreSQL's latest commits",
+    "usage_totals": "made from the usage",
 }
 
 
@@ -53,6 +54,8 @@ def fill(url, folder=None):
         (task,) = bob.receive()
         part = bob.send("李雷,Alice", "either of you", kind="delegate", any=True, delay="1d")
         bob.send("Alice", "then this", after=part.id)
+        bob.report_usage(tokens=1200, usd=0.0042, seconds=1.5)
+        office.configure("daily_usd", 2.5, agent="李雷")
         task.defer("half way")
         alice.send("bob", "tomorrow", delay="1d")
         lei.receive(limit=9)[-1].reply("REPLY_SKIP")

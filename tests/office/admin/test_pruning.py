@@ -124,3 +124,52 @@ def test_ids_do_not_go_back_even_if_the_clock_then_does(url, desk, alice, bob):
     assert prune(desk, 0).messages == 1
     advance(url, -DAY)
     assert ids.parse(alice.send("bob", "next").id) > ids.parse(pruned.id)
+
+
+def test_a_request_stays_while_open_mail_follows_its_result(later, desk, alice, bob, carol):
+    build = alice.send("bob", "Build it", kind="delegate")
+    alice.send("carol", "Ship it", after=build.id)
+    bob.receive()[0].reply("Built")
+    alice.done(alice.receive())
+    later(2 * DAY)
+    assert prune(desk, DAY).messages == 0
+    (mail,) = carol.receive()
+    assert [result.body for result in mail.results] == ["Built"]
+    mail.done()
+    later(2 * DAY)
+    assert prune(desk, DAY).messages == 3
+
+
+def test_a_request_and_its_subtasks_go_together(later, desk, office, alice, bob, carol):
+    goal = alice.send("bob", "Ship it", kind="delegate")
+    with bob.receive()[0] as request:
+        bob.send_many([("carol", f"Part {n}") for n in range(250)], kind="query")
+        request.reply("Handed on")
+    alice.done(alice.receive())
+    first, *others = carol.receive(limit=999)
+    carol.report_usage(tokens=7)
+    carol.done(others)
+    first.extend("9d")
+    later(2 * DAY)
+
+    assert prune(desk, DAY).messages == 0
+    assert len(office.subtasks(goal.id, limit=999)) == 251
+    assert office.request_cost(goal.id).tokens == 7
+
+    first.done()
+    assert prune(desk, DAY).messages == 0
+    later(2 * DAY)
+    assert prune(desk, DAY, dry_run=True).messages == prune(desk, DAY).messages == 252
+
+
+def test_deferred_work_keeps_the_subtasks_that_have_ended(later, desk, office, alice, bob, carol):
+    goal = alice.send("bob", "Ship it", kind="delegate")
+    with bob.receive()[0] as request:
+        bob.send_many([("carol", "Build"), ("carol", "Test")], kind="delegate")
+        request.defer()
+    carol.receive()[0].reply("Built")
+    bob.done(bob.receive())
+    later(2 * DAY)
+    assert prune(desk, DAY).messages == 0
+    statuses = [each.delivery.status for each in office.subtasks(goal.id)]
+    assert statuses == ["delivered", "replied", "pending"]

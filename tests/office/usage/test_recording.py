@@ -65,7 +65,7 @@ def test_a_price_of_nothing_differs_from_no_price(office, alice, bob):
     [
         *({"tokens": each} for each in (-1, 1.5, True, "9", 10**11, 10**400, math.nan)),
         *({"usd": each} for each in (-0.01, math.nan, math.inf, True, "1", 1e6, 10**400)),
-        *({"time": each} for each in (-1, math.nan, "90d")),
+        *({"seconds": each} for each in (-1, math.nan, 10**8)),
         {"key": ""},
     ],
     ids=lambda figure: str(figure)[:24],
@@ -97,6 +97,7 @@ def test_a_report_belongs_to_the_mail_in_hand_or_the_one_it_names(office, alice,
     one, two = bob.receive(limit=2)
     with one:
         bob.report_usage(tokens=1)
+        alice.report_usage(tokens=4000)
     bob.report_usage(tokens=20)
     two.done()
     bob.report_usage(tokens=300, claim=one.claim)

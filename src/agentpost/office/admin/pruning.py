@@ -1,4 +1,8 @@
-"""Deletes old, finished mail. A thread goes whole or stays whole, so its turns stay counted."""
+"""Deletes old, finished mail. Usage stays.
+
+A thread goes whole or stays whole, so its turns stay counted. So do the threads of a request and
+its subtasks, or its cost would shrink and an open subtask would lose its way back.
+"""
 
 from __future__ import annotations
 
@@ -61,12 +65,12 @@ def prune_mail(
     )
     deleted: list[tuple[int, int]] = []
     threads = 0
-    for id, chain, replies in tx.rows(
+    families = _Families(tx, cutoff)
+    for id, chain, is_request, replies in tx.rows(
         "pruning.finished", after=after, last=last or 0, cutoff=cutoff
     ):
-        rest = tx.rows("pruning.rest", thread=id, cutoff=cutoff) if replies else []
-        if not any(needed for _, _, needed in rest):
-            deleted += [(id, chain), *(row[:2] for row in rest)]
+        if not ((is_request or replies) and families.is_kept(id)):
+            deleted += [(id, chain), *(tx.rows("pruning.rest", thread=id) if replies else ())]
             threads += 1
     now = replace(
         so_far,
@@ -79,6 +83,31 @@ def prune_mail(
     if not dry_run:
         _delete(tx, deleted, now, older_than)
     return now
+
+
+class _Families:
+    """Which threads must stay, for their own mail or for that of one that is tied to them."""
+
+    def __init__(self, tx: Transaction, cutoff: int) -> None:
+        self._tx, self._cutoff = tx, cutoff
+        self._kept: dict[int, bool] = {}
+        for (follows,) in tx.rows("pruning.followed", cutoff=cutoff):
+            for id in follows.split():
+                if request := tx.find_message(int(id)):
+                    self._kept[request.thread] = True
+
+    def is_kept(self, thread: int) -> bool:
+        tx, seen, unvisited, kept = self._tx, {thread}, [thread], False
+        while unvisited and not kept:
+            each = unvisited.pop()  # The newest, which is the likeliest to be needed.
+            if each in self._kept:
+                kept = self._kept[each]
+            elif not (kept := bool(tx.one("pruning.needed", thread=each, cutoff=self._cutoff))):
+                tied = {other for (other,) in tx.rows("pruning.tied", thread=each)} - seen
+                unvisited += sorted(tied)
+                seen |= tied
+        self._kept.update(dict.fromkeys(seen, kept))
+        return kept
 
 
 def _delete(

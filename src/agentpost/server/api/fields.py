@@ -18,7 +18,7 @@ from agentpost.office.values.model import Draft
 from agentpost.remote import wire
 from agentpost.value import Value
 
-_DURATIONS = ("wait", "lease", "delay", "expires", "deadline")
+_DURATIONS = ("wait", "lease", "delay", "expires", "deadline", "since")
 _DURATION = msgspec.Meta(description="Seconds, or the likes of 90s, 15m or 2h.")
 _ONE_OR_MORE = str | tuple[str, ...]
 _WAIT = Annotated[float, msgspec.Meta(ge=0, le=wire.LONGEST_WAIT)]

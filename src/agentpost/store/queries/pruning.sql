@@ -17,14 +17,28 @@ SELECT count(*), count(CASE WHEN sent_at <= :cutoff THEN 1 END), max(id) FROM (
 
 -- name: finished
 -- The threads that begin in the window, and have nothing to keep them.
-SELECT m.id, m.chain, (SELECT count(*) FROM messages r WHERE r.thread = m.id AND r.thread <> r.id)
+SELECT m.id, m.chain, m.expects_reply,
+       (SELECT count(*) FROM messages r WHERE r.thread = m.id AND r.thread <> r.id)
 FROM messages m
 WHERE m.id > :after AND m.id <= :last AND m.thread = m.id AND NOT {pruning.is_needed}
 ORDER BY m.id;
 
 -- name: rest
-SELECT m.id, m.chain, CASE WHEN {pruning.is_needed} THEN 1 ELSE 0 END
-FROM messages m WHERE m.thread = :thread AND m.thread <> m.id;
+SELECT id, chain FROM messages WHERE thread = :thread AND thread <> id;
+
+-- name: needed
+SELECT 1 FROM messages m WHERE m.id IN {messages.in_thread} AND {pruning.is_needed} LIMIT 1;
+
+-- name: tied
+-- The threads of the parents and of the subtasks of its requests.
+SELECT p.thread FROM messages m JOIN messages p ON p.id = m.parent
+WHERE m.id IN {messages.in_thread}
+UNION ALL
+SELECT thread FROM messages WHERE parent IN {messages.in_thread};
+
+-- name: followed
+-- The requests whose results are still to come with other mail.
+SELECT m.follows FROM messages m WHERE m.follows <> '' AND {pruning.is_needed};
 
 -- name: attachments
 DELETE FROM attachments WHERE message = :message;
