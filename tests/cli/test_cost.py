@@ -1,5 +1,9 @@
 """`cost`, `usage`, and the caps in `config`."""
 
+import os
+from pathlib import Path
+
+import httpx
 import pytest
 
 pytestmark = pytest.mark.stores("sqlite", "http")
@@ -46,3 +50,21 @@ def test_config_shows_the_caps_of_single_agents(cli, alice, bob):
     }
     assert cli("config", "daily_usd").stdout.splitlines()[1] == "daily_usd  2.5   for bob alone"
     assert cli.json("config", "daily_usd", "--reset", "--agent", "bob") == {"daily_usd": 20}
+
+
+@pytest.mark.stores("http")
+def test_the_routes_take_a_report_and_a_duration(url, office, bob):
+    headers = {"Authorization": f"Bearer {os.environ['AGENTPOST_TOKEN']}", "Agentpost-Agent": "bob"}
+    with httpx.Client(base_url=f"{url}/v1", headers=headers, trust_env=False) as client:
+        assert client.post("/report_usage", json={"tokens": 9, "usd": 1}).status_code == 200
+        assert client.post("/report_usage", content='{"usd": NaN}').status_code == 400
+        (row,) = client.post("/cost", json={"since": "1d"}).json()
+    assert (row["agent"], row["turns"], row["tokens"], row["usd"]) == ("bob", 1, 9, 1.0)
+
+
+@pytest.mark.stores("sqlite")
+def test_the_pages_commands_run(cli):
+    page = (Path(__file__).parents[2] / "docs" / "cost.md").read_text(encoding="utf-8")
+    commands = page.split("```sh\n")[1].split("```")[0].splitlines()
+    printed = "".join(cli(*command.split()[1:]).stdout for command in commands)
+    assert "In all: 1 turn, 1,200 tokens, $0.0400." in printed
