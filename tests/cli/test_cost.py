@@ -10,7 +10,7 @@ pytestmark = pytest.mark.stores("sqlite", "http")
 
 
 def test_cost_says_what_is_not_stated(cli, alice, bob):
-    assert cli("cost", "--since", "1d").stdout == "No turn has been recorded in the last 1d.\n"
+    assert cli("cost", "--since", "1d").stdout == "No turn has been recorded in that time.\n"
     assert cli.json("cost") == []
     sent = alice.send("bob", "Count\x1b[31m them")
     claim = {"AGENTPOST_CLAIM": bob.receive()[0].claim}

@@ -27,8 +27,7 @@ def cost(parser: Parser) -> Run:
     def run(arguments: Arguments) -> None:
         desk = options.desk(arguments)
         rows = desk.call(costs.cost, arguments.since, arguments.by, arguments.limit)
-        when = "" if arguments.since is None else f" in the last {say_duration(arguments.since)}"
-        nothing = f"No turn has been recorded{when}."
+        nothing = f"No turn has been recorded{' in that time' * (arguments.since is not None)}."
         output.show(arguments.json, rows, _table(rows, arguments.by) if rows else nothing)
 
     return run
