@@ -38,6 +38,7 @@ _MOST_LINES, _LONGEST_LINE = 200, 1000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _MARKDOWN.disable(["code", "lheading", "reference", "inline", "text_join"])
 
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
 _TAG = re.compile(r"</?(?:b|strong|br) ?/?>")
 _EMPHASIS = re.compile(r"[^\w*<`]*(\*\*|__|<b>|<strong>|\*|`)")
 _WITH_COLON = re.compile(r"([^:：|｜]{1,40}?)(?:(?<!\d)[:：]|[:：](?!\d))(.*)")
@@ -84,7 +85,7 @@ class Block(NamedTuple):
 
 def words(text: str) -> list[str]:
     """The words of a text, in lower case and without its markup."""
-    return re.findall(r"[^\W_]+", fold(_TAG.sub(" ", text)))
+    return re.findall(r"[^\W_]+", fold(_TAG.sub(" ", _UNSEEN.sub("", text))))
 
 
 def front_matter(lines: Sequence[str], at: int) -> Block | None:
@@ -100,7 +101,7 @@ def blocks(lines: Sequence[str], at: int) -> Iterator[Block]:
     """The blocks from this line on, which leave out no line but blank ones."""
     top = lines[at : at + _MOST_LINES]
     # The parser must count lines as we do, and take every kind of space for one.
-    plain = [re.sub(r"\s", " ", line[:_LONGEST_LINE]) for line in top]
+    plain = [re.sub(r"\s", " ", _UNSEEN.sub("", line[:_LONGEST_LINE])) for line in top]
     found = {block.start: block for block in _parsed(_MARKDOWN.parse("\n".join(plain)), plain)}
     n = 0
     while n < len(top):

@@ -12,11 +12,13 @@ from agentpost.formats.letter_blocks import Block, Field, Name, words
 from agentpost.formats.letter_types import LetterType, type_named
 
 _TITLE = re.compile(r"(#{1,6})(?:\s+|(?=📬)|$)(📬\ufe0f?)?(.*)")
+_LABELLED = re.compile(r"^(?:subject: |主题：)(?=\S)", re.IGNORECASE)
 _PLAIN_TITLE = re.compile(r"(?:📬\ufe0f?)?\s*\*\*([^*]+)\*\*|📬\ufe0f?(.+)")
 _ID = re.compile(r"[2-9a-km-np-z]{12}")
-_REMARK = re.compile(r"[(（\[【,，;；:：—–→]| - |(?<![a-z])-|\b(?:to|re|for)\b", re.IGNORECASE)
+_REMARK = re.compile(r"[(（\[【,，;；:：—–→#]| - |(?<![a-z])-|\b(?:to|re|for)\b", re.IGNORECASE)
+_URGENT = re.compile(r"^\W*(?:urgent|important)\b\W*", re.IGNORECASE)
 _FORWARDED = re.compile(r"forward|fwd|original|wrote|转发|轉發|原文|原信|[:：]\W*$", re.IGNORECASE)
-_MOST_NOTES = 8
+_MOST_NOTES = 5
 
 
 class _Header(NamedTuple):
@@ -64,7 +66,8 @@ def _title(lines: list[str], at: int) -> tuple[str, int, bool]:
     line, under = (*(each.strip() for each in lines[at : at + 2]), "", "")[:2]
     heading = _TITLE.fullmatch(line)
     if heading and (heading[1] == "#" or heading[2]):
-        return heading[3].strip(), at + 1, True
+        title = heading[3].strip()
+        return title if heading[2] else _LABELLED.sub("", title), at + 1, True
     if line and not any(block.is_known for block in letter_blocks.blocks([line], 0)):
         if heading:
             return heading[3].strip(), at + 1, False
@@ -77,14 +80,15 @@ def _title(lines: list[str], at: int) -> tuple[str, int, bool]:
 
 def _header(blocks: list[Block], *, titled: bool) -> _Header:
     """The blocks that may be a header: notes, then fields and what belongs to them, then a rule."""
-    blocks = list(_without_items(blocks))
-    first = next((n for n, block in enumerate(blocks[:_MOST_NOTES]) if block.is_known), None)
-    if first is None:
+    blocks = list(_without_items(_with_values_below(blocks)))
+    first = next((n for n, block in enumerate(blocks) if block.is_known), None)
+    if first is None or sum(not (b.fields or b.indent) for b in blocks[:first]) > _MOST_NOTES:
         return _Header([])
     run, sure, closed = blocks[: first + 1], first + 1, False
     style = next(field.marked for field in blocks[first].fields if field.name)
     indent, tight = blocks[first].indent, False
-    for block in blocks[first + 1 :]:
+    resumed = _last_field(blocks, first)
+    for n, block in enumerate(blocks[first + 1 :], first + 1):
         gap, nested = block.start > run[-1].end, block.indent > indent + 1
         if block.kind == "rule":
             closed = all(b.fields or b.indent > indent + 1 for b in run[sure:])
@@ -93,6 +97,9 @@ def _header(blocks: list[Block], *, titled: bool) -> _Header:
         # After a gap, only a field in the header's own style continues it, or a field's list.
         in_style = block.kind == "text" and block.fields and block.fields[0].marked == style
         awaited = nested and not any(field.value for field in run[-1].fields)
+        if n <= resumed:
+            run, sure = [*run, block], len(run) + 1
+            continue
         if gap and not (in_style or awaited or (block.kind == "heading" and block.is_known)):
             break
         run.append(block)
@@ -106,9 +113,44 @@ def _header(blocks: list[Block], *, titled: bool) -> _Header:
             or (names and not (tight and gap))
         ):
             sure = len(run)
-    introduced = not all(_is_note(block, titled and closed) for block in run[:first])
+    introduced = not all(_is_note(block, titled and (closed or style)) for block in run[:first])
     quotes = first and _is_quoted(blocks[first]) and not run[first - 1].fields
     return _Header([] if introduced or quotes else run[:sure], closed)
+
+
+def _last_field(blocks: list[Block], first: int) -> int:
+    """Where a header ends that gives its type only after some other text, and has a rule below.
+
+    The header of a letter that is passed on would repeat a field, or be introduced.
+    """
+    rule = next((n for n in range(first, len(blocks)) if blocks[n].kind == "rule"), first)
+    between = blocks[first:rule]
+    names = [field.name for block in between for field in block.fields if field.name]
+    prose = [block for block in between if not (block.fields or block.indent)]
+    introduced = any(_FORWARDED.search(block.lines[0][-200:]) for block in prose)
+    if introduced or len(prose) > _MOST_NOTES or names.count("from") > 1:
+        return first
+    typed = (n for n in range(first, rule) if any(f.name == "type" for f in blocks[n].fields))
+    last = next(typed, first)
+    marked = last > first and all(field.marked for field in blocks[last].fields)
+    return last if marked and all(block.fields for block in blocks[last:rule]) else first
+
+
+def _with_values_below(blocks: list[Block]) -> list[Block]:
+    """A type or a time may stand on the line below its label."""
+    joined: list[Block] = []
+    for block in blocks:
+        above = joined[-1] if joined else block
+        field, value = above.fields[-1] if above.fields else None, block.lines[0].strip(" -*")
+        awaits = field and field.name in ("type", "time") and not field.value
+        below = above.kind == block.kind == "text" and above.end == block.start
+        if field and awaits and below and not block.fields:
+            field = field._replace(value=value, source=f"{field.source} {value}")
+            fields, lines = [*above.fields[:-1], field], [*above.lines, *block.lines]
+            joined[-1] = above._replace(fields=fields, lines=lines)
+        else:
+            joined.append(block)
+    return joined
 
 
 def _without_items(blocks: list[Block]) -> Iterator[Block]:
@@ -169,7 +211,7 @@ def _kept(block: Block, understood: Sequence[Field]) -> Sequence[str]:
     # By identity, since the same field may be given twice.
     left = [field for field in block.fields if not any(field is each for each in understood)]
     if block.kind == "text" and len(left) == len(block.fields) < 2:
-        return [block.lines[0].rstrip()]
+        return [line.rstrip() for line in block.lines]
     return [field.source for field in left]
 
 
@@ -218,7 +260,7 @@ class Values:
                 self.understood.append(field)
                 return type
             # Not "Reply needed", nor the template's own list of the three.
-            lead = _REMARK.split(field.value.lstrip("([（【 "), maxsplit=1)[0]
+            lead = _REMARK.split(_URGENT.sub("", field.value).lstrip("([（【 "), maxsplit=1)[0]
             if (type := type_named(lead)) and not all(map(type_named, words(field.value))):
                 return type
         return None
@@ -231,7 +273,7 @@ class Values:
             if time := dates.parse(" ".join(_bare(field.value) for field in parts)):
                 self.understood += parts
                 return time
-        before_remarks = (re.split("[(（]", _bare(field.value))[0] for field in fields)
+        before_remarks = (re.split("[(（#]", _bare(field.value))[0] for field in fields)
         return next(filter(None, map(dates.parse, before_remarks)), None)
 
 
