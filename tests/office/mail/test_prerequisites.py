@@ -3,6 +3,7 @@
 import pytest
 
 import agentpost
+from agentpost.office.agents import tokens
 from agentpost.office.mail import control
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
@@ -93,3 +94,19 @@ def test_unknown_foreign_and_circular_prerequisites_are_refused(office, owner, m
 
     assert codes == ["unknown_message", "forbidden", "not_a_request", "deadlock", "deadlock"]
     assert (len(dev.peek()), len(manager.tasks())) == before
+
+
+@pytest.mark.stores("http")
+def test_a_token_may_open_the_files_of_the_results_that_came_with_its_mail(
+    desk, url, owner, dev, qa
+):
+    parts = [owner.send("dev", body, kind="delegate") for body in ("Build it.", "A secret.")]
+    owner.send("qa", "Check it.", after=parts[0].id)
+    patch = agentpost.File(name="a.patch", content=b"+1")
+    result, other = (mail.reply("Here.", attach=patch) for mail in dev.receive(limit=2))
+
+    with agentpost.connect(url, token=desk.call(tokens.create_token, "qa").secret) as confined:
+        confined.agent().receive()
+        assert confined.attachment(result.id, "a.patch") == b"+1"
+        with pytest.raises(agentpost.NotFound):
+            confined.attachment(other.id, "a.patch")

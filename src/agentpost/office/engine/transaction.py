@@ -130,12 +130,13 @@ class Transaction:
         name = names.checked(name)
         if names.fold(name) == names.POSTMASTER:
             raise Invalid("postmaster only sends notices.", "Name an agent.", code="invalid_name")
-        known = (AgentRow(row).name for row in self.rows("agents.all"))
+        known = [AgentRow(row).name for row in self.rows("agents.all")]
+        near = ", ".join(names.nearest(name, known))
         raise NotFound(
             f'No agent named "{name}".',
             f"{names.suggest(name, known)}To add it: agentpost join {name}",
             code="unknown_agent",
-            values={"name": name},
+            values={"name": name, "near": near} if near else {"name": name},
         )
 
     def name_of(self, name: str) -> str:
@@ -195,5 +196,5 @@ def retired(agent: AgentRow) -> NotFound:
         f'The agent "{agent.name}" has left.',
         f"To bring it back: agentpost join {agent.name}",
         code="unknown_agent",
-        values={"name": agent.name},
+        values={"name": agent.name, "retired": agent.name},
     )

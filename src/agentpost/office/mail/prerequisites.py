@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentpost.errors import Invalid, Refused
+from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -72,6 +72,20 @@ def results(tx: Transaction, message: MessageRow) -> tuple[Message, ...]:
     copies = (d for id in message.prerequisites for d in tx.deliveries("deliveries.of", message=id))
     answers = (tx.find_message(copy.answer) for copy in copies if copy.answer)
     return tuple(answer.message() for answer in answers if answer)
+
+
+def readable(tx: Transaction, id: str) -> MessageRow:
+    """A message that the caller may read, or a result that came with mail that it holds."""
+    try:
+        return tx.message(id)
+    except NotFound:
+        if tx.reader and (answer := tx.find_message(ids.parse(id))):
+            in_hand = (follows.split() for (follows,) in tx.rows("tasks.followed", agent=tx.reader))
+            if any(str(answer.reply_to) in follows for follows in in_hand):
+                copy = tx.delivery(answer.reply_to or 0, answer.sender)
+                if copy and copy.answer == answer.id:
+                    return answer
+        raise
 
 
 def reported_complete(tx: Transaction, copy: DeliveryRow, request: MessageRow) -> bool:

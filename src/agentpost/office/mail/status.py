@@ -32,13 +32,13 @@ _BY_STATE: dict[str, StatusName] = {
 @operation("read", access="agent")
 def message(tx: Transaction, id: str) -> Message:
     """One message."""
-    return tx.message(id).message()
+    return prerequisites.readable(tx, id).message()
 
 
 @operation("read", access="agent")
 def attachment(tx: Transaction, id: str, name: str) -> bytes:
     """The content of one of a message's attachments."""
-    found = tx.message(id)
+    found = prerequisites.readable(tx, id)
     if row := tx.one(
         "messages.attachment", message=found.id, name=validation.text(name, "The name")
     ):

@@ -37,6 +37,7 @@ def enforce(tx: Transaction, sender: str, recipient: str) -> None:
             f"Nothing was sent. An operator can add {sender}:{recipient} with: "
             "agentpost config allow",
             code="not_allowed",
+            values={"sender": sender, "recipient": recipient},
         )
 
 

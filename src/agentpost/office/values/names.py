@@ -37,14 +37,19 @@ def checked(name: str, what: str = "an agent") -> str:
     )
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence with the known names that are nearest to `name`; empty if there are none."""
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    """The known names that `name` may be a slip for."""
     import difflib
 
     by_fold = {fold(each): each for each in known}
-    if near := difflib.get_close_matches(fold(name), by_fold, n=3, cutoff=0.5):
-        return "Did you mean " + " or ".join(f'"{by_fold[each]}"' for each in near) + "? "
-    some = list(by_fold.values())
+    return [by_fold[each] for each in difflib.get_close_matches(fold(name), by_fold, 3, 0.5)]
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence with the known names that are nearest to `name`; empty if there are none."""
+    some = list(dict.fromkeys(known))
+    if near := nearest(name, some):
+        return "Did you mean " + " or ".join(f'"{each}"' for each in near) + "? "
     return f"Known: {', '.join(some[:10])}{', …' * (len(some) > 10)}. " if some else ""
 
 

@@ -38,6 +38,10 @@ SELECT message FROM prerequisites WHERE request = :request ORDER BY message;
 -- name: drop_prerequisite
 DELETE FROM prerequisites WHERE message = :message AND request = :request;
 
+-- name: followed
+-- What the mail that :agent holds under a lease was sent after.
+SELECT (SELECT follows FROM messages m WHERE m.id = d.message) FROM {deliveries.claimed};
+
 -- name: children
 SELECT {messages.columns} FROM messages m WHERE m.parent = :parent AND {messages.readable}
 ORDER BY m.id LIMIT :limit;
