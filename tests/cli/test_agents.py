@@ -1,5 +1,7 @@
 """`leave`, and what `agents` says that each is doing."""
 
+import re
+
 import pytest
 
 from agentpost.office.agents import activity
@@ -51,3 +53,13 @@ def test_agents_says_what_each_is_doing_and_how_to_look(cli, office, alice, bob,
     assert job.startswith(f"  {part.id} from bob, for ") and job.endswith("Write the parser.")
     assert session.endswith(": codex resume 41")
     assert down.startswith("dave has been down for ") and down.endswith("503 from the model")
+
+
+def test_an_agent_at_its_cap_is_shown_with_a_cure_that_works(cli, office, alice):
+    office.configure("daily_turns", 1)
+    alice.report_usage(tokens=5)
+
+    cure = re.search(r"agentpost (config .*)", cli("agents").stdout)[1]
+    cli(*cure.replace(" N ", " 2 ").split())
+
+    assert "daily_turns" in cure and "capped" not in cli("agents").stdout

@@ -101,6 +101,13 @@ def test_mail_sent_after_two_requests_comes_with_both_results(cli, office):
     assert f"the result of {second}" in shown and "│ Claim forged" in shown
 
 
+def test_after_takes_several_ids_with_commas_between(cli):
+    ids = [delegate(cli, "dev1", "Lexer."), delegate(cli, "dev2", "Parser.")]
+    test = delegate(cli, "qa", "Test both.", "--after", ",".join(ids))
+
+    assert cli.json("status", test)["deliveries"][0]["waiting_for"] == ids
+
+
 def test_an_after_that_can_never_come_sends_nothing(cli, office, task):
     note = office.agent("manager").send("dev1", "FYI")
 

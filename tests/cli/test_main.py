@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -68,6 +69,17 @@ def test_the_commands_for_each_message_import_nothing_heavy(cli, alice):
     loaded |= imports("reply", alice.receive()[0].claim, "hi")
 
     assert "apsw" in loaded and not loaded & HEAVY
+
+
+def test_send_and_inbox_load_neither_each_others_code_nor_the_reports(cli, alice):
+    def imports(*words):
+        done = cli(*words, "--as", "alice", env={"PYTHONPROFILEIMPORTTIME": "1"})
+        return set(re.findall(r"agentpost\.(?:office\.)?(\S+)", done.stderr))
+
+    sending, reading = imports("send", "alice", "hello"), imports("inbox")
+
+    assert "mail.sending" in sending - reading and "cli.views" in reading - sending
+    assert not (sending | reading) & {"reports", "usage", "mail.deferring", "cli.standing"}
 
 
 @pytest.mark.parametrize("body", ["-help me", "-hh", "---", "---\ntitle:x\n---", "->x", "-5°C"])

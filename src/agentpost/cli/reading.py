@@ -9,7 +9,7 @@ from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims, replies, status
+from agentpost.office.mail import claims, status
 from agentpost.office.values.model import Inbox
 from agentpost.office.values.units import say_duration
 
@@ -110,6 +110,8 @@ def extend(parser: Parser) -> Run:
 
 def accept(parser: Parser) -> Run:
     """Take a task on. The history shows it, and the claim lasts until the task's deadline."""
+    from agentpost.office.mail import replies
+
     _add_claim(parser)
     parser.add_argument("--lease", type=duration, metavar="D", help="keep it this long instead")
     return lambda given: _lasts(
@@ -119,6 +121,8 @@ def accept(parser: Parser) -> Run:
 
 def progress(parser: Parser) -> Run:
     """Note how a task goes, and renew its lease. The sender sees it in `tasks` and `thread`."""
+    from agentpost.office.mail import replies
+
     _add_claim(parser)
     parser.add_argument("body", metavar="BODY", help="the note, or - for standard input")
 
@@ -144,13 +148,16 @@ def defer(parser: Parser) -> Run:
     parser.add_argument("note", nargs="?", default="", metavar="NOTE", help=about)
 
     def run(arguments: Arguments) -> None:
+        from agentpost.client.drafts import IN_WOKEN_TURN
         from agentpost.office.mail import deferring
 
         desk = options.desk(arguments)
         after = desk.call(deferring.defer, arguments.claim, options.body(arguments.note, desk))
+        inbox = f"be in: agentpost inbox --as {after.recipient} --wait 5m"
+        onward = "wake you, so you may end your turn." if IN_WOKEN_TURN else inbox
         text = (
             f"Deferred. It waits for {views.some(after.waiting_for)}.\n"
-            f"What comes of that will be in: agentpost inbox --as {after.recipient} --wait 5m\n"
+            f"What comes of that will {onward}\n"
             f"The claim stays good: agentpost reply {arguments.claim} RESULT"
         )
         output.show(arguments.json, after, text)

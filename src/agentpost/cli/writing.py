@@ -39,7 +39,7 @@ def send(parser: Parser) -> Run:
             delay=arguments.delay,
             deadline=arguments.deadline,
             any=arguments.any,
-            after=arguments.after,
+            after=[id for ids in arguments.after for id in ids.split(",")],
         )
         _report(arguments, desk.call(sending.send, draft), for_any=draft.any)
 
