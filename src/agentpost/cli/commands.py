@@ -61,6 +61,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Operate": {
         "serve": ("serve:serve", "serve the HTTP API, MCP, A2A and the dashboard"),
+        "alerts": ("alerts:alerts", "tell a person, in a chat app or by mail, what waits"),
         "token": ("token:token", "create, list and revoke tokens for the HTTP API"),
         "doctor": ("doctor:doctor", "look for trouble, and name its cure"),
         "export": ("admin:export", "write everything as JSON Lines"),
