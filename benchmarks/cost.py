@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import compileall
 import functools
+import subprocess
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 
 import agentpost
@@ -15,7 +17,6 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.usage import stored
 from benchmarks import filling
-from benchmarks.command import timed
 from benchmarks.rounds import interleaved, ratio, spread
 
 _DAY = 86_400_000
@@ -32,6 +33,11 @@ def add_turns(tx: Transaction, count: int, days: float) -> None:
             row = stored.UsageRow(mail.recipients, str(mail.id), int(at), *place, 9000, 5000, 0.02)
             stored.add(tx, row)
         after = batch[-1].id
+
+
+def timed(command: list[str | Path]) -> float:
+    run = functools.partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+    return timeit.timeit(run, number=1) * 1000
 
 
 def main() -> None:
@@ -54,9 +60,9 @@ def main() -> None:
             "cost --since 1d": [program, "cost", "--since", "1d", "--url", big],
             "cost": [program, "cost", "--url", big],
         }
-        rivals = {name: functools.partial(timed, each, new) for name, each in commands.items()}
+        rivals = {name: functools.partial(timed, each) for name, each in commands.items()}
         times = interleaved(rivals, 30)
-        by_chain = timed([*commands["cost --since 1d"], "--by", "chain"], new)
+        by_chain = timed([*commands["cost --since 1d"], "--by", "chain"])
     print(f"With {arguments.messages:,} messages, and {turns:,} turns in the last day: ms")
     for name, figures in times.items():
         print(f"  {name:<30}{spread(figures, '.1f')}")

@@ -38,6 +38,8 @@ OPEN_TO_ALL = {
     "GET /dashboard/static/{name}",
     "GET /dashboard/{rest:path}",
     "POST /dashboard/do/sign-out",
+    "GET /alert/{token:path}",
+    "POST /alert/{token:path}",
 }
 ODD = {
     "datetime": ("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "0001-01-01T00:00:00"),
@@ -157,7 +159,9 @@ class Scene:
             query = f"?id={id}&name=plan.txt&agent=bob&after=222222222222&q={SECRET[:5]}"
             aims |= {"name": next(iter(rendering.ASSETS))} if "static" in path else {}
             for sort in ("unread", *get_args(stuck.Trouble)):
-                filled = path.replace(":path", "").format(**aims, sort=sort, rest="nothing")
+                filled = path.replace(":path", "").format(
+                    **aims, sort=sort, rest="nothing", token="nothing"
+                )
                 yield filled + query, None
                 if not path.endswith("changes"):  # Without a cursor, it would wait.
                     yield filled, None
@@ -308,6 +312,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
         take_question task_tree
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
+        pending_alerts
     """
     through_a2a = """
         a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks
