@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agentpost.client import project
 from agentpost.errors import Invalid, excerpt
 from agentpost.office.desk.protocol import Desk
 from agentpost.store.interface import Store
@@ -12,9 +13,12 @@ DEFAULT = "~/.agentpost"
 
 
 def resolve(url: str | os.PathLike[str] | None = None) -> str:
-    """`url`, else AGENTPOST_URL, else the default. A folder is made absolute, to be passed on."""
+    """`url`, else AGENTPOST_URL, else that of the working folder's team, else the default.
+
+    A folder is made absolute, to be passed on.
+    """
     given = os.fspath(url) if isinstance(url, os.PathLike) else url
-    found = given or os.environ.get("AGENTPOST_URL") or DEFAULT
+    found = given or os.environ.get("AGENTPOST_URL") or project.post_office() or DEFAULT
     if not isinstance(found, str):
         raise _nowhere(f"a value of the type {type(found).__name__}")
     scheme, is_url, _ = found.partition("://")

@@ -24,7 +24,8 @@ from agentpost.office.values.units import Duration, seconds
 def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
     """The post office in a folder, or at a postgresql:// or http(s):// URL.
 
-    The defaults are AGENTPOST_URL, else ~/.agentpost, and AGENTPOST_TOKEN. Only `join` creates one.
+    The default is AGENTPOST_URL, else that of the team whose folder this is, else ~/.agentpost. The
+    token's is AGENTPOST_TOKEN. Only `join` creates a post office.
     """
     return PostOffice(address.open_desk(url, token))
 
