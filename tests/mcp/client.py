@@ -4,8 +4,10 @@ import contextlib
 import json
 import os
 
+import httpx
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.driving import AGENTPOST
 
@@ -44,6 +46,18 @@ def connected(server, **options):
         portal.wrap_async_context_manager(Client(server, **options)) as client,
     ):
         yield Tools(portal, client)
+
+
+def finished(call):
+    """The result of a call that was started."""
+    return json.loads(call.result(60).content[0].text)
+
+
+def streamable(address, token):
+    """How a host reaches /mcp."""
+    headers = {"Authorization": f"Bearer {token}"}
+    http = httpx.AsyncClient(headers=headers, timeout=60, trust_env=False)
+    return streamable_http_client(f"{address}/mcp", http_client=http)
 
 
 def process(url, *words, **env):

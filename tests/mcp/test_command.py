@@ -38,6 +38,25 @@ def test_a_cancellation_that_crosses_with_the_result_gives_the_mail_back(cli, of
     host.process.stdin.close()
 
 
+def test_a_cancellation_that_crosses_with_an_answer_leaves_all_as_it_was(cli, office, alice, bob):
+    task = alice.send("bob", "Ship it.", kind="delegate")
+    (held,) = bob.receive()
+    bob.send("alice", "Which version?", kind="query")
+    held.defer()
+    alice.receive()[0].reply("Two.")
+    host = Host(cli, "bob")
+    host.say("tools/call", 7, name="read", arguments={})
+    assert "Two." in host.hear()["content"][0]["text"]
+    assert not office.status(task.id).deliveries[0].deferred
+    host.say("notifications/cancelled", requestId=7)
+    (answer,) = bob.receive(wait=20)
+    assert (answer.body, answer.attempt, answer.serves) == ("Two.", 1, held.claim)
+    assert office.status(task.id).deliveries[0].deferred
+    answer.done()
+    assert [mail.id for mail in bob.peek()] == [task.id]
+    host.process.stdin.close()
+
+
 def test_it_registers_the_name_and_ends_quietly_when_the_host_goes_during_a_wait(cli, office):
     host = Host(cli, "newcomer")
     host.say("tools/call", 1, name="read", arguments={"wait": 50})

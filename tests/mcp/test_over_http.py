@@ -1,16 +1,16 @@
 """The same tools on a post office that is served: through `agentpost mcp`, and at /mcp."""
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from mcp.client.streamable_http import streamable_http_client
 
 from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
 from tests.backends.http import served
 from tests.driving import eventually, listening
-from tests.mcp.client import connected, process
+from tests.mcp.client import connected, process, streamable
 
 
 @pytest.fixture(params=["stdio", "streamable"])
@@ -20,9 +20,7 @@ def tools(request, url, bob):
         if request.param == "stdio":
             server = process(address, AGENTPOST_TOKEN=token)
         else:
-            headers = {"Authorization": f"Bearer {token}"}
-            http = httpx.AsyncClient(headers=headers, timeout=60, trust_env=False)
-            server = streamable_http_client(f"{address}/mcp", http_client=http)
+            server = streamable(address, token)
         with connected(server) as reached:
             yield reached
 
@@ -44,3 +42,39 @@ def test_the_token_names_the_agent_and_every_tool_works(tools, url, office, alic
     assert said == ["Green?", "Yes.", "Really."]
     assert [hit["id"] for hit in tools("search", text="lunch")["messages"]] == [notice.id]
     assert {mail.sender for mail in alice.peek()} == {"bob"}
+
+
+@pytest.fixture
+def post(url, alice, bob):
+    """Speaks the older protocol, in which a client cancels by a request of its own."""
+    with (
+        served(url) as (address, _),
+        contextlib.closing(open_desk(url)) as desk,
+        httpx.Client(base_url=address, timeout=60, trust_env=False) as http,
+    ):
+        secrets = {name: desk.call(tokens.create_token, name).secret for name in ("alice", "bob")}
+
+        def request(agent, method, id=None, **params):
+            headers = {"Authorization": f"Bearer {secrets[agent]}"}
+            headers |= {"Accept": "application/json, text/event-stream"}
+            line = {"jsonrpc": "2.0", "method": method, "params": params}
+            line |= {} if id is None else {"id": id}
+            return http.post("/mcp", json=line, headers=headers).raise_for_status().text
+
+        yield request
+
+
+def test_a_cancellation_by_a_request_of_its_own_loses_no_answer(post, office, alice, bob):
+    bob.send("alice", "Green?", kind="query")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(post, "bob", "tools/call", 1, name="read", arguments={"wait": 50})
+        eventually(lambda: waiting.done() or listening(office, "bob"))
+        post("bob", "notifications/cancelled", requestId=1)
+        assert "The call was cancelled" in waiting.result(20)
+    alice.receive()[0].reply("Yes.")
+    assert "Yes." in post("bob", "tools/call", 2, name="read", arguments={})
+    post("alice", "notifications/cancelled", requestId=2)
+    post("alice", "tools/call", 3, name="agents", arguments={})
+    assert bob.peek() == []
+    post("bob", "notifications/cancelled", requestId=2)
+    assert [mail.body for mail in eventually(bob.peek, 20)] == ["Yes."]

@@ -19,19 +19,23 @@ def test_it_is_short_and_its_description_names_every_tool():
     assert len(SKILL.encode()) < 4000
 
 
-def test_its_commands_run_in_their_order(cli, alice, bob):
+def test_its_commands_run_in_their_order(cli, office, alice, bob, carol):
+    office.join("dave")
     known, printed = {}, {}
     for line in SKILL.split("```sh\n")[1].split("```")[0].splitlines():
         _, *words = (known.get(word, word) for word in shlex.split(line))
         if words[0] == "ask":
             asking = cli.start(*words)
-            bob.receive(wait=60)[0].reply("Green.")
+            carol.receive(wait=60)[0].reply("Green.")
             printed["ask"] = asking.communicate()[0]
             continue
         printed[words[0]] = text = cli(*words).stdout
-        for name, pattern in (("ID", r"Sent (\w+) to bob"), ("CLAIM", r"Claim (\S+) lasts")):
+        for name, pattern in (("ID", r"Sent (\w+) to "), ("CLAIM", r"Claim (\S+) lasts")):
             if found := re.search(pattern, text):
                 known[name] = found[1]
+        if "CLAIM" in known:
+            known.setdefault("TASK", known["CLAIM"])
+    assert "Run the tests." in printed["tasks"]
     assert "replied" in printed["status"]
     assert all("Two bugs" in printed[command] for command in ("inbox", "thread", "search"))
     assert printed["ask"] == "Green.\n"

@@ -10,9 +10,11 @@ from mcp.shared.exceptions import MCPError
 import agentpost
 from agentpost.mcp.results import FOREIGN
 from tests.driving import eventually, listening
-from tests.mcp.client import connected, process
+from tests.mcp.client import connected, finished, process
 
 NAMES = ["agents", "send", "ask", "read", "reply", "finish", "thread", "search"]
+NAMES += ["tasks", "cancel", "defer"]
+READ_ONLY = ("agents", "thread", "search", "tasks")
 
 
 @pytest.fixture(scope="module")
@@ -46,17 +48,13 @@ def peer(office):
     return office.join(f"peer-{uuid.uuid4().hex[:8]}", about="Reviews code")
 
 
-def finished(call):
-    return json.loads(call.result(60).content[0].text)
-
-
 def test_the_list_of_tools_fits_its_budget_and_lets_hosts_run_them_unasked(tools):
     listed = tools.listed()
     assert [tool.name for tool in listed.tools] == NAMES
     assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) <= 6000
     for tool in listed.tools:
         assert (tool.annotations.destructive_hint, tool.annotations.open_world_hint) == (False,) * 2
-        assert tool.annotations.read_only_hint == (tool.name in ("agents", "thread", "search"))
+        assert tool.annotations.read_only_hint == (tool.name in READ_ONLY)
         assert all("type" in field for field in tool.input_schema["properties"].values())
     assert all(name in tools.client.instructions for name in NAMES)
 
@@ -161,7 +159,9 @@ def test_what_a_model_sends_stays_in_the_chain_of_what_it_read(tools, office, pe
     assert office.message(tools("send", to=peer.name, body="On.")["id"]).cause == cause.id
 
 
-@pytest.mark.parametrize("name", ["new_chain", "cause", "sender", "as", "attach", "max_turns"])
+@pytest.mark.parametrize(
+    "name", ["budget", "new_chain", "cause", "sender", "as", "attach", "max_turns"]
+)
 def test_no_argument_changes_the_speaker_or_the_budgets_or_reads_a_file(tools, peer, name):
     error = tools.error("send", to=peer.name, body="x", **{name: "1"})
     assert (error["code"], peer.peek()) == ("invalid_arguments", [])
@@ -180,6 +180,12 @@ def test_arguments_are_taken_as_models_give_them(tools, peer):
         ("send", {"to": "小明", "body": "x", "kind": "k" * 50_000}, "invalid_arguments"),
         ("send", {"to": "小明", "body": "a\0b"}, "invalid_text"),
         ("send", {"to": "小明", "body": "x" * 2_000_000}, "too_large"),
+        ("send", {"to": "小明", "body": "x", "deadline": "soon"}, "invalid_duration"),
+        ("send", {"to": "小明", "body": "x", "deadline": -1}, "invalid_duration"),
+        ("send", {"to": "小明", "body": "x", "after": ["0" * 12]}, "unknown_message"),
+        ("tasks", {"id": "x"}, "unknown_message"),
+        ("cancel", {"id": "x"}, "unknown_message"),
+        ("defer", {"claim": "x"}, "unknown_message"),
         ("read", {"wait": "nan"}, "invalid_arguments"),
         ("read", {"offset": 5}, "invalid"),
         ("thread", {"id": "../x"}, "unknown_message"),

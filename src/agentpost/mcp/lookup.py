@@ -18,7 +18,7 @@ _PAGE = 30
 
 
 class Agents(Tool, frozen=True):
-    """List the agents that you can write to: what each is for, and whether it is listening."""
+    """List the agents: what each is for, and what it is doing."""
 
     read_only: ClassVar[bool] = True
     offset: Annotated[int, about("For the next page", ge=0)] = 0
@@ -34,11 +34,11 @@ class Agents(Tool, frozen=True):
 
 
 class Thread(Tool, frozen=True):
-    """Show the conversation that a message is in, oldest first, and that message's status."""
+    """Show a message's conversation, oldest first, and its status."""
 
     read_only: ClassVar[bool] = True
     id: Annotated[str, about("Any message id in it")]
-    after: Annotated[str, about("For the next page: the last id shown")] = ""
+    after: Annotated[str, about("For the next page")] = ""
 
     async def run(self, call: Call) -> Result:
         """One page of it."""
@@ -61,12 +61,12 @@ class Thread(Tool, frozen=True):
 
 
 class Search(Tool, frozen=True):
-    """Find mail that you sent or got and that has all these words, newest first."""
+    """Find your mail that has all these words, newest first."""
 
     read_only: ClassVar[bool] = True
     text: str = ""
     agent: Annotated[str, about("Only mail from or to this agent")] = ""
-    before: Annotated[str, about("For the next page: the last id shown")] = ""
+    before: Annotated[str, about("For the next page")] = ""
 
     async def run(self, call: Call) -> Result:
         """One page of hits."""
@@ -102,7 +102,14 @@ def _hit(mail: Message, sought: str) -> Result:
 
 def _agent(agent: AgentInfo) -> Result:
     view: Result = {"name": agent.name, "listening": agent.listening, "unread": agent.unread}
+    view["activity"] = agent.activity
     facts = {
+        "working_on": [
+            {"id": job.id, "summary": results.clip(job.summary, 100), "since": job.since}
+            for job in agent.working_on[-3:]
+        ],
+        "waiting_for": results.names(agent.waiting_for),
+        "down_since": agent.down_since,
         "about": results.clip(agent.about, 600),
         "groups": results.names(tuple(f"@{group}" for group in agent.groups)),
         "last_seen": not agent.listening and agent.last_seen,
@@ -110,4 +117,4 @@ def _agent(agent: AgentInfo) -> Result:
         "keeps_failing": agent.paused_until is not None,
         "muted": agent.muted,
     }
-    return view | {name: value for name, value in facts.items() if value}
+    return view | results.present(facts)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Concatenate, Self
 
@@ -12,6 +11,7 @@ import msgspec
 
 from agentpost.errors import Invalid
 from agentpost.mcp.results import Result
+from agentpost.mcp.turn import Turn
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
 from agentpost.office.engine.transaction import Transaction
@@ -26,13 +26,16 @@ def about(description: str, **limits: Any) -> msgspec.Meta:
 
 
 class Call:
-    """One call of a tool: its desk, and how to take it back if its result is never seen."""
+    """One call of a tool: its desk, and how to take it back if its result is never seen.
 
-    def __init__(self, desk: Desk, *, over_http: bool) -> None:
-        self.desk = desk
-        # A server's environment and its store's place are not its callers' business.
-        self.cause = None if over_http else os.environ.get("AGENTPOST_CLAIM") or None
+    That is to give back its `claim`, and to `undo` the finishing of the answers that it showed.
+    """
+
+    def __init__(self, desk: Desk, turn: Turn, *, over_http: bool) -> None:
+        self.desk, self.turn, self.over_http = desk, turn, over_http
+        # A store's place is not the business of a server's callers.
         self.location = "this post office" if over_http else desk.location
+        self.claim: str | None = None
         self.undo: Callable[[], object] | None = None
 
     async def __call__(
@@ -46,6 +49,7 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     """The fields are the arguments, and the docstring is what the model is told."""
 
     read_only: ClassVar[bool] = False
+    takes_mail: ClassVar[bool] = False
 
     async def run(self, call: Call) -> Result:
         """Do it."""

@@ -1,31 +1,33 @@
 """The tools `send`, `ask`, `reply` and `finish`.
 
-None takes a sender, a cause or a path: a model speaks as one agent, stays in the chain that it is
-in, and gets no way to files that its host did not give it.
+None takes a sender, a cause, a budget or a path: a model speaks as one agent, stays in the
+chain that it is in, and gets no way to files that its host did not give it.
 """
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from agentpost.client import asking
-from agentpost.errors import Invalid, Timeout
-from agentpost.mcp import results
+from agentpost.errors import Invalid, StaleClaim, Timeout
+from agentpost.mcp import results, taking
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
-from agentpost.office.mail import claims, replies, sending
-from agentpost.office.values.model import Answer, Draft, Kind, Priority, Sent
+from agentpost.office.desk.local import to_the_end
+from agentpost.office.mail import acknowledging, claims, replies, sending
+from agentpost.office.mail.asking import take_question
+from agentpost.office.values.model import Answer, Answers, Draft, Kind, Priority, Sent
 from agentpost.office.values.units import seconds
 
-To = Annotated[str, about("An agent or @group; several with commas between")]
+To = Annotated[str, about("Agents or @groups, with commas")]
 InThread = Annotated[str, about("A message id, to go on in its thread")]
-Claim = Annotated[str, about("The claim that came with the message")]
-Data = Annotated[dict[str, Any], about("Extra JSON, for programs")]
+Data = Annotated[dict[str, Any], about("JSON for programs")]
+T = TypeVar("T")
 
 
 class Send(Tool, frozen=True):
-    """Send mail to other agents without waiting. Any answer comes to your inbox. To answer mail,
-    use reply instead."""
+    """Send mail to other agents without waiting. To answer mail, use reply instead."""
 
     to: To
     body: str
@@ -38,7 +40,7 @@ class Send(Tool, frozen=True):
     priority: Priority = "normal"
     data: Data = {}  # noqa: RUF012 (msgspec copies it)
     key: Annotated[str, about("Makes a retry safe: one key, one message")] = ""
-    any: Annotated[bool, about("Only one recipient does it: whichever is free")] = False
+    any: Annotated[bool, about("Only the first free recipient does it")] = False
     after: Annotated[str, about("Ids of your tasks: deliver it after, and with, their results")] = (
         ""
     )
@@ -49,7 +51,7 @@ class Send(Tool, frozen=True):
         draft = Draft(
             to=(self.to,),
             body=self.body,
-            cause=call.cause,
+            cause=call.turn.cause,
             by_model=True,
             subject=self.subject,
             kind=self.kind,
@@ -61,13 +63,15 @@ class Send(Tool, frozen=True):
             after=tuple(self.after.replace(",", " ").split()),
             deadline=seconds(self.deadline) if self.deadline else None,
         )
-        return _receipt(await call(sending.send, draft))
+        sent = await call(sending.send, draft)
+        return _receipt(call, sent, recipients=results.names(sent.recipients))
 
 
 class Ask(Tool, frozen=True):
-    """Ask other agents a question and wait for the answer. After a timeout do not ask again: the
-    answer will come to your inbox."""
+    """Ask other agents and wait for the answer. After a timeout it comes to your inbox: do not
+    ask again."""
 
+    takes_mail: ClassVar[bool] = True
     to: To
     body: str
     subject: str = ""
@@ -79,52 +83,36 @@ class Ask(Tool, frozen=True):
         draft = Draft(
             to=(self.to,),
             body=self.body,
-            cause=call.cause,
+            cause=call.turn.cause,
             by_model=True,
             subject=self.subject,
             kind="query",
             thread=self.thread or None,
         )
         timeout = min(self.timeout, LONGEST_WAIT)
-        found = await asking.ask_async(call.desk, draft, timeout)
+        found = await asking.ask_async(call.desk, draft, timeout, yields=True)
         call.undo = lambda: asking.abandon(call.desk, found.question)
-        room = max(results.ROOM // len(found.answers) - 200, 1000)
-        answered_first = sorted(found.answers, key=lambda each: each.message is None)
-        shown = results.fitting(
-            _answer(found.question, each, timeout, room) for each in answered_first
-        )
-        result: Result = {"id": found.question, "note": results.FOREIGN, "answers": shown}
-        steps = []
-        if left := len(found.answers) - len(shown):
-            steps.append(f"{left} more did not fit: see the thread tool.")
-        if not found.complete:
-            steps.append("Do not ask again. To go on waiting, call read with wait.")
-        return result | ({"next": " ".join(steps)} if steps else {})
+        return await to_the_end(lambda: _outcome(call, found, timeout))
 
 
 class Reply(Tool, frozen=True):
     """Answer mail that you have a claim on, which finishes it. A body of only REPLY_SKIP sends
     nothing; only [END] also closes the thread."""
 
-    claim: Claim
+    claim: str
     body: str
     data: Data = {}  # noqa: RUF012
     failed: Annotated[bool, about("The task or query failed, and body says why")] = False
-    progress: Annotated[bool, about("Only a note on a long task: the claim is renewed")] = False
+    progress: Annotated[bool, about("Only a note; it renews the claim")] = False
 
     async def run(self, call: Call) -> Result:
         """The claim may be that of the worker which woke the host."""
         if not self.progress:
-            return _receipt(
-                await call(
-                    replies.reply,
-                    self.claim,
-                    self.body,
-                    data=self.data,
-                    failed=self.failed,
-                    by_model=True,
-                )
+            given: Result = {"data": self.data, "failed": self.failed, "by_model": True}
+            sent = await _end(
+                call, self.claim, lambda: call(replies.reply, self.claim, self.body, **given)
             )
+            return _receipt(call, sent)
         if self.failed or self.data:
             raise Invalid("A note on progress is text alone.", "Leave out failed and data.")
         note = await call(replies.progress, self.claim, self.body)
@@ -132,39 +120,84 @@ class Reply(Tool, frozen=True):
 
 
 class Finish(Tool, frozen=True):
-    """Finish mail that you have a claim on, without an answer. Unfinished mail comes again."""
+    """Finish mail that you have a claim on, without an answer."""
 
-    claim: Claim
-    retry: Annotated[str, about("Only if you could not handle it: why. It comes again later")] = ""
+    claim: str
+    retry: Annotated[str, about("Why you could not handle it; it comes again later")] = ""
 
     async def run(self, call: Call) -> Result:
         """Done, or failed."""
         if not self.retry:
-            await call(claims.done, (self.claim,))
+            await _end(call, self.claim, lambda: call(claims.done, (self.claim,)))
             return {"status": "done"}
-        after = await call(claims.fail, self.claim, self.retry)
+        after = await _end(call, self.claim, lambda: call(claims.fail, self.claim, self.retry))
         return {"status": "comes again after a pause" if after.state == "unread" else after.state}
 
 
-def _receipt(sent: Sent) -> Result:
+async def _end(call: Call, claim: str, how: Callable[[], Awaitable[T]]) -> T:
+    """End a claim. Mail that `read` has finished can still be replied to, or failed."""
+    with call.turn.ending(claim):
+        try:
+            return await how()
+        except StaleClaim as error:
+            if error.code != "already_finished":
+                raise
+        await call(acknowledging.take_back_acknowledgement, claim)
+        return await how()
+
+
+def _receipt(call: Call, sent: Sent, **more: object) -> Result:
+    if sent.purpose == "silence":
+        return {"id": sent.id, "status": "recorded", "next": "It reaches no inbox."}
     status = "already sent" if sent.duplicate else "held" if sent.held else "sent"
-    result: Result = {
-        "id": sent.id,
-        "status": "recorded" if sent.purpose == "silence" else status,
-        "recipients": results.names(sent.recipients),
-        "thread": sent.thread,
-    }
+    result: Result = {"id": sent.id, "status": status, **more}
+    if sent.thread not in (sent.id, sent.reply_to):
+        result["thread"] = sent.thread
     if sent.warnings:
         result["warnings"] = results.fitting(sent.warnings, 2000)
-    if sent.expects_reply and not sent.held:
-        result["next"] = "The answer will come to your inbox. To wait for it, call read with wait."
+    if sent.expects_reply and status == "sent":
+        result["next"] = _how_to_wait(call, has_parent=sent.parent is not None)
     return result
 
 
-def _answer(question: str, answer: Answer, timeout: float, room: int) -> Result:
-    error = asking.no_answer(question, answer, timeout)
-    view: Result = {"recipient": answer.recipient}
+def _how_to_wait(call: Call, *, has_parent: bool) -> str:
+    if call.turn.woken and has_parent and call.turn.cause == call.turn.claim:
+        return "Do not wait: end your turn. Your request stays open, and the answer wakes you."
+    if call.turn.woken:
+        first = "call defer with your request's claim, and " * has_parent
+        return f"Do not wait: {first}end your turn. The answer wakes you."
+    return "For the answer, call read with wait." + (
+        " If it may take long, call defer with your request's claim." * has_parent
+    )
+
+
+def _outcome(call: Call, found: Answers, timeout: float) -> Result:
+    result: Result = {"id": found.question, "note": results.FOREIGN}
+    steps, room = [], results.ROOM
+    for question in (
+        call.desk.call(take_question, found.asked_back).mail if found.asked_back else ()
+    ):
+        taking.take(call, question)
+        result["asked_back"] = results.message(question, room // 2)
+        room -= results.size(result["asked_back"])
+        steps.append("You are asked back: first call reply with that claim. Your question stands.")
+    each = max(room // len(found.answers) - 200, 1000)
+    answered_first = sorted(found.answers, key=lambda answer: answer.message is None)
+    shown = results.fitting((_answer(found, a, timeout, each) for a in answered_first), room)
+    if left := len(found.answers) - len(shown):
+        steps.append(f"{left} more did not fit: see the thread tool.")
+    if not found.complete:
+        steps.append(f"Do not ask again. {_how_to_wait(call, has_parent=False)}")
+    return result | {"answers": shown} | results.present({"next": " ".join(steps)})
+
+
+def _answer(found: Answers, answer: Answer, timeout: float, room: int) -> Result:
+    view: Result = {"recipient": answer.recipient, "status": answer.status}
     if answer.message is not None:
-        return view | {"status": answer.status, "message": results.message(answer.message, room)}
-    status = "timeout" if isinstance(error, Timeout) else answer.status
-    return view | {"status": status, "why": results.clip(str(error), room)}
+        return view | {"message": results.message(answer.message, room)}
+    error = asking.no_answer(found.question, answer, timeout)
+    if isinstance(error, Timeout):
+        if found.asked_back:  # The time is not up.
+            return view
+        view["status"] = "timeout"
+    return view | {"why": results.clip(str(error), room)}

@@ -1,0 +1,42 @@
+"""Mail that is finished by being shown to a model, so that reading it takes no second call."""
+
+from __future__ import annotations
+
+from agentpost.office.engine import deliveries
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims, subtasks
+
+
+@operation("write", access="agent")
+def acknowledge(tx: Transaction, claim: str) -> bool:
+    """Finish a claim. Returns whether it was the last that a deferred request waited for.
+
+    Its reader then holds that request again, under the same claim and a new lease. In the inbox,
+    another reader could take it from the one that is about to reply.
+    """
+    mail = claims.unfinished(claims.find(tx, claim))
+    served = tx.delivery(mail.serves, mail.agent) if mail.serves else None
+    is_last = False
+    if served and served.is_deferred:
+        is_last = all(each.ending == mail.message for each in subtasks.awaited_by(tx, served))
+        if is_last:
+            deliveries.renew(tx, served, round(tx.rules.lease * 1000))
+    claims.finish(tx, mail)
+    return is_last
+
+
+@operation("write", access="agent")
+def take_back_acknowledgement(tx: Transaction, claim: str) -> None:
+    """Hold finished mail again, if it expects no answer and got none; else change nothing.
+
+    The request that it served, if that is still open, waits for it again.
+    """
+    mail = claims.find(tx, claim)
+    if mail.state != "done" or mail.asker or mail.answer:
+        return
+    mail = deliveries.renew(tx, deliveries.reopen(tx, mail), round(tx.rules.lease * 1000))
+    tx.record("claimed", mail.agent, mail.message)
+    served = tx.delivery(mail.serves, mail.agent) if mail.serves else None
+    if served and served.is_open:
+        subtasks.wait_for_reading(tx, served, mail)
