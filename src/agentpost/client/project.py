@@ -44,9 +44,13 @@ def state_of(folder: str) -> str:
     return os.path.join(root, "agentpost", "teams", name)
 
 
+def _record_of(folder: str) -> str:
+    return os.path.join(state_of(folder), RECORD)
+
+
 def accepted(folder: str) -> Accepted | None:
     """What `up` last accepted in `folder`, a real path, if it was ever run there."""
-    path = os.path.join(state_of(folder), RECORD)
+    path = _record_of(folder)
     try:
         with open(path, "rb") as file:
             record = json.load(file)
@@ -71,7 +75,7 @@ def nearest() -> Accepted | None:
     except OSError:
         return None
     while True:
-        if os.path.isfile(os.path.join(folder, FILE)) and (found := accepted(folder)):
+        if os.path.isfile(_record_of(folder)) and (found := accepted(folder)):
             return found
         if folder == (folder := os.path.dirname(folder)):
             return None
@@ -80,17 +84,22 @@ def nearest() -> Accepted | None:
 def post_office() -> str | None:
     """The URL for commands in the working folder, if a project gives one.
 
-    A changed file is refused: following it, or falling back on the default post office, would each
-    send mail where its writer does not expect it.
+    A changed or missing file is refused: following it, or falling back on the default post office,
+    would each send mail where its writer does not expect it.
     """
     found = nearest()
     if found is None or found.is_current():
         return found.url if found else None
     before = "its URL" if "://" in found.url else found.url  # A URL may hold a password.
+    path = os.path.join(found.folder, FILE)
+    fault, cure = "changed", "Read it, and run `agentpost up` again."
+    if not os.path.lexists(path):
+        fault, cure = (
+            "gone",
+            f"If this folder has a team no more, remove {_record_of(found.folder)}",
+        )
     raise Refused(
-        f"{os.path.join(found.folder, FILE)} has changed since `agentpost up` read it, "
-        "so no post office was used.",
-        "Read it, and run `agentpost up` again. "
-        f"Or, to use the team's post office as before, set AGENTPOST_URL to {before}",
+        f"{path} has {fault} since `agentpost up` read it, so no post office was used.",
+        f"{cure}\nTo use the team's post office as before, set AGENTPOST_URL to {before}",
         code="team_file_changed",
     )
