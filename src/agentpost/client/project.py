@@ -39,9 +39,13 @@ class Accepted(Value):
 
 def state_of(folder: str) -> str:
     """The private folder that holds a project's record, and its own post office."""
-    root = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     name = f"{os.path.basename(folder)[:40]}-{zlib.crc32(os.fsencode(folder)):08x}"
-    return os.path.join(root, "agentpost", "teams", name)
+    return os.path.join(_teams(), name)
+
+
+def _teams() -> str:
+    root = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(root, "agentpost", "teams")
 
 
 def _record_of(folder: str) -> str:
@@ -70,6 +74,8 @@ def accepted(folder: str) -> Accepted | None:
 
 def nearest() -> Accepted | None:
     """The accepted project that holds the working folder. Other files are passed over."""
+    if not os.path.isdir(_teams()):
+        return None
     try:
         folder = os.getcwd()
     except OSError:
