@@ -61,10 +61,10 @@ def cost(
         listed = sorted(agents, key=lambda row: (-row[4], -row[3], -row[1], row[0]))[:limit]
     elif agents:
         listed = tx.rows(f"usage.by_{by}", agent=tx.reader, since=start, limit=limit)
-    rows = [CostRow(**_naming(tx, by, key), **_figures(tx, sums)) for key, *sums in listed]
+    rows = [CostRow(**_naming(tx, by, key), **figures(tx, sums)) for key, *sums in listed]
     whole, shown = ([sum(row[n] for row in each) for n in range(1, 7)] for each in (agents, listed))
     if whole[0] > shown[0]:
-        rows.append(CostRow(**_figures(tx, [a - b for a, b in zip(whole, shown, strict=True)])))
+        rows.append(CostRow(**figures(tx, [a - b for a, b in zip(whole, shown, strict=True)])))
     return tuple(rows)
 
 
@@ -77,7 +77,7 @@ def request_cost(tx: Transaction, id: str) -> Cost:
     message = tx.message(id)
     request = message.reply_to if message.purpose in ANSWERS else message.id
     (sums,) = tx.rows("usage.of_request", request=request, agent=tx.reader)
-    return Cost(**_figures(tx, sums))
+    return Cost(**figures(tx, sums))
 
 
 def total(parts: Iterable[Cost]) -> Cost:
@@ -131,7 +131,8 @@ def _naming(tx: Transaction, by: Grouping, key: Any) -> dict[str, Any]:
     return {by: ids.show(key), "summary": (first.subject or first.body)[:_SUMMARY] if first else ""}
 
 
-def _figures(tx: Transaction, sums: Sequence[Any]) -> dict[str, Any]:
+def figures(tx: Transaction, sums: Sequence[Any]) -> dict[str, Any]:
+    """The fields of a `Cost`, from a row of `usage.sums`."""
     turns, millis, tokens, usd, with_tokens, with_price = sums
     return {
         "turns": turns,
