@@ -80,7 +80,7 @@ def test_the_board_puts_each_task_in_its_column(url, desk, office, alice, bob):
     assert desk.call(taskboard.task_board, agent="Carol").failed.count == 0
 
 
-def test_traffic_counts_deliveries_and_times_answers(url, desk, alice, bob, carol):
+def test_traffic_counts_messages_and_times_answers(url, desk, alice, bob, carol):
     for seconds in (100, 200, 600):
         alice.send("bob", f"in {seconds}?", kind="query")
         advance(url, seconds)
@@ -88,12 +88,12 @@ def test_traffic_counts_deliveries_and_times_answers(url, desk, alice, bob, caro
     alice.send(["bob", "carol"], "to both")
     found = desk.call(traffic.traffic)
     assert found.span == 3600
-    assert (found.total.sent, found.total.answers, found.total.counted) == (8, 3, True)
+    assert (found.total.sent, found.total.answers, found.total.counted) == (7, 3, True)
     assert 200 <= found.total.median < 300 and 600 <= found.total.slow < 700
-    assert sum(period.sent for period in found.periods) == 8
+    assert sum(period.sent for period in found.periods) == 7
     flows = [(flow.sender, flow.recipient, flow.count) for flow in found.flows]
     assert flows == [("alice", "bob", 4), ("bob", "alice", 3), ("alice", "carol", 1)]
-    assert desk.call(traffic.traffic, 300).total.sent == 3
+    assert desk.call(traffic.traffic, 300).total.sent == 2
 
 
 def test_a_view_says_when_its_window_cuts_it_short(monkeypatch, desk, alice, bob):
@@ -165,21 +165,21 @@ def test_every_message_of_a_long_thread_can_be_reached(desk, alice, bob, length)
     sent = [alice.send("bob", "0")]
     sent += alice.send_many([("bob", str(n)) for n in range(1, length)], thread=sent[0].id)
 
-    def stretch(id):
-        found = desk.call(threads.transcript, id, 3)
+    def stretch(id, onward=False):
+        found = desk.call(threads.transcript, id, 3, onward)
         return found, [line.message.id for line in found.lines]
 
-    page, seen = stretch(sent[0].id)
+    page, seen = stretch(stretch(sent[0].id)[0].newest)
     while page.earlier:
         page, earlier = stretch(page.earlier)
         seen = earlier + seen
     assert seen == [each.id for each in sent]
-    onward = {line.message.id for line in page.lines}
+    page, onward = stretch(sent[0].id)
     while page.later:
-        page, later = stretch(page.later)
-        onward |= set(later)
-    assert onward == set(seen)
-    assert all(each.id in stretch(each.id)[1] for each in sent[1:])
+        page, later = stretch(page.later, onward=True)
+        onward += later
+    assert onward == seen
+    assert all(each.id in stretch(each.id)[1] for each in sent)
 
 
 def test_an_agent_sees_neither_others_mail_nor_their_copies(desk, office, alice, bob, carol):

@@ -15,7 +15,7 @@ from agentpost import File
 from tests.driving import eventually
 from tests.server.dashboard import chromium, scene
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.stores("sqlite", "postgres")]
 expect.set_options(timeout=30_000)
 PHONE, DESK = {"width": 320, "height": 640}, {"width": 1280, "height": 720}
 
@@ -300,6 +300,102 @@ def test_the_keyboard_alone_reaches_a_cure(day, page, office):
     assert office.status(day.dead.id).status == "pending"
 
 
+def test_every_field_of_a_draft_is_kept_and_it_is_sent_once(served, page, me, bob):
+    def lose_the_response():
+        page.evaluate(
+            """() => { const real = fetch; window.fetch = async (url, options) => {
+                const response = await real(url, options);
+                if (options.method === "POST") throw new Error("lost");
+                return response; }; }"""
+        )
+
+    page.goto(served.at("write"))
+    page.get_by_label("To", exact=True).fill("bob")
+    page.get_by_label("Subject").fill("Release")
+    page.get_by_label("Task").check()
+    page.get_by_label("Your message").fill("Ship it.")
+    lose_the_response()
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("status")).to_contain_text("nothing will be sent twice")
+    page.get_by_role("button", name="中文").click()
+    expect(page.get_by_label("主题")).to_have_value("Release")
+    page.get_by_role("button", name="发送").click()
+    expect(page.get_by_role("status")).to_contain_text("没有重复发送")
+    assert [(m.subject, m.kind, m.body) for m in bob.peek()] == [
+        ("Release", "delegate", "Ship it.")
+    ]
+
+
+def test_a_draft_is_not_shown_to_whoever_signs_in_next(cli, served, page, me, bob):
+    token = cli.json("token", "create", "bob")["secret"]
+    page.goto(served.at("write"))
+    page.get_by_label("Your message").fill("A secret")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Token").fill(token)
+    assert "A secret" not in page.evaluate("JSON.stringify(sessionStorage)")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Your message")).to_have_value("")
+    page.get_by_label("Your message").fill("Another")
+    page.evaluate("hash => location.hash = hash", urlsplit(served.link).fragment)
+    expect(page.get_by_role("heading", name="Write as lin")).to_be_visible()
+    expect(page.get_by_label("Your message")).to_have_value("")
+
+
+def test_back_shows_the_search_that_gave_the_results(served, page, alice, bob):
+    alice.send_many([("bob", "apples"), ("bob", "pears")])
+    page.goto(served.at("threads"))
+    for word in ("apples", "pears"):
+        page.get_by_label("Search the mail").fill(word)
+        page.keyboard.press("Enter")
+        expect(page.locator("mark")).to_have_text(word)
+    page.go_back()
+    expect(page.locator("mark")).to_have_text("apples")
+    expect(page.get_by_label("Search the mail")).to_have_value("apples")
+
+
+def test_what_is_being_read_stays_and_newest_reaches_the_end(served, page, me, alice, bob):
+    first = alice.send("bob", "Start")
+    notes = alice.send_many([("bob", f"Note {n}.") for n in range(40)], thread=first.id)
+    page.goto(served.at(f"threads/{notes[-1].id}"))
+    reading = page.get_by_text("Note 16.")
+    place = reading.bounding_box()["y"]
+    alice.send_many([("bob", f"More {n}.") for n in range(90)], thread=first.id)
+    expect(page.get_by_text("More 20.")).to_be_attached()
+    assert reading.bounding_box()["y"] == pytest.approx(place, abs=1)
+    page.get_by_role("link", name="Newest").click()
+    expect(page.get_by_text("More 89.")).to_be_in_viewport()
+
+
+def test_a_follow_up_is_of_the_threads_own_kind(served, page, me, bob):
+    task = me.send("bob", "Build it", kind="delegate")
+    bob.receive()[0].reply("Built.")
+    page.goto(served.at(f"threads/{task.id}"))
+    page.get_by_label("Write in this thread").fill("Now test it")
+    page.get_by_role("button", name="Send").click()
+    assert eventually(bob.peek)[0].kind == "delegate"
+
+
+def test_a_question_that_is_answered_elsewhere_leaves_only_its_draft(page, me, alice):
+    alice.send("lin", "May I?", kind="query")
+    page.get_by_label("Answer alice").fill("Let me think")
+    me.receive()[0].reply("Yes.")
+    expect(page.get_by_label("Your draft")).to_have_value("Let me think")
+    expect(page.locator(".question")).to_have_count(0)
+    page.get_by_role("button", name="Discard").click()
+    expect(page.get_by_label("Your draft")).to_have_count(0)
+
+
+def test_closing_offers_to_cancel_what_is_still_owed(served, page, office, me, bob):
+    task = me.send("bob", "Build it", kind="delegate")
+    page.goto(served.at(f"threads/{task.id}"))
+    page.get_by_role("button", name="Close").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("status").get_by_role("button", name="Cancel and stop").click()
+    expect(page.get_by_role("status")).to_have_text("Closed, and 1 message cancelled.")
+    assert office.status(task.id).status == "cancelled"
+
+
+@pytest.mark.stores("sqlite")
 @pytest.mark.parametrize(
     ("viewport", "scheme", "locale"), [(DESK, "light", "en"), (PHONE, "dark", "zh-CN")]
 )
@@ -308,6 +404,7 @@ def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport
     sprawl = wide.send("@team", "y" * 900 + "\n\n    " + "z" * 900, subject="s" * 900, kind="query")
     page = open_page(viewport=viewport, color_scheme=scheme, locale=locale)
     paths = ["", "threads", "threads?q=upload", "tasks", "agents", "write", "mail/held", "nowhere"]
+    paths += ["waits", "you", "tasks?column=done", "agents?only=unheard"]
     paths += [f"threads/{each.id}" for each in (day.task, day.dead, day.question, sprawl)]
     for path in [*paths, "mail/unread?agent=you", "signed out"]:
         if path == "signed out":

@@ -1,7 +1,5 @@
 """The pictures stay readable whatever the traffic."""
 
-import itertools
-
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,13 +10,19 @@ names = st.integers(0, 40).map(lambda n: f"agent-with-a-long-name-{n}")
 
 
 @given(st.dictionaries(st.tuples(names, names), st.integers(1, 10_000), max_size=80))
-def test_the_ring_keeps_its_agents_apart_and_says_if_it_leaves_some_out(counts):
+def test_the_matrix_has_each_figure_in_its_place_and_says_if_it_leaves_some_out(counts):
     flows = [Flow(sender=a, recipient=b, count=n) for (a, b), n in counts.items()]
-    ring = drawing.ring(sorted(flows, key=lambda flow: -flow.count), ())
-    assert len(ring.nodes) <= drawing.MOST_AGENTS
-    assert all(abs(a.at - b.at) > 45 for a, b in itertools.combinations(ring.nodes, 2))
-    assert len({node.label for node in ring.nodes}) == len(ring.nodes)
-    assert ring.partial == (len(ring.arrows) < sum(a != b for a, b in counts))
+    matrix = drawing.matrix(sorted(flows, key=lambda flow: -flow.count), list(counts)[:1])
+    assert len(matrix.rows) <= drawing.MOST_AGENTS
+    cells = {
+        (sender, recipient): cell
+        for sender, row in matrix.rows.items()
+        for recipient, cell in zip(matrix.rows, row, strict=True)
+    }
+    for pair, cell in cells.items():
+        assert (cell.count, cell.waiting) == (counts.get(pair, 0), pair in list(counts)[:1])
+        assert cell.shade in (range(1, 5) if cell.count else [0])
+    assert matrix.partial == bool(counts.keys() - cells.keys())
 
 
 @given(st.integers(0, 10**7))

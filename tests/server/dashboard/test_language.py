@@ -34,11 +34,42 @@ def test_chinese_has_exactly_the_phrases_in_use_with_their_parts():
 def test_an_error_is_translated_by_its_code_and_values_whatever_its_english():
     error = NotFound("Who?", "Look again.", code="unknown_agent", values={"name": "{bbo}"})
     said = CHINESE.error(error)
-    assert (said.message, said.hint) == ("没有名为 {bbo} 的智能体。", "Look again.")
+    assert (said.message, said.hint) == (
+        "没有名为 {bbo} 的智能体。",
+        "要添加它：agentpost join {bbo}",
+    )
     assert (type(said), said.code, error.message) == (NotFound, "unknown_agent", "Who?")
     assert ENGLISH.error(error).message == "Who?"
     for other in (NotFound("Who?", code="unknown_agent"), NotFound("Who?", values={"name": "a"})):
         assert CHINESE.error(other).message == "Who?"
+
+
+def test_the_most_particular_translation_of_a_code_is_chosen():
+    error = NotFound("Who?", code="unknown_agent", values={"name": "bbo", "near": "bob"})
+    assert CHINESE.error(error).hint == "你是不是想找 bob？"
+
+
+def test_what_a_person_can_get_wrong_is_answered_in_chinese(person, office, alice, bob, carol):
+    office.configure("operator", "alice")
+    office.configure("allow", "alice:bob,alice:carol,bob:*")
+    office.configure("max_body", "1000")
+    office.join("dave")
+    person.headers["Accept-Language"] = "zh-CN"
+    asked, other = bob.send("alice", "Well?", kind="query"), bob.send("carol", "Hello.")
+    sent = [("send", {"to": to, "body": "Hi."}) for to in ("bbo", "@all", "bob carol", "dave")]
+    for action, form in [
+        *sent,
+        ("send", {"to": "bob", "body": "x" * 2000}),
+        ("reply", {"id": asked.id, "body": " "}),
+        ("reply", {"id": other.id, "body": "Mine."}),
+        ("retry", {"id": asked.id}),
+        ("close", {"id": "nonsense"}),
+        ("introduce", {"name": "a b"}),
+    ]:
+        error = person.post(f"do/{action}", data=form).json()["error"]
+        assert all(re.search("[一-龥]", error[part]) for part in ("message", "hint")), error
+    assert person.post("do/send", data={"to": "bob、carol", "body": "你好"}).is_success
+    assert [reader.peek()[-1].body for reader in (bob, carol)] == ["你好", "你好"]
 
 
 def test_a_mistyped_name_is_answered_in_the_browsers_language(person, office, alice):
@@ -86,6 +117,9 @@ def test_what_the_post_office_says_of_stopped_mail_is_translated(url, office, al
     said = {mail.delivery.reason for mail in office.held() + office.dead()}
     assert len(said) == 9
     said |= {mail.subject for mail in alice.peek(limit=99) if mail.purpose == "notice"}
+    for notice in (mail for mail in alice.peek(limit=99) if mail.purpose == "notice"):
+        assert ENGLISH.body(notice) == notice.body
+        assert not re.search("(?<!`)\\b(the|is|it)\\b", CHINESE.body(notice)), notice.body
     assert [text for text in said if CHINESE.reason(text) == text] == []
     assert CHINESE.reason("an agent's own {0} words") == "an agent's own {0} words"
 

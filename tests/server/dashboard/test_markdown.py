@@ -81,3 +81,10 @@ def test_a_gist_is_one_short_line_that_reads_forwards():
     assert gist("see [the log](https://example.org).") == "see the log."
     assert gist("x" * 500, 10) == "x" * 10 + "…"
     assert "\u202e" not in gist("report\u202efdp.exe")
+
+
+def test_a_bare_address_is_a_link_and_a_file_name_is_not():
+    shown = render("See https://example.org/a_b_c?d=1, setup.py and ftp://example.org.")
+    links = [attributes["href"] for tag, attributes in Elements(shown).found if tag == "a"]
+    assert links == ["https://example.org/a_b_c?d=1"]
+    assert 'href="https://example.org/a"' in render("请看https://example.org/a，然后告诉我。")

@@ -158,3 +158,32 @@ def test_marking_notes_as_read_leaves_questions(person, day):
 def test_a_refusal_comes_back_in_the_post_offices_words(person, day):
     refused = person.post("do/retry", data={"id": day.task.id})
     assert (refused.status_code, refused.json()["error"]["code"]) == (409, "wrong_state")
+
+
+def test_the_first_message_of_a_long_thread_is_shown_by_every_link_to_it(person, alice, bob):
+    first = alice.send("bob", "word " * 2000 + "THE END")
+    alice.send_many([("bob", f"Note {n}") for n in range(60)], thread=first.id)
+    page = person.get(f"threads/{first.id}").text
+    assert f'id="m-{first.id}"' in page
+    (whole,) = re.findall(r'"/dashboard/([^"#]*)[^"]*">Show the whole message', page)
+    assert "THE END" in person.get(whole).text
+
+
+def test_the_guide_stays_until_its_question_is_answered(person, alice, bob):
+    alice.send("bob", "Is the build green?", kind="query")
+    assert "Let a program answer it" in person.get("").text
+    bob.receive()[0].reply("Yes.")
+    assert "Let a program answer it" not in person.get("").text
+
+
+def test_the_source_is_offered_where_markdown_has_taken_characters(person, alice, bob):
+    code, plain = alice.send("bob", "__init__.py a*b*c"), alice.send("bob", "1 < 2 & so on")
+    assert "Source__init__.py a*b*c" in text_of(person.get(f"threads/{code.id}"))
+    assert "Source" not in text_of(person.get(f"threads/{plain.id}"))
+
+
+def test_a_hit_far_down_or_in_a_files_name_is_shown(person, alice, bob):
+    alice.send("bob", "see", attach=File(name="needle.txt", content=b""))
+    far = alice.send("bob", "hay " * 2000 + "needle")
+    found = person.get("threads?q=needle").text
+    assert found.count("<mark>needle</mark>") == 2 and f"?whole={far.id}" in found

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from datetime import datetime
 
 from agentpost.errors import Invalid, Refused
+from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, replies
+from agentpost.office.mail import claims, control, replies, threads
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
 from agentpost.office.values.units import moment
 from agentpost.value import Value
 
+_MOST_RETRIED = 2000
+
 
 class Viewer(Value):
-    """Who looks, and when. What happens later is in the history after `cursor`."""
+    """Who looks, and when. What happens later is in the history after `cursor`.
+
+    `told` is the agent in the `operator` rule, who hears of all that is stopped.
+    """
 
     agent: str | None
     operator: bool
     now: datetime
     cursor: str
+    told: str = ""
 
 
 @operation("read", access="agent")
@@ -29,7 +37,11 @@ def viewer(tx: Transaction) -> Viewer:
     """The caller. An operator who is no agent stands for the one in the `operator` rule, if any."""
     name = tx.me.name if tx.caller.agent else tx.rules.operator or None
     return Viewer(
-        agent=name, operator=tx.caller.operator, now=moment(tx.now), cursor=ids.show(tx.last_id)
+        agent=name,
+        operator=tx.caller.operator,
+        now=moment(tx.now),
+        cursor=ids.show(tx.last_id),
+        told=tx.rules.operator,
     )
 
 
@@ -53,6 +65,36 @@ def mark_read(tx: Transaction, messages: tuple[str, ...]) -> None:
         delivery = _take(tx, tx.message(id))
         if delivery.state != "done":
             claims.finish(tx, delivery)
+
+
+@operation("synced")
+def stop_thread(tx: Transaction, id: str) -> int:
+    """Close a thread, and cancel its open requests and held mail. Returns how many messages."""
+    threads.close_thread(tx, id)
+    rows = tx.rows("windows.unfinished_in_thread", thread=tx.message(id).thread, reader=None)
+    unfinished = sorted({row[0] for row in rows})
+    for message in unfinished:
+        # A subtask has gone with its request.
+        copies = tx.deliveries("deliveries.of", message=message)
+        if any(copy.state in deliveries.CANCELLABLE for copy in copies):
+            control.cancel(tx, ids.show(message))
+    return len(unfinished)
+
+
+@operation("synced")
+def retry_dead(tx: Transaction) -> dict[str, int]:
+    """Retry the latest 2,000 dead letters, but for agents that have left. Counts them by agent."""
+    rows = tx.rows("windows.stopped", state="dead", reader=None, window=_MOST_RETRIED)
+    dead: dict[int, list[str]] = {}
+    for message, agent, *_ in sorted(rows):
+        if not tx.agent(agent).left_at:
+            dead.setdefault(message, []).append(agent)
+    for message, agents in dead.items():
+        copies = tx.deliveries("deliveries.of", message=message)
+        at_once = len(agents) == sum(copy.state in ("dead", "expired") for copy in copies)
+        for recipient in (None,) if at_once else agents:
+            control.retry(tx, ids.show(message), recipient)
+    return dict(Counter(agent for agents in dead.values() for agent in agents))
 
 
 def _take(tx: Transaction, message: MessageRow) -> DeliveryRow:

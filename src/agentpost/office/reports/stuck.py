@@ -12,7 +12,7 @@ from agentpost.office.reports import windows
 from agentpost.office.reports.windows import Copy, Pile
 from agentpost.office.values import validation
 from agentpost.office.values.model import Message
-from agentpost.value import Value
+from agentpost.value import Value, replace
 
 Trouble = Literal["dead", "held", "overdue"]
 
@@ -26,56 +26,93 @@ class Wait(Value):
 
 
 class Attention(Value):
-    """All that is stuck. `unheard` names the agents whose mail no one is going to look at soon."""
+    """All that is stuck. `unheard` names the agents whose mail no one is going to look at soon.
+
+    The `questions` wait for the person. One that is overdue is counted in both piles, but shown
+    only among the questions, and is one in the `count` of all this mail.
+    """
 
     dead: Pile
     held: Pile
     overdue: Pile
+    questions: Pile
+    count: int
     unheard: tuple[str, ...]
     waits: tuple[Wait, ...]
     waiting_pairs: frozenset[tuple[str, str]]
 
 
 @operation("read", access="agent")
-def attention(tx: Transaction, limit: int = 3, waits: int = 6) -> Attention:
-    """The newest `limit` of each sort of stuck mail, and the longest `waits` for an answer."""
+def attention(
+    tx: Transaction, limit: int = 3, waits: int = 6, skip: int = 0, person: str | None = None
+) -> Attention:
+    """The first `limit` of each sort of stuck mail, and a page of the longest `waits`."""
+    validation.count(waits, "The number of waits", least=0)
+    validation.count(skip, "The offset", 2 * windows.WINDOW, least=0)
     owed, partial = _owed(tx)
     pairs: dict[tuple[str, str], list[Copy]] = {}
     for copy in reversed(owed):
         pairs.setdefault((copy.sender, copy.agent), []).append(copy)
+    asked, more_asked = _questions(tx, tx.agent(person)) if person else ([], False)
+    late, mine = _late(tx, owed), set(asked)
+    others = [copy for copy in late if copy not in mine]
+    dead, held = troubled(tx, "dead", limit), troubled(tx, "held", limit)
     return Attention(
-        dead=troubled(tx, "dead", limit),
-        held=troubled(tx, "held", limit),
-        overdue=windows.pile(tx, _late(tx, owed), partial, limit),
+        dead=dead,
+        held=held,
+        overdue=replace(windows.pile(tx, others, partial, limit), count=len(late)),
+        questions=windows.pile(tx, asked, more_asked, limit),
+        count=dead.count + held.count + len(others) + len(asked),
         unheard=tuple(a.name for a in map(AgentRow, tx.rows("agents.all")) if _is_unheard(tx, a)),
-        waits=tuple(_wait(tx, each) for each in list(pairs.values())[:waits]),
+        waits=tuple(_wait(tx, each) for each in list(pairs.values())[skip : skip + waits]),
         waiting_pairs=frozenset(pairs),
     )
 
 
 @operation("read", access="agent")
 def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) -> Pile:
-    """A page of the dead, held or overdue mail, newest first."""
+    """A page of the dead or held mail, newest first; or of the overdue, the most late first."""
     if trouble == "overdue":
         owed, partial = _owed(tx)
         found = _late(tx, owed)
     else:
         found, partial = windows.copies(tx, "windows.stopped", state=trouble)
         found.sort(reverse=True)
-    return _page(tx, found, partial, limit, skip)
+    return windows.pile(tx, found, partial, limit, skip)
 
 
 @operation("read", access="agent")
-def backlog(tx: Transaction, agent: str, limit: int = 50, skip: int = 0) -> Pile:
-    """A page of the mail that waits for an agent: what expects an answer first, notices last."""
-    found, partial = windows.copies(tx, "windows.ready", agent=tx.agent(agent).name)
-    found.sort(key=lambda copy: (copy.purpose == "notice", copy.kind == "notify", -copy.message))
-    return _page(tx, found, partial, limit, skip)
+def backlog(
+    tx: Transaction, agent: str, limit: int = 50, skip: int = 0, questions: bool = False
+) -> Pile:
+    """A page of an agent's unread mail, or only of the `questions` that it can answer now.
+
+    What expects an answer comes first, the longest waiting before the rest. Notices come last.
+    """
+    row = tx.agent(agent)
+    if questions:
+        return windows.pile(tx, *_questions(tx, row), limit, skip)
+    found, partial = windows.copies(tx, "windows.ready", agent=row.name)
+    if row.unread > row.ready:
+        floor = windows.delivery_floor(tx)
+        found += windows.copies(tx, "windows.timed", agent=row.name)[0]
+        found += windows.copies(tx, "windows.untimed", agent=row.name, floor=floor)[0]
+    page = windows.pile(tx, sorted(found, key=_place), partial, limit, skip)
+    if tx.reader not in (None, row.name):
+        return page
+    return replace(page, count=row.unread, partial=False, unlisted=row.unread - len(found))
 
 
-def _page(tx: Transaction, found: list[Copy], partial: bool, limit: int, skip: int) -> Pile:
-    rest = found[validation.count(skip, "The offset", windows.OPEN_WINDOW, least=0) :]
-    return Pile(mail=windows.pile(tx, rest, partial, limit).mail, count=len(found), partial=partial)
+def _questions(tx: Transaction, agent: AgentRow) -> tuple[list[Copy], bool]:
+    found, partial = windows.copies(tx, "windows.ready", agent=agent.name)
+    if partial:  # Notices that no one reads must not hide a question.
+        found += (c for c in windows.owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
+    return sorted({copy for copy in found if copy.expects_reply}, key=_place), partial
+
+
+def _place(copy: Copy) -> tuple[bool, bool, int]:
+    age = copy.message if copy.expects_reply else -copy.message
+    return copy.purpose == "notice", not copy.expects_reply, age
 
 
 def _owed(tx: Transaction) -> tuple[list[Copy], bool]:
@@ -84,7 +121,8 @@ def _owed(tx: Transaction) -> tuple[list[Copy], bool]:
 
 
 def _late(tx: Transaction, owed: list[Copy]) -> list[Copy]:
-    return windows.distinct(c for c in owed if c.deadline is not None and c.deadline <= tx.now)
+    late = (copy for copy in owed if windows.is_late(tx, copy))
+    return windows.distinct(sorted(late, key=lambda copy: (copy.deadline, copy.message)))
 
 
 def _wait(tx: Transaction, owed: list[Copy]) -> Wait:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Literal
 
 from agentpost.office.engine.operation import operation
@@ -9,7 +10,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail.status import status_name
 from agentpost.office.reports import windows
 from agentpost.office.reports.windows import Copy, Pile
-from agentpost.office.values import validation
+from agentpost.office.values import ids, validation
 from agentpost.value import Value
 
 _COLUMNS = {"pending": "waiting", "held": "waiting", "delivered": "in_progress", "done": "done"}
@@ -30,8 +31,9 @@ def task_board(
     kind: Literal["delegate", "query"] = "delegate",
     agent: str | None = None,
     limit: int = 10,
+    skip: int = 0,
 ) -> Board:
-    """The `limit` cards of each column that changed last; with `agent`, those from or for it."""
+    """A page of each column: what is overdue, then what changed last. Or only an `agent`'s."""
     name = agent and tx.agent(agent).name
     validation.count(limit, "The limit")
     floor, (found, more_owed) = windows.delivery_floor(tx), windows.owed(tx)
@@ -41,10 +43,13 @@ def task_board(
         found.update(windows.copies(tx, "windows.touched", window=windows.WINDOW)[0])
     cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
     cards.sort(key=lambda card: (card.changed_at, card.message, card.agent), reverse=True)
-    cards = windows.distinct(cards)
+    cards.sort(key=lambda card: (windows.is_late(tx, card) and card.deadline) or ids.END)
+    columns: dict[str, list[Copy]] = defaultdict(list)
+    for card in windows.distinct(cards):
+        columns[_column(card)].append(card)
 
     def column(which: str, partial: bool) -> Pile:
-        return windows.pile(tx, [card for card in cards if _column(card) == which], partial, limit)
+        return windows.pile(tx, columns[which], partial, limit, skip)
 
     return Board(
         waiting=column("waiting", more_owed),

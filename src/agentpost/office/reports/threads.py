@@ -52,7 +52,8 @@ class Line(Value):
 class Transcript(Value):
     """A stretch of a thread, oldest first, with the messages that led to it and that it led to.
 
-    `earlier` and `later` are messages to ask for, to get the stretches on either side.
+    `earlier` is the message before it, and `later` the one after. The answers that are `owed` in
+    the thread are delivered even if it is closed or muted.
     """
 
     thread: Thread
@@ -62,6 +63,8 @@ class Transcript(Value):
     causes: tuple[Message, ...]
     effects: tuple[Message, ...]
     more_effects: bool
+    newest: str
+    owed: windows.Pile
 
 
 @operation("read", access="agent")
@@ -93,18 +96,27 @@ def latest_threads(
 
 
 @operation("read", access="agent")
-def transcript(tx: Transaction, id: str, limit: int = 25) -> Transcript:
-    """The end of a thread; or, if `id` is a reply far from the end, the stretch up to it."""
+def transcript(tx: Transaction, id: str, limit: int = 25, onward: bool = False) -> Transcript:
+    """A stretch that has this message: from it `onward`, as always for the first of a thread.
+
+    Otherwise it is the end of the thread, or the stretch up to a message that is far from the end.
+    """
     validation.count(limit, "The limit", 500)
     asked = tx.message(id)
     thread = threads.thread(tx, id, limit=1)
     opening, place = thread.messages[0], {"thread": asked.thread, "reader": tx.reader}
-    following = tx.rows("windows.later_replies", after=asked.id, limit=limit, **place)
-    at_end = asked.id == asked.thread or len(following) < limit
-    shown = _newest(tx, asked.thread, ids.END if at_end else asked.id + 1, limit + 1)
-    earlier = None
-    if len(shown) > limit and shown[-1] != asked.thread:
-        earlier = ids.show(shown.pop())
+    rows = tx.rows("windows.later_replies", after=asked.id, limit=limit, **place)
+    following = [number for (number,) in rows]
+    if onward or asked.id == asked.thread:
+        shown, after = [asked.id, *following[: limit - 1]], following[limit - 1 :]
+    else:
+        after = following if len(following) == limit else []
+        shown = _newest(tx, asked.thread, asked.id + 1 if after else ids.END, limit)[::-1]
+    before = _newest(tx, asked.thread, shown[0], 2) if shown[0] != asked.thread else []
+    if before == [asked.thread] and not onward:  # It would be alone on its page.
+        shown, before = before + shown, []
+    unfinished, _ = windows.copies(tx, "windows.unfinished_in_thread", thread=asked.thread)
+    owed = [c for c in sorted(unfinished) if c.state != "held" and c.kind != "collaborate"]
     effects = tx.rows(
         "windows.effects",
         chain=tx.message(opening.id).chain,
@@ -114,12 +126,14 @@ def transcript(tx: Transaction, id: str, limit: int = 25) -> Transcript:
     )
     return Transcript(
         thread=thread,
-        lines=tuple(_line(tx, number) for number in reversed(shown)),
-        earlier=earlier,
-        later=None if at_end else ids.show(following[-1][0]),
+        lines=tuple(_line(tx, number) for number in shown),
+        earlier=ids.show(before[0]) if before else None,
+        later=ids.show(after[0]) if after else None,
         causes=threads.trace(tx, opening.id, _STEPS + 1)[:-1],
         effects=tuple(map(windows.brief_of, effects[:_STEPS])),
         more_effects=len(effects) > _STEPS,
+        newest=ids.show(_newest(tx, asked.thread, ids.END, 1)[0]),
+        owed=windows.pile(tx, windows.distinct(owed), False, 3),
     )
 
 

@@ -17,7 +17,7 @@ SPANS = {300: 30, 3600: 30, 6 * 3600: 36, 86400: 24, 7 * 86400: 28}
 
 
 class Period(Value):
-    """The deliveries `sent` in a stretch of time, and the seconds that its `answers` had taken.
+    """The messages `sent` in a stretch of time, and the seconds that its `answers` had taken.
 
     Nine answers in ten took no longer than `slow`. One that is not `counted` lies, at least in
     part, before the window.
@@ -56,7 +56,7 @@ def traffic(tx: Transaction, span: int | None = None) -> Traffic:
     floor = max(edge, ids.earliest(tx.now - (span or max(SPANS)) * 1000))
     rows = tx.rows("windows.traffic", floor=floor, reader=tx.reader)
     if span is None:
-        ages = sorted(tx.now - row[2] for row in rows) or [0]
+        ages = sorted(tx.now - row[3] for row in rows) or [0]
         age = ages[len(ages) * 4 // 5] / 1000
         span = next((each for each in SPANS if age < each - each / SPANS[each]), max(SPANS))
     count = SPANS[span]
@@ -65,9 +65,11 @@ def traffic(tx: Transaction, span: int | None = None) -> Traffic:
     start = (tx.now // step + 1 - count) * step
     sent, flows = [0] * count, Counter[tuple[str, str]]()
     delays: list[list[int]] = [[] for _ in sent]
-    for sender, recipient, sent_at, answered_at in rows:
+    seen: set[int] = set()
+    for id, sender, recipient, sent_at, answered_at in rows:
         if start <= sent_at <= tx.now:
-            sent[(sent_at - start) // step] += 1
+            sent[(sent_at - start) // step] += id not in seen
+            seen.add(id)
             flows[sender, recipient] += 1
         if answered_at is not None and max(start, sent_at) <= answered_at <= tx.now:
             delays[(answered_at - start) // step].append(answered_at - sent_at)

@@ -9,7 +9,7 @@ from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import takeover
 from agentpost.office.reports.receipts import Entry, receipt
-from agentpost.office.values import ids
+from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Kind, Message, Purpose, State
 from agentpost.store.interface import Row
 from agentpost.value import Value
@@ -22,11 +22,15 @@ OPEN_WINDOW = 2_000
 
 
 class Pile(Value):
-    """The first of `count` deliveries, in brief. If `partial`, older ones were not looked at."""
+    """The first of `count` deliveries, in brief. If `partial`, there may be others.
+
+    So many of the `count` are `unlisted`: they are known of, but lie outside the window.
+    """
 
     mail: tuple[Entry, ...]
     count: int
     partial: bool
+    unlisted: int = 0
 
 
 class Copy(NamedTuple):
@@ -75,9 +79,16 @@ def distinct(found: Iterable[Copy]) -> list[Copy]:
     return list(kept.values())
 
 
-def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int) -> Pile:
-    """The first `limit` of these deliveries, with their messages."""
-    return Pile(mail=tuple(_mail(tx, c) for c in found[:limit]), count=len(found), partial=partial)
+def is_late(tx: Transaction, copy: Copy) -> bool:
+    """Whether it is overdue."""
+    return copy.state in ("unread", "in_progress") and (copy.deadline or ids.END) <= tx.now
+
+
+def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int, skip: int = 0) -> Pile:
+    """A page of these deliveries, with their messages. All of them are counted."""
+    validation.count(limit, "The limit", least=0)
+    page = found[validation.count(skip, "The offset", 2 * WINDOW, least=0) :][:limit]
+    return Pile(mail=tuple(_mail(tx, copy) for copy in page), count=len(found), partial=partial)
 
 
 def brief(tx: Transaction, id: int) -> Message:

@@ -1,32 +1,51 @@
-"""What the buttons do. Each is an operation of the post office, which decides whether it may be."""
+"""What the buttons do. Each is an operation, and its words come from how that left things."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import cast
 
-from agentpost.errors import NotFound
+from agentpost.errors import NotFound, Refused
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory
-from agentpost.office.mail import control, in_person, sending, threads
+from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import control, in_person, sending, status, threads
+from agentpost.office.reports.threads import transcript
 from agentpost.office.rules import breaker
-from agentpost.office.values.model import Draft, Kind, Sent
-from agentpost.server.dashboard.pages import PageRequest
+from agentpost.office.values import names
+from agentpost.office.values.model import Draft, Kind, Sent, Status
+from agentpost.server.dashboard.language import Language
+from agentpost.server.dashboard.pages import PageRequest, Parameters
 from agentpost.server.dashboard.rendering import link
 from agentpost.value import Value
 
 
+class Offer(Value):
+    """A button for the next step, which posts these `fields` to `action`."""
+
+    label: str
+    action: str
+    fields: dict[str, str]
+
+
 class Done(Value):
-    """What the page is to `say`, and where it is to `go`, if anywhere."""
+    """What the page is to `say`, where it is to `go`, and what it is to `offer`."""
 
     say: str
     go: str | None = None
+    offer: Offer | None = None
 
 
-def perform(action: str, request: PageRequest, say: Callable[..., str]) -> Done:
+class Unconfirmed(Value):
+    """Nothing was done. If the person says yes to this, the form comes again as `confirmed`."""
+
+    ask: str
+
+
+def perform(action: str, request: PageRequest, language: Language) -> Done | Unconfirmed:
     """Do what a form asks, as the person."""
-    desk, form = request.desk.speaking_as(request.viewer.agent), request.given
-    id, recipient, agent = form["id"], form["recipient"] or None, form["agent"]
+    desk, form, say = request.desk.speaking_as(request.viewer.agent), request.given, language.say
+    id, agent = form["id"], form["agent"]
     # A browser ends the lines of a form with CR LF.
     body, key = form["body"].replace("\r\n", "\n"), form["key"] or None
     match action:
@@ -42,36 +61,50 @@ def perform(action: str, request: PageRequest, say: Callable[..., str]) -> Done:
             )
             sent = desk.call(sending.send, draft)
             go = None if draft.thread else link(f"threads/{sent.thread}")
-            return Done(say=_outcome(sent, say), go=go)
+            return Done(say=_sent(sent, say), go=go)
         case "reply":
-            return Done(say=_outcome(desk.call(in_person.reply_in_person, id, body, key), say))
+            return Done(say=_sent(desk.call(in_person.reply_in_person, id, body, key), say))
         case "read":
             desk.call(in_person.mark_read, tuple(id.split()))
             return Done(say=say("Marked as read."))
         case "retry":
-            desk.call(control.retry, id, recipient)
-            return Done(say=say("It will be tried again."))
+            if _step_in(desk, control.retry, form) is None:
+                return _too_late(say)
+            return _requeued(request, _recipients(desk, form), say("It is back in the inbox."), say)
+        case "retry-all":
+            retried = desk.call(in_person.retry_dead)
+            ngettext, count = language.count, sum(retried.values())
+            said = ngettext("{n} dead letter was retried.", "{n} dead letters were retried.", count)
+            return _requeued(request, retried, said, say)
         case "release":
-            desk.call(control.release, id, recipient)
-            return Done(say=say("Released."))
+            return _release(request, desk, say)
         case "cancel":
-            desk.call(control.cancel, id, recipient)
+            if (after := _step_in(desk, control.cancel, form)) is None:
+                return _too_late(say)
+            if any(each.state in ("unread", "in_progress") for each in after.deliveries):
+                return Done(
+                    say=say("Cancelled for {name}. Others still have it.", name=form["recipient"])
+                )
             return Done(say=say("Cancelled."))
         case "close":
             desk.call(threads.close_thread, id)
-            return Done(say=say("Closed. What is sent in this thread from now on is held."))
+            return _silenced(request, say("Closed."), language)
+        case "stop":
+            return _stop(request, desk, language)
         case "reopen":
             desk.call(threads.reopen_thread, id)
-            return Done(say=say("Reopened."))
+            return Done(say=say("Reopened. What was held stays so until you release it."))
         case "mute-thread":
             desk.call(control.mute_thread, id)
-            return Done(say=say("Muted. What is sent in this thread from now on is held."))
+            return _silenced(request, say("Muted."), language)
         case "unmute-thread":
             desk.call(control.mute_thread, id, muted=False)
             return Done(say=say("Unmuted. What was held stays so until you release it."))
         case "mute-agent":
             desk.call(control.mute_agent, agent)
-            return Done(say=say("Muted. What {name} sends from now on is held.", name=agent))
+            return Done(
+                say=say("Muted. All that {name} sends is held, but for its answers.", name=agent)
+            )
         case "unmute-agent":
             desk.call(control.mute_agent, agent, muted=False)
             return Done(say=say("Unmuted. What was held stays so until you release it."))
@@ -79,15 +112,127 @@ def perform(action: str, request: PageRequest, say: Callable[..., str]) -> Done:
             desk.call(breaker.resume, agent)
             return Done(say=say("{name} gets mail again.", name=agent))
         case "introduce":
-            name = desk.call(directory.join, form["name"]).name
-            desk.call(configure.configure, "operator", name)
-            return Done(say=say("Agents can now write to you as {name}.", name=name))
-    raise NotFound(f"There is no action {action[:40]!r}.", "Reload the page.")
+            return _introduce(request, desk, say)
+    raise NotFound(say("There is no such action."), say("Reload the page."))
 
 
-def _outcome(sent: Sent, say: Callable[..., str]) -> str:
+_Say = Callable[..., str]
+
+
+def _sent(sent: Sent, say: _Say) -> str:
+    if sent.duplicate:
+        return say("It had been sent already, and was not sent again.")
     if sent.held:
-        return say("A limit holds your message. Release it to deliver it.")
+        return say("Your message is held. Release it to deliver it.")
     if sent.purpose == "silence":
         return say("Recorded. It reaches no inbox.")
     return say("Sent. It waits until its recipient looks.") if sent.warnings else say("Sent.")
+
+
+def _step_in(desk: Desk, operation: Callable[..., Status], form: Parameters) -> Status | None:
+    """None if the mail has moved on from the state that it `was` in when its button was drawn."""
+    try:
+        return desk.call(operation, form["id"], form["recipient"] or None)
+    except Refused as refusal:
+        if refusal.code == "wrong_state" and form["was"]:
+            return None
+        raise
+
+
+def _too_late(say: _Say) -> Done:
+    return Done(say=say("That had been dealt with already. Nothing was changed."))
+
+
+def _recipients(desk: Desk, form: Parameters) -> Collection[str]:
+    if form["recipient"]:
+        return (form["recipient"],)
+    return [
+        d.recipient for d in desk.call(status.status, form["id"]).deliveries if d.state == "unread"
+    ]
+
+
+def _requeued(request: PageRequest, recipients: Collection[str], said: str, say: _Say) -> Done:
+    """What was done, and then whatever will keep the mail waiting all the same."""
+    theirs = [each for each in request.desk.call(directory.agents) if each.name in recipients]
+    offer, sentences = None, [said]
+    if paused := [each.name for each in theirs if each.paused_until]:
+        sentences.append(
+            say(
+                "Paused: {name}. Its mail waits until you resume it, or a later try succeeds.",
+                name=_some(paused),
+            )
+        )
+        if request.viewer.operator and len(paused) == 1:
+            offer = Offer(
+                label=say("Resume"), action=link("do/resume"), fields={"agent": paused[0]}
+            )
+    elif absent := [a.name for a in theirs if not (a.listening or a.folder or a.working_on)]:
+        sentences.append(say("No one is listening as {name}, so it waits.", name=_some(absent)))
+    return Done(say=" ".join(sentences), offer=offer)
+
+
+def _some(agents: list[str]) -> str:
+    return ", ".join(agents[:3]) + ", …" * (len(agents) > 3)
+
+
+def _release(request: PageRequest, desk: Desk, say: _Say) -> Done | Unconfirmed:
+    form = request.given
+    closed = desk.call(threads.thread, form["id"], limit=1).closed
+    if closed and request.viewer.operator and not form["confirmed"]:
+        return Unconfirmed(
+            ask=say(
+                "This thread is closed. Releasing the message reopens it, and the conversation can "
+                "go on. Release it?"
+            )
+        )
+    if _step_in(desk, control.release, form) is None:
+        return _too_late(say)
+    said = say("Released, and the thread is open again.") if closed else say("Released.")
+    return _requeued(request, _recipients(desk, form), said, say)
+
+
+def _silenced(request: PageRequest, said: str, language: Language) -> Done:
+    """A thread that is closed or muted still delivers the answers that are owed in it."""
+    say, ngettext, id = language.say, language.count, request.given["id"]
+    if not (owed := request.desk.call(transcript, id, 1).owed.count):
+        return Done(say=said + " " + say("New mail in this thread is held."))
+    still = ngettext(
+        "New mail is held, but {n} request is still open, and its answer will be delivered.",
+        "New mail is held, but {n} requests are still open, and their answers will be delivered.",
+        owed,
+    )
+    offer = Offer(label=say("Cancel and stop"), action=link("do/stop"), fields={"id": id})
+    return Done(say=f"{said} {still}", offer=offer if request.viewer.operator else None)
+
+
+def _stop(request: PageRequest, desk: Desk, language: Language) -> Done | Unconfirmed:
+    say, ngettext = language.say, language.count
+    if request.viewer.operator and not request.given["confirmed"]:
+        return Unconfirmed(
+            ask=say(
+                "Close this thread, and cancel its open requests, their subtasks and its held "
+                "mail? Cancelling cannot be undone."
+            )
+        )
+    count = desk.call(in_person.stop_thread, request.given["id"])
+    return Done(
+        say=ngettext(
+            "Closed, and {n} message cancelled.", "Closed, and {n} messages cancelled.", count
+        )
+    )
+
+
+def _introduce(request: PageRequest, desk: Desk, say: _Say) -> Done | Unconfirmed:
+    viewer, name = request.viewer, directory.joinable(request.given["name"])
+    others = {names.fold(a.name) for a in desk.call(directory.agents) if a.name != viewer.agent}
+    if names.fold(name) in others and viewer.operator and not request.given["confirmed"]:
+        return Unconfirmed(
+            ask=say(
+                "There is already an agent named {name}. You would write as it, and answer its "
+                "mail. Is that you?",
+                name=name,
+            )
+        )
+    name = desk.call(directory.join, name).name
+    desk.call(configure.configure, "operator", name)
+    return Done(say=say("Agents can now write to you as {name}.", name=name))

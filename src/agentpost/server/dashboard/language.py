@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import gettext
 import io
@@ -15,6 +16,7 @@ from agentpost.errors import Error
 from agentpost.office.values.model import Message
 
 _PART = re.compile(r"\\{(\w+)\\}")
+_LONGEST_STORED = 5000
 
 
 class Language:
@@ -25,9 +27,11 @@ class Language:
         compiled = io.BytesIO()  # In memory, so that no compiled file can fall behind its source.
         mofile.write_mo(compiled, catalog)
         self._translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
-        self._english = {each.context: str(each.id) for each in catalog if each.context}
+        self._english: dict[str, list[str]] = {}
+        for each in catalog:
+            self._english.setdefault(each.context or "", []).append(str(each.id))
         self._stored = {
-            code: re.compile(_PART.sub(r"(?P<\1>\\S+)", re.escape(english)))
+            code: re.compile(_PART.sub(_any_value, re.escape(english[0])), re.DOTALL)
             for code, english in self._english.items()
             if code.startswith(("reason.", "notice."))
         }
@@ -54,10 +58,20 @@ class Language:
         coded = self._coded(f"notice.{message.data.get('notice')}", message.data)
         return coded or self.reason(message.subject)
 
+    def body(self, message: Message) -> str:
+        """A message's body. Of a notice, what follows the first paragraph quotes an agent."""
+        if message.purpose != "notice":
+            return message.body
+        if not (advice := self._coded(f"advice.{message.data.get('notice')}", message.data)):
+            return message.body
+        cause = self._coded(f"rule.{message.data.get('rule')}", message.data) or ""
+        quoted = self.reason(message.body.partition("\n\n")[2])
+        return f"{self.subject(message)}。{cause}{advice}\n\n{quoted}".strip()
+
     def reason(self, text: str) -> str:
         """What the post office stored without a code, such as why mail stopped, if it is known."""
         for code, pattern in self._stored.items():
-            if found := pattern.fullmatch(text[:300]):
+            if found := pattern.fullmatch(text[:_LONGEST_STORED]):
                 return self._coded(code, found.groupdict()) or text
         return text
 
@@ -82,11 +96,16 @@ class Language:
         return self.say("{time} ago", time=self.duration(seconds // 60 * 60))
 
     def _coded(self, code: str, values: Mapping[str, object]) -> str | None:
-        """None if the code has no translation, or one that needs a value which is not given."""
-        try:
-            return _filled(self._translations.pgettext(code, self._english[code]), values)
-        except KeyError:
-            return None
+        """By the first of the code's entries for which all the values are given, if any."""
+        for english in self._english.get(code, ()):
+            with contextlib.suppress(KeyError):
+                return _filled(self._translations.pgettext(code, english), values)
+        return None
+
+
+def _any_value(part: re.Match[str]) -> str:
+    """A pattern for a part: one word, unless it is a `text`."""
+    return "(?P<text>.+)" if part[1] == "text" else rf"(?P<{part[1]}>\S+)"
 
 
 def _filled(phrase: str, parts: Mapping[str, object]) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import html
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from linkify_it import LinkifyIt  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -18,7 +20,17 @@ _LONGEST = 60_000
 _DEEPEST = 20
 _MARKS = re.compile(r"```\w*|\*\*|`|^#{1,6} |^\|[-:| ]+$|^\| | \|$", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^][]+)]\(https?://[^ )]*\)")
+_TAG = re.compile("<[^>]*>")
+_WIDE_PUNCTUATION = re.compile("[，。、；：！？（）【】「」“”]")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+class _Addresses(LinkifyIt):  # type: ignore[misc]
+    def test_schema_at(self, text: str, name: str, position: int) -> int:
+        # In Chinese no space follows an address, but punctuation does.
+        length = super().test_schema_at(text, name, position)
+        stop = _WIDE_PUNCTUATION.search(text, position, position + length)
+        return int(stop.start() - position if stop else length)
 
 
 class _Parser(MarkdownIt):
@@ -62,11 +74,12 @@ class _Renderer(RendererHTML):
 
 
 def _parser(*extras: str) -> MarkdownIt:
-    options = {"html": False, "breaks": True, "maxNesting": _DEEPEST}
+    options = {"html": False, "breaks": True, "linkify": True, "maxNesting": _DEEPEST}
     # Links by reference are left as text: one long address, used often, would be megabytes.
-    return (
-        _Parser("commonmark", options, renderer_cls=_Renderer).enable(extras).disable("reference")
-    )
+    parser = _Parser("commonmark", options, renderer_cls=_Renderer)
+    # Only an address with its scheme is a link: setup.py and README.md are files, not sites.
+    parser.linkify = _Addresses(options={"fuzzy_link": False, "fuzzy_email": False})
+    return parser.enable(["linkify", *extras]).disable("reference")
 
 
 _WITH_TABLES, _WITHOUT_TABLES = _parser("strikethrough", "table"), _parser("strikethrough")
@@ -74,7 +87,7 @@ _WITH_TABLES, _WITHOUT_TABLES = _parser("strikethrough", "table"), _parser("stri
 
 def render(body: str) -> Markup:
     """The body as HTML."""
-    return _render(body) if len(body) <= _LONGEST else Markup(preformatted(body))
+    return _render(body) if len(body) <= _LONGEST else _as_it_is(body)
 
 
 @functools.lru_cache(maxsize=500)
@@ -85,8 +98,18 @@ def _render(body: str) -> Markup:
     parser = _WITH_TABLES if cells <= len(body) else _WITHOUT_TABLES
     tokens = parser.parse(body)
     if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has left text out.
-        return Markup(preformatted(body))
+        return _as_it_is(body)
     return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def alters(body: str) -> bool:
+    """Whether rendering drops any of its characters, as it does from `__init__.py` or `a*b*c`."""
+    text = html.unescape(_TAG.sub("", str(render(body))))
+    return text.split() != body.split()
+
+
+def _as_it_is(body: str) -> Markup:
+    return Markup('<pre class="wrapped"><code>{}</code></pre>').format(body)
 
 
 def preformatted(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
@@ -15,16 +15,17 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
 from agentpost.office.mail.in_person import Viewer
 from agentpost.office.reports import stuck, taskboard, traffic
-from agentpost.office.reports.threads import latest_threads, transcript
+from agentpost.office.reports.threads import Headings, latest_threads, transcript
 from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo, Kind, Message
 from agentpost.server.dashboard import drawing
-from agentpost.value import replace
 
 _PAGE = 50
 _CARDS = 8
+_COLUMNS = ("waiting", "in_progress", "done", "failed")
 _FOUND = 30
-_QUESTIONS = 3
+_GROWN = 100
+"""A thread's page that is kept open grows to this many messages, so that none leaves it."""
 _INDEXING = 0.5
 """Seconds for which one request brings the search index up to date. The next one goes on."""
 
@@ -39,7 +40,11 @@ class Parameters(dict[str, str]):
         """A parameter that is a whole number, if it is given."""
         text = self[name]
         if text and not (text.isdecimal() and len(text) < 10):
-            raise Invalid(f"The {name} cannot be {text[:40]!r}.", "Give a whole number.")
+            raise Invalid(
+                f"The {name} cannot be {text[:40]!r}.",
+                "Give a whole number.",
+                values={"parameter": name},
+            )
         return int(text) if text else None
 
 
@@ -59,33 +64,35 @@ Page = Callable[[PageRequest], _Shown]
 def overview(request: PageRequest) -> _Shown:
     """What needs attention, the agents, the pictures, and the latest threads."""
     desk, me = request.desk, request.viewer.agent
-    needs, everyone = desk.call(stuck.attention), _by_need(desk.call(directory.agents))
+    needs, everyone = desk.call(stuck.attention, person=me), desk.call(directory.agents)
     recent = desk.call(traffic.traffic, request.given.number("span"))
-    inbox = desk.call(stuck.backlog, me, _PAGE) if me else None
-    asked = [each for each in (inbox.mail if inbox else ()) if each.message.expects_reply]
-    questions = [desk.call(status.message, each.message.id) for each in asked[:_QUESTIONS]]
-    # A question of the person's that is overdue needs attention once, not twice.
-    others = tuple(each for each in needs.overdue.mail if each not in asked[:_QUESTIONS])
-    twice = len(needs.overdue.mail) - len(others)
-    overdue = replace(needs.overdue, mail=others, count=needs.overdue.count - twice)
-    paused = [a for a in everyone if a.paused_until and (request.viewer.operator or a.name == me)]
-    unheard = [a for a in everyone if a.name in needs.unheard and a.name != me]
-    piles = (needs.dead, needs.held, overdue)
+    latest = desk.call(latest_threads, limit=6)
+    ailing = _ailing(request, everyone, needs)
     return "overview.html", {
-        "needs": sum(p.count for p in piles) + len(asked) + len(paused) + len(unheard),
-        "attention": replace(needs, overdue=overdue),
-        "inbox": inbox,
-        "questions": questions,
-        "paused": paused,
-        "unheard": unheard,
+        "needs": needs.count + sum(map(len, ailing.values())),
+        "attention": needs,
+        "ailing": ailing,
+        "unread": next((agent.unread for agent in everyone if agent.name == me), 0),
+        "questions": [
+            (desk.call(status.message, each.message.id), each.delivery)
+            for each in needs.questions.mail
+        ],
         "agents": everyone,
         # The few that are shown go by name, so that they keep their places as their load changes.
-        "busiest": sorted(everyone[:8], key=lambda agent: names.fold(agent.name)),
+        "busiest": sorted(_by_need(everyone)[:8], key=lambda agent: names.fold(agent.name)),
         "traffic": recent,
-        "ring": drawing.ring(recent.flows, needs.waiting_pairs),
-        "latest": desk.call(latest_threads, limit=6),
+        "matrix": drawing.matrix(recent.flows, needs.waiting_pairs),
+        "latest": latest,
+        "beginning": _is_beginning(latest, needs),
         "url_option": _url_option(request),
     }
+
+
+def waits(request: PageRequest) -> _Shown:
+    """Everyone who waits for an answer, the longest first."""
+    skip = request.given.number("skip") or 0
+    found = request.desk.call(stuck.attention, 0, _PAGE, skip)
+    return "waits.html", {"attention": found, "skip": skip, "PAGE": _PAGE}
 
 
 def threads(request: PageRequest) -> _Shown:
@@ -123,7 +130,11 @@ def threads(request: PageRequest) -> _Shown:
 
 def thread(request: PageRequest) -> _Shown:
     """One thread, as a chat."""
-    shown, me = request.desk.call(transcript, request.given["id"]), request.viewer.agent
+    given, me = request.given, request.viewer.agent
+    if given["from"]:
+        shown = request.desk.call(transcript, given["from"], _GROWN, onward=True)
+    else:
+        shown = request.desk.call(transcript, given["id"], onward=bool(given["onward"]))
     to_answer = {
         line.message.id
         for line in shown.lines
@@ -132,20 +143,26 @@ def thread(request: PageRequest) -> _Shown:
     }
     return "thread.html", {
         "transcript": shown,
-        "whole_id": request.given["whole"],
+        "whole_id": given["whole"],
+        "growing": bool(given["from"]) or not shown.later,
         "to_answer": to_answer,
         "others": _others_in(shown.thread.messages[0], me),
     }
 
 
 def tasks(request: PageRequest) -> _Shown:
-    """The board."""
+    """The board, or a page of one of its columns."""
     agent = request.given["agent"]
     kind: Literal["query", "delegate"] = "query" if request.given["kind"] == "query" else "delegate"
-    cards = request.given.number("cards") or _CARDS
+    column, skip = request.given["column"], request.given.number("skip") or 0
+    if column not in _COLUMNS:
+        column, skip = "", 0
+    limit = _PAGE if column else _CARDS
     return "tasks.html", {
-        "board": request.desk.call(taskboard.task_board, kind, agent or None, min(cards, _PAGE)),
-        "more_cards": _PAGE if cards < _PAGE else None,
+        "board": request.desk.call(taskboard.task_board, kind, agent or None, limit, skip),
+        "column": column,
+        "skip": skip,
+        "PAGE": _PAGE,
         "agents": request.desk.call(directory.agents),
         "agent": agent,
         "kind": kind,
@@ -153,14 +170,23 @@ def tasks(request: PageRequest) -> _Shown:
 
 
 def agents(request: PageRequest) -> _Shown:
-    """Every agent, or those that `q` describes."""
-    sought = names.fold(request.given["q"])
+    """Every agent; or those that `q` describes, or that have `only` one sort of trouble."""
+    sought, only = names.fold(request.given["q"]), request.given["only"]
+    everyone: Sequence[AgentInfo] = request.desk.call(directory.agents)
+    if only:
+        ailing = _ailing(request, everyone, request.desk.call(stuck.attention, 0, 0))
+        everyone, only = (ailing[only], only) if only in ailing else (everyone, "")
     found = [
         agent
-        for agent in request.desk.call(directory.agents)
+        for agent in everyone
         if sought in names.fold(" @".join((f"{agent.name} {agent.about}", *agent.groups)))
     ]
-    return "agents.html", {"agents": found, "q": request.given["q"]}
+    return "agents.html", {
+        "agents": found,
+        "q": request.given["q"],
+        "only": only,
+        "url_option": _url_option(request),
+    }
 
 
 def mail(request: PageRequest) -> _Shown:
@@ -170,12 +196,16 @@ def mail(request: PageRequest) -> _Shown:
         request.given["agent"],
         request.given.number("skip") or 0,
     )
-    if sort == "unread":
-        pile = request.desk.call(stuck.backlog, agent, _PAGE, skip)
+    if sort in ("unread", "questions"):
+        pile = request.desk.call(stuck.backlog, agent, _PAGE, skip, sort == "questions")
     elif sort in get_args(stuck.Trouble):
         pile = request.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
     else:
-        raise NotFound(f"No mail is {sort[:40]!r}.", "It can be dead, held, overdue or unread.")
+        raise NotFound(
+            f"No mail is {sort[:40]!r}.",
+            "It can be dead, held, overdue or unread.",
+            values={"parameter": "sort"},
+        )
     return "mail.html", {"pile": pile, "sort": sort, "agent": agent, "skip": skip, "PAGE": _PAGE}
 
 
@@ -187,6 +217,11 @@ def write(request: PageRequest) -> _Shown:
     return "write.html", {"addresses": addresses, "to": request.given["to"]}
 
 
+def you(request: PageRequest) -> _Shown:
+    """Who the person is, and the way to be someone else."""
+    return "you.html", {}
+
+
 PAGES: dict[str, Page] = {
     "": overview,
     "threads": threads,
@@ -194,7 +229,9 @@ PAGES: dict[str, Page] = {
     "tasks": tasks,
     "agents": agents,
     "mail/{sort}": mail,
+    "waits": waits,
     "write": write,
+    "you": you,
 }
 
 
@@ -202,11 +239,35 @@ class _StillIndexing(Exception):
     """Ends a search whose index lacks this many messages still."""
 
 
-def _by_need(everyone: tuple[AgentInfo, ...]) -> list[AgentInfo]:
+def _ailing(
+    request: PageRequest, everyone: Sequence[AgentInfo], needs: stuck.Attention
+) -> dict[str, list[AgentInfo]]:
+    """The agents that need attention, each under the first of its troubles."""
+    viewer = request.viewer
+    found: dict[str, list[AgentInfo]] = {"paused": [], "down": [], "unheard": []}
+    for agent in everyone:
+        if not (viewer.operator or agent.name == viewer.agent):
+            continue
+        if agent.paused_until:
+            found["paused"].append(agent)
+        elif agent.activity == "down":
+            found["down"].append(agent)
+        elif agent.name in needs.unheard and agent.name != viewer.agent:
+            found["unheard"].append(agent)
+    return found
+
+
+def _is_beginning(latest: Headings, needs: stuck.Attention) -> bool:
+    """The guide stays until its question is answered, or it is plain that no one follows it."""
+    followed = all(each.status in ("pending", "delivered") for each in latest.threads)
+    return followed and len(latest.threads) < 3 and not (latest.older or needs.count)
+
+
+def _by_need(everyone: Sequence[AgentInfo]) -> list[AgentInfo]:
     return sorted(
         everyone,
         key=lambda agent: (
-            not agent.paused_until,
+            not (agent.paused_until or agent.down_since),
             -(agent.unread + agent.in_progress),
             not agent.listening,
             -(agent.last_seen.timestamp() if agent.last_seen else 0),

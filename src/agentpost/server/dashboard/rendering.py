@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-import re
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,14 +11,13 @@ from typing import NamedTuple, get_args
 from urllib.parse import urlencode
 
 import jinja2
-from markupsafe import Markup
 from starlette.requests import Request
 
 from agentpost.office.reports import threads, traffic, windows
 from agentpost.office.reports.receipts import Receipt
 from agentpost.office.values import names, units
 from agentpost.office.values.model import KINDS, StatusName
-from agentpost.server.dashboard import drawing, language, markdown
+from agentpost.server.dashboard import drawing, excerpts, language, markdown, signin
 from agentpost.server.dashboard.signin import ROOT
 
 _HERE = Path(__file__).parent
@@ -54,6 +52,8 @@ def render(request: Request, template: str, values: Mapping[str, object]) -> str
         "theme": theme if theme in ("light", "dark") else "",
         "section": request.scope["path"].removeprefix(f"{ROOT}/").partition("/")[0],
         "viewer": None,
+        "owner": signin.owner(request),
+        "put_off": request.cookies.get("agentpost_introduction") == "later",
     }
     return TEMPLATES.get_template(template).render(frame | dict(values))
 
@@ -72,16 +72,6 @@ def link(path: str, **query: object) -> str:
 
 def _static(name: str) -> str:
     return link(f"static/{name}", v=f"{zlib.crc32(ASSETS[name].content):x}")
-
-
-def _excerpt(body: str, sought: str) -> Markup:
-    """The part of a body around the first of the sought words, which are marked."""
-    words = "|".join(map(re.escape, sought.replace('"', " ").split())) or "$^"
-    pattern = re.compile(f"({words})", re.IGNORECASE)
-    start = max(found.start() - 50, 0) if (found := pattern.search(body)) else 0
-    parts = pattern.split("…" * bool(start) + markdown.gist(body[start : start + 1000], 130))
-    forms = (Markup("{}"), Markup("<mark>{}</mark>"))
-    return Markup().join(forms[n % 2].format(part) for n, part in enumerate(parts))
 
 
 def _json(data: object, longest: int | None) -> str:
@@ -118,9 +108,10 @@ TEMPLATES.filters.update(
     markdown=markdown.render,
     gist=markdown.gist,
     in_order=markdown.in_order,
-    excerpt=_excerpt,
-    # What a program printed last says most about its failure.
-    last_line=lambda text: text.strip().rpartition("\n")[2],
+    alters=markdown.alters,
+    marked=excerpts.marked,
+    hit_in=excerpts.hit_in,
+    error_line=excerpts.error_line,
     json=_json,
     by_urgency=_by_urgency,
     hue=lambda name: zlib.crc32(name.encode()) % 8,

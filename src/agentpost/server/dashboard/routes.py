@@ -141,9 +141,11 @@ class Dashboard:
 
     async def _act(self, request: Request) -> Response:
         desk, form = await self._desk(request), await _form(request)
-        name, say = request.path_params["action"], rendering.language_of(request).say
+        name, language = request.path_params["action"], rendering.language_of(request)
         done = await to_the_end(
-            lambda: actions.perform(name, PageRequest(desk, desk.call(in_person.viewer), form), say)
+            lambda: actions.perform(
+                name, PageRequest(desk, desk.call(in_person.viewer), form), language
+            )
         )
         return responses.result(done)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import secrets
 import threading
 import weakref
@@ -52,6 +53,11 @@ def token_for(auth: Auth, given: str) -> str:
 def remembered(request: Request) -> str | None:
     """The browser's token."""
     return request.cookies.get(_cookie(request))
+
+
+def owner(request: Request) -> str:
+    """A mark for the browser's drafts, which changes with its token and gives none of it away."""
+    return hashlib.sha256((remembered(request) or "").encode(errors="replace")).hexdigest()[:16]
 
 
 def remember(request: Request, response: Response, token: str | None) -> None:

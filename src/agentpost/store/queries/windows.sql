@@ -67,6 +67,29 @@ FROM (SELECT {deliveries.columns} FROM deliveries d WHERE due_at = 0 AND agent =
       ORDER BY priority, message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
+-- name: timed
+-- Unread mail that is delayed, or backing off after a failure.
+{windows.copy}
+FROM (SELECT {deliveries.columns} FROM deliveries d
+      WHERE due_at > 0 AND agent = :agent AND state = 'unread' ORDER BY due_at LIMIT :window) d
+CROSS JOIN messages m WHERE m.id = d.message;
+
+-- name: untimed
+-- Unread mail that follows other requests, or lies in a folder. No index has the notes among it.
+{windows.copy}
+FROM (SELECT message FROM prerequisites
+      UNION SELECT message FROM deliveries WHERE message > :floor AND agent = :agent
+      UNION SELECT message FROM ({windows.all_owed} AND agent = :agent LIMIT :window) owed) e
+CROSS JOIN deliveries d CROSS JOIN messages m
+WHERE d.message = e.message AND d.agent = :agent AND d.state = 'unread' AND d.due_at IS NULL
+  AND m.id = d.message
+LIMIT :window;
+
+-- name: unfinished_in_thread
+{windows.copy} FROM deliveries d CROSS JOIN messages m
+WHERE d.message IN {messages.in_thread} AND m.id = d.message
+  AND (d.state = 'held' OR (d.asker IS NOT NULL AND d.state IN ('unread', 'in_progress')));
+
 -- name: settled
 {windows.copy}
 FROM deliveries d CROSS JOIN messages m
@@ -74,7 +97,7 @@ WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.asker IS N
   AND d.state IN ('done', 'expired', 'cancelled') AND m.kind = :kind;
 
 -- name: traffic
-SELECT m.sender, d.agent, m.sent_at,
+SELECT m.id, m.sender, d.agent, m.sent_at,
        CASE WHEN d.asker IS NOT NULL AND d.answer IS NOT NULL THEN d.changed_at END
 FROM deliveries d CROSS JOIN messages m
 WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.half_turn > 0

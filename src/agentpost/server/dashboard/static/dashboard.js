@@ -43,9 +43,22 @@ function morph(old, fresh) {
     return kept ?? child;
   });
   for (const child of [...spare.values()].flat()) {
-    if (!holdsDraft(child)) child.remove();
+    if (!holdsDraft(child) || setAside(child)) child.remove();
   }
   arrange(old, wanted);
+}
+
+/** A question that has gone leaves the page. What was typed for it moves to a card of its own. */
+function setAside(node) {
+  const forms = [node, ...node.querySelectorAll("form")].filter((it) => it.matches("form.reply"));
+  if (!forms.length || forms.some((form) => form.ariaBusy)) return false;
+  for (const form of forms.filter(holdsDraft)) {
+    const card = document.getElementById("unsent-draft").content.cloneNode(true);
+    card.querySelector("textarea").value = form.elements.body.value;
+    document.getElementById("unsent").append(card);
+    document.getElementById("unsent").scrollIntoView({ block: "nearest" });
+  }
+  return true;
 }
 
 /** Put the nodes in this order. One that is moved loses focus and selection, so few are. */
@@ -92,11 +105,13 @@ let newest = 0;
 
 async function refresh() {
   const mine = ++newest;
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
+  const source = main.querySelector("[data-source]")?.dataset.source ?? location.href;
+  const response = await fetch(source, { signal: AbortSignal.timeout(30_000) });
   if (response.status === 401) return location.reload();
   if (response.status >= 500) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (mine !== newest) return;
+  if (page.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   document.title = page.title;
   preservingScroll(() => morph(main, page.querySelector("main")));
   restoreDrafts();
@@ -140,20 +155,65 @@ async function follow() {
 
 let toastTimer;
 
-function toast(text, lasting = false) {
+function toast(text, { bad = false, offer = null } = {}) {
   const box = document.getElementById("toast");
-  box.textContent = text;
-  box.className = lasting ? "bad" : "";
+  box.replaceChildren(...(text ? [text] : []), ...(offer ? [formFor(offer)] : []));
+  box.className = bad ? "bad" : "";
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.textContent = ""), lasting ? 15_000 : 3000 + text.length * 40);
+  const time = bad || offer ? 15_000 : 3000 + text.length * 40;
+  toastTimer = setTimeout(() => box.replaceChildren(), time);
 }
 
-const draftName = (field) => `agentpost.${field.id}`;
+const showError = ({ message, hint }) => toast(`${message} ${hint}`, { bad: true });
+
+function formFor({ label, action, fields }) {
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const form = make("form", { method: "post", action });
+  for (const [name, value] of Object.entries(fields)) {
+    form.append(make("input", { type: "hidden", name, value }));
+  }
+  form.append(make("button", { textContent: label }));
+  return form;
+}
+
+// Drafts: every field of a form, and the key under which it was last sent, for this tab.
+
+const draftName = (form) => `agentpost.${form.dataset.draft}`;
+const draftOf = (form) => JSON.parse(sessionStorage.getItem(draftName(form)) ?? "{}");
+
+function saveDraft(form, more = {}) {
+  const fields = Object.fromEntries(new FormData(form));
+  sessionStorage.setItem(draftName(form), JSON.stringify({ ...draftOf(form), fields, ...more }));
+}
+
+const restored = new WeakSet();
 
 function restoreDrafts() {
-  for (const field of main.querySelectorAll("textarea")) {
-    field.value ||= sessionStorage.getItem(draftName(field)) ?? "";
+  for (const form of main.querySelectorAll("form[data-draft]")) {
+    if (restored.has(form)) continue;
+    restored.add(form);
+    for (const [name, value] of Object.entries(draftOf(form).fields ?? {})) {
+      form.elements[name].value = value;
+    }
   }
+}
+
+/** The same content goes under the same key, so that sending it again cannot double the mail. */
+function keyFor(form) {
+  saveDraft(form);
+  const { fields, sent, key } = draftOf(form);
+  if (sent === JSON.stringify(fields)) return key;
+  const fresh = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  saveDraft(form, { sent: JSON.stringify(fields), key: fresh });
+  return fresh;
+}
+
+/** Drafts belong to whoever was signed in when they were typed. */
+function forgetOthersDrafts() {
+  const { owner } = document.body.dataset;
+  if (!owner || owner === sessionStorage.getItem("agentpost.owner")) return;
+  sessionStorage.clear();
+  sessionStorage.setItem("agentpost.owner", owner);
 }
 
 async function send(url, body) {
@@ -162,34 +222,33 @@ async function send(url, body) {
   return (await fetch(url, { method: "POST", body, headers, signal })).json();
 }
 
-/** A form keeps its key until it is edited, so that sending it again cannot double the mail. */
-const keys = new WeakMap();
-
-async function post(form) {
+async function post(form, confirmed = false) {
   if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
-  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  const body = new URLSearchParams([...new FormData(form), ["key", keys.get(form)]]);
+  const body = new URLSearchParams(new FormData(form));
+  if (form.dataset.draft) body.set("key", keyFor(form));
+  if (confirmed) body.set("confirmed", "1");
   form.ariaBusy = "true";
   let result;
   try {
     result = await send(form.action, body);
   } catch {
-    return toast(document.body.dataset.unsent, true);
+    return toast(document.body.dataset.unsent, { bad: true });
   } finally {
     form.ariaBusy = null;
   }
-  if (result.error) return toast(`${result.error.message} ${result.error.hint}`, true);
-  keys.delete(form);
-  for (const field of form.querySelectorAll("textarea")) {
-    field.value = "";
-    sessionStorage.removeItem(draftName(field));
+  if (result.error) return showError(result.error);
+  if (result.ask) return confirm(result.ask) && post(form, true);
+  if (form.dataset.draft) {
+    form.elements.body.value = "";
+    sessionStorage.removeItem(draftName(form));
   }
+  if (form.action.endsWith("/sign-out")) sessionStorage.clear();
   if (result.reload) return location.reload();
   if (result.go) {
     sessionStorage.setItem("agentpost.said", result.say);
     return location.assign(result.go);
   }
-  toast(result.say);
+  toast(result.say, { offer: result.offer });
   await refresh().catch(() => showConnection(false));
   if (document.activeElement === document.body) main.focus({ preventScroll: true });
 }
@@ -206,8 +265,12 @@ document.addEventListener("formdata", ({ target, formData }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  keys.delete(target.form);
-  if (target.matches("textarea")) sessionStorage.setItem(draftName(target), target.value);
+  if (target.form?.dataset.draft) saveDraft(target.form);
+});
+
+// Back can bring a page as it was left, with a search in its form that is not that of its results.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.getElementById("filters")?.reset();
 });
 
 // With the keyboard, a list changes at each arrow key, so there Enter or the button applies it.
@@ -233,22 +296,26 @@ function prefer(name, value) {
   document.cookie = `agentpost_${name}=${value}; path=${root}; max-age=31536000; samesite=lax`;
 }
 
-document.addEventListener("click", async ({ target }) => {
-  const button = target.closest("button");
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("button");
+  // After the first click of two, another row's button may lie under the pointer.
+  if (event.detail > 1 && button?.form?.method === "post") return event.preventDefault();
   const { copy, said, prefer: preference } = button?.dataset ?? {};
   if (copy) {
     // There is no clipboard over plain HTTP from another machine, so there the text is shown.
     const copied = navigator.clipboard?.writeText(copy).then(() => true, () => false);
     toast((await copied) ? said : copy);
-  } else if (preference === "language") {
-    prefer("language", button.value);
-    location.reload();
+  } else if (button?.hasAttribute("data-discard")) {
+    button.closest("section").remove();
   } else if (preference === "theme") {
     const { dataset } = document.documentElement;
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     const other = (dataset.theme || system) === "dark" ? "light" : "dark";
     dataset.theme = other === system ? "" : other;
     prefer("theme", dataset.theme);
+  } else if (preference) {
+    prefer(preference, button.value);
+    location.reload();
   }
 });
 
@@ -264,12 +331,13 @@ async function signInByLink() {
   if (!token) return;
   history.replaceState(null, "", location.pathname);
   const result = await send(`${root}/sign-in`, new URLSearchParams({ token }));
-  if (result.error) toast(`${result.error.message} ${result.error.hint}`, true);
+  if (result.error) showError(result.error);
   else location.reload();
 }
 
 addEventListener("hashchange", signInByLink);
 signInByLink();
+forgetOthersDrafts();
 restoreDrafts();
 toast(sessionStorage.getItem("agentpost.said") ?? "");
 sessionStorage.removeItem("agentpost.said");
