@@ -163,6 +163,7 @@ def test_a_request_of_ours_stays_itself_whatever_its_reader_does_to_it(hermes, p
     assert office.status(sent).status == "done" and sent_ids(url) == [sent]
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_between_two_file_readers_an_edited_request_can_still_be_answered(
     hermes, folder, office, url
 ):

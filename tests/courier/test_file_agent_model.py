@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from agentpost.extensions.folders import edits, ownership
+from agentpost.extensions.folders import edits
+from agentpost.extensions.folders.model import SyncedFile
 from tests.courier.agents import LetterAgent, RoleAgent, save, sync
 
 STEPS = 120
@@ -146,7 +147,7 @@ def test_no_answer_lands_on_another_request_and_nothing_unread_is_done(
     ("agent_class", "module", "name", "bug", "caught_as"),
     [
         (LetterAgent, edits, "is_new_letter", lambda *_: True, "an edit moved"),
-        (RoleAgent, ownership, "marker", lambda link: link.path, "never had|assert"),
+        (RoleAgent, SyncedFile, "step_after", lambda *_: "closing", "never had"),
     ],
 )
 def test_the_model_catches_a_planted_bug(

@@ -19,6 +19,7 @@ def answers(py):
     return [(mail.reply_to, mail.guessed) for mail in found if mail.purpose == "answer"]
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_a_request_shows_its_id_and_a_reply_that_quotes_it_is_no_guess(hermes, py):
     first, second = ask(py, "Build", "Build")
     assert second in str(hermes.mail()[1])
@@ -66,6 +67,7 @@ def test_a_reply_to_a_notice_or_to_a_cancelled_question_answers_no_other(hermes,
     assert office.status(other).status == "pending"
 
 
+@pytest.mark.stores("sqlite", "postgres")
 def test_a_subject_is_matched_by_whole_words_or_by_its_beginning(hermes, py):
     ask(py, "Go")
     hermes.write("Yes.", hermes.REPLY, "Re: Go")

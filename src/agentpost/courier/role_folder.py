@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import heapq
-import json
 import os
 import time
-import uuid
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from agentpost.courier import role_records
 from agentpost.courier.file_watcher import Listing
 from agentpost.courier.folder import Scan, Scope, SyncState
 from agentpost.errors import Error
-from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
     OPEN,
     Found,
-    Intent,
     Outgoing,
     Progress,
     Slot,
@@ -28,17 +24,8 @@ from agentpost.extensions.folders.model import (
 )
 from agentpost.extensions.folders.notes import Notes
 from agentpost.formats.portable import disk, explained, roles
-from agentpost.office.values.names import POSTMASTER, fold
+from agentpost.office.values.names import POSTMASTER
 
-_INTENTS: dict[str, Intent] = {
-    "task_assign": "delegate",
-    "task_done": "reply",
-    "task_result": "reply",
-}
-_STANDARD_FIELDS = {
-    *roles.new_record(*[""] * 7),
-    *("read", "claimed_by", "data", "message_id", "guessed"),
-}
 # Another role's mail should not wait long for one file's lock; the next sync tries again.
 _LOCK_TIMEOUT = 1.0
 
@@ -64,7 +51,9 @@ class RoleFolder:
         found = set(paths := self._paths())
         for path in paths.values():
             with suppress(OSError, disk.Unreadable):
-                found.update(_sender(r) for r in disk.load(path, roles.RoleFile)[0].records)
+                found.update(
+                    role_records.sender_of(r) for r in disk.load(path, roles.RoleFile)[0].records
+                )
         return sorted(found - {"", POSTMASTER})
 
     def own_agents(self, notes: Notes) -> list[str]:
@@ -98,9 +87,9 @@ class RoleFolder:
                 continue
             # A script that was killed while writing has left it blank. The next scan mends that.
             notes.seen[place] = "" if blank else listing.seen
-            _learn(notes, role, records)
+            role_records.learn(notes, role, records)
             progress += [
-                (file, "lost" if blank else _progress(records.get(file.name)))
+                (file, "lost" if blank else role_records.progress_of(records.get(file.name)))
                 for file in state.at(*OPEN)
                 if file.box == role
             ]
@@ -118,17 +107,21 @@ class RoleFolder:
     ) -> list[Found]:
         known = set(state.names(role))
         # What is not done may have been rewritten under the same id, or made unread again.
-        pending = [n for n, each in records.items() if n in known and _progress(each) != "handled"]
+        pending = [
+            n
+            for n, each in records.items()
+            if n in known and role_records.progress_of(each) != "handled"
+        ]
         files = state.files(role, pending) if pending else {}
         status = disk.look(path)
         changed = milliseconds(status.st_ctime if status else time.time())
         return [
-            _found(role, f"{os.path.basename(path)}#{name}", name, record, changed)
+            role_records.found(role, f"{os.path.basename(path)}#{name}", name, record, changed)
             for name, record in records.items()
             if name not in known
             or (
                 (file := files.get(name))
-                and (file.step == "put_away" or file.digest != _digest(record))
+                and (file.step == "put_away" or file.digest != role_records.digest_of(record))
             )
         ]
 
@@ -138,7 +131,9 @@ class RoleFolder:
 
     def _read(self, role: str, notes: Notes) -> dict[str, roles.Record] | None:
         records: dict[str, roles.Record] = {}
-        readable = self._update(role, notes, lambda content: records.update(_named(content)))
+        readable = self._update(
+            role, notes, lambda content: records.update(role_records.named(content))
+        )
         return records if readable else None
 
     def _update(self, role: str, notes: Notes, change: Callable[[roles.RoleFile], None]) -> bool:
@@ -161,7 +156,7 @@ class RoleFolder:
         by_role = {role: self._read(role, notes) for role in {file.box for file in files} - lost}
         found: list[tuple[SyncedFile, Progress]] = [(f, "lost") for f in files if f.box in lost]
         return found + [
-            (file, _progress(records.get(file.name)))
+            (file, role_records.progress_of(records.get(file.name)))
             for file in files
             if (records := by_role.get(file.box)) is not None
         ]
@@ -174,10 +169,14 @@ class RoleFolder:
 
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         def mark(role: str, content: roles.RoleFile) -> None:
-            records = _named(content)
+            records = role_records.named(content)
             for file in files:
                 record = records.get(file.name) if file.box == role else None
-                if record and _progress(record) == "unread" and _digest(record) == file.digest:
+                if (
+                    record
+                    and role_records.progress_of(record) == "unread"
+                    and role_records.digest_of(record) == file.digest
+                ):
                     content.change(record, status=roles.DONE, processing_since=roles.now())
 
         boxes = {file.box for file in files}
@@ -189,17 +188,17 @@ class RoleFolder:
         sender = mail.message.sender.lower()
         if sender != POSTMASTER and not os.path.lexists(self._path(sender)):
             self._update(sender, notes, lambda content: None)
-        record = _record(mail, notes)
-        return Slot(box=record["to"], name=record["id"], digest=_digest(record))
+        record = role_records.record_for(mail, notes)
+        return Slot(box=record["to"], name=record["id"], digest=role_records.digest_of(record))
 
     def write(
         self, mail: Sequence[tuple[SyncedFile, Outgoing]], notes: Notes
     ) -> list[tuple[SyncedFile, str | None]]:
         def add(role: str, content: roles.RoleFile) -> None:
-            present = _named(content)
+            present = role_records.named(content)
             for file, outgoing in mail:
                 if file.box == role and file.name not in present:
-                    content.append(_record(outgoing, notes))
+                    content.append(role_records.record_for(outgoing, notes))
 
         boxes = {file.box for file, _ in mail}
         written = {role for role in boxes if self._update(role, notes, partial(add, role))}
@@ -226,118 +225,8 @@ def _is_mail(path: str) -> bool:
     )
 
 
-def _named(content: roles.RoleFile) -> dict[str, roles.Record]:
-    """The records by id. Orchestrators may leave an id out, or use one twice."""
-    named = {}
-    times: Counter[str] = Counter()
-    for record in content.records:
-        id = _text(record.get("id"))
-        if not (id and id.isprintable() and len(id) < 200):
-            id = _digest(record)
-        times[id] += 1
-        named[id if times[id] == 1 else f"{id} ({times[id]})"] = record
-    return named
-
-
-def _text(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _sender(record: roles.Record) -> str:
-    return fold(_text(record.get("from")))
-
-
-def _digest(record: roles.Record) -> str:
-    fields = ("from", "type", "subject", "content", "timestamp")
-    return wording.digest(*(_text(record.get(field)) for field in fields))
-
-
-def _progress(record: roles.Record | None) -> Progress:
-    if record is None:
-        return "gone"
-    if roles.status_of(record) != roles.DONE:
-        return "unread" if roles.status_of(record) == roles.UNREAD else "read"
-    # The flag is set as a task is picked up, and so does not show that it has been dealt with.
-    only_read = record.get("status") != roles.DONE and record.get("type") == "task_assign"
-    return "read" if only_read else "handled"
-
-
 def _is_blank(path: str) -> bool:
     """Whether the file is missing, or has no bytes."""
     with suppress(OSError):
         return not os.lstat(path).st_size
     return True
-
-
-def _learn(notes: Notes, role: str, records: dict[str, roles.Record]) -> None:
-    """Takes note of the ways of those who write this file, to write to them in the same."""
-    latest = list(records.values())[-20:]
-    if role not in notes.read_flags and any("read" in record for record in latest):
-        notes.read_flags.append(role)
-    for record in latest:
-        if record.get("type") == "task_assign" and "read" in record and "status" not in record:
-            notes.result_types[_sender(record)] = "task_result"
-
-
-def _found(role: str, place: str, name: str, record: roles.Record, changed: int) -> Found:
-    type, subject = _text(record.get("type")), _text(record.get("subject"))
-    intent = _INTENTS.get(fold(type), "notify")
-    time, digest = roles.parse_time(record.get("timestamp")), _digest(record)
-    written = time.timestamp() if time else 0.0
-    nested = record.get("data")
-    data = dict(nested) if isinstance(nested, dict) else {} if nested is None else {"data": nested}
-    data |= {field: value for field, value in record.items() if field not in _STANDARD_FIELDS}
-    if type and intent == "notify":
-        data["type"] = type
-    return Found(
-        box=role,
-        name=name,
-        place=place,
-        digest=digest,
-        former_digest=digest,
-        identity=wording.digest(role, name, digest),
-        sender=_sender(record),
-        recipient=role,
-        intent=intent,
-        subject=subject,
-        body=_text(record.get("content")) or subject,
-        data=data or None,
-        text="\n".join(["", *(_text(value) for field, value in record.items() if field != "id")]),
-        written_at=written,
-        dated=milliseconds(written),
-        changed=changed,
-        progress=_progress(record),
-    )
-
-
-def _record(mail: Outgoing, notes: Notes) -> roles.Record:
-    message, data, role = mail.message, dict(mail.message.data), mail.recipient.lower()
-    if message.expects_reply:
-        type = "task_assign"
-    elif message.purpose in ("answer", "failure"):
-        type = notes.result_types.get(role, "task_done")
-    else:
-        type = data.pop("type") if isinstance(data.get("type"), str) else "broadcast"
-    record = roles.new_record(
-        # The same id each time, so a record that a crashed sync has written is known again.
-        str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentpost:{message.id}/{mail.recipient}")),
-        message.sender.lower(),
-        role,
-        type,
-        wording.subject_of(message),
-        wording.body_of(mail),
-        message.sent_at.isoformat(),
-    )
-    if role in notes.read_flags or role in notes.result_types:
-        record["read"] = False
-    own = wording.references(mail.request.data if mail.request else {}) | data
-    added = {
-        "message_id": message.expects_reply and message.id,
-        "guessed": message.guessed,
-        "data": data,
-        "attachments": [wording.attachment_place(message, a.name) for a in message.attachments],
-    }
-    record |= {field: value for field, value in own.items() if field not in _STANDARD_FIELDS}
-    return record | {field: value for field, value in added.items() if value}

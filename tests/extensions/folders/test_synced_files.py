@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from agentpost.store import sql, sqlite
-from tests.courier.agents import LetterAgent, link, sync
+from tests.courier.agents import LetterAgent, link, save, sync
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,16 @@ def test_a_folder_is_carried_to_the_store_and_back(office, url, tmp_path):
     hermes.write("Yes.", hermes.REPLY)
     (answer,) = py.receive(wait=60)
     assert (answer.reply_to, sync(url).posted) == (sent.id, 0)
+
+
+def test_a_corrected_letter_is_known_again_after_an_export(office, url, cli, tmp_path):
+    hermes = LetterAgent(folder := tmp_path.resolve() / "shared", "hermes", "py")
+    link(url, folder, "hermes")
+    path = hermes.write("At noon.", hermes.NOTICE)
+    sync(url)
+    save(path, path.read_text().replace("noon", "one"))
+    sync(url)
+    cli("import", "-", "--url", other := str(tmp_path / "other"), input=cli("export").stdout)
+    assert '"correction":"' in cli("export", "--url", other).stdout
+    path.rename(path.with_name("renamed.md"))
+    assert link(other, folder).carried.posted == 0
