@@ -25,6 +25,9 @@ _LOCK_TIMEOUT = 3.0
 _STANDBY = 0.2
 """How often a process on standby looks whether the one that watches has left."""
 
+_PREPARE_AFTER = 0.25
+"""Who has waited for this long is going to read letters. A shorter wait loads no parser."""
+
 _RESCAN_SHARE = 50
 """Listing a huge folder again and again may take one part in so many of the time."""
 
@@ -97,7 +100,7 @@ class Couriers:
         watcher = self._watcher
         schedules: dict[Courier, _Schedule] = {}
         changed: set[str] = set()
-        refresh_at = 0.0
+        refresh_at, prepare_at = 0.0, time.monotonic() + _PREPARE_AFTER
         try:
             while not self._leaving():
                 if time.monotonic() >= refresh_at:
@@ -112,7 +115,12 @@ class Couriers:
                 if watcher.watch(path for p in watching for path in p.courier.folder.watched()):
                     for schedule in watching:
                         schedule.rescan_at = 0.0
-                next_at = min([refresh_at, *(schedule.next_at for schedule in schedules.values())])
+                if watching and time.monotonic() >= prepare_at:
+                    prepare_at = float("inf")
+                    for schedule in watching:
+                        schedule.courier.folder.prepare()
+                due_at = min(refresh_at, prepare_at) if watching else refresh_at
+                next_at = min([due_at, *(schedule.next_at for schedule in schedules.values())])
                 changed = watcher.wait(max(next_at - time.monotonic(), 0.0))
         finally:
             for schedule in schedules.values():

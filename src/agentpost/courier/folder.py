@@ -70,6 +70,9 @@ class Folder(Protocol):
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         """Shows mail as taken, in the folder's own way. Returns that for which it succeeded."""
 
+    def prepare(self) -> None:
+        """Loads what reading its mail needs, so that the first mail does not wait for that."""
+
     def has_box(self, mail: Outgoing) -> bool:
         """Whether the box or role file for this mail is there."""
 

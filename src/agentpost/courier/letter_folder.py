@@ -243,6 +243,9 @@ class LetterFolder:
                 return "handled"
         return "gone"
 
+    def prepare(self) -> None:
+        letters.prepare()
+
     def has_box(self, mail: Outgoing) -> bool:
         ends = (fold(mail.message.sender), fold(mail.recipient))
         return any((fold(r.sender), fold(r.recipient)) == ends for r in self._mailbox.routes())

@@ -161,6 +161,9 @@ class RoleFolder:
             if (records := by_role.get(file.box)) is not None
         ]
 
+    def prepare(self) -> None:
+        """Records need nothing but JSON."""
+
     def has_box(self, mail: Outgoing) -> bool:
         return not _is_blank(self._path(mail.recipient.lower()))
 
