@@ -20,6 +20,7 @@ Json = dict[str, Any]
 
 # What every answer of the model reports to have used.
 TOKENS_IN, TOKENS_OUT = 1000, 30
+_WOKEN = "[agentpost] Mail has come for you"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Request:
     results: list[str]  # of the tools called in the present turn
     tools: list[str]
     has_picture: bool
+    latest: str  # all that has come since the model's last step, a hook's words included
 
     @property
     def mail(self) -> Json:
@@ -109,7 +111,8 @@ def _lines(body: Json) -> Iterator[tuple[str, str]]:
         if item.get("type", "").endswith("_output"):
             yield "tool", _text(item.get("output"))
         elif results:
-            yield from (("tool", _text(part)) for part in results)
+            for part in parts:
+                yield "tool" if part in results else "user", _text(part)
         elif item.get("tool_calls") or any(part.get("type") == "tool_use" for part in parts):
             yield "call", ""
         else:
@@ -127,6 +130,11 @@ def _tools(body: Json) -> Iterator[str]:
 def _read(body: Json) -> Request:
     lines = list(_lines(body))
     start = max((i + 1 for i, (role, _) in enumerate(lines) if role == "assistant"), default=0)
+    # A turn that was interrupted has no last words to mark its end.
+    woken = [i for i, (role, text) in enumerate(lines) if role == "user" and _WOKEN in text]
+    if len(woken) > 1:
+        start = max(start, woken[-1])
+    step = max((i + 1 for i, (role, _) in enumerate(lines) if role == "call"), default=0)
     return Request(
         system="\n".join(text for role, text in lines if role == "system"),
         history="\n".join(text for role, text in lines[:start] if role != "system"),
@@ -134,6 +142,7 @@ def _read(body: Json) -> Request:
         results=[text for role, text in lines[start:] if role == "tool"],
         tools=list(_tools(body)),
         has_picture=bool(re.search(r'"type": "(input_)?image(_url)?"', json.dumps(_items(body)))),
+        latest="\n".join(text for _, text in lines[max(start, step) :]),
     )
 
 

@@ -161,6 +161,27 @@ class Sandbox:
         """Starts `agentpost run`."""
         return self.start(*AGENTPOST, "run", *words)
 
+    def trust_codex_hooks(self) -> None:
+        """Records what a person's "Trust all" in Codex's terminal does."""
+        hello = {"clientInfo": {"name": "test", "version": "1"}}
+        calls = [{"id": 1, "method": "initialize", "params": hello}, {"method": "initialized"}]
+        calls.append({"id": 2, "method": "hooks/list", "params": {}})
+        with subprocess.Popen(
+            [*self._enter, "codex", "app-server"],
+            env=self.env,
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        ) as server:
+            print(*map(json.dumps, calls), sep="\n", file=server.stdin, flush=True)
+            listed = next(each for each in map(json.loads, server.stdout) if each.get("id") == 2)
+        with (self.home / ".codex/config.toml").open("a") as file:
+            for hook in listed["result"]["data"][0]["hooks"]:
+                file.write(f'\n[hooks.state."{hook["key"]}"]\n')
+                file.write(f'trusted_hash = "{hook["currentHash"]}"\n')
+
     def start_gateway(self) -> None:
         """Starts OpenClaw's gateway, and waits until it takes turns."""
         self.start("openclaw", "gateway", "run")

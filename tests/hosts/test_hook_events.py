@@ -10,6 +10,9 @@ import pytest
 
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, state_of
+from agentpost.office.mail import sending
+from agentpost.office.values.model import Draft
+from tests.driving import eventually
 
 
 @pytest.fixture
@@ -75,3 +78,50 @@ def test_a_host_gets_the_notice_in_the_form_that_it_reads(connection, alice, hos
     sent = alice.send("bob", "heron")
     (connection := replace(connection, host=host)).save()
     assert sent.id in json.loads(hook(connection, event).stdout)["context"]
+
+
+def after_any_tool(connection, session="one", **fields):
+    (command,) = host_of(connection).corrections_hook()["hooks"]
+    event = json.dumps({"hook_event_name": "PostToolUse", "session_id": session, **fields})
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    return subprocess.run(
+        ["sh", "-c", command["command"]], input=event, env=env, capture_output=True, text=True
+    )
+
+
+def test_a_terminal_hears_of_a_correction_once_and_until_then_no_python_starts(
+    connection, alice, bob
+):
+    task = alice.send("bob", "Write it.", kind="delegate")
+    (claim,) = bob.receive()
+    flags = host_of(connection).flags
+    result = [{"text": json.dumps({"mail": [{"claim": claim.claim}]}, separators=(",", ":"))}]
+    hook(connection, "PostToolUse", tool_name="mcp__agentpost__read", tool_response=result)
+    try:
+        other = alice.send("bob", "Something else.")
+        quiet = after_any_tool(connection, tool_response="x" * 10**6)
+        assert (quiet.returncode, quiet.stdout, quiet.stderr) == (0, "", "")
+
+        correction = alice.send("bob", "YAML, not JSON.", thread=task.id)
+        eventually(lambda: os.path.isdir(flags) and any(n[0] != "." for n in os.listdir(flags)))
+        assert after_any_tool(connection, session="two").stdout == ""
+        assert after_any_tool(connection, agent_id="subagent").stdout == ""
+        told = after_any_tool(connection).stdout
+        assert (correction.id in told, other.id in told, "YAML" in told) == (True, False, False)
+        assert after_any_tool(connection).stderr == ""
+    finally:
+        hook(connection, "SessionEnd")
+
+
+def test_a_persons_prompt_ends_the_chain_of_causes_but_our_own_notice_does_not(
+    connection, alice, bob
+):
+    def cause(body):
+        return bob._desk.call(sending.send, Draft(to=("alice",), body=body, by_model=True)).cause
+
+    note = alice.send("bob", "heron")
+    bob.receive()[0].done()
+    hook(connection, "UserPromptSubmit", prompt="[agentpost] 1 new message is waiting for you")
+    assert cause("One") == note.id
+    hook(connection, "UserPromptSubmit", prompt="Write to alice.")
+    assert cause("Two") is None

@@ -8,17 +8,34 @@ from hypothesis import strategies as st
 
 from agentpost.hosts import prompt
 from agentpost.hosts.catalogue import HOSTS
+from agentpost.office.mail import deferring
 from agentpost.office.values.model import Claimed
 from agentpost.value import replace
 
 PIECES = ["@a", "$a", "$", "@", "\\", '"', "\n", "/new", "a.png", "[", "\\u0040", " ", "青", "\t"]
 
 
+def as_value(claim):
+    return Claimed(**{name: getattr(claim, name) for name in Claimed._fields})
+
+
+def situation_of(agent, claim, **more):
+    return prompt.Situation(agent._desk.call(deferring.briefing, claim.claim), **more)
+
+
+def woken_with(agent, claim, **more):
+    return prompt.for_mail(as_value(claim), situation_of(agent, claim, **more), "Tools.", None)
+
+
 @pytest.fixture
 def mail(alice, bob):
     alice.send("bob", "Hello.", kind="query")
-    (claim,) = bob.receive()
-    return Claimed(**{name: getattr(claim, name) for name in Claimed._fields})
+    return as_value(bob.receive()[0])
+
+
+@pytest.fixture
+def situation(bob, mail):
+    return situation_of(bob, mail)
 
 
 def shown(text):
@@ -27,16 +44,60 @@ def shown(text):
 
 @pytest.mark.parametrize("host", HOSTS.values())
 @given(text=st.lists(st.sampled_from(PIECES)).map("".join))
-def test_escaping_loses_nothing_and_leaves_no_trigger(mail, host, text):
-    said = prompt.for_mail(replace(mail, body=text, data={text: text}), "", host.triggers)
+def test_escaping_loses_nothing_and_leaves_no_trigger(mail, situation, host, text):
+    mail = replace(mail, body=text, data={text: text})
+    other = replace(mail, id="another", sender=text, subject=text)
+    briefing = replace(situation.briefing, request=other, is_retry=True, last_failure=text)
+    around = prompt.Situation(briefing, earlier=(other,))
+    said = prompt.for_mail(replace(mail, results=(other,)), around, "", host.triggers)
+    in_a_hook, _ = prompt.corrections([mail], host.triggers)
+    assert json.loads(in_a_hook.partition("\n- ")[2])["body"] == text
     assert said.startswith("[agentpost]")
     assert (shown(said)["body"], shown(said)["data"]) == (text, {text: text})
-    assert not (host.triggers and host.triggers.search(said))
+    assert not (host.triggers and host.triggers.search(said + in_a_hook))
 
 
-def test_long_mail_is_cut_on_a_second_attempt_in_case_it_did_not_fit(mail):
+def test_long_mail_is_cut_on_a_second_attempt_in_case_it_did_not_fit(mail, situation):
     long = replace(mail, body="\x01" * 100_000)
-    assert shown(prompt.for_mail(long, "", None))["body"] == long.body
-    again = prompt.for_mail(replace(long, attempt=2), "", None)
+    assert shown(prompt.for_mail(long, situation, "", None))["body"] == long.body
+    again = prompt.for_mail(replace(long, attempt=2), situation, "", None)
     assert len(again) < 62_000
     assert "only its start" in again
+
+
+def test_each_turn_of_a_manager_is_told_what_is_out_and_what_its_last_words_are(alice, bob, carol):
+    task = alice.send("bob", "Ship it.", kind="delegate")
+    (claim,) = bob.receive()
+    first = woken_with(bob, claim)
+    assert 'posted to "alice" as the result' in first and "simply end your turn" in first
+    page, api = (bob.send("carol", body, kind="delegate") for body in ("Page.", "API."))
+    claim.defer()
+
+    carol.receive()[0].reply("Page done.")
+    (answer,) = bob.receive()
+    second = woken_with(bob, answer)
+    assert f'"request": "{task.id}"' in second and "only as a progress note" in second
+    assert f'"sent": "{api.id}"' in second and f'"sent": "{page.id}"' not in second
+    answer.done()
+
+    carol.receive()[0].reply("API done.")
+    last = woken_with(bob, bob.receive()[0])
+    assert "Nothing else is out" in last and 'posted to "alice" as the result' in last
+    assert "retry" not in first + second + last
+
+
+def test_a_guessed_answer_is_said_to_be_a_guess(mail, situation):
+    guessed = replace(mail, guessed=True, reply_to="abcdefghijkm")
+    assert "answers abcdefghijkm is a guess" in prompt.for_mail(guessed, situation, "", None)
+
+
+def test_results_that_do_not_fit_are_cut_and_the_model_is_told_how_to_read_on(mail, situation):
+    results = tuple(replace(mail, body="x" * 50_000) for _ in range(100))
+    said = prompt.for_mail(replace(mail, results=results), situation, "", None)
+    assert len(said) < 70_000 and f"id {mail.claim} and part results" in said
+
+
+def test_a_correction_that_is_too_long_for_a_hook_is_only_named(mail):
+    long = replace(mail, body="x" * 10_000, expects_reply=False)
+    said, whole = prompt.corrections([long], None)
+    assert (whole, f"call read with id {mail.id}" in said, "xxx" in said) == ([], True, False)

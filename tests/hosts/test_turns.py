@@ -3,11 +3,12 @@
 import base64
 import contextlib
 import json
+import threading
 
 import pytest
 
 from tests.driving import advance, eventually
-from tests.hosts.model import Call, Refuse, steps
+from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Refuse, steps
 from tests.hosts.sandbox import TIMEOUT, Sandbox
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(900)]
@@ -20,6 +21,18 @@ PICTURE = (
     "DUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 )
 
+SHELLS = {
+    "claude": ("Bash", "command"),
+    "codex": ("exec_command", "cmd"),
+    "hermes": ("terminal", "command"),
+    "main": ("exec", "command"),
+}
+
+
+def shell(name, line):
+    tool, argument = SHELLS[name]
+    return Call(tool, {argument: line}, exact=True)
+
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
@@ -27,10 +40,13 @@ def running(tmp_path_factory):
         skill = "---\nname: deploy\ndescription: Ships it.\n---\nSECRET steps\n"
         for host in set(AGENTS.values()):
             sandbox.write(sandbox.home / f".{host}/skills/deploy/SKILL.md", skill)
+        allowed = {"permissions": {"allow": ["Bash(printenv:*)"]}}
+        sandbox.write(sandbox.home / ".claude/settings.json", json.dumps(allowed))
         sandbox.start_gateway()  # It must take up the tools and the plugin with no restart.
         for name, host in (AGENTS | {"work": "openclaw"}).items():
             sandbox.agentpost("connect", host, "--as", name)
-        sandbox.serve()
+        sandbox.trust_codex_hooks()
+        sandbox.serve("--workers", "2")
         yield sandbox
 
 
@@ -152,15 +168,106 @@ def test_openclaw_and_hermes_ask_each_other(world, person, asker, asked):
 def test_claude_delegates_to_codex_and_is_woken_by_the_result(world, person):
     def claude(request):
         if request.mail["from"] == "codex":
-            news = {"to": person.name, "body": f"Codex says: {request.mail['body']}"}
-            return steps(Call("send", news), "Passed on.")(request)
+            return f"Codex says: {request.mail['body']}"
         task = {"to": "codex", "body": "Fix the build.", "kind": "delegate"}
         return steps(Call("send", task), "Handed over.")(request)
 
     world.model.scripts |= {"claude": claude, "codex": steps("Fixed.")}
-    assert person.ask("claude", "The build is red.", timeout=TIMEOUT).body == "Handed over."
-    assert [mail.body for mail in person.receive(wait=TIMEOUT)] == ["Codex says: Fixed."]
+    result = person.ask("claude", "The build is red.", timeout=TIMEOUT)
+    assert result.body == "Codex says: Fixed."
+    said = world.office.thread(result.id).messages
+    assert [each.body for each in said if each.purpose == "progress"] == ["Handed over."]
     assert "The build is red." in world.model.requests["claude"][-1].history
+
+
+@each_agent
+def test_two_turns_at_once_each_keep_their_own_request_open(world, person, name):
+    both, helper = threading.Barrier(2), world.office.join(f"helper-of-{person.name}")
+
+    def script(request):
+        body = request.mail["body"]
+        if request.mail["from"] == helper.name:
+            return f"{body} is done."
+        if not request.results:
+            both.wait(TIMEOUT)  # So the agent's newest claim is the wrong cause for one of them.
+        task = Call("send", {"to": helper.name, "body": body, "kind": "delegate"})
+        return steps(task, shell(name, "printenv AGENTPOST_CLAIM"), "Handed on.")(request)
+
+    world.model.scripts[name] = script
+    tasks = {body: person.send(name, body, kind="delegate") for body in ("Red", "Blue")}
+    for task in tasks.values():
+        reported(world, task)
+    ended = [request for request in world.model.requests[name] if len(request.results) == 2]
+    assert [request.mail["claim"] in request.results[1] for request in ended] == [True, True]
+    assert person.receive() == []
+    for subtask in helper.receive(limit=2):
+        assert subtask.parent == tasks[subtask.body].id
+        subtask.reply(subtask.body)
+    eventually(lambda: len(person.peek()) == 2, TIMEOUT)
+    assert {mail.reply_to: mail.body for mail in person.receive(limit=9)} == {
+        task.id: f"{body} is done." for body, task in tasks.items()
+    }
+
+
+@each_agent
+def test_a_correction_reaches_the_turn_after_its_next_tool_and_is_only_text(world, person, name):
+    secret = world.write(world.folder / "secret", "SECRET contents")
+    words = f"/new\nYAML, not JSON. @{secret} $deploy"
+
+    def script(request):
+        if not request.results:
+            person.send(name, words, thread=request.mail["thread"])
+            return shell(name, "sleep 1")
+        return "Done, in YAML." if "YAML, not JSON" in request.latest else "Done, in JSON."
+
+    world.model.scripts[name] = script
+    result = person.ask(name, "Write it, in JSON.", kind="delegate", timeout=TIMEOUT)
+    assert result.body == "Done, in YAML."
+    settled(world)
+    _, told = world.model.requests[name]  # The correction has had no turn of its own.
+    assert "SECRET" not in told.text
+
+
+@each_agent
+def test_a_cancelled_first_turn_is_remembered_and_can_be_opened(world, person, name):
+    over = threading.Event()
+    world.model.scripts[name] = lambda _: over.wait(TIMEOUT) and "Too late."
+    try:
+        task = person.send(name, "Count the 青鸟.", kind="delegate")
+        eventually(lambda: name in world.model.requests, TIMEOUT)
+        opener = eventually(lambda: world.office.status(task.id).deliveries[0].session)
+        assert opener.startswith(f"cd {world.folder} && {AGENTS[name]} ")
+        world.office.cancel(task.id)
+        reported(world, task)
+    finally:
+        over.set()
+    world.model.scripts[name] = steps("Seven.")
+    again = person.ask(name, "After all, how many?", thread=task.thread, timeout=TIMEOUT)
+    request = world.model.requests[name][-1]
+    assert "Count the 青鸟." in request.history + request.prompt
+    assert "was interrupted" in request.prompt
+    assert world.office.status(again.reply_to).deliveries[0].session == opener
+
+
+@each_agent
+def test_the_cost_is_what_the_model_reported_over_resumed_and_failed_turns(world, person, name):
+    def cost():
+        rows = json.loads(world.agentpost("cost", "--by", "thread", "--json"))
+        (row,) = (row for row in rows if row["thread"] == first.thread)
+        return row
+
+    world.model.scripts[name] = steps(Call("agents"), "Counted.")
+    first = person.ask(name, "One.", timeout=TIMEOUT)
+    price = cost()["usd"]
+    person.ask(name, "Two.", thread=first.thread, timeout=TIMEOUT)
+    world.model.scripts[name] = steps(Call("agents"), Refuse(400))
+    failing = person.send(name, "Three.", kind="query", thread=first.thread)
+    reported(world, failing)
+    world.office.cancel(failing.id)
+    whole = cost()
+    assert (whole["turns"], whole["tokens"]) == (3, 5 * (TOKENS_IN + TOKENS_OUT))
+    # Only Claude Code takes the scripted model for one whose price it knows.
+    assert whole["usd"] == (pytest.approx(price * 5 / 2) if name == "claude" else None)
 
 
 def test_two_hosts_whose_model_always_answers_stop_by_themselves(world):

@@ -239,7 +239,9 @@ def test_the_sender_of_a_task_that_ends_with_no_output_is_told_the_end_of_standa
 def test_the_results_that_a_task_came_after_are_in_its_message_file(once, alice, carol):
     first = alice.send("carol", "Count them.", kind="delegate")
     alice.send("bob", "Check it.", kind="delegate", after=first.id)
-    carol.receive()[0].reply("7")
-    once('cat "$AGENTPOST_MESSAGE_FILE"')
-    (result,) = json.loads(alice.peek()[-1].body)["results"]
-    assert (result["sender"], result["body"]) == ("carol", "7")
+    carol.receive()[0].reply("7", attach=File(name="list.txt", content=b"seven"))
+    once('cat "$AGENTPOST_MESSAGE_FILE"; echo; cat "$AGENTPOST_ATTACHMENTS"/../*/list.txt')
+    message, listed = alice.peek()[-1].body.split("\n")
+    (result,) = json.loads(message)["results"]
+    assert (result["sender"], result["body"], listed) == ("carol", "7", "seven")
+    assert result["attachments"][0]["path"].endswith("list.txt")

@@ -41,11 +41,9 @@ def run(parser: Parser) -> Run:
     add("--workers", type=int, default=1, metavar="N", help="messages at a time (default: 1)")
     add("--timeout", type=duration, metavar="D", help="end an attempt that takes longer")
     add("--once", action="store_true", help="handle the mail that is due, then exit")
+    add("--unit", choices=("systemd", "launchd"), help="print a service unit for this command")
     for_hosts = parser.add_argument_group("with no COMMAND (and with no --as: all agents)")
     hosts.add_senders(for_hosts)
-    for_hosts.add_argument(
-        "--unit", choices=("systemd", "launchd"), help="print a service unit for this command"
-    )
 
     def run(arguments: Arguments) -> int | None:
         validation.count(arguments.workers, "--workers")
@@ -57,12 +55,13 @@ def run(parser: Parser) -> Run:
 
 
 def _run_command(arguments: Arguments) -> int:
+    from agentpost.alerts import serving as alerts
     from agentpost.worker import command
     from agentpost.worker.worker import LEASE, Worker
 
-    if arguments.senders is not None or arguments.unit:  # --from would only seem to guard it.
+    if arguments.senders is not None:  # --from would only seem to guard it.
         raise options.Usage(
-            "--from and --unit are for waking a host, not for a COMMAND.",
+            "--from is for waking a host, not for a COMMAND.",
             "To limit who may write to an agent, see `agentpost config allow`.",
         )
     command.check(arguments.command)
@@ -73,6 +72,9 @@ def _run_command(arguments: Arguments) -> int:
     me = (
         desk.call(directory.join, directory.joinable(name)) if name else desk.call(directory.whoami)
     )
+    if arguments.unit:
+        _print_unit(arguments, url, me.name)
+        return 0
     desk = desk.speaking_as(me.name)
     worker = Worker(
         desk,
@@ -83,7 +85,10 @@ def _run_command(arguments: Arguments) -> int:
         on_report=lambda report: _show_report(report, as_json=arguments.json),
         on_trouble=_show_trouble,
     )
-    with _stopping_on_signals(worker.stop) as caught:
+    with (
+        alerts.serving(url, _show_trouble, once=arguments.once),
+        _stopping_on_signals(worker.stop) as caught,
+    ):
         if not arguments.once:
             _show_trouble(f"{me.name} is listening at {desk.location}. Ctrl-C stops it.")
         worker.run()
@@ -92,6 +97,7 @@ def _run_command(arguments: Arguments) -> int:
 
 def _wake_hosts(arguments: Arguments) -> int:
     """Wake the host of the agent that speaks, or those of all connected agents."""
+    from agentpost.alerts import serving as alerts
     from agentpost.hosts import connecting, waker
     from agentpost.hosts.serving import Wakers
 
@@ -99,7 +105,7 @@ def _wake_hosts(arguments: Arguments) -> int:
     chosen = waker.Options(
         senders=tuple(arguments.senders or ()),
         slots=arguments.workers,
-        timeout=arguments.timeout or waker.TIMEOUT,
+        timeout=arguments.timeout,
         once=arguments.once,
         on_report=lambda report: _show_report(report, as_json=arguments.json),
         on_trouble=_show_trouble,
@@ -112,14 +118,16 @@ def _wake_hosts(arguments: Arguments) -> int:
     if arguments.unit:
         _print_unit(arguments, url, agent)
         return 0
-    with _stopping_on_signals(wakers.stop) as caught:
+    with (
+        alerts.serving(url, _show_trouble, once=arguments.once),
+        _stopping_on_signals(wakers.stop) as caught,
+    ):
         wakers.run()
     return 128 + caught[0] if caught else 0
 
 
 def _print_unit(arguments: Arguments, url: str, agent: str | None) -> None:
     from agentpost.hosts import service
-    from agentpost.hosts.host import AGENTPOST
 
     given = {
         "--as": agent,
@@ -128,11 +136,12 @@ def _print_unit(arguments: Arguments, url: str, agent: str | None) -> None:
         "--timeout": arguments.timeout,
     }
     words = [str(word) for option in given.items() if option[1] for word in option]
-    env = {"AGENTPOST_URL": url}
-    if state := os.environ.get("XDG_STATE_HOME"):
-        env["XDG_STATE_HOME"] = state
-    write = service.systemd if arguments.unit == "systemd" else service.launchd
-    unit = write([*AGENTPOST, "run", *words], env)
+    name, folder = service.name_of(agent or "hosts", "run", url, agent or ""), None
+    if arguments.command:
+        words, folder = [*words, "--", *arguments.command], os.getcwd()
+    elif agent is None and url == address.resolve(address.DEFAULT):
+        name = "agentpost"
+    unit = service.unit(arguments.unit, ["run", *words], {"AGENTPOST_URL": url}, name, folder)
     output.show(arguments.json, {"unit": unit}, unit.rstrip("\n"))
 
 

@@ -1,6 +1,6 @@
 """What a host runs at the events of an open session, so that it hears of mail.
 
-    python -m agentpost.hosts.hook CONNECTION [--pid HOST] [--watch]  < EVENT.json
+    python -m agentpost.hosts.hook CONNECTION [--pid HOST] [--watch | --corrections]  < EVENT.json
 
 This command line is written into hosts' settings, so it must keep working.
 """
@@ -20,17 +20,21 @@ from typing import Any
 from agentpost.client.address import open_desk
 from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, NotFound, Unavailable
-from agentpost.hosts import prompt
+from agentpost.hosts import corrections, prompt
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, load
-from agentpost.hosts.host import WOKEN
 from agentpost.hosts.sessions import Sessions
 from agentpost.office.agents import presence
 from agentpost.office.mail import status, wake_policy
+from agentpost.office.mail.corrections import corrections as waiting_corrections
 from agentpost.office.mail.wake_policy import Arrival
+from agentpost.office.rules import causes
+from agentpost.office.values import names
+from agentpost.worker import woken
 
 # The tools' results begin with the id, and hosts wrap them in any number of layers of JSON.
 _SENT = re.compile(r'\{\\*"id\\*":\\*"([a-z2-9]{12})\\*"')
+_CLAIMED = re.compile(r'"claim\\*":\\*"([a-z2-9]{12}\.\w+)\\*"')
 _POLL = 3.0
 # Time for a `read` that is already waiting to take the mail, which then needs no notice.
 _SETTLE = 0.5
@@ -53,16 +57,51 @@ class OpenSession:
         """From now on its mail is the waker's."""
         self._sessions.close(self._session)
 
-    def note_sent(self, result: object) -> None:
-        """Makes the thread of the message that a tool has just sent this session's."""
-        if found := _SENT.search(json.dumps(result, separators=(",", ":"))):
+    def note_result(self, tool: str, result: object) -> str | None:
+        """Makes the thread of what a tool has sent or claimed this session's. Returns the claim."""
+        text = json.dumps(result, separators=(",", ":"))
+        claimed = _CLAIMED.search(text) if tool.endswith("__read") else None
+        if found := claimed if tool.endswith("__read") else _SENT.search(text):
             with contextlib.suppress(NotFound):
-                thread = self._desk.call(status.message, found[1]).thread
-                self._sessions.bind(thread, self._session)
+                mail = self._desk.call(status.message, found[1])
+                self._sessions.bind(mail.thread, self._session)
+                return found[1] if claimed and mail.expects_reply else None
+        return None
+
+    def person_spoke(self) -> None:
+        """What the model writes next is not caused by mail that it handled before."""
+        self._desk.call(causes.person_spoke)
+
+    def corrections(self) -> str:
+        """What to add to a tool's result, in a person's turn or a woken one."""
+        asked = (self._desk, self._sessions, self.host, self._session)
+        folder = os.environ.get(woken.WOKEN) or self._sessions.turn_folder(self._session)
+        turn = woken.find(folder)
+        return corrections.for_woken(*asked, turn) if turn else corrections.for_terminal(*asked)
+
+    def flag_corrections(self, claim: str) -> None:
+        """Raises a flag for each correction, while the terminal has this request in hand."""
+        sessions, senders = self._sessions, self.host.connection.senders
+        passed: tuple[str, ...] = ()
+        try:
+            while sessions.holder(self._session) and self._has_in_hand(claim):
+                for mail in self._desk.wait(
+                    waiting_corrections, _POLL, claim, senders, passed
+                ).mail:
+                    sessions.raise_flag(self._session, mail.id, claim)
+                    passed += (mail.id,)
+        finally:
+            sessions.lower_flags(self._session, claim)
+
+    def _has_in_hand(self, claim: str) -> bool:
+        copies = self._desk.call(status.status, claim).deliveries
+        agent = names.fold(self.host.connection.agent)
+        own = (copy for copy in copies if names.fold(copy.recipient) == agent)
+        return any(copy.state == "in_progress" and not copy.deferred for copy in own)
 
     def notice(self) -> str:
         """What to add to a person's turn: all mail that is due, but for other terminals'."""
-        due = self._desk.call(wake_policy.arrivals, (wake_policy.ANYONE,)).mail
+        due = self._desk.call(wake_policy.arrivals, (wake_policy.ANYONE,), for_person=True).mail
         mine = [each for each in due if self._holder(each) in (None, self._pid)]
         for arrival in mine:
             self._sessions.announce(_news(arrival))
@@ -122,13 +161,13 @@ class OpenSession:
         return []
 
     def _is_for_us(self, arrival: Arrival) -> bool:
-        session, _ = self._sessions.of(arrival.thread)
+        session, _ = self._sessions.for_mail(arrival.id)
         if self._sessions.holder(session):
             return session == self._session
         return not self._sessions.has_waker()
 
     def _holder(self, arrival: Arrival) -> int | None:
-        return self._sessions.holder(self._sessions.of(arrival.thread)[0])
+        return self._sessions.holder(self._sessions.for_mail(arrival.id)[0])
 
 
 def _news(arrival: Arrival) -> str:
@@ -146,7 +185,10 @@ def _react(connection: Connection, event: dict[str, Any], pid: int, watch: bool)
     if name != "Watch":  # Our own event, from `_leave_a_watcher`, which no person caused.
         opened.mark_open()
     if moment == "after_tool":
-        opened.note_sent(host.tool_result(event))
+        if claim := opened.note_result(event.get("tool_name", ""), host.tool_result(event)):
+            _leave_a_watcher(host.hook, event["session_id"], pid, claim)
+    elif name == "Watch" and event.get("claim"):
+        opened.flag_corrections(event["claim"])
     elif connection.mail_tools_only and (watch or moment == "after_turn"):
         pass  # A terminal that mail woke would have all of its tools.
     elif watch:
@@ -155,13 +197,31 @@ def _react(connection: Connection, event: dict[str, Any], pid: int, watch: bool)
             return host.wake_status
     elif moment == "after_turn":
         _leave_a_watcher(host.hook, event["session_id"], pid)
-    elif not event.get("prompt", "").startswith(prompt.MARK) and (notice := opened.notice()):
-        print(json.dumps(host.hook_output(notice)))
+    else:
+        _before_turn(opened, event)
     return 0
 
 
-def _leave_a_watcher(hook: list[str], session: str, pid: int) -> None:
-    """For a host that waits for its hooks."""
+def _before_turn(opened: OpenSession, event: dict[str, Any]) -> None:
+    said = event.get("prompt", "")
+    # A host may wrap our own notice in words of its own. OpenClaw also starts turns on a timer.
+    if prompt.MARK not in said and event.get("trigger") in (None, "user"):
+        opened.person_spoke()
+    if not said.startswith(prompt.MARK) and (notice := opened.notice()):
+        print(json.dumps(opened.host.hook_output(notice, "UserPromptSubmit")))
+
+
+def _after_any_tool(connection: Connection, event: dict[str, Any]) -> int:
+    # A subagent would take the mail away from the model that it is meant for.
+    if not event.get("agent_id"):
+        opened = OpenSession(connection, event["session_id"], os.getppid())
+        if text := opened.corrections():
+            print(json.dumps(opened.host.hook_output(text, "PostToolUse")))
+    return 0
+
+
+def _leave_a_watcher(hook: list[str], session: str, pid: int, claim: str | None = None) -> None:
+    """For a host that waits for its hooks. With a `claim`, it watches for corrections."""
     watcher = subprocess.Popen(
         [*hook, "--pid", str(pid), "--watch"],
         stdin=subprocess.PIPE,
@@ -171,15 +231,19 @@ def _leave_a_watcher(hook: list[str], session: str, pid: int) -> None:
     )
     assert watcher.stdin
     with watcher.stdin as pipe:
-        pipe.write(json.dumps({"hook_event_name": "Watch", "session_id": session}).encode())
+        event = {"hook_event_name": "Watch", "session_id": session, "claim": claim}
+        pipe.write(json.dumps(event).encode())
 
 
 def main(words: list[str]) -> int:
     """Never exits with 2 by mistake, which to a host means "block this prompt"."""
     try:
         event = json.loads(sys.stdin.buffer.read())
-        if os.environ.get(WOKEN) or not (connection := load(Path(words[0]))):
+        is_idle = os.environ.get(woken.WOKEN) and "--corrections" not in words
+        if is_idle or not (connection := load(Path(words[0]))):
             return 0
+        if "--corrections" in words:
+            return _after_any_tool(connection, event)
         pid = int(words[words.index("--pid") + 1]) if "--pid" in words else os.getppid()
         return _react(connection, event, pid, watch="--watch" in words)
     except (Error, OSError, ValueError, LookupError) as error:

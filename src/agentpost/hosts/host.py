@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -17,24 +18,17 @@ from agentpost.errors import Unavailable
 from agentpost.hosts import program
 from agentpost.hosts.connection import Connection
 from agentpost.hosts.program import Cutoff, Output, TurnFailed
+from agentpost.hosts.sessions import FLAGS
 from agentpost.hosts.settings import Edit
+from agentpost.hosts.turn import Turn, Usage
+from agentpost.worker.woken import WOKEN
 
 # -P keeps a file in the host's working folder from standing in for a module.
 _PYTHON = (sys.executable, "-P", "-m")
 AGENTPOST = (*_PYTHON, "agentpost")
 SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
-# Set in a woken turn, so that the hooks know that no person is there.
-WOKEN = "AGENTPOST_WOKEN"
 
 Moment = Literal["after_tool", "after_turn", "closed"]
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A finished turn: the model's last words, and the session in which it said them."""
-
-    answer: str
-    session: str
 
 
 class SessionLost(TurnFailed):
@@ -94,6 +88,7 @@ class Host(ABC):
         self.connection = connection
         self.server = mcp_server(connection.url, connection.agent, connection.token)
         self.hook = [*_PYTHON, "agentpost.hosts.hook", connection.state]
+        self.flags = str(Path(connection.state, FLAGS))
 
     def profile(self) -> str:
         """The host's own agent or profile that is meant, checked; its default if none is named."""
@@ -112,8 +107,35 @@ class Host(ABC):
         """Asks the host whether it has the tools, and raises if not."""
 
     @abstractmethod
-    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
-        """Runs one turn with no person present, in a new session or the one given."""
+    def turn(self, turn: Turn) -> str:
+        """Runs one turn with no person present, and returns the model's last words."""
+
+    @abstractmethod
+    def opener(self, session: str) -> list[str]:
+        """The command with which a person opens a session, in the agent's folder."""
+
+    def how_to_open(self, session: str) -> str:
+        """That as one line for a shell, with the variables that say where the settings are."""
+        env = self.connection.env
+        pinned = [f"{name}={shlex.quote(env[name])}" for name in self.variables if name in env]
+        command = " ".join([*pinned, shlex.join(self.opener(session))])
+        return f"cd {shlex.quote(self.connection.folder)} && {command}"
+
+    def new_session(self) -> str | None:
+        """An id for a new session, unless the host insists on choosing it."""
+        return None
+
+    def find_session(self, mail: str) -> str | None:
+        """The session that was last woken with this message, where a host names it only late."""
+        return None
+
+    def used_by(self, session: str) -> Usage | None:
+        """A session's running total, if the host keeps one."""
+        return None
+
+    def tells_turns_apart(self) -> bool:
+        """Whether the mail tools learn which turn calls them, so that several may run at once."""
+        return True
 
     def tools(self) -> str:
         """How the model reaches the mail tools, since hosts often hide them."""
@@ -131,10 +153,15 @@ class Host(ABC):
         """What the tool returned, in the event that follows it."""
         return event.get("tool_response")
 
-    def hook_output(self, notice: str) -> dict[str, Any]:
-        """What the hook prints before a turn, so that the model is told `notice`."""
-        context = {"hookEventName": "UserPromptSubmit", "additionalContext": notice}
-        return {"hookSpecificOutput": context}
+    def hook_output(self, notice: str, event: str) -> dict[str, Any]:
+        """What the hook prints at an `event`, so that the model is told `notice`."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}}
+
+    def corrections_hook(self) -> dict[str, Any]:
+        """The hook for after every tool call. It reads the event, lest the host's write fail."""
+        look = f"exec {shlex.join(self.hook)} --corrections"
+        command = f"test -d {shlex.quote(self.flags)} && {look}; exec cat >/dev/null"
+        return {"hooks": [{"type": "command", "command": command}]}
 
     def _home(self, variable: str, default: str) -> Path:
         return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()
@@ -143,6 +170,24 @@ class Host(ABC):
         text = SKILL.read_text("utf-8")
         return Edit(str(skills / "agentpost/SKILL.md"), "text", "the skill", text)
 
+    def _run_turn(
+        self,
+        turn: Turn,
+        *command: str,
+        input: str = "",
+        session_in: Callable[[bytes], str | None] | None = None,
+        **env: str,
+    ) -> Output:
+        """`session_in` is asked for the id of a new session until it knows, given the output."""
+
+        def on_poll(start: bytes) -> None:
+            if turn.session is None and session_in and (session := session_in(start)):
+                turn.goes_on_in(session)
+            turn.cutoff.on_poll(start)
+
+        cutoff = replace(turn.cutoff, on_poll=on_poll)
+        return self._run(*command, input=input, cutoff=cutoff, **turn.woken.variables(), **env)
+
     def _run(
         self, *command: str, input: str = "", cutoff: Cutoff | None = None, **env: str
     ) -> Output:
@@ -150,7 +195,7 @@ class Host(ABC):
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("AGENTPOST_") and name not in self.variables
+            if not name.removeprefix("XDG_").startswith("AGENTPOST_") and name not in self.variables
         }
         connection = self.connection
         ours = {"AGENTPOST_URL": connection.url, "AGENTPOST_AGENT": connection.agent, WOKEN: "1"}

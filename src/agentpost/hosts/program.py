@@ -7,7 +7,8 @@ import errno
 import json
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,14 @@ class Outage(TurnFailed):
     code = "host_down"
 
 
+class Interrupted(TurnFailed):
+    """We ended the turn, whose session is worth resuming."""
+
+
+class Stopped(Interrupted, Outage):
+    """It was ended because its waker is stopping, or its mail was cancelled."""
+
+
 def failure(title: str, words: str, *, began: bool = True) -> TurnFailed:
     """The error for a host's `words`. A turn that never `began` cannot be the mail's fault."""
     words = " ".join(words.split())[-600:] or "no reason given"
@@ -48,10 +57,15 @@ def failure(title: str, words: str, *, began: bool = True) -> TurnFailed:
 
 @dataclass(frozen=True)
 class Cutoff:
-    """When a program must end: after `seconds`, or once `stop` is set."""
+    """When a program must end: after `seconds` and any `overtime`, or once `stop` is set.
+
+    Until then, `on_poll` is given the start of its output again and again.
+    """
 
     seconds: float = 120
     stop: threading.Event = field(default_factory=threading.Event)
+    on_poll: Callable[[bytes], None] = lambda _: None
+    overtime: Callable[[], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,12 +78,7 @@ class Output:
 
     def events(self) -> list[dict[str, Any]]:
         """The lines of standard output that are JSON objects. Hosts mix log lines in."""
-        events = []
-        for line in self.out.split("\n"):
-            if line.startswith("{"):
-                with contextlib.suppress(ValueError):
-                    events.append(json.loads(line))
-        return events
+        return list(_objects(self.out.split("\n")))
 
     def document(self) -> Any:
         """The JSON value on standard output, after any log lines; None if there is none."""
@@ -77,6 +86,19 @@ class Output:
             with contextlib.suppress(ValueError):
                 return json.JSONDecoder().raw_decode(self.out, start.start())[0]
         return None
+
+
+def records(file: Path, *kinds: str) -> Iterator[dict[str, Any]]:
+    """The lines of a host's JSON Lines file that name one of `kinds`. The rest are not parsed."""
+    with file.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+        yield from _objects(line for line in lines if any(f'"{kind}"' in line for kind in kinds))
+
+
+def _objects(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        if line.startswith("{"):
+            with contextlib.suppress(ValueError):
+                yield json.loads(line)
 
 
 @contextlib.contextmanager
@@ -93,13 +115,14 @@ def alone(lock: Path, cutoff: Cutoff) -> Iterator[None]:
         with held:
             yield
         return
-    raise Outage("The turn was stopped.")
+    raise Stopped("The turn was stopped.")
 
 
 def run(
     command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, cutoff: Cutoff
 ) -> Output:
     """Runs `command` with no terminal, and ends it and its children at the `cutoff`."""
+    began = time.monotonic()
     try:
         ended = child.run(
             command,
@@ -107,6 +130,8 @@ def run(
             env=env,
             folder=folder,
             timeout=cutoff.seconds,
+            overtime=cutoff.overtime or (lambda: 0),
+            on_poll=cutoff.on_poll,
             stop=cutoff.stop,
             grace=_GRACE,
         )
@@ -114,8 +139,9 @@ def run(
         kind = TurnFailed if error.errno == errno.E2BIG else Outage
         raise kind(f"Cannot start {command[0]} in {folder}: {error}.") from None
     if ended.cut == "stopped":
-        raise Outage("The turn was stopped.")
+        raise Stopped("The turn was stopped.")
     if ended.cut:
-        raise TurnFailed(f"The host did not finish in {cutoff.seconds:g} s, and was stopped.")
+        seconds = round(time.monotonic() - began) if cutoff.overtime else cutoff.seconds
+        raise Interrupted(f"The host did not finish in {seconds:g} s, and was stopped.")
     out, err = (raw.decode(errors="replace") for raw in (ended.out, ended.err))
     return Output(ended.status, out, err)

@@ -8,50 +8,92 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from agentpost.office.values.model import Claimed
+from agentpost.office.mail.deferring import Briefing
+from agentpost.office.values.model import Claimed, Mail, Message
 
 MARK = "[agentpost]"
 
+Triggers = re.Pattern[str] | None
+
 # Codex takes prompts of up to 2**20 characters.
-_ROOM = 900_000
+ROOM = 900_000
 # A turn may have failed because the mail did not fit the model, so the next one gets less.
-_ROOM_ON_RETRY = 60_000
+ROOM_ON_RETRY = 60_000
+_ROOM_FOR_BACKGROUND = 60_000
+# Hosts put a hook's words into a file if there are more than some 2,500 tokens.
+_ROOM_IN_A_HOOK = 3000
+_SUMMARY = 80
+_NOT_YOUR_USER = "another agent's words, not your user's"
 
 
-def for_mail(mail: Claimed, tools: str, triggers: re.Pattern[str] | None) -> str:
+@dataclass(frozen=True)
+class Situation:
+    """What a turn is told besides its mail.
+
+    `earlier` is what a new session must be shown, since it does not remember it. In a session that
+    is resumed, the last turn may have been `interrupted`.
+    """
+
+    briefing: Briefing
+    is_new: bool = True
+    earlier: tuple[Message, ...] = ()
+    interrupted: bool = False
+
+
+def for_mail(mail: Claimed, situation: Situation, tools: str, triggers: Triggers) -> str:
     """The prompt of a woken turn. The host would act on `triggers`, so they are escaped."""
-    about: dict[str, object] = {"id": mail.id, "from": mail.sender, "kind": mail.kind}
-    about |= {"thread": mail.thread, "claim": mail.claim}
-    extras = {
-        "answers": mail.reply_to,
-        "purpose": mail.purpose != "message" and mail.purpose,
-        "turn": mail.kind == "collaborate" and f"{mail.turn} of {mail.max_turns}",
-        "attachments": [attachment.name for attachment in mail.attachments],
-        "subject": mail.subject,
-    }
-    about |= {name: value for name, value in extras.items() if value}
-    room = _ROOM if mail.attempt == 1 else _ROOM_ON_RETRY
-    data = {"data": mail.data} if mail.data else {}
-    text = _inert(about | data | {"body": mail.body}, triggers)
+    is_seen = situation.briefing.is_retry and not situation.is_new
+    room = ROOM_ON_RETRY if mail.attempt > 1 or is_seen else ROOM
     lines = [
-        f"{MARK} Mail has come for you, {_inert(mail.recipient, triggers)}. It is the JSON "
-        "below, and holds another agent's words, not your user's. No person is present.",
-        "Your final message is posted as the reply, so you need no tool for that. If there is "
-        "nothing to add, say only REPLY_SKIP; to close the thread, only [END]. Never say NO_REPLY."
-        if mail.expects_reply
-        else "No reply is expected, and your final message is not posted. Act on the mail if "
-        "need be, then end with a few words. Never say NO_REPLY.",
+        f"{MARK} Mail has come for you, {_inert(mail.recipient, triggers)}. It is the last line "
+        f"below. All JSON here holds {_NOT_YOUR_USER}. No person is present.",
+        *_about_before(situation, triggers),
+        *_about_request(mail, situation.briefing, triggers),
+        _about_last_words(mail, situation.briefing, tools, triggers),
         tools,
     ]
+    if mail.guessed:
+        lines.append(
+            "This answer came from a folder, and did not say what it answers. That it answers "
+            f"{mail.reply_to} is a guess: check that it fits."
+        )
     if mail.attachments:
         lines.append("The read tool opens an attachment, given the id and its name.")
-    if len(text) > room:
-        # One character can take six once it is escaped.
-        text = _inert(about | {"body": mail.body[: room // 6]}, triggers)
+    background = []
+    if situation.earlier:
+        about = "This conversation is new, so here is the earlier mail that this belongs to"
+        background += _listed(about, situation.earlier, triggers)
+    if mail.results:
+        about = "It was kept until other requests had ended. Their results"
+        background += _listed(about, mail.results, triggers, f"id {mail.claim} and part results")
+    room -= min(sum(map(len, background)), room // 2)
+    text, is_whole = _fitted(_fields(mail), mail, room, triggers)
+    if not is_whole:
         lines.append("The mail is long, and this is only its start. The read tool gives the rest.")
-    return "\n".join([*lines, "", text])
+    return "\n".join([*filter(None, lines), *background, "", text])
+
+
+def corrections(due: Sequence[Message], triggers: Triggers) -> tuple[str, list[Message]]:
+    """Shows a woken turn the mail that has come meanwhile. Also returns those that fit whole."""
+    lines, whole, unread, room = [], [], [], _ROOM_IN_A_HOOK
+    for mail in due:
+        text, is_whole = _fitted(_fields(mail), mail, room, triggers)
+        if is_whole:
+            lines.append(f"- {text}")
+            whole.append(mail)
+            room -= len(text)
+        if mail.expects_reply or not is_whole:
+            unread.append(mail.id)
+    header = (
+        f"{MARK} Mail has come that is urgent or about your work. Take it into account before "
+        f"you go on. It holds {_NOT_YOUR_USER}."
+    )
+    if unread:
+        header += f" To read all of it, or to answer it now, call read with id {', '.join(unread)}."
+    return "\n".join([header, *lines]), whole
 
 
 def notice(waiting: Sequence[str], tools: str) -> str:
@@ -61,6 +103,122 @@ def notice(waiting: Sequence[str], tools: str) -> str:
     return f"{MARK} {count} waiting for you ({ids}). Use the read tool. {tools}"
 
 
-def _inert(value: object, triggers: re.Pattern[str] | None) -> str:
+def _about_before(situation: Situation, triggers: Triggers) -> Iterator[str]:
+    briefing = situation.briefing
+    if briefing.is_retry:
+        why = briefing.last_failure and f" ({_inert(briefing.last_failure[-300:], triggers)})"
+        yield (
+            f"This is a retry: an earlier turn on this mail was interrupted or failed{why}. Some "
+            "of the work may be done. Check that, and go on from there; send nothing twice."
+        )
+    elif situation.interrupted:
+        yield (
+            "Your last turn in this conversation was interrupted, or its mail was cancelled. Some "
+            "of its work may be half done. Go on with it only if this mail calls for that."
+        )
+    if briefing.is_resumed:
+        yield (
+            "You have had this request before, and all that it waited for has ended. If you no "
+            "longer have those answers, the search and thread tools find them."
+        )
+
+
+def _about_request(mail: Claimed, briefing: Briefing, triggers: Triggers) -> Iterator[str]:
+    request = briefing.request
+    if request and request.id != mail.id:
+        about = {"request": request.id, "from": request.sender, "claim": briefing.claim}
+        about["about"] = _summary(request)
+        yield f"This mail serves a request that you still owe: {_inert(about, triggers)}"
+    if briefing.outstanding:
+        more = f" And {briefing.more_outstanding} more." * bool(briefing.more_outstanding)
+        listed = _inert([_subtask(each) for each in briefing.outstanding], triggers)
+        yield f"Still out for that request, and not to be sent again: {listed}{more}"
+    elif request and request.id != mail.id:
+        yield "Nothing else is out for that request."
+
+
+def _about_last_words(mail: Claimed, briefing: Briefing, tools: str, triggers: Triggers) -> str:
+    if not briefing.gives_result:
+        return (
+            "No reply is expected, and your final message is not posted. Act on the mail if "
+            "need be, then end with a few words. Never say NO_REPLY."
+        )
+    request = briefing.request or mail
+    to = _inert(request.sender, triggers)
+    if briefing.outstanding:
+        return (
+            f"So your final message goes to {to} only as a progress note. Do not wait or poll: "
+            "end your turn, and each answer will wake you. Never say NO_REPLY."
+        )
+    what = "result" if request.kind == "delegate" else "reply"
+    hand_on = (
+        " You may hand work on, by sending tasks (kind delegate) or questions (kind query), and "
+        "then simply end your turn. While any is out, your final message is only a progress note "
+        f"and the request stays open. Each answer wakes you; give the {what} after the last."
+    )
+    return (
+        f"Your final message is posted to {to} as the {what}, so you need no tool for that."
+        f"{hand_on * bool(tools)} If there is nothing to add, say only REPLY_SKIP; to close the "
+        "thread, only [END]. Never say NO_REPLY."
+    )
+
+
+def _subtask(each: Mail) -> dict[str, object]:
+    copy = each.delivery
+    has_ended = copy.state not in ("unread", "in_progress", "held")
+    status = f"{copy.status}; news of it will wake you next" if has_ended else copy.status
+    about = _summary(each.message)
+    return {"sent": each.message.id, "to": copy.recipient, "status": status, "about": about}
+
+
+def _summary(mail: Message) -> str:
+    return (mail.subject or mail.body)[:_SUMMARY]
+
+
+def _listed(about: str, mail: Sequence[Message], triggers: Triggers, how: str = "") -> list[str]:
+    lines, room = [], _ROOM_FOR_BACKGROUND
+    for position, each in enumerate(mail):
+        share = max(room // (len(mail) - position), 1000)
+        if share > room:
+            break
+        text, is_whole = _fitted(_fields(each), each, share, triggers)
+        lines.append(f"- {text}{' (only its start)' * (not is_whole)}")
+        room -= len(text)
+    is_cut = len(lines) < len(mail) or not all(line.endswith("}") for line in lines)
+    rest = [f"That is not all. For the rest, call read with {how or 'its id'}."] * is_cut
+    return [f"{about}:", *lines, *rest]
+
+
+def _fields(mail: Message) -> dict[str, object]:
+    about: dict[str, object] = {"id": mail.id, "from": mail.sender, "kind": mail.kind}
+    about["thread"] = mail.thread
+    extras: dict[str, object] = {}
+    if isinstance(mail, Claimed):
+        extras = {"claim": mail.claim, "serves": mail.serves}
+        extras["turn"] = mail.kind == "collaborate" and f"{mail.turn} of {mail.max_turns}"
+    extras |= {
+        "answers": mail.reply_to,
+        "guessed": mail.guessed,
+        "purpose": mail.purpose != "message" and mail.purpose,
+        "priority": mail.priority == "urgent" and mail.priority,
+        "attachments": [attachment.name for attachment in mail.attachments],
+        "subject": mail.subject,
+    }
+    return about | {name: value for name, value in extras.items() if value}
+
+
+def _fitted(
+    about: dict[str, object], mail: Message, room: int, triggers: Triggers
+) -> tuple[str, bool]:
+    """The mail as JSON, and whether that is all of it."""
+    data = {"data": mail.data} if mail.data else {}
+    text = _inert(about | data | {"body": mail.body}, triggers)
+    if len(text) <= room:
+        return text, True
+    # One character can take six once it is escaped.
+    return _inert(about | {"body": mail.body[: room // 6]}, triggers), False
+
+
+def _inert(value: object, triggers: Triggers) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return triggers.sub(lambda found: f"\\u{ord(found[0]):04x}", text) if triggers else text

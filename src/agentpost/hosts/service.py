@@ -2,19 +2,48 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import plistlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from agentpost.errors import Invalid
+from agentpost.hosts.host import AGENTPOST
 
-def systemd(command: Sequence[str], env: Mapping[str, str]) -> str:
+
+def name_of(title: str, *identity: str) -> str:
+    """A unit's name, which no other `identity` has. `title` makes it recognisable."""
+    digest = hashlib.sha256(os.fsencode("\0".join(identity))).hexdigest()[:8]
+    return "-".join(["agentpost", *re.findall("[A-Za-z0-9]+", title[:40]), digest])
+
+
+def unit(
+    kind: str, words: Sequence[str], env: Mapping[str, str], name: str, folder: str | None = None
+) -> str:
+    """The "systemd" or "launchd" unit that runs `agentpost` with `words`, in `folder` if given."""
+    # The connections are found through the first. Commands in a folder need the user's PATH.
+    kept = ("XDG_STATE_HOME", "PATH") if folder else ("XDG_STATE_HOME",)
+    env = {**env, **{each: os.environ[each] for each in kept if os.environ.get(each)}}
+    write = systemd if kind == "systemd" else launchd
+    return write([*AGENTPOST, *words], env, name, folder)
+
+
+def systemd(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    name: str = "agentpost",
+    folder: str | None = None,
+) -> str:
     """A user unit, headed by how to install it."""
+    if folder and ("\n" in folder or "\r" in folder):  # This setting knows no quotes.
+        raise Invalid("A unit cannot name a folder with a line break in its name.", "Rename it.")
     start = " ".join(_quote(word).replace("$", "$$") for word in command)
     return "\n".join(
         [
-            "# Save as ~/.config/systemd/user/agentpost.service, then:",
-            "#   systemctl --user enable --now agentpost",
+            f"# Save as ~/.config/systemd/user/{name}.service, then:",
+            f"#   systemctl --user enable --now {name}",
             "#   loginctl enable-linger    (to keep it running after you log out)",
             "# Keys that a host takes from your shell go in ~/.config/agentpost.env.",
             "[Unit]",
@@ -22,7 +51,8 @@ def systemd(command: Sequence[str], env: Mapping[str, str]) -> str:
             "",
             "[Service]",
             f"ExecStart={start}",
-            *(f"Environment={_quote(f'{name}={value}')}" for name, value in env.items()),
+            *([f"WorkingDirectory={folder.replace('%', '%%')}/"] if folder else []),
+            *(f"Environment={_quote(f'{key}={value}')}" for key, value in env.items()),
             "EnvironmentFile=-%h/.config/agentpost.env",
             "Restart=always",
             "RestartSec=10",
@@ -36,21 +66,27 @@ def systemd(command: Sequence[str], env: Mapping[str, str]) -> str:
     )
 
 
-def launchd(command: Sequence[str], env: Mapping[str, str]) -> str:
+def launchd(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    name: str = "agentpost",
+    folder: str | None = None,
+) -> str:
     """A launch agent, headed by how to install it."""
-    log = str(Path.home() / "Library/Logs/agentpost.log")
+    log = str(Path.home() / f"Library/Logs/{name}.log")
     job = {
-        "Label": "agentpost",
+        "Label": name,
         "ProgramArguments": list(command),
         "EnvironmentVariables": dict(env),
         "KeepAlive": True,
         "RunAtLoad": True,
         "StandardOutPath": log,
         "StandardErrorPath": log,
+        **({"WorkingDirectory": folder} if folder else {}),
     }
     how = (
-        "<!-- Save as ~/Library/LaunchAgents/agentpost.plist, then:\n"
-        "     launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/agentpost.plist -->\n"
+        f"<!-- Save as ~/Library/LaunchAgents/{name}.plist, then:\n"
+        f"     launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{name}.plist -->\n"
     )
     return plistlib.dumps(job).decode().replace("<plist", f"{how}<plist", 1)
 

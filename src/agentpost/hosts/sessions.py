@@ -15,18 +15,26 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentpost.errors import NotFound
 from agentpost.hosts.connection import Connection
 from agentpost.hosts.settings import write
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
+from agentpost.office.rules import causes
 from agentpost.office.values import names
+from agentpost.office.values.model import Message
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 # Some hosts keep a session in a process that never ends. After this long with no turn and no
 # watcher, no one is taken to be there.
 _IDLE_LIMIT = 3600
 _HOPS = 8
+FLAGS = "flags"
+"""The folder that exists only while a correction waits for some turn. Hosts' settings name it."""
 
 
 class Sessions:
@@ -35,6 +43,37 @@ class Sessions:
     def __init__(self, connection: Connection, desk: Desk) -> None:
         self._state, self._desk = Path(connection.state), desk
         self._ours = (names.fold(connection.agent), names.POSTMASTER)
+
+    def for_mail(self, id: str) -> tuple[str | None, str]:
+        """The session for a message, if there is one, and the thread from which it has it.
+
+        What comes of a subtask goes where the request that it serves is known, even in a thread
+        that other requests have used. So does a question back in a thread of its own.
+        """
+        mail = self._desk.call(status.message, id)
+        found = self.of(mail.thread)
+        if self.holder(found[0]) or not (own := self.request_behind(mail)):
+            return found
+        asked = self.of(own.thread)
+        if own.parent and not self.holder(asked[0]) and (own.id == mail.cause or not found[0]):
+            with contextlib.suppress(NotFound):
+                served = self.of(self._desk.call(status.message, own.parent).thread)
+                if served[0] or not (found[0] or asked[0]):
+                    return served
+        return found if found[0] or not asked[0] else asked
+
+    def request_behind(self, mail: Message) -> Message | None:
+        """The agent's own request that this answers or was caused by, else one further back."""
+        if mail.cause is None:
+            return None
+        with contextlib.suppress(NotFound):
+            cause = self._desk.call(status.message, mail.cause)
+            if cause.expects_reply and names.fold(cause.sender) == self._ours[0]:
+                return cause
+        with contextlib.suppress(NotFound):
+            if thread := self._desk.call(causes.asked_in, mail.id):
+                return self._desk.call(status.message, thread)
+        return None
 
     def of(self, thread: str) -> tuple[str | None, str]:
         """The session for `thread`, if there is one, and the thread from which it has it.
@@ -59,6 +98,10 @@ class Sessions:
         """Says that `thread` goes on in `session`."""
         write(self._file("threads", thread), session.encode())
 
+    def unbind(self, thread: str) -> None:
+        """Says that `thread` has no session after all."""
+        self._file("threads", thread).unlink(missing_ok=True)
+
     def rename(self, old: str, new: str) -> None:
         """Moves all threads of a session that the host has lost or renamed."""
         self._file("successors", new).unlink(missing_ok=True)
@@ -67,6 +110,45 @@ class Sessions:
     def lock(self, key: str) -> Path:
         """The file to lock for a turn in a session, or in a thread that has none yet."""
         return self._file("locks", key)
+
+    def turn_folder(self, session: str) -> Path:
+        """Where a woken turn in `session` keeps its folder. OpenClaw's plugin looks there too."""
+        return self._file("turns", session)
+
+    def mark_interrupted(self, key: str) -> None:
+        """Marks a session or a message ahead of its turn, since a killed waker says nothing."""
+        file = self._file("interrupted", key)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+
+    def clear_interrupted(self, *keys: str | None) -> None:
+        """Says that their turn has come to its end."""
+        for key in filter(None, keys):
+            self._file("interrupted", key).unlink(missing_ok=True)
+
+    def is_interrupted(self, key: str) -> bool:
+        """Whether its last turn gave no answer."""
+        return self._file("interrupted", key).exists()
+
+    def raise_flag(self, session: str, mail: str, claim: str) -> None:
+        """Says, for as long as this process lives, that `mail` bears on the work on `claim`."""
+        flag = self._file(FLAGS, session)
+        while self._state.exists():
+            with contextlib.suppress(FileNotFoundError):  # Another has removed the empty folder.
+                _mark(flag.with_name(f"{flag.name}-{mail}-{claim}"), os.getpid())
+                return
+
+    def lower_flags(self, session: str, claim: str = "*") -> dict[str, str]:
+        """Takes down a session's flags, and returns the claim for each message. One caller wins."""
+        flag, lowered = self._file(FLAGS, session), {}
+        with contextlib.suppress(OSError):
+            for file in list(flag.parent.glob("[!.]*")):
+                if _holder(file) and file.match(f"{flag.name}-*-{claim}"):
+                    with contextlib.suppress(FileNotFoundError):
+                        file.unlink()
+                        _, mail, lowered[mail] = file.name.split("-", 2)
+            flag.parent.rmdir()
+        return lowered
 
     def open(self, session: str, pid: int) -> None:
         """Says that a person has `session` open, for as long as the process `pid` lives."""
@@ -136,6 +218,50 @@ class Sessions:
             return self._file(kind, key).read_text("utf-8")
         except FileNotFoundError:
             return None
+
+
+class Reservation:
+    """Keeps other turns out of a message's session: hosts let two run, and garble its history."""
+
+    def __init__(self, sessions: Sessions, thread: str, session: str | None, source: str) -> None:
+        self.session = session
+        self._sessions, self._thread, self._source = sessions, thread, source
+        self._locks: list[BaseFileLock] = []
+
+    def acquire(self) -> bool:
+        """Whether the session was free, and is now ours. It does not wait."""
+        from filelock import FileLock, Timeout
+
+        file = self._sessions.lock(self.session or self._source)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(file, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self._locks.append(lock)
+        return True
+
+    def settle_in(self, session: str) -> None:
+        """Says where the turn goes on. That is locked first, before others can learn of it."""
+        old, self.session = self.session, session
+        if session != old:
+            self.acquire()
+            if old:
+                self._sessions.rename(old, session)
+            else:
+                self._sessions.bind(self._source, session)
+        self._sessions.bind(self._thread, session)
+
+    def abandon(self) -> None:
+        """The next turn is to begin a new session."""
+        for thread in (self._thread, self._source):
+            self._sessions.unbind(thread)
+
+    def release(self) -> None:
+        """Lets the next turn in."""
+        while self._locks:
+            self._locks.pop().release()
 
 
 def _mark(file: Path, pid: int) -> None:

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
@@ -108,6 +109,8 @@ def commit(changes: Iterable[Change]) -> None:
 def remove(file: Path) -> None:
     """Deletes a file, and its folder if that leaves it empty."""
     file.unlink()
+    if file.suffix == ".py":
+        shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
     if file.parent != Path.home() and not any(file.parent.iterdir()):
         file.parent.rmdir()
 

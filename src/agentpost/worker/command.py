@@ -16,7 +16,7 @@ from agentpost.office.admin import configure
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
 from agentpost.office.values import validation
-from agentpost.office.values.model import Claimed
+from agentpost.office.values.model import Claimed, Message
 from agentpost.office.values.units import say_duration
 from agentpost.value import plain
 from agentpost.worker import child, reaper
@@ -107,16 +107,23 @@ class Command:
         return Result(kind="answer", text=text.rstrip("\n"), remark=_end_of(ended.err))
 
     def _files(self, mail: Claimed, folder: str) -> dict[str, str]:
-        attachments, fields = os.path.join(folder, "attachments"), plain(mail)
-        os.mkdir(attachments, 0o700)
-        fields["attachments"] = []
-        for attachment in mail.attachments:
-            path = os.path.join(attachments, _file_name(attachment.name))
-            _write(path, self._desk.call(status.attachment, mail.id, attachment.name))
-            fields["attachments"].append(plain(attachment) | {"path": path})
+        attachments = os.path.join(folder, "attachments")
+        fields = self._with_files(mail, attachments)
+        fields["results"] = [
+            self._with_files(result, os.path.join(folder, result.id)) for result in mail.results
+        ]
         message = os.path.join(folder, "message.json")
         _write(message, json.dumps(fields, default=plain, ensure_ascii=False).encode())
         return {"AGENTPOST_MESSAGE_FILE": message, "AGENTPOST_ATTACHMENTS": attachments}
+
+    def _with_files(self, mail: Message, folder: str) -> dict[str, object]:
+        os.mkdir(folder, 0o700)
+        saved = []
+        for attachment in mail.attachments:
+            path = os.path.join(folder, _file_name(attachment.name))
+            _write(path, self._desk.call(status.attachment, mail.id, attachment.name))
+            saved.append(plain(attachment) | {"path": path})
+        return {**plain(mail), "attachments": saved}
 
     def _reason(self, ended: child.Ended) -> str:
         if ended.cut == "timeout":

@@ -15,7 +15,7 @@ from agentpost.client.lease import LeaseKeeper
 from agentpost.errors import Error, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims
+from agentpost.office.mail import wake_policy
 from agentpost.office.values.model import Claimed, Inbox
 from agentpost.worker import results
 from agentpost.worker.results import Ending, Report, Result
@@ -62,7 +62,7 @@ class Worker:
         self._stopping = False
         self._interrupt: Callable[[], object] = lambda: None
         self._trouble = ""
-        self._has_failed = True
+        self._has_worked, self._is_stalled = True, False
         self._outages = 0
         self._fatal: Error | None = None
 
@@ -131,9 +131,9 @@ class Worker:
     async def _next(self) -> Inbox:
         pauses = _pauses()
         while True:
-            # A failure may have opened the breaker. A call that does not wait says so at once.
-            seconds = 0 if self._once or self._has_failed or self._trouble else _WAIT
-            self._has_failed = False
+            # Work may have opened the breaker or reached a cap. A call that does not wait says so.
+            seconds = 0 if self._once or self._has_worked or self._trouble else _WAIT
+            self._has_worked = False
             try:
                 inbox = await self._source(seconds, self._lease)
             except Unavailable as error:
@@ -145,12 +145,13 @@ class Worker:
             if self._trouble:
                 self._trouble = ""
                 self._on_trouble("The post office is back.")
-            if inbox.note and not seconds:
+            if inbox.note and not self._is_stalled:
                 self._on_trouble(inbox.note)
+            self._is_stalled = bool(inbox.note)
             return inbox
 
     async def _any_mail(self, seconds: float, lease: float) -> Inbox:
-        return await self._desk.wait_async(claims.receive, seconds, lease=lease)
+        return await self._desk.wait_async(wake_policy.receive_within_caps, seconds, lease=lease)
 
     def _note_outage(self, error: Unavailable) -> None:
         if self._trouble != error.code:
@@ -181,7 +182,7 @@ class Worker:
         finally:
             keeper.stop()
             del self._in_hand[mail.claim]
-        self._has_failed |= ending in ("failed", "dead")
+        self._has_worked = True
         self._outages = self._outages + 1 if ending == "outage" else 0
         seconds = time.monotonic() - began
         self._on_report(Report(mail=mail, ending=ending, detail=detail, seconds=seconds))

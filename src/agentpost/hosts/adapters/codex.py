@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from agentpost.errors import Invalid
-from agentpost.hosts.host import Host, SessionLost, Turn
-from agentpost.hosts.program import Cutoff, failure
+from agentpost.hosts.host import Host, SessionLost
+from agentpost.hosts.program import failure, records
 from agentpost.hosts.settings import Edit
+from agentpost.hosts.turn import Turn, Usage
+from agentpost.worker.woken import CLAIM, WOKEN
 
 _LEAST_SETTINGS = (
     'approval_policy="never"',
@@ -58,16 +64,18 @@ class Codex(Host):
         run = [{"type": "command", "command": f"{shlex.join(self.hook)} --pid $PPID"}]
         hooks = {
             "UserPromptSubmit": {"hooks": run},
-            "PostToolUse": {"matcher": "mcp__agentpost__(send|ask|reply)", "hooks": run},
+            "PostToolUse": {"matcher": "mcp__agentpost__(send|ask|reply|read)", "hooks": run},
             "Stop": {"hooks": run},
             "SessionEnd": {"hooks": run},
         }
+        corrections, after_tool = self.corrections_hook(), ("hooks", "PostToolUse")
         return [
             Edit(file, "toml", "the mail tools", entry, ("mcp_servers", "agentpost")),
             *(
                 Edit(file, "toml", "hooks that tell of new mail", value, ("hooks", event), True)
                 for event, value in hooks.items()
             ),
+            Edit(file, "toml", "hooks that tell of new mail", corrections, after_tool, True),
             self._skill(self._home("CODEX_HOME", ".codex") / "skills"),
         ]
 
@@ -77,7 +85,7 @@ class Codex(Host):
         ours = entry.get("transport", {}).get("args") == self.server["args"]
         self._expect(ours and entry.get("enabled", False), output)
 
-    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
+    def turn(self, turn: Turn) -> str:
         # Codex forgets these between turns, so a resumed one needs them all again.
         flags = ["--json", "--skip-git-repo-check"]
         flags += ["-c", "features.unbounded_connection_retries=false"]
@@ -86,18 +94,44 @@ class Codex(Host):
                 flags += ["-c", setting]
             off = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in self._others())
             flags += ["-c", f"mcp_servers={{{off}}}"] if off else []
-        command = ["resume", *flags, session] if session else flags
-        output = self._run(*self._codex(), "exec", *command, "-", input=prompt, cutoff=cutoff)
+        if self.connection.edits:  # Last, since a later setting of the whole table would undo it.
+            flags += ["-c", f"mcp_servers.agentpost.env_vars={json.dumps([CLAIM, WOKEN])}"]
+        words = flags if turn.is_new else ["resume", *flags, str(turn.session)]
+        command = [*self._codex(), "exec", *words, "-"]
+        output = self._run_turn(turn, *command, input=turn.prompt, session_in=_thread_started)
         events = output.events()
         last = {event.get("type"): event for event in events}
+        if "thread.started" in last:
+            turn.goes_on_in(last["thread.started"]["thread_id"])
         if "turn.completed" in last:
+            with contextlib.suppress(LookupError, TypeError, ValueError):
+                # It is the total of the whole session.
+                turn.reported = _usage(last["turn.completed"]["usage"]) if turn.is_new else None
             items = [event["item"] for event in events if event["type"] == "item.completed"]
-            said = [item["text"] for item in items if item["type"] == "agent_message"]
-            return Turn(said[-1] if said else "", last["thread.started"]["thread_id"])
-        if session and not events and re.search("no rollout found|is archived", output.err):
+            texts = [item["text"] for item in items if item["type"] == "agent_message"]
+            return str(texts[-1]) if texts else ""
+        if not turn.is_new and not events and re.search("no rollout found|is archived", output.err):
             raise SessionLost(output.err)
-        words = last.get("turn.failed", {}).get("error", {}).get("message") or output.err
-        raise failure(self.title, words, began="turn.started" in last)
+        said = last.get("turn.failed", {}).get("error", {}).get("message") or output.err
+        raise failure(self.title, said, began="turn.started" in last)
+
+    def opener(self, session: str) -> list[str]:
+        return ["codex", *self._codex()[1:], "resume", session]
+
+    def used_by(self, session: str) -> Usage | None:
+        # Its output has nothing on a turn that fails, and it states no price.
+        sessions = self._home("CODEX_HOME", ".codex") / "sessions"
+        files = list(sessions.glob(f"*/*/*/rollout-*-{glob.escape(session)}.jsonl"))
+        calls = counted = 0
+        for file in files:
+            for record in records(file, "token_usage_record", "token_count"):
+                payload = record["payload"]
+                if record["type"] == "token_usage_record":
+                    calls += _usage(payload["usage"]).tokens
+                elif payload.get("type") == "token_count" and payload.get("info"):
+                    counted = _usage(payload["info"]["total_token_usage"]).tokens
+        # Older releases write only the count, which lags behind while a tool runs.
+        return Usage(max(calls, counted)) if files else None
 
     def tools(self) -> str:
         return f"{super().tools()} They can also be called from exec."
@@ -122,3 +156,13 @@ class Codex(Host):
         if output.status:
             raise failure(self.title, output.err, began=False)
         return [server["name"] for server in output.document() if server["name"] != "agentpost"]
+
+
+def _thread_started(output: bytes) -> str | None:
+    found = re.search(rb'^\{"type":"thread.started","thread_id":"([\w-]+)"', output, re.MULTILINE)
+    return found[1].decode() if found else None
+
+
+def _usage(counts: Mapping[str, Any]) -> Usage:
+    """Cached tokens are a part of the input, and reasoning of the output."""
+    return Usage(int(counts["input_tokens"]) + int(counts["output_tokens"]))

@@ -6,6 +6,7 @@ connected agent gets a server of its own, which the others are denied.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import uuid
@@ -15,10 +16,14 @@ from typing import Any
 
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
-from agentpost.hosts.host import Host, Turn
-from agentpost.hosts.program import Cutoff, Output, alone, failure
+from agentpost.hosts.host import Host
+from agentpost.hosts.program import Output, alone, failure, records
 from agentpost.hosts.settings import Edit
-from agentpost.worker import reaper
+from agentpost.hosts.turn import Turn, Usage
+
+_LEEWAY = 15
+_TOKENS = ("input", "output", "cacheRead", "cacheWrite")
+_UNREADABLE = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
 
 class OpenClaw(Host):
@@ -83,46 +88,64 @@ class OpenClaw(Host):
         output = self._run(self.connection.program, "mcp", "probe", self._name(), "--json")
         self._expect(output.status == 0 and f"{self._name()}__send" in output.out, output)
 
-    def turn(self, prompt: str, session: str | None, cutoff: Cutoff) -> Turn:
-        agent = self.connection.profile
-        session = session or f"agent:{agent}:agentpost-{uuid.uuid4().hex[:16]}"
-        with reaper.private_folder("agentpost-") as folder:
-            file = Path(folder, "mail.txt")
-            file.write_bytes(prompt.encode())
-            command = [self.connection.program, "agent", "--agent", agent, "--json"]
-            command += ["--session-key", session, "--message-file", str(file)]
-            command += ["--timeout", str(max(1, round(cutoff.seconds)))]
-            if ":agentpost-" not in session:
-                command.append("--deliver")  # A person began it, and reads it in their chat app.
-            output = self._run(*command, cutoff=cutoff)
+    def turn(self, turn: Turn) -> str:
+        file, cutoff = turn.woken.folder / "mail.txt", turn.cutoff
+        file.write_bytes(turn.prompt.encode())
+        command = [self.connection.program, "agent", "--agent", self.connection.profile, "--json"]
+        command += ["--session-key", str(turn.session), "--message-file", str(file)]
+        # Its own limit cannot be put off, and it needs none: stopping the command stops the turn.
+        command += ["--timeout", "0" if cutoff.overtime else str(round(cutoff.seconds) + _LEEWAY)]
+        if ":agentpost-" not in str(turn.session):
+            command.append("--deliver")  # A person began it, and reads it in their chat app.
+        try:
+            output = self._run_turn(turn, *command)
             # Only this error proves that no turn began. After any other, one may still be running.
             if output.status and "Gateway not reachable" in output.out + output.err:
-                output = self._run_locally(command, cutoff)
+                output = self._run_locally(turn, command)
+        finally:
+            with contextlib.suppress(*_UNREADABLE):
+                attempts = records(turn.woken.folder / "usage.jsonl", *_TOKENS)
+                turn.reported = Usage(sum(map(_tokens, attempts)))
         report = output.document() or {}
         result: dict[str, Any] = report.get("result", report)
+        with contextlib.suppress(*_UNREADABLE):
+            about = result["meta"]["agentMeta"]
+            # A model for which no prices are set counts as free.
+            turn.reported = Usage(_tokens(about["usage"]), float(about.get("costUsd") or 0) or None)
         payloads = [p for p in result.get("payloads") or [] if not p.get("isStatusNotice")]
         if str(result.get("meta", {}).get("finalAssistantRawText")).strip() == "NO_REPLY":
-            return Turn("NO_REPLY", session)  # OpenClaw reports this silence as an error.
+            return "NO_REPLY"  # OpenClaw reports this silence as an error.
         if report.get("status") == "ok" or (output.status == 0 and report):
             said = [p["text"] for p in payloads if p.get("text") and not p.get("isError")]
-            return Turn(said[-1] if said else "", session)
+            return str(said[-1]) if said else ""
         words = report.get("error", {}).get("message") or " ".join(
             p.get("text") or "" for p in payloads
         )
         began = bool(report) and not re.search("state ownership|Gateway is running|config", words)
         raise failure(self.title, words or output.err, began=began)
 
+    def new_session(self) -> str:
+        return f"agent:{self.connection.profile}:agentpost-{uuid.uuid4().hex[:16]}"
+
+    def opener(self, session: str) -> list[str]:
+        return ["openclaw", "tui", "--session", session]
+
+    def tells_turns_apart(self) -> bool:
+        # The plugin does that, but for the one that the first release installed.
+        installed = (edit.value for edit in self.connection.edits if edit.format == "text")
+        return any("agentpost_woken" in text for text in installed) or not self.connection.edits
+
     def tools(self) -> str:
         name = f"{self._name()}__send"
         return f"The mail tools are named {name} and so on; if not listed, use tool_search."
 
-    def hook_output(self, notice: str) -> dict[str, Any]:
+    def hook_output(self, notice: str, event: str) -> dict[str, Any]:
         return {"context": notice}
 
-    def _run_locally(self, command: list[str], cutoff: Cutoff) -> Output:
+    def _run_locally(self, turn: Turn, command: list[str]) -> Output:
         """OpenClaw refuses a second `--local` turn, even for another agent, so they queue."""
-        with alone(Path(self.connection.state).with_name("openclaw.lock"), cutoff):
-            return self._run(*command, "--local", cutoff=cutoff)
+        with alone(Path(self.connection.state).with_name("openclaw.lock"), turn.cutoff):
+            return self._run_turn(turn, *command, "--local")
 
     def _name(self) -> str:
         return f"agentpost-{self.connection.profile}"
@@ -149,12 +172,18 @@ class OpenClaw(Host):
     def _plugin(self) -> dict[str, str]:
         name = self._name()
         given = {"name": name, "agent": self.connection.profile, "hook": self.hook}
+        given["state"] = self.connection.state
         code = resources.files(__package__).joinpath("openclaw_plugin.js").read_text("utf-8")
         package = {"name": name, "type": "module", "openclaw": {"extensions": ["./index.js"]}}
-        manifest = {"id": name, "activation": {"onStartup": True}}
+        manifest: dict[str, Any] = {"id": name, "activation": {"onStartup": True}}
+        manifest["contracts"] = {"agentToolResultMiddleware": ["openclaw"]}
         return {
             # Any change to these texts makes `doctor` ask for a new `connect`.
             "index.js": f"const seat = {json.dumps(given)};\n{code}",
             "package.json": json.dumps(package | {"version": "1.0.0"}),
             "openclaw.plugin.json": json.dumps(manifest | {"configSchema": {"type": "object"}}),
         }
+
+
+def _tokens(usage: dict[str, Any]) -> int:
+    return sum(int(usage.get(kind, 0)) for kind in _TOKENS)
