@@ -140,6 +140,6 @@ def _head(mail: Message) -> Result:
             del facts["recipients"]
         if datetime.now(UTC) - mail.sent_at < _FRESH:
             del facts["sent_at"]
-        if mail.thread in (mail.id, mail.purpose in ANSWERS and mail.reply_to):
+        if mail.purpose in ANSWERS and mail.thread == mail.reply_to:
             del facts["thread"]
     return present(facts)

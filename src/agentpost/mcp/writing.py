@@ -151,7 +151,7 @@ def _receipt(call: Call, sent: Sent, **more: object) -> Result:
         return {"id": sent.id, "status": "recorded", "next": "It reaches no inbox."}
     status = "already sent" if sent.duplicate else "held" if sent.held else "sent"
     result: Result = {"id": sent.id, "status": status, **more}
-    if sent.thread not in (sent.id, sent.reply_to):
+    if sent.thread != sent.reply_to:
         result["thread"] = sent.thread
     if sent.warnings:
         result["warnings"] = results.fitting(sent.warnings, 2000)
