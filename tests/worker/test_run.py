@@ -245,3 +245,11 @@ def test_the_results_that_a_task_came_after_are_in_its_message_file(once, alice,
     (result,) = json.loads(message)["results"]
     assert (result["sender"], result["body"], listed) == ("carol", "7", "seven")
     assert result["attachments"][0]["path"].endswith("list.txt")
+
+
+def test_at_a_daily_cap_a_command_takes_no_mail_and_says_why(cli, once, office, alice):
+    cli("config", "daily_turns", "1", "--agent", "bob")
+    first, second = alice.send("bob", "One."), alice.send("bob", "Two.")
+    said = once("agentpost usage --tokens 5").stderr
+    assert said.count("agentpost config daily_turns") == 1
+    assert [delivery(office, sent).status for sent in (first, second)] == ["done", "pending"]

@@ -6,7 +6,7 @@ import pytest
 
 import agentpost
 from agentpost.client.address import open_desk
-from agentpost.office.mail import claims, replies
+from agentpost.office.mail import claims, deferring, replies, wake_policy
 from agentpost.worker.results import Result
 from agentpost.worker.worker import Worker
 from tests.driving import eventually, listening
@@ -190,7 +190,7 @@ def test_once_handles_what_is_due_and_returns(desk, office, alice):
 
 
 def test_an_unavailable_post_office_is_waited_for(serve, desk, alice):
-    worker = serve(lambda *_: answer("here"), Flaky(desk, claims.receive, 2))
+    worker = serve(lambda *_: answer("here"), Flaky(desk, wake_policy.receive_within_caps, 2))
     assert alice.ask("bob", "there?", timeout=60).body == "here"
     assert worker.troubles == ["The line is down. Trying again.", "The post office is back."]
 
@@ -198,7 +198,7 @@ def test_an_unavailable_post_office_is_waited_for(serve, desk, alice):
 @pytest.mark.parametrize("after", [False, True])
 def test_finishing_is_retried_and_answers_once(serve, desk, office, alice, after):
     sent = alice.send("bob", "well?", kind="query")
-    serve(lambda *_: answer("yes"), Flaky(desk, replies.reply, 1, after=after)).next_report()
+    serve(lambda *_: answer("yes"), Flaky(desk, deferring.conclude, 1, after=after)).next_report()
     assert [mail.body for mail in alice.peek()] == ["yes"]
     assert office.status(sent.id).deliveries[0].attempts == 1
 
