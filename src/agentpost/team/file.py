@@ -1,0 +1,302 @@
+"""What agentpost.toml says. Reading it asks no post office and no host, and runs nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from agentpost.client import address, project
+from agentpost.errors import Invalid, NotFound, excerpt
+from agentpost.formats.text import decode
+from agentpost.hosts.catalogue import HOSTS, canonical
+from agentpost.office.agents import directory
+from agentpost.office.values import names, units, validation
+from agentpost.office.values.settings import CAPS, MEANINGS
+from agentpost.team.table import Table, at, mistake
+
+LARGEST = 256 * 2**10
+
+_TOP = ("url", "operator")
+_FOR_ANY = ("about", "groups", "host", "command", *CAPS)
+_FOR = {
+    "host": ("folder", "profile", "from", "mail_tools_only"),
+    "command": ("folder", "workers", "timeout"),
+}
+
+
+@dataclass(frozen=True)
+class Agent:
+    """An agent that a `host` or a `command` serves. With neither, it reads its own mail."""
+
+    key: str
+    name: str
+    about: str | None
+    groups: tuple[str, ...]
+    folder: str
+    host: str
+    profile: str
+    senders: tuple[str, ...]
+    mail_tools_only: bool
+    command: tuple[str, ...]
+    workers: int
+    timeout: float | None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule, for all or for one `agent`. Its `value` is text, as `config` takes it."""
+
+    key: str
+    name: str
+    value: str
+    agent: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """A folder of letters or role files, and the agents who stay on its files."""
+
+    key: str
+    folder: str
+    reads_here: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Team:
+    """A project's file. Its folders are absolute."""
+
+    folder: str
+    content: bytes
+    url: str
+    agents: tuple[Agent, ...]
+    rules: tuple[Rule, ...]
+    links: tuple[Link, ...]
+
+
+def find() -> str:
+    """The project's folder: this one if it has a file, else one above where `up` has been run."""
+    if os.path.lexists(project.FILE):
+        return os.getcwd()
+    if (found := project.nearest()) and os.path.lexists(os.path.join(found.folder, project.FILE)):
+        return found.folder
+    raise NotFound(
+        f"There is no {project.FILE} in this folder.",
+        "Go to the folder that has it, or write one: agentpost init",
+        code="no_team_file",
+    )
+
+
+def read(folder: str) -> Team:
+    """The team of the project in `folder`."""
+    path = os.path.join(folder, project.FILE)
+    if not os.path.isfile(path):
+        raise _unreadable(f"{path} is not a file.")
+    try:
+        with open(path, "rb") as file:
+            content = file.read(LARGEST + 1)
+    except OSError as error:
+        raise _unreadable(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > LARGEST:
+        raise _unreadable(f"{path} is over {units.say_size(LARGEST)}.")
+    return parse(folder, content)
+
+
+def parse(folder: str, content: bytes) -> Team:
+    """The team that `content` describes, as the file of the project in `folder`."""
+    top = Table("", _toml(content))
+    top.allow([*_TOP, "rules", "agents", "links"])
+    agents = _agents(top.table("agents"), folder)
+    return Team(
+        folder=folder,
+        content=content,
+        url=_url(top, folder),
+        agents=agents,
+        rules=tuple(_rules(top)),
+        links=_links(top, folder, agents),
+    )
+
+
+def own_post_office(folder: str) -> str:
+    """The post office of a project whose file has no `url`."""
+    return address.resolve(os.path.join(project.state_of(folder), "post"))
+
+
+def _unreadable(message: str, hint: str = "") -> Invalid:
+    return Invalid(message, hint, code="invalid_team_file")
+
+
+def _toml(content: bytes) -> dict[str, object]:
+    try:
+        text = decode(content, project.FILE)
+        return tomllib.loads(text)
+    except Invalid as error:
+        raise _unreadable(error.message, "Save it as UTF-8.") from None
+    except RecursionError:
+        raise _unreadable(f"{project.FILE} nests too deeply.") from None
+    except ValueError as error:
+        raise _unreadable(
+            f"{project.FILE} is not valid TOML: {error}{_quote(text, error)}.",
+            "Text goes in straight quotes: \"15m\", or 'C:\\work' if it has backslashes. "
+            'A name that is not ASCII does too: [agents."审稿"]',
+        ) from None
+
+
+def _quote(text: str, error: ValueError) -> str:
+    """What stands at the fault, with invisible characters spelt out."""
+    if place := re.search(r"line (\d+), column (\d+)\)$", str(error)):
+        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+        return f", at {excerpt(rest, 20)}" if rest else ""
+    return ""
+
+
+def _url(top: Table, folder: str) -> str:
+    url = top.get("url", str)
+    if url is None:
+        return own_post_office(folder)
+    if not url.strip():
+        raise mistake("url", "This is empty.", "Leave it out for the project's own post office.")
+    with at("url"):
+        return address.resolve(url if "://" in url else _beside(folder, url))
+
+
+def _beside(folder: str, path: str) -> str:
+    return os.path.join(folder, os.path.expanduser(path))
+
+
+def _rules(top: Table) -> Iterator[Rule]:
+    if (operator := top.get("operator", str)) is not None:
+        yield Rule("operator", "operator", operator)
+    table = top.table("rules")
+    table.allow([name for name in MEANINGS if name not in _TOP], _TOP)
+    for name, value in table.values.items():
+        if name == "allow" and isinstance(value, list):
+            value = ", ".join(table.texts(name, '["manager:*", "*:manager"]'))
+        yield Rule(table.key_of(name), name, str(value))
+    agents = top.table("agents")
+    for agent in agents.values:
+        own = agents.table(agent)
+        for name in (name for name in CAPS if name in own.values):
+            yield Rule(own.key_of(name), name, str(own.values[name]), agent)
+
+
+def _agents(table: Table, folder: str) -> tuple[Agent, ...]:
+    agents: dict[str, Agent] = {}
+    for name in table.values:
+        agent = _agent(name, table.table(name), folder)
+        if (first := agents.setdefault(names.fold(agent.name), agent)) is not agent:
+            raise mistake(
+                agent.key, f"This is the same name as {first.name}.", "Names ignore case."
+            )
+    if not agents:
+        raise mistake("agents", "The file names no agent.", "Add a line such as: [agents.me]")
+    return tuple(agents.values())
+
+
+def _agent(name: str, table: Table, folder: str) -> Agent:
+    _check_keys(table)
+    with at(table.key):
+        name = directory.joinable(name)
+    with at(table.key_of("about")):
+        about = table.get("about", str)
+        about = about and directory.description(about)
+    with at(table.key_of("groups")):
+        groups = dict.fromkeys(map(directory.group_name, table.texts("groups", '["devs"]')))
+    with at(table.key_of("workers")):
+        workers = table.values.get("workers", 1)
+        if isinstance(workers, str) and re.fullmatch("[0-9]{1,9}", workers):  # As a rule may be.
+            workers = int(workers)
+        workers = validation.count(workers, "The number of workers")
+    return Agent(
+        key=table.key,
+        name=name,
+        about=about,
+        groups=tuple(groups),
+        folder=os.path.realpath(_beside(folder, table.get("folder", str) or "")),
+        host=_host(table),
+        profile=table.get("profile", str) or "",
+        senders=_senders(table),
+        mail_tools_only=bool(table.get("mail_tools_only", bool)),
+        command=_command(table),
+        workers=workers,
+        timeout=_timeout(table),
+    )
+
+
+def _check_keys(table: Table) -> None:
+    for name, value in table.values.items():
+        if isinstance(value, dict) and name not in _FOR_ANY:
+            hint = f'Put a name with a dot in quotes: [agents."{table.key[7:]}.{name[:64]}"]'
+            raise mistake(table.key_of(name), "An agent has no table within it.", hint)
+    table.allow(dict.fromkeys([*_FOR_ANY, *_FOR["host"], *_FOR["command"]]), _TOP)
+    kinds = [kind for kind in _FOR if kind in table.values]
+    if len(kinds) > 1:
+        raise mistake(table.key, "An agent has a host or a command, not both.", "Remove one.")
+    for name in table.values:
+        if name not in (*_FOR_ANY, *(_FOR[kinds[0]] if kinds else ())):
+            needed = " or a ".join(kind for kind, keys in _FOR.items() if name in keys)
+            raise mistake(table.key_of(name), f"This is only for an agent with a {needed}.")
+
+
+def _host(table: Table) -> str:
+    host = table.get("host", str)
+    if host is not None and canonical(host) not in HOSTS:
+        fault = f"There is no host {excerpt(host)}."
+        raise mistake(table.key_of("host"), fault, names.suggest(host, HOSTS))
+    return canonical(host or "")
+
+
+def _senders(table: Table) -> tuple[str, ...]:
+    senders = table.texts("from", '["me", "@devs"]')
+    with at(table.key_of("from")):
+        for sender in set(senders) - {"*"}:
+            names.checked(sender.removeprefix("@"))
+    return senders
+
+
+def _command(table: Table) -> tuple[str, ...]:
+    command = table.texts("command", '["python3", "review.py"]')
+    if "command" in table.values and not (command and command[0]):
+        raise mistake(table.key_of("command"), "This names no program.")
+    return command
+
+
+def _timeout(table: Table) -> float | None:
+    if "timeout" not in table.values:
+        return None
+    with at(table.key_of("timeout")):
+        if not (seconds := units.seconds(str(table.values["timeout"]))):
+            raise Invalid("This cannot be 0.", "Leave it out for no limit.")
+    return seconds
+
+
+def _links(top: Table, folder: str, agents: Collection[Agent]) -> tuple[Link, ...]:
+    listed = top.values.get("links", [])
+    if not isinstance(listed, list):
+        raise mistake("links", "This must be a list of tables.", "Head each with [[links]]")
+    served = {names.fold(agent.name) for agent in agents if agent.host or agent.command}
+    links: dict[str, Link] = {}
+    for number, values in enumerate(listed, 1):
+        link = _link(Table(f"links[{number}]", values), folder, served)
+        if links.setdefault(link.folder, link) is not link:
+            raise mistake(f"{link.key}.folder", "This folder is linked twice.", "Remove one.")
+    return tuple(links.values())
+
+
+def _link(table: Table, folder: str, served: Collection[str]) -> Link:
+    table.allow(("folder", "reads_here"), _TOP)
+    if not (path := table.get("folder", str)):
+        raise mistake(table.key_of("folder"), "This is missing.", "Name the folder to link.")
+    key = table.key_of("reads_here")
+    if "reads_here" not in table.values:
+        hint = 'List the agents who stay on the files: reads_here = ["hermes"]'
+        raise mistake(key, "This is missing.", hint)
+    with at(key):
+        readers = tuple(map(directory.joinable, table.texts("reads_here", '["hermes"]')))
+    for reader in readers:
+        if names.fold(reader) in served:
+            fault = f"{reader} has a host or a command, and so reads in the post office."
+            raise mistake(key, fault, "Take it off this list.")
+    return Link(table.key, os.path.realpath(_beside(folder, path)), readers)

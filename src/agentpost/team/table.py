@@ -1,0 +1,90 @@
+"""Reads typed values from TOML, so that every mistake is named with its key."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+
+from agentpost.client.project import FILE
+from agentpost.errors import Error, Invalid, excerpt
+from agentpost.office.values import names, validation
+
+T = TypeVar("T")
+
+_KINDS = {
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number",
+    list: "a list in [brackets]",
+    dict: "a table",
+}
+
+
+def mistake(key: str, fault: str, hint: str = "") -> Invalid:
+    """The error for a fault at `key`, such as agents.dev.host."""
+    return Invalid(f"{FILE}, {key}: {fault}", hint.strip(), code="invalid_team_file")
+
+
+@contextlib.contextmanager
+def at(key: str) -> Iterator[None]:
+    """Adds `key` to an error of the block, and turns the options in its hint into keys."""
+    try:
+        yield
+    except Error as error:
+        if error.code != "invalid_team_file":
+            error.message = f"{FILE}, {key}: {error.message}"
+            error.hint = re.sub(
+                "--(profile|reads-here|mail-tools-only)",
+                lambda option: f"`{option[1].replace('-', '_')}`",
+                error.hint,
+            )
+        raise
+
+
+class Table:
+    """The table at `key`, which is empty for the top of the file."""
+
+    def __init__(self, key: str, values: object) -> None:
+        if not isinstance(values, dict):
+            raise mistake(key, f"This must be a table, not {excerpt(values)}.", f"Write [{key}]")
+        self.key = key
+        self.values: dict[str, Any] = values
+
+    def key_of(self, name: str) -> str:
+        """The whole key of one of its values."""
+        name = name if re.fullmatch(r"[\w-]{1,80}", name) else excerpt(name, 80)
+        return f"{self.key}.{name}" if self.key else name
+
+    def allow(self, known: Collection[str], top: Collection[str] = ()) -> None:
+        """Refuses every other key. One of `top` was meant for the top of the file."""
+        for name in self.values:
+            if name not in known:
+                hint = names.suggest(name, known)
+                if name in top:
+                    hint = f"Move {name} to the top of the file, above the first [table]."
+                raise mistake(self.key_of(name), "There is no such key.", hint)
+
+    def get(self, name: str, kind: type[T]) -> T | None:
+        """A value of that kind, or None if it is left out."""
+        value = self.values.get(name)
+        if value is not None and type(value) is not kind:
+            raise mistake(self.key_of(name), f"This must be {_KINDS[kind]}, not {excerpt(value)}.")
+        if isinstance(value, str):
+            with at(self.key_of(name)):
+                validation.text(value, "This")
+        return value
+
+    def texts(self, name: str, example: str) -> tuple[str, ...]:
+        """A list of texts, which is empty if it is left out."""
+        values = self.values.get(name, [])
+        if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
+            hint = f"Write the likes of: {name} = {example}"
+            raise mistake(self.key_of(name), "This must be a list of texts in quotes.", hint)
+        with at(self.key_of(name)):
+            return tuple(validation.text(each, "This") for each in values)
+
+    def table(self, name: str) -> Table:
+        """A table within this one, which is empty if it is left out."""
+        return Table(self.key_of(name), self.values.get(name, {}))
