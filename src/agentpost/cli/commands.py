@@ -7,6 +7,8 @@ from agentpost.cli import options
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "demo": ("demo:demo", "watch four agents finish a task, though one is killed"),
+        "init": ("team:init", "write a first agentpost.toml, from the hosts that are installed"),
+        "up": ("team:up", "set up the team in agentpost.toml, and serve it"),
         "join": ("agents:join", "register agents, and create the post office if need be"),
         "leave": ("agents:leave", "retire an agent; its history stays"),
         "agents": ("agents:agents", "list the agents, what each is doing, and their mail"),

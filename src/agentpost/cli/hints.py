@@ -5,7 +5,10 @@ HINTS = {
     "forbidden": "Leave out --as and AGENTPOST_AGENT to speak as {token_of}, or use another token.",
     "invalid": "Reply without --{reply_option}.",
     "no_agent": "Add --as NAME, or set AGENTPOST_AGENT.",
-    "no_post_office": "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME",
+    "no_post_office": (
+        "Check AGENTPOST_URL or --url. To start one there: agentpost join NAME\n"
+        "Or, for the team in an agentpost.toml: agentpost up"
+    ),
     "not_claimed": (
         "Claim it first: agentpost inbox --as NAME\n"
         "With --as NAME, `done` and `reply` also take the id of mail that `inbox --peek` shows."

@@ -76,7 +76,8 @@ def _overview() -> str:
         lines += ["", title, *(f"  {name:<12}{summary}" for name, (_, summary) in section.items())]
     lines += [
         "",
-        "AGENTPOST_URL or --url names the post office (default ~/.agentpost), and AGENTPOST_AGENT",
-        "or --as who speaks. --json prints JSON. For more: agentpost COMMAND --help",
+        "AGENTPOST_URL or --url names the post office (default: that of this folder's team, else",
+        "~/.agentpost), and AGENTPOST_AGENT or --as who speaks. --json prints JSON.",
+        "For more: agentpost COMMAND --help",
     ]
     return "\n".join(lines)

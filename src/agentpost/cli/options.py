@@ -77,7 +77,7 @@ def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None
         about = "the agent that speaks (default: $AGENTPOST_AGENT)"
         group.add_argument("--as", dest="agent", metavar="NAME", help=about, **unset)
     if "--url" not in taken:
-        about = "the post office (default: $AGENTPOST_URL, else ~/.agentpost)"
+        about = "the post office (default: $AGENTPOST_URL, this folder's team's, or ~/.agentpost)"
         group.add_argument("--url", help=about, **unset)
     if "--json" not in taken:
         group.add_argument("--json", action="store_true", help="print JSON", **unset)
