@@ -22,7 +22,7 @@ def test_cost_says_what_is_not_stated(cli, alice, bob):
     assert cli("cost").stdout.splitlines() == [
         "agent  turns  tokens  usd               time",
         "bob    2      1,500   at least $0.2500  3s",
-        "alice  1      5       not stated        0s",
+        "alice  1      5       not stated",
         "",
         "In all: 3 turns, 1,505 tokens, at least $0.2500 (not stated for 2 turns).",
     ]

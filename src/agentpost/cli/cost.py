@@ -74,7 +74,7 @@ def _figures(spent: Cost) -> tuple[str, str, str, str]:
         f"{spent.turns:,}",
         _stated(tokens, spent.turns_without_tokens),
         _stated(price, spent.turns_without_price),
-        say_duration(spent.seconds),
+        say_duration(spent.seconds) if spent.seconds else "",
     )
 
 

@@ -51,6 +51,6 @@ MEANINGS = {
     "operator": "the agent, usually a person, who is told of all that is stopped",
     "allow": "who may write to whom, as FROM:TO pairs with * and @group; empty allows all",
     "daily_turns": "the turns of one agent in 24 hours, after which mail does not wake it",
-    "daily_tokens": "the same for its tokens",
-    "daily_usd": "the same for its price in US dollars, where one is stated",
+    "daily_tokens": "the tokens of one agent in 24 hours, after which mail does not wake it",
+    "daily_usd": "the stated price of one agent in 24 hours, after which mail does not wake it",
 }
