@@ -1,0 +1,204 @@
+"""The page behind a link, on a real server."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from agentpost.alerts import addresses, links
+from agentpost.errors import Invalid
+from agentpost.extensions.alerts.pending import pending_alerts
+from agentpost.office.agents import tokens
+from agentpost.office.mail import control, events
+from agentpost.server.running import Server
+from tests.alerts.receivers import subscribe
+from tests.driving import eventually
+
+PUBLIC = "https://post.example.org"
+
+
+@pytest.fixture
+def server(url, me):
+    with Server(url, public_url=f"{PUBLIC}/") as running:
+        yield running
+
+
+@pytest.fixture
+def phone(server):
+    """Reaches the server as through a proxy for the public URL."""
+    headers = {"Host": "post.example.org", "Origin": PUBLIC}
+    options = {"timeout": 60, "trust_env": False, "verify": False}
+    with httpx.Client(base_url=server.url, headers=headers, **options) as client:
+        yield client
+
+
+@pytest.fixture
+def link_to(url, server, desk, receiver):
+    """The path of the link that an alert for a message has."""
+
+    def make(id, language="en"):
+        found = desk.call(pending_alerts, "me")
+        item = next(each for each in found.items if each.message == id)
+        link = links.make(subscribe(url, receiver, language=language), item, found.now)
+        assert link.startswith(f"{PUBLIC}/alert/")
+        return link.removeprefix(PUBLIC)
+
+    return make
+
+
+@pytest.fixture
+def asked(alice, me):
+    return alice.send("me", "Drop <b>it</b>?", kind="query")
+
+
+def refused(phone, link, status, why):
+    for response in (phone.get(link), phone.post(link, data={"body": "Mine."})):
+        assert (response.status_code, why in response.text) == (status, True), response.text
+        assert "Drop" not in response.text and "<form" not in response.text
+
+
+@pytest.mark.stores("sqlite", "postgres")
+def test_fetching_changes_nothing_and_of_two_answers_one_counts(phone, link_to, asked, desk, alice):
+    link, before = link_to(asked.id), desk.call(events.log).cursor
+    assert "Drop &lt;b&gt;it&lt;/b&gt;?" in phone.get(link, params={"body": "Yes."}).text
+    assert phone.head(link).status_code == 200
+    assert "Write something first." in phone.post(link, data={"body": " "}).text
+    assert desk.call(events.log).cursor == before
+
+    with ThreadPoolExecutor() as pool:
+        taps = pool.map(lambda _: phone.post(link, data={"body": "是。\r\nGo."}), range(2))
+        assert sorted(tap.status_code for tap in taps) == [200, 410]
+    (answer,) = alice.receive()
+    assert (answer.sender, answer.body, answer.reply_to) == ("me", "是。\nGo.", asked.id)
+    assert alice.receive() == []
+    refused(phone, link, 410, "already been answered")
+
+
+def test_a_link_that_is_altered_anywhere_does_nothing(phone, link_to, asked, office):
+    link = link_to(asked.id)
+    start = len("/alert/")
+    changed = [f"{link[:n]}{'ab'[link[n] == 'a']}{link[n + 1 :]}" for n in range(start, len(link))]
+    for other in (
+        *changed[::6],
+        changed[-1],
+        link[:-1],
+        link + "a",
+        link + "/x",
+        "/alert/中",
+        "/alert/",
+    ):
+        refused(phone, other, 404, "was altered")
+    assert office.status(asked.id).status == "pending"
+    assert "链接无效" in phone.get(link[:-1], headers={"Accept-Language": "zh-CN,en;q=0.8"}).text
+
+
+def test_a_link_ends_after_a_day_or_with_its_address(phone, link_to, asked, url, office, later):
+    link = link_to(asked.id, "zh")
+    later(links.LIFETIME + 1)
+    refused(phone, link, 410, "链接已过期")
+    assert "Mine." in phone.post(link, data={"body": "Mine."}).text
+
+    link = link_to(asked.id)
+    assert phone.get(link).status_code == 200
+    addresses.remove(*addresses.listed(url))
+    refused(phone, link, 404, "has been removed")
+    assert office.status(asked.id).status == "pending"
+
+
+def test_a_link_opens_no_other_door(phone, link_to, asked):
+    link = link_to(asked.id)
+    assert not phone.get(link).cookies
+    bearer = {"Authorization": f"Bearer {link.rpartition('/')[2]}"}
+    assert phone.post("/v1/agents", json={}, headers=bearer).status_code == 401
+    assert phone.get("/dashboard/").status_code == 401
+
+
+@pytest.mark.stores("sqlite", "postgres")
+def test_a_link_releases_its_own_message_only(phone, link_to, office, desk, alice, bob):
+    desk.call(control.mute_agent, "alice")
+    first, second = alice.send("bob", "Drop one."), alice.send("bob", "Drop two.")
+    link, other = link_to(first.id), link_to(second.id)
+    assert "Released." in phone.post(link, data={"id": second.id, "body": "Hello."}).text
+    assert [office.status(m.id).status for m in (first, second)] == ["pending", "held"]
+    refused(phone, link, 410, "back in its recipient")
+
+    office.configure("operator", "bob")
+    refused(phone, other, 403, "no longer the operator")
+
+
+def test_a_link_retries_one_death_and_not_the_next(phone, link_to, office, alice, bob, later):
+    office.configure("attempts", "1")
+    sent = alice.send("bob", "Drop it.")
+    bob.receive()[0].fail("No disk.")
+    link = link_to(sent.id)
+    assert "No disk." in phone.get(link).text
+    assert "tried again" in phone.post(link).text
+    later(1)
+    bob.receive()[0].fail("No disk.")
+    refused(phone, link, 410, "has been used")
+
+
+def test_an_answer_that_is_refused_stays_in_the_form(phone, link_to, asked, office):
+    link = link_to(asked.id)
+    office.configure("max_body", "1024")
+    response = phone.post(link, data={"body": "x" * 1100})
+    assert response.status_code == 413 and f"{'x' * 1100}</textarea>" in response.text
+    assert office.status(asked.id).status == "pending"
+
+
+def test_an_a2a_card_advertises_the_public_url(phone, server, desk):
+    bearer = {"Authorization": f"Bearer {desk.call(tokens.create_token, 'me').secret}"}
+    card = phone.get("/a2a/me/.well-known/agent-card.json", headers=bearer | {"Host": "localhost"})
+    assert card.json()["supportedInterfaces"][0]["url"] == f"{PUBLIC}/a2a/me"
+
+
+def test_there_are_links_only_while_a_server_has_a_public_url(url, me):
+    with Server(url, public_url=PUBLIC), Server(url):
+        assert links.public_url(url) == PUBLIC
+    assert links.public_url(url) is None
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    ["", "post.example.org", "ftp://a", "https://", "http://a:x", "http://u:p@a", "http://a?b"],
+)
+def test_a_public_url_that_no_link_could_begin_with_is_refused(url, wrong):
+    with pytest.raises(Invalid, match="public URL"):
+        Server(url, public_url=wrong)
+
+
+@pytest.mark.browser
+@pytest.mark.stores("sqlite", "postgres")
+@pytest.mark.parametrize(
+    ("kind", "language", "label", "button", "sent"),
+    [
+        ("ntfy", "en", "Your answer", "Send", "Sent to alice."),
+        ("webhook", "zh", "你的回答", "发送", "已发给 alice。"),
+    ],
+)
+def test_a_question_is_answered_from_a_phone(
+    url, office, me, alice, receiver, kind, language, label, button, sent
+):
+    from axe_playwright_python.sync_playwright import Axe
+
+    from tests.server.dashboard.chromium import launched
+
+    subscribe(url, receiver, kind=kind, language=language)
+    with Server(url) as server, links.published(url, server.url), launched() as browser:
+        asked = alice.send("me", f"<script>alert(1)</script> {'W' * 300}", kind="query")
+        eventually(lambda: receiver.texts)
+        size = {"width": 360, "height": 640}
+        with contextlib.closing(browser.new_context(viewport=size, is_mobile=True)) as context:
+            page, errors = context.new_page(), []
+            page.on("console", lambda line: errors.append(line.text))
+            page.goto(receiver.link())
+            assert page.inner_text("article").strip() == asked.body
+            assert (page.evaluate("document.documentElement.scrollWidth"), errors) == (360, [])
+            assert Axe().run(page).violations_count == 0
+            assert office.status(asked.id).status == "pending"
+
+            page.get_by_label(label).fill("Yes.\n好。")
+            page.get_by_role("button", name=button).click()
+            page.get_by_role("heading", name=sent).wait_for()
+    assert (alice.receive()[0].body, len(receiver.texts)) == ("Yes.\n好。", 1)
