@@ -19,7 +19,7 @@ PUBLIC = "https://post.example.org"
 
 
 @pytest.fixture
-def server(url, me):
+def server(url, me, receiver):
     with Server(url, public_url=f"{PUBLIC}/") as running:
         yield running
 

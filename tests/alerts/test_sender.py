@@ -1,5 +1,7 @@
 """What is sent, and when, on a clock that the tests move."""
 
+import threading
+
 import pytest
 
 from agentpost.alerts import addresses, channels, health
@@ -96,18 +98,18 @@ def test_a_count_beyond_the_window_is_not_given_as_exact(sender, receiver, alice
 
 @everywhere
 def test_mail_dealt_with_meanwhile_sends_none(new_sender, receiver, desk, alice, fragile):
-    senders = new_sender(), new_sender(agent="alice")
-    dead, asked = kill_mail(desk), alice.send("me", "Well?", kind="query")
+    senders = new_sender(), new_sender(agent="alice")  # She has a notice of the dead letter.
+    dead, read = kill_mail(desk), alice.send("me", "Hello.")
     withdrawn = alice.send("me", "Oops.")
     for sender in senders:
         sender.after(0)
     desk.call(control.retry, dead)
     desk.call(control.cancel, withdrawn.id)
-    desk.speaking_as("me").call(in_person.mark_read, (asked.id,))
-    senders[0].settle()
+    desk.speaking_as("me").call(in_person.mark_read, (read.id,))
+    for sender in senders:
+        sender.settle()
     assert receiver.texts == []
-    senders[1].settle()  # Her notice of the dead letter is still unread, but no longer true.
-    assert not any("dead" in text.lower() or "Notices: 2" in text for text in receiver.texts)
+    assert [sender.troubles for sender in senders] == [[], []]
 
 
 def test_mail_that_dies_again_alerts_again(sender, receiver, desk, bob, fragile, later):
@@ -189,4 +191,4 @@ def test_a_try_that_hangs_is_given_up(sender, receiver, url, alice, monkeypatch)
 
     hanging = addresses.add(url, "me", service="sleep", language="en", command=("sleep", "600"))
     with pytest.raises(channels.Undelivered, match="did not finish"):
-        channels.deliver(hanging, channels.Alert("A", "B"), channels.threading.Event())
+        channels.deliver(hanging, channels.Alert("A", "B"), threading.Event())

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,11 @@ def shown(alice, body, link=LINK):
     return wording.Shown(Item(sort="question", message=sent.id, recipient="me"), sent, link)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def plugins_loaded():
+    channels.service_of(SERVICES[-1])
+
+
 @pytest.mark.parametrize("address", SERVICES, ids=lambda url: url.partition(":")[0])
 def test_no_service_is_given_a_mention_markup_or_command(address, alice, monkeypatch):
     posted = []
@@ -56,6 +62,8 @@ def test_no_service_is_given_a_mention_markup_or_command(address, alice, monkeyp
         return response
 
     monkeypatch.setattr(requests.Session, "send", keep)
+    for way_out in ("socket", "getaddrinfo"):  # In case a plugin ever posts by other means.
+        monkeypatch.setattr(socket, way_out, None)
     assert channels._notify(address, wording.single(shown(alice, LIVELY), speaking("en"))) is None
 
     (text,) = posted
@@ -81,6 +89,17 @@ def test_a_summary_fits_the_smallest_service_and_counts_what_it_leaves_out(alice
     alert = wording.summary([each.item for each in first], first, speaking("zh"), partial=False)
     assert len(f"{alert.title}\r\n{alert.body}".encode()) <= 2000
     assert alert.body.endswith(f"另有 {5 - alert.body.count(LINK)} 件，请在仪表盘查看。")
+
+
+def test_a_notice_is_worded_by_what_it_is(office, alice, bob):
+    alice.send("bob", "Well?", kind="query")
+    bob.receive()[0].done()
+    (notice,) = alice.receive()
+    item = Item(sort="notice", message=notice.id, recipient="alice")
+    assert wording.single(wording.Shown(item, notice, None), speaking("zh")) == (
+        "agentpost: alice 发给 bob 的请求已结束，没有结果",
+        f"详情： agentpost thread {notice.id}",
+    )
 
 
 def test_chinese_has_exactly_the_phrases_in_use_with_their_parts():

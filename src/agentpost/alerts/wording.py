@@ -58,7 +58,7 @@ def summary(items: Sequence[Item], first: Sequence[Shown], say: Say, *, partial:
 def trial(agent: str, say: Say) -> Alert:
     """What `alerts test` sends."""
     body = say("Alerts for {name} arrive here.", name=_name(agent))
-    return Alert(f"agentpost: {say('a test')}", body)
+    return Alert("agentpost: " + say("a test"), body)
 
 
 def headline(item: Item, message: Message, say: Say, name: Callable[[str], str] = str) -> str:
@@ -95,6 +95,18 @@ def _notice(message: Message, say: Say, name: Callable[[str], str]) -> str | Non
             return say("A request from {sender} to {recipient} is overdue", **who)
         case "paused":
             return say("{recipient} keeps failing, and is paused", **who)
+        case "no_result":
+            return say("A request from {sender} to {recipient} has ended with no result", **who)
+        case "cancelled":
+            return say("A request from {sender} to {recipient} has been cancelled", **who)
+        case "completed":
+            return say("A request from {sender} to {recipient} is reported complete", **who)
+        case "waiting":
+            return say("A message from {sender} waits, since it may not wake {recipient}", **who)
+        case "capped":
+            return say("{recipient} has reached a daily cap, and is not woken", **who)
+        case "long_chain":
+            return say("One chain of mail has led to many turns, lately {recipient}'s", **who)
     return None
 
 
