@@ -135,6 +135,12 @@ def test_addresses_that_hang_or_are_down_delay_nothing(cli, url, office, me, ali
     assert "do not reach" in printed and SECRET not in printed + found
 
 
+def test_a_person_with_alerts_is_not_told_to_run_a_command(cli, url, me, alice, receiver):
+    subscribe(url, receiver)
+    alice.send("me", "Well?", kind="query")
+    assert "run --as me" not in cli("doctor", status=1).stdout
+
+
 def test_a_damaged_record_is_named(cli, url, me, receiver):
     address = subscribe(url, receiver)
     (address.state / "address.json").write_text("{")

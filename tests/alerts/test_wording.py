@@ -92,7 +92,7 @@ def test_a_summary_fits_the_smallest_service_and_counts_what_it_leaves_out(alice
 
 
 def test_a_notice_is_worded_by_what_it_is(office, alice, bob):
-    alice.send("bob", "Well?", kind="query")
+    alice.send("bob", "Do it.", kind="delegate")
     bob.receive()[0].done()
     (notice,) = alice.receive()
     item = Item(sort="notice", message=notice.id, recipient="alice")

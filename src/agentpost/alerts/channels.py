@@ -30,6 +30,7 @@ _EXAMPLES = (
     "Examples: ntfys://HOST/TOPIC, tgram://BOT-TOKEN/CHAT, feishu://TOKEN, and for a webhook "
     "jsons://HOST/PATH. All are at https://appriseit.com/services/"
 )
+_loading = threading.Lock()
 
 
 class Undelivered(Unavailable):
@@ -39,12 +40,25 @@ class Undelivered(Unavailable):
     printed = ""
 
 
+def prepare() -> None:
+    """Load Apprise in the background. That takes a second, which the first alert cannot spare."""
+    threading.Thread(target=_load, name="apprise", daemon=True).start()
+
+
+def _load() -> None:
+    with _loading:
+        logging.getLogger("apprise").propagate = False  # Its lines quote topics, hosts and chats.
+        import apprise
+
+        apprise.Apprise.instantiate("json://localhost")  # The first address loads every plugin.
+
+
 def service_of(url: str) -> NotifyBase:
     """Apprise's plugin for an address. Nothing is sent, and an error never quotes the address."""
+    _load()
     import apprise
     from apprise.plugins import url_to_dict
 
-    logging.getLogger("apprise").propagate = False  # Its lines quote topics, hosts and chats.
     if len(url) > 8000 or not url.isprintable() or re.search(r"^\s|[\s,]\w+://", url):
         raise _wrong("That is not one address on one line.", "Add each address by itself.")
     # With no time limit of Apprise's own it starts no thread, for which the exit would wait.
@@ -102,9 +116,10 @@ def deliver(address: Address, alert: Alert, stop: threading.Event) -> None:
 
 def _notify(url: str, alert: Alert) -> str | None:
     """What went wrong, if anything did."""
+    service = service_of(url)
     import apprise
 
-    sender = apprise.Apprise(service_of(url))
+    sender = apprise.Apprise(service)
     with sender.notify(alert.body, alert.title, body_format="text") as result:
         if result:
             return None

@@ -67,8 +67,7 @@ class Sender:
     def _send_while_locked(self, once: bool) -> None:
         self._told = None  # Another process may have been the sender.
         if self.address.url and not once:
-            with contextlib.suppress(Error):  # Loading Apprise takes a second: do it beforehand.
-                channels.service_of(self.address.url)
+            channels.prepare()
         self.step(time.monotonic(), at_once=once)
         while not (once or self._stop.wait(self._pause or self._next_look)):
             self.step(time.monotonic())

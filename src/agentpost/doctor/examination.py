@@ -101,6 +101,8 @@ def _mail(desk: Desk, url: str) -> list[Check]:
     stuck, connected = desk.call(health.stuck), []
     with contextlib.suppress(Error):  # The check of the hosts has reported it.
         connected = [each.agent for each in connections(url)]
+    with contextlib.suppress(Error):  # And that of the alerts, which stand in for a listener.
+        connected += [each.agent for each in addresses.listed(url)]
     return [
         check("listeners", lambda: mail.listeners(stuck, connected)),
         check("breakers", lambda: mail.breakers(stuck)),

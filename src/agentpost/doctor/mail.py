@@ -9,7 +9,7 @@ from agentpost.office.admin.health import Stuck
 
 
 def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
-    """Agents with mail and no reader. Those of a host are reported with the hosts."""
+    """Agents with mail and no reader. Those with a host or alerts are reported with those."""
     for each in stuck.unheard:
         if each.agent not in connected:
             yield (
