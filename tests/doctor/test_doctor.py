@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -32,7 +33,7 @@ def wrong(cli, **options):
 
 def take(cli, finding):
     """Run the command with which a cure ends."""
-    cli(*shlex.split(finding["cure"].rpartition(": agentpost ")[2]))
+    cli(*shlex.split(re.split("(?::|, or) agentpost ", finding["cure"])[-1]))
 
 
 def test_a_sound_post_office_passes_every_check_whoever_the_shell_speaks_as(cli, url, alice, bob):
