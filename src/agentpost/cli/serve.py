@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
@@ -36,10 +37,16 @@ def serve(parser: Parser) -> Run:
     )
     parser.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM chain")
     parser.add_argument("--tls-key", metavar="FILE", help="its key, unless the chain holds it")
+    parser.add_argument(
+        "--unit", choices=("systemd", "launchd"), help="print a service unit for this command"
+    )
 
     def run(arguments: Arguments) -> None:
         if arguments.tls_key and not arguments.tls_cert:
             raise options.Usage("--tls-key needs --tls-cert.", "Give the certificate too.")
+        if arguments.unit:
+            _print_unit(arguments)
+            return
         from agentpost.server.running import Server
 
         options.stop_on_sigterm()
@@ -68,6 +75,31 @@ def serve(parser: Parser) -> Run:
             server.wait()
 
     return run
+
+
+def _print_unit(arguments: Arguments) -> None:
+    from agentpost.client import address
+    from agentpost.hosts import service
+    from agentpost.server import public_url
+
+    url = address.resolve(arguments.url)
+    if address.is_remote(url):
+        raise options.Usage(
+            "A server needs the store itself, not another server.",
+            "Give --url a folder or a postgresql:// URL.",
+        )
+    given = [
+        ("--host", arguments.host),
+        ("--port", str(arguments.port)),
+        *(("--allow-host", name) for name in arguments.allow_host),
+        ("--public-url", arguments.public_url and public_url.checked(arguments.public_url)),
+        ("--tls-cert", arguments.tls_cert and os.path.abspath(arguments.tls_cert)),
+        ("--tls-key", arguments.tls_key and os.path.abspath(arguments.tls_key)),
+    ]
+    words = ["serve", *(word for option in given if option[1] for word in option)]
+    name = service.name_of("serve", "serve", url)
+    unit = service.unit(arguments.unit, words, {"AGENTPOST_URL": url}, name)
+    output.show(arguments.json, {"unit": unit}, unit.rstrip("\n"))
 
 
 def _port(text: str) -> int:
