@@ -1,0 +1,95 @@
+"""Teams with real hosts."""
+
+import contextlib
+import json
+
+import pytest
+
+from tests.driving import AGENTPOST, eventually
+from tests.hosts.model import Call
+from tests.hosts.sandbox import TIMEOUT, Sandbox
+
+pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
+
+TEAM = """
+operator = "me"
+[agents.me]
+[agents.shouter]
+command = ["tr", "a-z", "A-Z"]
+[agents.manager]
+host = "claude"
+"""
+
+
+@pytest.fixture
+def sandbox(tmp_path_factory):
+    with contextlib.closing(Sandbox(tmp_path_factory.mktemp("s"))) as made:
+        yield made
+        print(made.log.read_text())
+
+
+def set_up(sandbox, text=None, folder=None):
+    if text:
+        sandbox.write(sandbox.folder / "agentpost.toml", text)
+    said = json.loads(sandbox.agentpost("up", "--unit", "--json", folder=folder))
+    return [each["what"].partition(" in /")[0] for each in said["changes"]]
+
+
+def test_a_clone_has_claude_code_answering_after_up_alone(sandbox):
+    origin = sandbox.write(sandbox.root / "origin/agentpost.toml", TEAM).parent
+    commit = "git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -qm Team"
+    assert sandbox.run("sh", "-ec", commit, folder=origin).returncode == 0
+    assert sandbox.run("git", "clone", "-q", str(origin), ".").returncode == 0
+    sandbox.model.scripts["claude"] = lambda request: (
+        f"It said: {request.results[0]}"
+        if request.results
+        else Call("ask", {"to": "shouter", "body": request.mail["body"]})
+    )
+
+    process = sandbox.start(*AGENTPOST, "up")
+    eventually(lambda: "Dashboard:" in sandbox.log.read_text() or process.poll(), TIMEOUT)
+
+    answer = sandbox.agentpost("ask", "manager", "hello team", "--as", "me", "--timeout", "200")
+    assert "It said:" in answer and "HELLO TEAM" in answer
+    assert "All is set up already." in sandbox.agentpost("up")
+    assert not (sandbox.home / ".agentpost").exists()
+
+
+def test_a_hosts_agent_can_be_renamed_and_removed(sandbox):
+    settings = sandbox.home / ".claude.json"
+    set_up(sandbox, TEAM)
+
+    renamed = set_up(sandbox, TEAM.replace("manager", "boss"))
+
+    assert renamed[1::2] == ["disconnect manager from Claude Code", "connect boss to Claude Code"]
+    assert '"boss"' in settings.read_text() and '"manager"' not in settings.read_text()
+    set_up(sandbox, "[agents.me]")
+    assert '"boss"' not in settings.read_text()
+
+
+def test_two_agents_that_would_share_a_hosts_settings_are_refused_before_either_is_made(sandbox):
+    text = '[agents.one]\nhost = "codex"\n[agents.two]\nhost = "codex"'
+    sandbox.write(sandbox.folder / "agentpost.toml", text)
+
+    said = sandbox.agentpost("up", status=1)
+
+    assert "agents.two:" in said and "speak as one" in said and "`profile`" in said
+    assert "agentpost" not in (sandbox.home / ".codex/config.toml").read_text()
+
+
+def test_init_writes_a_team_that_two_projects_can_each_set_up(sandbox):
+    second = sandbox.root / "second"
+    second.mkdir()
+
+    def init(folder):
+        return json.loads(sandbox.agentpost("init", "--json", folder=folder))
+
+    first = init(sandbox.folder)
+    set_up(sandbox)
+    other = init(second)
+
+    assert first["agents"] == ["me", "hermes", "claude", "codex"]
+    assert "OpenClaw has no agent" in first["left_out"]["openclaw"]
+    assert "already speaks as hermes" in other["left_out"]["hermes"]
+    assert set_up(sandbox, folder=second)[-2] == "connect claude to Claude Code"
+    assert set_up(sandbox) == []
