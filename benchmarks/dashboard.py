@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
 import json
 import statistics
 import subprocess
@@ -15,18 +16,22 @@ import time
 from collections.abc import Iterator
 
 import httpx
+import psutil
 
 import agentpost
 from agentpost.client import search
 from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
+from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import control
+from agentpost.office.usage import recording
 from benchmarks import filling
 
 _AGENTS = 200
 _OPEN = 2500
 """Of each sort of unfinished mail, which is more than a page reads."""
 
+_TURNS = 12_000
 _REPORT = "## Result\n\n" + "The **build** is `green`, see [the log](https://example.org).\n" * 25
 
 
@@ -69,6 +74,7 @@ def trouble(folder: str) -> dict[str, str]:
         for agent in team[2:]:
             agent.receive(limit=100, lease="1d")
         tasks(boss, deadline=1)
+        tree = _delegate(desk, team)
         wide = boss.send("@all", _REPORT, kind="query", new_chain=True)
         for _ in range(39):
             boss.send("@all", _REPORT, thread=wide.id, new_chain=True)
@@ -85,6 +91,12 @@ def trouble(folder: str) -> dict[str, str]:
         "thread to 199 agents": f"threads/{wide.id}",
         "tasks": "tasks",
         "questions": "tasks?kind=query",
+        "one column of tasks": "tasks?column=waiting",
+        "tree of 500 subtasks": f"tasks/{tree}",
+        "thread of that request": f"threads/{tree}",
+        "who waits for whom": "waits",
+        "cost of a day": "cost",
+        "cost of 30 days": f"cost?span={30 * 86400}",
         "agents": "agents",
         "dead letters": "mail/dead",
         "overdue mail": "mail/overdue",
@@ -93,31 +105,46 @@ def trouble(folder: str) -> dict[str, str]:
     }
 
 
+def _delegate(desk: Desk, team: list[agentpost.Agent]) -> str:
+    """Have one request wait for 500 subtasks, and record more turns than a page reads."""
+    request = team[0].send("agent-2", "Share it out", kind="delegate", priority="urgent")
+    (claim,) = team[2].receive()
+    team[2].send_many([(team[3 + n % 190].name, f"Part {n}") for n in range(500)], kind="delegate")
+    claim.defer()
+    working = [mail for agent in team[3:] for mail in agent.receive(limit=100, lease="1d")]
+    for mail in itertools.islice(itertools.cycle(working), _TURNS):
+        worker = desk.speaking_as(mail.recipient)
+        worker.call(recording.report_usage, 20_000, 0.05, claim=mail.claim)
+    return request.id
+
+
 def measure(folder: str, pages: dict[str, str], requests: int) -> None:
-    """Time whole requests over loopback, the first of each page included."""
+    """Time whole requests over loopback, the first of each page included, and the server's CPU."""
     with contextlib.closing(open_desk(folder)) as desk:
         token = desk.call(tokens.create_token, "agent-0").secret
-    with _served(folder) as (url, link):
+    with _served(folder) as (url, link, server):
         for who, secret in (("an operator", link), ("the busiest agent", token)):
-            print(f"{'as ' + who:<30}{'median':>8}{'worst':>8}{'KiB':>6}")
+            print(f"{'as ' + who:<30}{'median':>8}{'worst':>8}{'CPU':>8}{'KiB':>6}")
             with httpx.Client(base_url=f"{url}/dashboard/", timeout=60) as client:
                 own = {"X-Requested-With": "agentpost"}
                 client.post("sign-in", data={"token": secret}, headers=own).raise_for_status()
                 for name, path in pages.items():
+                    began = sum(server.cpu_times()[:2])
                     got = [client.get(path).raise_for_status() for _ in range(requests)]
+                    cpu = (sum(server.cpu_times()[:2]) - began) * 1000 / requests
                     times = [each.elapsed.total_seconds() * 1000 for each in got]
-                    figures = f"{statistics.median(times):8.0f}{max(times):8.0f}"
+                    figures = f"{statistics.median(times):8.0f}{max(times):8.0f}{cpu:8.0f}"
                     print(f"  {name:<28}{figures}{len(got[-1].content) / 1024:6.0f}")
 
 
 @contextlib.contextmanager
-def _served(folder: str) -> Iterator[tuple[str, str]]:
+def _served(folder: str) -> Iterator[tuple[str, str, psutil.Process]]:
     command = [sys.executable, "-m", "agentpost", "serve", "--json", "--port", "0", "--url", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             printed = json.loads(server.stdout.readline())
-            yield printed["url"], printed["dashboard"]
+            yield printed["url"], printed["dashboard"], psutil.Process(server.pid)
         finally:
             server.terminate()
 

@@ -15,6 +15,7 @@ from agentpost.demo.office import DemoOffice
 from agentpost.errors import Error, Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import replies
+from agentpost.office.usage import recording
 from agentpost.office.values.model import Claimed, File
 from agentpost.worker.results import Result
 from agentpost.worker.worker import Worker
@@ -108,6 +109,8 @@ class _Agents:
             return Result(kind="answer")
         if stop.wait(random.uniform(0.8, 2)):
             return Result(kind="outage")
+        # No model is at work, so a turn has neither tokens nor a price.
+        self._desk.speaking_as(role).call(recording.report_usage, claim=mail.claim)
         if role == "deployer" and next(self._deploys) < 3:  # It dies, and a retry then succeeds.
             return Result(kind="failure", text="The staging server has no room on its disk.")
         return Result(kind="answer", text=self._answer(mail))

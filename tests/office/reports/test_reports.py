@@ -245,7 +245,8 @@ def test_no_view_reads_a_whole_table(url, alice):
         name: step
         for name, plan in plans.items()
         for step in plan
-        if re.fullmatch("SCAN (m|messages|deliveries|events)|.*AUTOMATIC.*", step)
+        if re.fullmatch("SCAN (m|messages|deliveries|events|usage)|.*AUTOMATIC.*", step)
+        and not step.startswith(("SEARCH spent", "SEARCH tops"))  # These are bounded results.
     }
     # These two go backwards along the primary key, and stop at their window.
     assert scans == {"delivery_floor": "SCAN deliveries", "touched": "SCAN events"}

@@ -4,6 +4,7 @@ import random
 from types import SimpleNamespace
 
 from agentpost import File
+from agentpost.office.usage import recording
 from tests.driving import advance
 
 TEAM = {
@@ -49,7 +50,9 @@ def play(url, office, errands=12):
         sender, to, kind, subject, answer = chance.choices(_ERRANDS, (4, 6, 3, 2, 1, 2))[0]
         team[sender].send(to, subject, kind=kind, **new)
         advance(url, chance.uniform(2, 24))
-        team[to].receive()[0].reply(answer)
+        (errand,) = team[to].receive()
+        _spend(office, errand, 9000 + 700 * len(subject))
+        errand.reply(answer)
         team[sender].receive()[0].done()
         advance(url, chance.expovariate(1 / 14))
 
@@ -65,6 +68,7 @@ def play(url, office, errands=12):
     )
     wish.done()
     working = coder.receive()[0]
+    _spend(office, working, 184_000)
     working.progress("Found it: the offset is never stored.")
     coder.send("reviewer", "May the offset live in the upload row?", kind="query")
     advance(url, 25)
@@ -97,6 +101,11 @@ def play(url, office, errands=12):
         "you", "All checks pass on build 1187.", subject="Ship 2.4 today?", kind="query", **new
     )
     return SimpleNamespace(team=team, task=task, dead=dead, held=held, late=late, question=question)
+
+
+def _spend(office, claim, tokens):
+    desk = office._desk.speaking_as(claim.recipient)
+    desk.call(recording.report_usage, tokens, tokens * 4e-6, claim=claim.claim)
 
 
 def _talk(turns):

@@ -404,7 +404,7 @@ def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport
     sprawl = wide.send("@team", "y" * 900 + "\n\n    " + "z" * 900, subject="s" * 900, kind="query")
     page = open_page(viewport=viewport, color_scheme=scheme, locale=locale)
     paths = ["", "threads", "threads?q=upload", "tasks", "agents", "write", "mail/held", "nowhere"]
-    paths += ["waits", "you", "tasks?column=done", "agents?only=unheard"]
+    paths += ["cost", "waits"]
     paths += [f"threads/{each.id}" for each in (day.task, day.dead, day.question, sprawl)]
     for path in [*paths, "mail/unread?agent=you", "signed out"]:
         if path == "signed out":

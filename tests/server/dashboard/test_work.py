@@ -1,9 +1,18 @@
 """How the pages show work that is handed on, shared out, or answered from a folder."""
 
+import re
+
+import pytest
+
+from agentpost.office.admin import configure
+from agentpost.office.agents import tokens
 from agentpost.office.engine.operation import operation
 from agentpost.office.mail import claims, replies
+from agentpost.office.usage import recording
 from agentpost.office.values.model import Draft
 from tests.server.dashboard.reading import text_of
+
+pytestmark = pytest.mark.stores("sqlite", "postgres")
 
 
 def test_an_answer_that_is_a_guess_is_marked_wherever_it_is_shown(person, desk, alice, bob):
@@ -14,7 +23,7 @@ def test_an_answer_that_is_a_guess_is_marked_wherever_it_is_shown(person, desk, 
 
     task = alice.send("bob", "Check it", kind="delegate")
     paths = ["", "threads", "threads?q=fine", f"threads/{task.id}", "tasks"]
-    paths += ["mail/unread?agent=alice"]
+    paths += ["mail/unread?agent=alice", f"tasks/{task.id}"]
     alice.send("bob", "Check that too", kind="delegate")
     guessed, exact = bob.receive(limit=2)
     exact.reply("Fine.")
@@ -53,3 +62,66 @@ def test_deferred_work_is_shown_as_waiting_for_its_subtasks(person, later, alice
     for path in ("", "tasks", "threads", f"threads/{task.id}", "agents"):
         shown = text_of(person.get(path))
         assert "Waits for subtasks" in shown and "Working" not in shown, path
+
+
+@pytest.fixture
+def delegated(office, desk, alice, bob, carol):
+    """alice's task for bob, who waits for carol, who has asked dave. Each has used one turn."""
+    dave = office.join("dave")
+    task = alice.send("bob", "Ship it", kind="delegate")
+    for agent, helper, used in ((bob, "carol", (1000, 1.5)), (carol, "dave", (500, None))):
+        (claim,) = agent.receive()
+        desk.speaking_as(agent.name).call(recording.report_usage, *used, claim=claim.claim)
+        agent.send(helper, f"A part for {helper}", kind="delegate")
+        claim.defer()
+    dave.receive()
+    return task
+
+
+def test_a_request_is_a_tree_that_says_who_waits_for_whom(person, delegated):
+    for path in (f"tasks/{delegated.id}", f"threads/{delegated.id}"):
+        page = person.get(path)
+        assert re.findall(r'aria-level="(\d)"', page.text) == ["1", "2", "3"]
+        order = ["alice → bob · waits for carol · 2 turns · 1,500 tokens · ≥ $1.50"]
+        order += [
+            "bob → carol · waits for dave · 1 turn · 500 tokens Waits",
+            "carol → dave In prog",
+        ]
+        assert re.search(".*".join(map(re.escape, order)), text_of(page)), text_of(page)
+
+
+def test_each_agent_is_shown_with_what_it_is_doing(person, office, alice, delegated):
+    office.join("erin")
+    alice.send("erin", "Hello", new_chain=True)
+    erin = office._desk.speaking_as("erin")
+    erin.call(claims.fail, erin.call(claims.receive).mail[0].claim, "Not logged in", outage=True)
+    shown = text_of(person.get("agents"))
+    assert "bob waits for carol Waits for subtasks" in shown
+    assert "· A part for dave Working" in shown and "· Not logged in Host down" in shown
+    assert "The host of erin is down" in text_of(person.get(""))
+
+
+def test_cost_is_shown_by_agent_against_its_caps_and_by_request(person, desk, alice, delegated):
+    desk.call(configure.configure, "daily_usd", "1", "bob")
+    alice.send("bob", "More", new_chain=True)
+    shown = text_of(person.get("cost"))
+    assert "2 turns · 1,500 tokens · ≥ $1.50" in shown
+    assert "bob At its cap Price $1.50 / $1.00 11,000$1.50" in shown
+    assert "carol No cap 1500not stated" in shown
+    assert re.search(r"Ship it .* 21,500≥ \$1.50", shown) and "A part for" not in shown
+    assert "bob is at its daily cap" in text_of(person.get(""))
+
+
+def test_cost_falls_into_the_bar_of_its_time_and_leaves_the_span(person, later, delegated):
+    later(39 * 3600)
+    assert "No turn was recorded" in person.get("cost").text
+    bars = re.findall(r'height="([\d.]+)"><title>', person.get("cost?span=604800").text)
+    assert [place for place, height in enumerate(bars) if float(height)] == [21]
+
+
+def test_an_agents_token_sees_only_its_own_cost_and_subtasks(visitor, desk, delegated):
+    carol = visitor(desk.call(tokens.create_token, "carol").secret)
+    shown = text_of(carol.get("cost"))
+    assert "1 turn · 500 tokens (only your own)" in shown and "A part for carol" in shown
+    assert "Ship it" not in shown and "$" not in shown
+    assert carol.get(f"tasks/{delegated.id}").status_code == 404

@@ -51,7 +51,11 @@ class Traffic(Value):
 def traffic(tx: Transaction, span: int | None = None) -> Traffic:
     """Recent mail, without notices. By default, the shortest span that has four fifths of it."""
     if span is not None and span not in SPANS:
-        raise Invalid(f"A span cannot be {span} s.", f"Use one of {', '.join(map(str, SPANS))}.")
+        raise Invalid(
+            f"A span cannot be {span} s.",
+            f"Use one of {', '.join(map(str, SPANS))}.",
+            values={"parameter": "span"},
+        )
     edge = windows.delivery_floor(tx)
     floor = max(edge, ids.earliest(tx.now - (span or max(SPANS)) * 1000))
     rows = tx.rows("windows.traffic", floor=floor, reader=tx.reader)

@@ -166,6 +166,8 @@ def _requeued(request: PageRequest, recipients: Collection[str], said: str, say:
             offer = Offer(
                 label=say("Resume"), action=link("do/resume"), fields={"agent": paused[0]}
             )
+    elif capped := [each.name for each in theirs if each.capped]:
+        sentences.append(say("{name} is at its daily cap, so it is not woken.", name=_some(capped)))
     elif absent := [a.name for a in theirs if not (a.listening or a.folder or a.working_on)]:
         sentences.append(say("No one is listening as {name}, so it waits.", name=_some(absent)))
     return Done(say=" ".join(sentences), offer=offer)

@@ -52,6 +52,11 @@ def round_count(most: float) -> int:
     return int(next(step * power for step in (2, 4, 6, 8, 10) if step * power >= most))
 
 
+def round_price(most: float) -> float:
+    """The same for an axis of dollars, from two cents up."""
+    return round_count(most * 100) / 100
+
+
 def round_seconds(most: float) -> float:
     """The same for an axis of time."""
     return next((top for top in _ROUND_SECONDS if top >= most), round_count(most / 86400) * 86400)

@@ -14,7 +14,8 @@ from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
 from agentpost.office.mail.in_person import Viewer
-from agentpost.office.reports import stuck, taskboard, traffic
+from agentpost.office.reports import spending, stuck, taskboard, traffic
+from agentpost.office.reports.outline import outline
 from agentpost.office.reports.threads import Headings, latest_threads, transcript
 from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo, Kind, Message
@@ -22,6 +23,7 @@ from agentpost.server.dashboard import drawing
 
 _PAGE = 50
 _CARDS = 8
+_BRANCHES = 8
 _COLUMNS = ("waiting", "in_progress", "done", "failed")
 _FOUND = 30
 _GROWN = 100
@@ -145,6 +147,7 @@ def thread(request: PageRequest) -> _Shown:
         "transcript": shown,
         "whole_id": given["whole"],
         "growing": bool(given["from"]) or not shown.later,
+        "outline": request.desk.call(outline, shown.thread.messages[0].id, _BRANCHES),
         "to_answer": to_answer,
         "others": _others_in(shown.thread.messages[0], me),
     }
@@ -166,6 +169,23 @@ def tasks(request: PageRequest) -> _Shown:
         "agents": request.desk.call(directory.agents),
         "agent": agent,
         "kind": kind,
+    }
+
+
+def task(request: PageRequest) -> _Shown:
+    """One request, as a tree of its subtasks."""
+    return "task.html", {"outline": request.desk.call(outline, request.given["id"])}
+
+
+def cost(request: PageRequest) -> _Shown:
+    """What turns have cost. The chart shows the `measure` that is asked for, or the best known."""
+    spent = request.desk.call(spending.spending, request.given.number("span") or 86400)
+    known = [name for name in ("usd", "tokens", "turns") if getattr(spent.total, name) is not None]
+    return "cost.html", {
+        "spending": spent,
+        "measures": known,
+        "measure": request.given["measure"] if request.given["measure"] in known else known[0],
+        "capped": {a.name: a for a in request.desk.call(directory.agents) if a.capped},
     }
 
 
@@ -227,7 +247,9 @@ PAGES: dict[str, Page] = {
     "threads": threads,
     "threads/{id}": thread,
     "tasks": tasks,
+    "tasks/{id}": task,
     "agents": agents,
+    "cost": cost,
     "mail/{sort}": mail,
     "waits": waits,
     "write": write,
@@ -244,12 +266,14 @@ def _ailing(
 ) -> dict[str, list[AgentInfo]]:
     """The agents that need attention, each under the first of its troubles."""
     viewer = request.viewer
-    found: dict[str, list[AgentInfo]] = {"paused": [], "down": [], "unheard": []}
+    found: dict[str, list[AgentInfo]] = {"paused": [], "capped": [], "down": [], "unheard": []}
     for agent in everyone:
         if not (viewer.operator or agent.name == viewer.agent):
             continue
         if agent.paused_until:
             found["paused"].append(agent)
+        elif agent.capped and agent.unread:
+            found["capped"].append(agent)
         elif agent.activity == "down":
             found["down"].append(agent)
         elif agent.name in needs.unheard and agent.name != viewer.agent:

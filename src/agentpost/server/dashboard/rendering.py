@@ -13,8 +13,9 @@ from urllib.parse import urlencode
 import jinja2
 from starlette.requests import Request
 
-from agentpost.office.reports import threads, traffic, windows
+from agentpost.office.reports import spending, threads, traffic, windows
 from agentpost.office.reports.receipts import Receipt
+from agentpost.office.usage import cost
 from agentpost.office.values import names, units
 from agentpost.office.values.model import KINDS, StatusName
 from agentpost.server.dashboard import drawing, excerpts, language, markdown, signin
@@ -99,6 +100,7 @@ TEMPLATES.globals.update(
     static=_static,
     KINDS=KINDS,
     SPANS=traffic.SPANS,
+    COST_SPANS=spending.SPANS,
     WINDOW=windows.WINDOW,
     OPEN_WINDOW=windows.OPEN_WINDOW,
     MOST_COUNTED=threads.MOST_COUNTED,
@@ -119,6 +121,8 @@ TEMPLATES.filters.update(
     size=units.say_size,
     polyline=drawing.polyline,
     round_count=drawing.round_count,
+    round_price=drawing.round_price,
+    usd=cost.say_usd,
     round_seconds=drawing.round_seconds,
 )
 # Now, in the thread that opens the door, so that no page has to wait for it.
