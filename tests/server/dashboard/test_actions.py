@@ -80,12 +80,12 @@ def test_all_dead_letters_are_retried_at_once(person, later, office, alice, bob,
 
 def test_taking_an_agents_name_asks_first_and_can_be_undone(person, office, bob):
     assert "already an agent named Bob" in do(person, "introduce", name="Bob")["ask"]
-    assert "You are" not in text_of(person.get(""))
+    assert "Your name:" not in text_of(person.get(""))
     do(person, "introduce", name="Bob", confirmed=1)
-    assert '/dashboard/you">You are bob' in person.get("").text
+    assert '/dashboard/you">Your name: bob' in person.get("").text
     assert "do/introduce" in person.get("you").text
     do(person, "introduce", name="lin")
-    assert "You are lin" in text_of(person.get(""))
+    assert "Your name: lin" in text_of(person.get(""))
 
 
 def test_a_person_is_told_once_and_first_that_no_operator_is_set(person, alice, bob):

@@ -20,7 +20,7 @@ def test_a_person_signs_in_answers_steps_in_and_writes(tmp_path, server, office,
         tab.find("#toast", "Sent")
         assert day.team["deployer"].peek()[-1].body == "Ship"
 
-        tab.find("#attention .badge", "5")
+        tab.find("#attention li:first-child", "Deploy 2.4")
         tab.click("#attention button", "Retry")
         assert eventually(lambda: office.status(day.dead.id).status == "pending")
 

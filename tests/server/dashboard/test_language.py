@@ -80,6 +80,17 @@ def test_a_mistyped_name_is_answered_in_the_browsers_language(person, office, al
     assert "<p>没有名为 bbo 的智能体。</p>" in person.get("tasks?agent=bbo").text
 
 
+def test_a_notice_is_in_chinese_in_lists_too(person, office, alice, bob):
+    office.configure("attempts", 1)
+    office.configure("operator", "alice")
+    alice.send("bob", "Hello.")
+    bob.receive()[0].fail("broken")
+    person.headers["Accept-Language"] = "zh-CN"
+    for path in ("mail/unread?agent=alice", "threads?agent=postmaster"):
+        page = person.get(path).text
+        assert "消息没有处理完" in page and "Dead: " not in page
+
+
 def test_a_notice_is_translated_by_its_code_and_an_agents_subject_never(alice):
     data = {"notice": "paused", "recipient": "bob"}
     sent = alice.send("alice", "", subject="Paused: carol keeps failing", data=data)

@@ -99,7 +99,8 @@ def brief(tx: Transaction, id: int) -> Message:
 
 def brief_of(row: Row) -> Message:
     """The message in a row of `windows.brief`."""
-    return MessageRow._make(row)._replace(data="{}").message()
+    found = MessageRow._make(row)
+    return found._replace(data=found.data or "{}").message()
 
 
 def delivery_floor(tx: Transaction) -> int:
