@@ -312,7 +312,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
         take_question task_tree
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
-        pending_alerts acknowledge take_back_acknowledgement
+        pending_alerts acknowledge take_back_acknowledgement outline spending
     """
     through_a2a = """
         a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks
