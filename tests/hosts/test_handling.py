@@ -47,7 +47,8 @@ def test_a_first_turn_whose_waker_is_killed_is_resumed_as_a_retry(sandbox, alice
     half, result = alice.peek()
     assert (result.reply_to, result.body) == (task.id, "Gone on.")
     assert half.id in sandbox.model.requests[host][-1].history
-    assert json.loads(sandbox.agentpost("cost", "--json"))[0]["turns"] == 2
+    (cost,) = json.loads(sandbox.agentpost("cost", "--json"))
+    assert (cost["turns"], cost["tokens"]) == (2, 2 * (TOKENS_IN + TOKENS_OUT))
 
 
 @pytest.mark.parametrize(("deadline", "ending"), [("1h", "replied"), ("1s", "did not finish")])

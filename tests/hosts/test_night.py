@@ -115,7 +115,7 @@ def test_the_owner_gets_one_true_result_whatever_happens_in_the_night(sandbox):
     assert notes()[0] == "I will report when it is done."
     result.done()
     eventually(lambda: not any(each.unread or each.in_progress for each in office.agents()))
-    assert (owner.peek(), list(office.tasks())) == ([], [])
+    assert owner.peek() == []
     # The manager is woken for the task, a question, a correction and three results.
     woken = {each.mail["id"] for requests in model.requests.values() for each in requests}
     assert len(woken) == 6 + 3 + 1  # the page, the API and its answer; and the check

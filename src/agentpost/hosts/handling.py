@@ -14,6 +14,7 @@ from agentpost.client.lease import LeaseKeeper
 from agentpost.errors import Error, NotFound
 from agentpost.hosts import prompt
 from agentpost.hosts.host import Host, SessionLost
+from agentpost.hosts.meter import Meter
 from agentpost.hosts.program import Cutoff, Interrupted, Outage, TurnFailed
 from agentpost.hosts.sessions import Reservation, Sessions
 from agentpost.hosts.turn import Turn, Usage
@@ -56,6 +57,7 @@ class Handling:
         self._request: Message = mail
         self._keepers: dict[str, LeaseKeeper] = {}
         self._stop_flagging: Callable[[], object] = lambda: None
+        self._meter = Meter(setup.host, None)
         self._usage: Usage | None = None
 
     def answer(self) -> str:
@@ -72,14 +74,16 @@ class Handling:
             started = isinstance(outage, Interrupted) or bool(self._usage and self._usage.tokens)
             raise
         finally:
-            tokens, usd = (self._usage.tokens, self._usage.usd) if self._usage else (None, None)
-            with contextlib.suppress(Error):  # The answer matters more.
-                seconds = time.monotonic() - began
-                self._desk.call(recording.end_turn, self._mail.claim, tokens, usd, seconds, started)
+            self._record(self._mail.claim, self._usage, time.monotonic() - began, started)
+
+    def _record(self, claim: str, used: Usage | None, seconds: float, started: bool = True) -> None:
+        tokens, usd = (used.tokens, used.usd) if used else (None, None)
+        with contextlib.suppress(Error):  # The answer matters more.
+            self._desk.call(recording.end_turn, claim, tokens, usd, seconds, started)
 
     def _unnoted_session(self) -> str | None:
         """That of an earlier turn on this mail, which ended before its host had named it."""
-        was_begun = self._sessions.is_interrupted(self._mail.id)
+        was_begun = self._sessions.interruption(self._mail.id) is not None
         return self._host.find_session(self._mail.id) if was_begun else None
 
     def _turn(self, resumed: str | None) -> str:
@@ -87,6 +91,9 @@ class Handling:
         session = resumed or host.new_session()
         tools = host.tools() if host.connection.edits else ""
         text = prompt.for_mail(mail, self._situation(resumed), tools, host.triggers)
+        self._meter = Meter(host, resumed)
+        if resumed and (left := self._meter.since_note(self._sessions.interruption(resumed))):
+            self._record(*left, seconds=0)  # It counts only if that turn's waker was killed.
         folder = self._sessions.turn_folder(session or mail.id)
         with woken.begin(folder, mail.claim, setup.senders) as kept, self._minding(kept):
             cutoff = Cutoff(setup.timeout or TIMEOUT, self._stop, lambda _: self._adopt(kept))
@@ -97,8 +104,10 @@ class Handling:
             if session:
                 self._note_session(session)
             try:
-                with self._metering(turn):
+                try:
                     answer = host.turn(turn)
+                finally:
+                    self._usage = self._meter.used(turn)
             except TurnFailed as error:
                 if turn.is_new and self._spoils_its_session(error, text):
                     self._reserved.abandon()
@@ -111,7 +120,7 @@ class Handling:
         briefing = self._desk.call(deferring.briefing, self._mail.claim)
         self._request = briefing.request or self._mail
         if resumed:
-            interrupted = self._sessions.is_interrupted(resumed)
+            interrupted = self._sessions.interruption(resumed) is not None
             return prompt.Situation(briefing, is_new=False, interrupted=interrupted)
         own = self._sessions.request_behind(self._mail)
         earlier = {each.id: each for each in (briefing.request, own) if each}
@@ -132,7 +141,7 @@ class Handling:
 
     def _note_session(self, session: str) -> None:
         self._reserved.settle_in(session)
-        self._sessions.mark_interrupted(session)
+        self._sessions.mark_interrupted(session, self._meter.note(session, self._mail.claim))
         self._stop_flagging()
         flagging = asyncio.run_coroutine_threadsafe(self._flag(session), self._setup.loop)
         self._stop_flagging = flagging.cancel
@@ -202,23 +211,3 @@ class Handling:
         now = datetime.now(UTC)
         earned = TIMEOUT - (now - noted).total_seconds()
         return min(earned, (request.deadline - now).total_seconds()) if request.deadline else earned
-
-    @contextlib.contextmanager
-    def _metering(self, turn: Turn) -> Iterator[None]:
-        first = turn.session
-        before = Usage(0) if turn.is_new else self._total(first)
-        try:
-            yield
-        finally:
-            after = self._total(first or turn.session)
-            added = after.since(before) if before and after else None
-            # A host that is killed may not have brought its total up to date.
-            stated = [each for each in (added, turn.reported) if each]
-            self._usage = max(stated, key=lambda each: each.tokens, default=None)
-
-    def _total(self, session: str | None) -> Usage | None:
-        """Hosts keep it in files of their own, whose form may change with any release."""
-        try:
-            return self._host.used_by(session) if session else None
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return None

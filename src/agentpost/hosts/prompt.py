@@ -113,8 +113,8 @@ def _about_before(situation: Situation, triggers: Triggers) -> Iterator[str]:
         )
     elif situation.interrupted:
         yield (
-            "Your last turn in this conversation was interrupted, or its mail was cancelled. Some "
-            "of its work may be half done. Go on with it only if this mail calls for that."
+            "Your last turn in this conversation was interrupted: it was cancelled, cut off or "
+            "failed. Its work may be half done. Go on with that only if this mail calls for it."
         )
     if briefing.is_resumed:
         yield (

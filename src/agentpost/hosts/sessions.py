@@ -115,20 +115,18 @@ class Sessions:
         """Where a woken turn in `session` keeps its folder. OpenClaw's plugin looks there too."""
         return self._file("turns", session)
 
-    def mark_interrupted(self, key: str) -> None:
+    def mark_interrupted(self, key: str, note: str = "") -> None:
         """Marks a session or a message ahead of its turn, since a killed waker says nothing."""
-        file = self._file("interrupted", key)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
+        write(self._file("interrupted", key), note.encode())
 
     def clear_interrupted(self, *keys: str | None) -> None:
         """Says that their turn has come to its end."""
         for key in filter(None, keys):
             self._file("interrupted", key).unlink(missing_ok=True)
 
-    def is_interrupted(self, key: str) -> bool:
-        """Whether its last turn gave no answer."""
-        return self._file("interrupted", key).exists()
+    def interruption(self, key: str) -> str | None:
+        """The mark's note, if its last turn gave no answer."""
+        return self._read("interrupted", key)
 
     def raise_flag(self, session: str, mail: str, claim: str) -> None:
         """Says, for as long as this process lives, that `mail` bears on the work on `claim`."""
