@@ -59,12 +59,13 @@ WHERE at >= :since AND chain IS NOT NULL AND {usage.of_agent} GROUP BY chain {us
 
 -- name: of_request
 -- A subtask is younger than its parent, which an edited export need not respect.
+-- CROSS JOIN fixes the order for SQLite, which would otherwise read all of `usage`.
 WITH RECURSIVE tree (id) AS (
     SELECT CAST(:request AS INTEGER)
     UNION ALL
     SELECT m.id FROM tree JOIN messages m ON m.parent = tree.id WHERE m.id > tree.id
 )
-SELECT {usage.sums} FROM tree JOIN usage ON usage.request = tree.id WHERE {usage.of_agent};
+SELECT {usage.sums} FROM tree CROSS JOIN usage WHERE usage.request = tree.id AND {usage.of_agent};
 
 -- name: turns_of_chain
 SELECT agent FROM usage WHERE chain = :chain LIMIT :limit;
