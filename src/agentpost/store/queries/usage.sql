@@ -54,8 +54,9 @@ SELECT thread, {usage.sums} FROM usage
 WHERE at >= :since AND thread IS NOT NULL AND {usage.of_agent} GROUP BY thread {usage.dearest};
 
 -- name: by_chain
-SELECT chain, {usage.sums} FROM usage
-WHERE at >= :since AND chain IS NOT NULL AND {usage.of_agent} GROUP BY chain {usage.dearest};
+-- The `+ 0` keeps SQLite from walking the index of chains, which covers all time.
+SELECT chain + 0, {usage.sums} FROM usage
+WHERE at >= :since AND chain + 0 IS NOT NULL AND {usage.of_agent} GROUP BY 1 {usage.dearest};
 
 -- name: of_request
 -- A subtask is younger than its parent, which an edited export need not respect.
