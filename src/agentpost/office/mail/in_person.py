@@ -8,7 +8,7 @@ from datetime import datetime
 from agentpost.errors import Invalid, Refused
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import DeliveryRow, MessageRow
+from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, control, replies, threads
 from agentpost.office.values import ids, validation
@@ -22,7 +22,8 @@ _MOST_RETRIED = 2000
 class Viewer(Value):
     """Who looks, and when. What happens later is in the history after `cursor`.
 
-    `told` is the agent in the `operator` rule, who hears of all that is stopped.
+    `told` is the agent in the `operator` rule, who hears of all that is stopped. `agents` has every
+    name, for pages that need no more of the directory.
     """
 
     agent: str | None
@@ -30,6 +31,7 @@ class Viewer(Value):
     now: datetime
     cursor: str
     told: str = ""
+    agents: tuple[str, ...] = ()
 
 
 @operation("read", access="agent")
@@ -42,6 +44,7 @@ def viewer(tx: Transaction) -> Viewer:
         now=moment(tx.now),
         cursor=ids.show(tx.last_id),
         told=tx.rules.operator,
+        agents=tuple(AgentRow(row).name for row in tx.rows("agents.all")),
     )
 
 

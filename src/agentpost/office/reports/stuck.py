@@ -53,7 +53,7 @@ def attention(
     pairs: dict[tuple[str, str], list[Copy]] = {}
     for copy in reversed(owed):
         pairs.setdefault((copy.sender, copy.agent), []).append(copy)
-    asked, more_asked = _questions(tx, tx.agent(person)) if person else ([], False)
+    asked, more_asked = _questions(tx, tx.agent(person), owed) if person else ([], False)
     late, mine = _late(tx, owed), set(asked)
     others = [copy for copy in late if copy not in mine]
     dead, held = troubled(tx, "dead", limit), troubled(tx, "held", limit)
@@ -63,7 +63,7 @@ def attention(
         overdue=replace(windows.pile(tx, others, partial, limit), count=len(late)),
         questions=windows.pile(tx, asked, more_asked, limit),
         count=dead.count + held.count + len(others) + len(asked),
-        unheard=tuple(a.name for a in map(AgentRow, tx.rows("agents.all")) if _is_unheard(tx, a)),
+        unheard=_unheard(tx),
         waits=tuple(_wait(tx, each) for each in list(pairs.values())[skip : skip + waits]),
         waiting_pairs=frozenset(pairs),
     )
@@ -103,10 +103,10 @@ def backlog(
     return replace(page, count=row.unread, partial=False, unlisted=row.unread - len(found))
 
 
-def _questions(tx: Transaction, agent: AgentRow) -> tuple[list[Copy], bool]:
+def _questions(tx: Transaction, agent: AgentRow, owed: list[Copy] | None = None) -> tuple[list[Copy], bool]:
     found, partial = windows.copies(tx, "windows.ready", agent=agent.name)
     if partial:  # Notices that no one reads must not hide a question.
-        found += (c for c in windows.owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
+        found += (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
     return sorted({copy for copy in found if copy.expects_reply}, key=_place), partial
 
 
@@ -127,6 +127,13 @@ def _late(tx: Transaction, owed: list[Copy]) -> list[Copy]:
 
 def _wait(tx: Transaction, owed: list[Copy]) -> Wait:
     return Wait(oldest=windows.brief(tx, owed[0].message), agent=owed[0].agent, count=len(owed))
+
+
+def _unheard(tx: Transaction) -> tuple[str, ...]:
+    # Asked one by one, each agent that is at work would cost a pass over all the claims.
+    at_work = {name for (name,) in tx.rows("windows.at_work")}
+    agents = map(AgentRow, tx.rows("agents.all"))
+    return tuple(a.name for a in agents if a.name not in at_work and _is_unheard(tx, a))
 
 
 def _is_unheard(tx: Transaction, agent: AgentRow) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections import defaultdict
 from typing import Literal
 
@@ -11,6 +13,7 @@ from agentpost.office.mail.status import status_name
 from agentpost.office.reports import windows
 from agentpost.office.reports.windows import Copy, Pile
 from agentpost.office.values import ids, validation
+from agentpost.office.values.model import State
 from agentpost.value import Value
 
 _COLUMNS = {"pending": "waiting", "held": "waiting", "delivered": "in_progress", "done": "done"}
@@ -42,11 +45,11 @@ def task_board(
     if floor or more_owed:
         found.update(windows.copies(tx, "windows.touched", window=windows.WINDOW)[0])
     cards = [c for c in found if c.kind == kind and name in (None, c.sender, c.agent)]
-    cards.sort(key=lambda card: (card.changed_at, card.message, card.agent), reverse=True)
+    cards.sort(key=operator.attrgetter("changed_at", "message", "agent"), reverse=True)
     cards.sort(key=lambda card: (windows.is_late(tx, card) and card.deadline) or ids.END)
     columns: dict[str, list[Copy]] = defaultdict(list)
     for card in windows.distinct(cards):
-        columns[_column(card)].append(card)
+        columns[_column(card.state, bool(card.reason))].append(card)
 
     def column(which: str, partial: bool) -> Pile:
         return windows.pile(tx, columns[which], partial, limit, skip)
@@ -59,6 +62,7 @@ def task_board(
     )
 
 
-def _column(card: Copy) -> str:
-    name = status_name(card.state, has_reason=bool(card.reason), answered=False, late=False)
+@functools.cache
+def _column(state: State, has_reason: bool) -> str:
+    name = status_name(state, has_reason=has_reason, answered=False, late=False)
     return _COLUMNS.get(name, "failed")

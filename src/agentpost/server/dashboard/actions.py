@@ -226,7 +226,7 @@ def _stop(request: PageRequest, desk: Desk, language: Language) -> Done | Unconf
 
 def _introduce(request: PageRequest, desk: Desk, say: _Say) -> Done | Unconfirmed:
     viewer, name = request.viewer, directory.joinable(request.given["name"])
-    others = {names.fold(a.name) for a in desk.call(directory.agents) if a.name != viewer.agent}
+    others = {names.fold(each) for each in viewer.agents if each != viewer.agent}
     if names.fold(name) in others and viewer.operator and not request.given["confirmed"]:
         return Unconfirmed(
             ask=say(

@@ -103,7 +103,7 @@ def threads(request: PageRequest) -> _Shown:
     asked = {name: given[name].strip() for name in ("q", "agent", "kind", "before")}
     agent, before = asked["agent"] or None, asked["before"] or None
     kind = cast(Kind | None, asked["kind"] or None)
-    values: dict[str, object] = {"asked": asked, "agents": desk.call(directory.agents)}
+    values: dict[str, object] = {"asked": asked}
     values |= {"found": (), "threads": (), "older": None, "partial": False, "unindexed": 0}
     if not asked["q"]:
         values |= vars(desk.call(latest_threads, agent, kind, before))
@@ -166,7 +166,6 @@ def tasks(request: PageRequest) -> _Shown:
         "column": column,
         "skip": skip,
         "PAGE": _PAGE,
-        "agents": request.desk.call(directory.agents),
         "agent": agent,
         "kind": kind,
     }

@@ -68,6 +68,10 @@ FROM (SELECT {deliveries.columns} FROM deliveries d WHERE due_at = 0 AND agent =
       ORDER BY priority, message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
+-- name: at_work
+SELECT DISTINCT agent FROM deliveries
+WHERE due_at > 0 AND state = 'in_progress' AND token IS NOT NULL;
+
 -- name: timed
 -- Unread mail that is delayed, or backing off after a failure.
 {windows.copy}
