@@ -29,11 +29,12 @@ class Cap(Value):
 
 
 class AgentCost(Value):
-    """What one agent has spent, and the caps that hold for it."""
+    """What one agent has spent, and the caps that hold for it. It may be `capped` by one."""
 
     agent: str
     spent: Cost
     caps: tuple[Cap, ...]
+    capped: bool
 
 
 class RequestCost(Value):
@@ -103,7 +104,10 @@ def _by_agent(tx: Transaction, since: int) -> tuple[AgentCost, ...]:
             if limit is not None
         )
         if tx.reader in (None, name) and (own or name in spent):
-            found.append(AgentCost(agent=name, spent=spent.get(name, Cost()), caps=own))
+            capped = caps.reached(tx, name) is not None
+            found.append(
+                AgentCost(agent=name, spent=spent.get(name, Cost()), caps=own, capped=capped)
+            )
     found.sort(key=lambda a: (-(a.spent.usd or 0), -(a.spent.tokens or 0), -a.spent.turns, a.agent))
     return tuple(found)
 

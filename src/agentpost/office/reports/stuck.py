@@ -103,7 +103,9 @@ def backlog(
     return replace(page, count=row.unread, partial=False, unlisted=row.unread - len(found))
 
 
-def _questions(tx: Transaction, agent: AgentRow, owed: list[Copy] | None = None) -> tuple[list[Copy], bool]:
+def _questions(
+    tx: Transaction, agent: AgentRow, owed: list[Copy] | None = None
+) -> tuple[list[Copy], bool]:
     found, partial = windows.copies(tx, "windows.ready", agent=agent.name)
     if partial:  # Notices that no one reads must not hide a question.
         found += (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)

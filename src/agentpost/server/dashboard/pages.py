@@ -184,7 +184,6 @@ def cost(request: PageRequest) -> _Shown:
         "spending": spent,
         "measures": known,
         "measure": request.given["measure"] if request.given["measure"] in known else known[0],
-        "capped": {a.name: a for a in request.desk.call(directory.agents) if a.capped},
     }
 
 
