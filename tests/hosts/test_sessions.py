@@ -28,6 +28,13 @@ def test_a_question_back_goes_to_the_session_that_sent_the_task(sessions, alice,
     assert sessions.for_mail(alice.send("bob", "Other.", new_chain=True).id)[0] is None
 
 
+def test_what_is_written_after_the_answer_is_no_question_back(sessions, bob, carol):
+    sessions.bind(bob.send("carol", "Which bird?", kind="query").thread, "asked")
+    carol.receive()[0].reply("heron")
+    later = carol.send("bob", "Something else.", kind="query")
+    assert later.cause and sessions.for_mail(later.id)[0] is None
+
+
 def test_an_answer_goes_to_the_request_that_it_serves_though_its_thread_is_older(
     sessions, alice, bob, carol
 ):

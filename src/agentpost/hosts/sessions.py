@@ -54,6 +54,9 @@ class Sessions:
         found = self.of(mail.thread)
         if self.holder(found[0]) or not (own := self.request_behind(mail)):
             return found
+        # What a program writes just after its answer has the request as its cause, whatever it is.
+        if mail.purpose == "message" and not mail.reply_to and not self._is_under_way(own):
+            return found
         asked = self.of(own.thread)
         if own.parent and not self.holder(asked[0]) and (own.id == mail.cause or not found[0]):
             with contextlib.suppress(NotFound):
@@ -61,6 +64,10 @@ class Sessions:
                 if served[0] or not (found[0] or asked[0]):
                     return served
         return found if found[0] or not asked[0] else asked
+
+    def _is_under_way(self, request: Message) -> bool:
+        copies = self._desk.call(status.status, request.id).deliveries
+        return any(copy.state in ("unread", "in_progress") for copy in copies)
 
     def request_behind(self, mail: Message) -> Message | None:
         """The agent's own request that this answers or was caused by, else one further back."""
