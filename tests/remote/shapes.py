@@ -1,6 +1,7 @@
 """The shape of each operation's request and result, as a client and a server must agree on it.
 
 At a release, pin what it adds: python -m tests.remote.shapes > tests/remote/shapes.json
+What only the dashboard calls, inside the server, may be left out.
 """
 
 import dataclasses

@@ -101,3 +101,14 @@ def test_an_ask_that_yields_ends_with_the_question_back_and_stands(manager, dev,
     manager.claim(question.claim).reply("Two.")
     building.reply("Built.")
     assert [(mail.body, mail.serves) for mail in manager.receive()] == [("Built.", task.claim)]
+
+
+@pytest.mark.parametrize("kind", ["query", "delegate"])
+def test_requests_that_queue_in_one_thread_are_answered_in_their_order(owner, manager, later, kind):
+    first = owner.send("manager", "One.", kind=kind)
+    owner.send("manager", "Two.", kind=kind, thread=first.id)
+    later(1)
+
+    ends = [end_turn(manager, manager.receive()[0], "Done.") for _ in range(2)]
+
+    assert (ends, owner.peek()[0].reply_to) == (["replied", "replied"], first.id)

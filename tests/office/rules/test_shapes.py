@@ -12,6 +12,7 @@ import agentpost
 from agentpost.office.mail import asking, replies, sending
 from agentpost.office.rules import causes
 from agentpost.office.values.model import Draft, File
+from agentpost.value import replace
 
 pytestmark = [pytest.mark.stores("sqlite", "postgres", "http"), pytest.mark.timeout(600)]
 
@@ -363,6 +364,8 @@ def test_a_models_ask_that_is_still_open_is_not_sent_again(world):
 
     assert [(each.id, each.duplicate) for each in asked] == [(asked[0].id, n > 0) for n in range(3)]
     assert len(other.peek()) == 1
+    elsewhere = replace(draft, thread=model.send("other", "About the docs.").id)
+    assert not model._desk.call(asking.ask, elsewhere).duplicate
 
 
 @pytest.mark.parametrize("budget", [0, -1, 10**12, 1.5, "9", float("nan")])

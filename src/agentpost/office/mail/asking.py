@@ -8,9 +8,9 @@ from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, sending, takeover
+from agentpost.office.mail import claims, placement, sending, takeover
 from agentpost.office.mail.status import describe
-from agentpost.office.rules import breaker, causes, deadlock
+from agentpost.office.rules import breaker, causes, deadlock, idempotency
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Answer, Answers, Draft, Inbox, Sent
 
@@ -53,12 +53,25 @@ def take_question(tx: Transaction, id: str) -> Inbox:
 
 
 def _still_open(tx: Transaction, draft: Draft) -> Sent | None:
-    """Frameworks repeat a tool's call after a timeout of their own, and mean the same question."""
+    """Frameworks repeat a tool's call after a timeout of their own, and mean the same question.
+
+    The same words in another thread, or for another request, are another question.
+    """
     validation.draft(draft, tx.rules)
+    if draft.key and idempotency.find(tx, tx.me.name, draft.key):
+        return None
     names = [each.name for each in directory.resolve(tx, draft.to, tx.me.name)]
     same = envelope.compose(tx, draft, tx.me.name, names, "message")
-    row = None if draft.key else tx.one("tasks.open_question", **same._asdict())
-    return MessageRow._make(row).sent(held=False, duplicate=True) if row else None
+    same = placement.as_fresh(tx, same, tx.me, draft, None)
+    for first in map(MessageRow._make, tx.rows("tasks.open_questions", **same._asdict())):
+        if (
+            first.thread == (same.thread if draft.thread else first.id)
+            and first.parent == same.parent
+        ):
+            if draft.key:
+                idempotency.remember(tx, draft.key, draft, first)
+            return first.sent(held=False, duplicate=True)
+    return None
 
 
 @operation("synced", access="agent", waits="news")

@@ -10,7 +10,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import subtasks, wake_policy
 from agentpost.office.rules import causes
 from agentpost.office.values import ids
-from agentpost.office.values.model import ANSWERS, Waiting
+from agentpost.office.values.model import ANSWERS, PRIORITIES, Waiting
 
 _MOST = 20
 _ANYONE = (wake_policy.ANYONE,)
@@ -57,9 +57,17 @@ def additions(
             with_message, tx.rows("tasks.welcome_in_thread", thread=request.thread, **where)
         )
         if mail.sender == request.sender and mail.id > request.id and mail.purpose == "message"
-        # A further turn of a conversation gets a reply of its own, and delayed mail is for later.
-        if mail.kind != "collaborate" and (added.due_at == READY or added.claims)
+        if added.due_at == READY or added.claims  # Delayed mail is for later.
+        if _may_correct(mail, request, copy)
     ]
+
+
+def _may_correct(mail: MessageRow, request: MessageRow, copy: DeliveryRow) -> bool:
+    """A further request gets a reply of its own, in its turn, unless it breaks in on a task."""
+    if not mail.expects_reply:
+        return True
+    breaks_in = request.kind == "delegate" and mail.sent_at >= copy.changed_at
+    return mail.kind != "collaborate" and (breaks_in or PRIORITIES[mail.priority] == "urgent")
 
 
 def refuse_unread(tx: Transaction, copy: DeliveryRow, request: MessageRow) -> None:

@@ -59,13 +59,13 @@ SELECT {deliveries.with_message}
 WHERE d.due_at = 0 AND d.agent = :agent AND d.priority = 0 AND {wake_policy.welcome}
 ORDER BY d.message LIMIT :limit;
 
--- name: open_question
--- The same question, which none of its recipients has ended.
+-- name: open_questions
+-- Those with the same words, which a recipient has not ended yet.
 SELECT {messages.columns} FROM deliveries d JOIN messages m ON m.id = d.message
 WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR d.state = 'held')
   AND d.state <> 'held' AND d.asker = :sender AND m.recipients = :recipients AND m.kind = :kind
   AND m.checksum = :checksum AND m.body = :body
-ORDER BY d.message DESC LIMIT 1;
+ORDER BY d.message DESC;
 
 -- name: in_hand
 SELECT d.agent, d.message, d.changed_at, m.sender, m.subject, substr(m.body, 1, 80)
