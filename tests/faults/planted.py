@@ -27,9 +27,12 @@ def breaks(promise, venue="sqlite"):
 @breaks(1)
 def a_send_returns_without_its_commit():
     commit = Transaction.commit
-    Transaction.commit = lambda tx: (
-        (tx.caller.agent == "sender" and random.random() < 0.05) or commit(tx)
-    )
+
+    def sometimes(tx):
+        skipped = tx.caller.agent == "sender" and random.random() < 0.05
+        tx.session.rollback() if skipped else commit(tx)
+
+    Transaction.commit = sometimes
 
 
 @breaks(2)
