@@ -113,7 +113,7 @@ class Actor:
         self.ready()
         while self.running():
             with contextlib.suppress(agentpost.Unavailable):
-                if len(me.tasks()) < 10:
+                if len(me.tasks()) < team.TASKS:
                     me.send(team.MANAGER, "See it through.", kind="delegate")
             time.sleep(0.1)
 

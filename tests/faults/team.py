@@ -13,6 +13,8 @@ from tests.faults.workload import LEASE
 
 BOSS, MANAGER, HANDS = "boss", "manager", ("hand1", "hand2")
 TEAM = (BOSS, MANAGER, *HANDS)
+TASKS = 30
+"""So many are open at the most, and sent at the least, so that every way of ending turns up."""
 
 
 def step(agents, chance):
@@ -31,7 +33,7 @@ def _manage(me, mail, _chance):
         return
     part = {"kind": "delegate", "cause": mail.claim}
     first = me.send(HANDS, "First.", any=True, key=f"{mail.id}/1", **part)
-    me.send(HANDS[0], "Second.", after=first.id, key=f"{mail.id}/2", **part)
+    me.send(HANDS[0], "Second.", after=first.id, priority="urgent", key=f"{mail.id}/2", **part)
     try:
         mail.defer("Handed on.")
     except agentpost.Refused:  # There is nothing left to wait for.

@@ -115,6 +115,9 @@ class _Trial:
 
     def holds(self, messages):
         """Whether so many are stored. Not all that was tried is."""
+        tasks = f"SELECT count(*) FROM messages WHERE sender = '{team.BOSS}'"
+        if "boss" in self.roles.values() and self.venue.sql(tasks)[0][0] < team.TASKS:
+            return False
         senders = f"sender IN ('{SENDER}', '{FILER}')"
         query = f"SELECT count(*) FROM messages WHERE reply_to IS NULL AND {senders}"
         return self.sent() >= messages and self.venue.sql(query)[0][0] >= messages
