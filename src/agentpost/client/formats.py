@@ -130,8 +130,8 @@ def _processes(url: str) -> tuple[Process, ...]:
 
     here = presence.this_machine()
     agents: dict[tuple[str, int], dict[str, None]] = {}
-    for listener in map(ListenerRow._make, maintenance(url).rows(url, "formats.listeners")):
-        if presence.is_alive(listener):
+    for row in maintenance(url).rows(url, "formats.listeners"):
+        if presence.is_alive(listener := ListenerRow(*row)):  # Format 1 lacks its last columns.
             agents.setdefault((listener.machine, listener.pid), {})[listener.agent] = None
     if "://" not in url:
         file = os.path.realpath(database.path(url))
