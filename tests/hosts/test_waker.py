@@ -149,6 +149,7 @@ def test_two_profiles_each_speak_as_themselves(sandbox, alice, host):
         sandbox.agentpost("connect", host, "--as", name, "--profile", name)
     sandbox.model.scripts[host] = steps(Call("send", {"to": "alice", "body": "Me."}), "Done.")
     first = alice.send("red,blue", "Who are you?")
+    sandbox.agentpost("run", "--once")  # Or the next would reach this turn, as a correction.
     alice.send("blue", "Still?", thread=first.thread)
     sandbox.agentpost("run", "--once")
     assert sorted(mail.sender for mail in alice.receive(limit=9)) == ["blue", "blue", "red"]
