@@ -169,6 +169,11 @@ class DeliveryRow(NamedTuple):
         return self.state in ("unread", "in_progress")
 
     @property
+    def is_pending(self) -> bool:
+        """Whether its outcome is still to come: it is open, or held for a person."""
+        return self.is_open or self.state == "held"
+
+    @property
     def was_deferred(self) -> bool:
         """Whether its newest claim is still good, though it has given up its lease."""
         return self.token is not None and self.lease is None and self.is_open

@@ -16,12 +16,12 @@ def acknowledge(tx: Transaction, claim: str) -> bool:
     another reader could take it from the one that is about to reply.
     """
     mail = claims.unfinished(claims.find(tx, claim))
-    served = tx.delivery(mail.serves, mail.agent) if mail.serves else None
+    served = subtasks.served_by(tx, mail)
     is_last = False
     if served and served.is_deferred:
         is_last = all(each.ending == mail.message for each in subtasks.awaited_by(tx, served))
         if is_last:
-            deliveries.renew(tx, served, round(tx.rules.lease * 1000))
+            deliveries.renew(tx, served, claims.default_lease(tx))
     claims.finish(tx, mail)
     return is_last
 
@@ -35,8 +35,8 @@ def take_back_acknowledgement(tx: Transaction, claim: str) -> None:
     mail = claims.find(tx, claim)
     if mail.state != "done" or mail.asker or mail.answer:
         return
-    mail = deliveries.renew(tx, deliveries.reopen(tx, mail), round(tx.rules.lease * 1000))
+    mail = deliveries.renew(tx, deliveries.reopen(tx, mail), claims.default_lease(tx))
     tx.record("claimed", mail.agent, mail.message)
-    served = tx.delivery(mail.serves, mail.agent) if mail.serves else None
+    served = subtasks.served_by(tx, mail)
     if served and served.is_open:
         subtasks.wait_for_reading(tx, served, mail)

@@ -57,7 +57,7 @@ def peek(tx: Transaction, limit: int = 20) -> Waiting:
 def claimed(tx: Transaction, claim: str) -> Claimed:
     """The mail of a claim that is still good, such as the one that an answer `serves`."""
     delivery = unfinished(find(tx, claim))
-    lease = delivery.lease or round(tx.rules.lease * 1000)
+    lease = delivery.lease or default_lease(tx)
     return _as_claimed(tx, delivery, tx.message(delivery.message), lease)
 
 
@@ -139,7 +139,7 @@ def hand_out(
     lease: float | None,
 ) -> Inbox:
     """Claim these deliveries: none while the agent's breaker is open, and one as its probe."""
-    length = round(tx.rules.lease * 1000) if lease is None else _lease_length(lease)
+    length = default_lease(tx) if lease is None else _lease_length(lease)
     if agent.paused_until is not None and breaker.is_open(tx, agent):
         note = (
             f"{agent.name} kept failing, so it gets no mail for another "
@@ -267,7 +267,7 @@ def finish(
 def prolong(tx: Transaction, delivery: DeliveryRow, lease: float | None = None) -> float:
     """Start a claim's lease afresh, and return its length in seconds. A deferred one needs none."""
     length = _lease_length(lease) if lease is not None else delivery.lease
-    length = length or round(tx.rules.lease * 1000)
+    length = length or default_lease(tx)
     if not delivery.was_deferred:
         deliveries.renew(tx, delivery, length)
     return length / 1000
@@ -278,6 +278,11 @@ def bury(tx: Transaction, delivery: DeliveryRow, reason: str) -> DeliveryRow:
     delivery = deliveries.bury(tx, delivery, reason)
     tx.record("dead", delivery.agent, delivery.message, reason)
     return delivery
+
+
+def default_lease(tx: Transaction) -> int:
+    """The length of a lease that its reader did not choose, in milliseconds."""
+    return round(tx.rules.lease * 1000)
 
 
 def _lease_length(seconds: float) -> int:

@@ -161,7 +161,7 @@ def conclude(
 
 def _deferred_on(tx: Transaction, mail: DeliveryRow) -> DeliveryRow | None:
     """The request that was deferred until this mail, unless another turn has taken it since."""
-    served = tx.delivery(mail.serves, mail.agent) if mail.serves else None
+    served = subtasks.served_by(tx, mail)
     return served if served and served.was_deferred else None
 
 

@@ -35,7 +35,7 @@ def report_quiet_endings(tx: Transaction, parent: DeliveryRow) -> None:
     for awaited in subtasks.awaited_by(tx, parent):
         copies = [] if awaited.ending else subtasks.copies(tx, awaited)
         copies = [copy for copy in copies if not takeover.stepped_aside(copy)]
-        if copies and not any(copy.is_open or copy.state == "held" for copy in copies):
+        if copies and not any(copy.is_pending for copy in copies):
             _serve(tx, awaited, _say_why(tx, copies[0], ""))
 
 

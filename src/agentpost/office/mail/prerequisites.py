@@ -98,7 +98,7 @@ def _outcome(tx: Transaction, request: int) -> bool | None:
     """Whether the request has its result from all who were not let off. None while it may yet."""
     message, copies = tx.find_message(request), tx.deliveries("deliveries.of", message=request)
     wanted = [copy for copy in copies if copy.state != "cancelled"]
-    ended = [copy for copy in wanted if not (copy.is_open or copy.state == "held")]
+    ended = [copy for copy in wanted if not copy.is_pending]
     good = message is not None and all(
         copy.state == "done"
         and not copy.reason

@@ -34,6 +34,11 @@ def request_served(
     return _open(tx, asked.parent, agent.name) if asked else None
 
 
+def served_by(tx: Transaction, mail: DeliveryRow) -> DeliveryRow | None:
+    """The reader's copy of the request that waited for this mail, whether open or not."""
+    return tx.delivery(mail.serves, mail.agent) if mail.serves else None
+
+
 def wait_for(tx: Transaction, request: MessageRow, copy: DeliveryRow) -> None:
     """The request's parent, if it is still open, waits for this copy of it."""
     # A conversation that runs into its limit has ended, whereas a held task is still wanted.

@@ -41,7 +41,7 @@ def follow(tx: Transaction, copy: DeliveryRow) -> bool:
     # One that returns from being deferred stays with the reader who knows its subtasks.
     if copy.state == "dead" or (copy.state == "unread" and copy.reason != subtasks.RESUMED):
         others = offer(tx, copy)
-    goes_on = any(other.is_open or other.state == "held" for other in others)
+    goes_on = any(other.is_pending for other in others)
     if goes_on and copy.state in ("dead", "expired"):
         deliveries.step_aside(tx, copy, _STANDS_BY)
     return not (goes_on or copy.is_open)

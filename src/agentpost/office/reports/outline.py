@@ -61,7 +61,6 @@ def _owing(tx: Transaction, requests: tuple[str, ...]) -> tuple[str, ...]:
         for number in map(ids.parse, requests)
         if (request := tx.find_message(number, tx.reader)) and request.expects_reply
         for copy in tx.deliveries("deliveries.of", message=number)
-        if (copy.is_open or copy.state == "held")
-        and tx.reader in (None, request.sender, copy.agent)
+        if copy.is_pending and tx.reader in (None, request.sender, copy.agent)
     }
     return tuple(sorted(names))
