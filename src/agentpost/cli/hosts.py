@@ -40,6 +40,7 @@ def connect(parser: Parser) -> Run:
     add("--about", metavar="TEXT", help="what the agent is for; others see it")
     add_senders(parser)
     add("--mail-tools-only", action=BooleanOptionalAction, help="a woken turn gets no other tool")
+    add("--approvals", action=BooleanOptionalAction, help="ask the operator about other tool calls")
     add("--dry-run", action="store_true", help="say what would change, and change nothing")
 
     def run(arguments: Arguments) -> None:
@@ -58,11 +59,13 @@ def connect(parser: Parser) -> Run:
         )
         if kept:
             new = replace(new, agent=kept.agent, senders=kept.senders)
-            new = replace(new, mail_tools_only=kept.mail_tools_only)
+            new = replace(new, mail_tools_only=kept.mail_tools_only, approvals=kept.approvals)
         if arguments.senders is not None:
             new = replace(new, senders=tuple(arguments.senders))
         if arguments.mail_tools_only is not None:
             new = replace(new, mail_tools_only=arguments.mail_tools_only)
+        if arguments.approvals is not None:
+            new = replace(new, approvals=arguments.approvals)
         desk = options.desk(arguments).speaking_as(None)
         changes = connecting.connect(new, desk, about=arguments.about, dry_run=arguments.dry_run)
         command = f"agentpost run --as {new.agent}{_where(url, desk.location)}"
@@ -159,6 +162,7 @@ def _powers(connection: Connection) -> list[str]:
     can_limit = host.least_powers and not connection.mail_tools_only
     lines = [
         f"Whoever can wake it can make it use {powers}.",
+        "" if connection.mail_tools_only else host.unable,
         "To allow it the mail tools only, add --mail-tools-only." if can_limit else "",
         "Any local agent can wake it. Over HTTP or from a linked folder: "
         + (f"{senders}." if senders else "no one, unless named in --from."),
@@ -170,7 +174,7 @@ def _powers(connection: Connection) -> list[str]:
 def _value(
     connection: Connection, changes: Sequence[Change], arguments: Arguments
 ) -> dict[str, object]:
-    shown = ("agent", "host", "profile", "folder", "mail_tools_only", "senders")
+    shown = ("agent", "host", "profile", "folder", "mail_tools_only", "approvals", "senders")
     files = [
         {"file": str(each.file), "what": each.what, "backup": each.backup and str(each.backup)}
         for each in changes

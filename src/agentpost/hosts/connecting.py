@@ -62,6 +62,18 @@ def connect(
             host.how_to_limit,
             code="unsupported",
         )
+    if new.approvals and not host.can_ask:
+        raise Invalid(
+            f"{host.title} cannot put a woken turn's tool calls to you for approval.",
+            f"Leave out --approvals. {host.unable}".strip(),
+            code="unsupported",
+        )
+    if new.approvals and new.mail_tools_only:
+        raise Invalid(
+            "With the mail tools only, there is nothing to approve.",
+            "Add --no-mail-tools-only or --no-approvals.",
+            code="unsupported",
+        )
     _refuse_conflicts(new, old)
     with _odd_settings(new):
         edits = host.edits()

@@ -37,6 +37,7 @@ class Connection:
     senders: tuple[str, ...] = ()  # who may wake it from outside
     env: dict[str, str] = field(default_factory=dict)
     edits: tuple[Edit, ...] = ()
+    approvals: bool = False  # whether what a woken turn may not do is put to the operator
 
     def save(self) -> None:
         """Records the connection, readable by its user alone."""

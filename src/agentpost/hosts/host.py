@@ -67,6 +67,10 @@ class Host(ABC):
     #: What a woken turn can do, and what is left of that with the mail tools only.
     powers: ClassVar[str]
     least_powers: ClassVar[str | None]
+    #: What a woken turn cannot do under the host's default settings, and how the user grants it.
+    unable: ClassVar[str] = ""
+    #: Whether a woken turn can put a tool call to the operator: `connect --approvals`.
+    can_ask: ClassVar[bool] = False
     #: What to do instead, where a single turn cannot be limited.
     how_to_limit: ClassVar[str] = ""
     #: What the user must still do before an open session hears of mail.
