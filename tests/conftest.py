@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,10 @@ settings.load_profile("seeded")
 
 # A shell starts a background job with Ctrl-C ignored, which our child processes would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Containers often set this, and then each of some thousand child processes compiles agentpost anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture(autouse=True)
