@@ -1,4 +1,4 @@
-"""A host's program is held to its deadline, and its errors are told apart."""
+"""A host's program is held to its deadline."""
 
 import sys
 import threading
@@ -6,7 +6,7 @@ import threading
 import pytest
 from filelock import FileLock
 
-from agentpost.hosts.program import Cutoff, Outage, Output, TurnFailed, failure, run
+from agentpost.hosts.program import Cutoff, Outage, Output, TurnFailed, run
 from tests.driving import eventually
 
 
@@ -44,22 +44,3 @@ def test_json_is_found_among_log_lines():
     output = Output(0, '[plugins] loaded\n{\n "a": "\u2028"\n}\n{"b": "\u2028"}\nbye', "")
     assert output.document() == {"a": "\u2028"}
     assert output.events() == [{"b": "\u2028"}]
-
-
-@pytest.mark.parametrize(
-    ("words", "outage"),
-    [
-        ("API Error: Request rejected (429) · Too Many Requests", True),
-        ("API Error: 529 Overloaded", True),
-        ("Not logged in · Please run /login", True),
-        ("We’re currently experiencing high demand, which may cause temporary errors.", True),
-        ("API call failed after 3 retries: HTTP 500: Internal Server Error", True),
-        ("API call failed after 3 retries: Connection error.", True),
-        ('Inline API key for provider "main" is temporarily disabled', True),
-        ("API Error: 400 Bad Request", False),
-        ("prompt is too long: 250429 tokens > 200000 maximum", False),
-        ("LLM request failed: provider rejected the request schema or tool payload.", False),
-    ],
-)
-def test_only_errors_that_pass_with_time_are_outages(words, outage):
-    assert isinstance(failure("Host", words), Outage) is outage

@@ -1,4 +1,4 @@
-"""Runs a host's program under a deadline, and tells an outage from a failure."""
+"""Runs a host's program under a deadline, and reads what it leaves."""
 
 from __future__ import annotations
 
@@ -18,16 +18,6 @@ from agentpost.worker import child
 
 _GRACE = 10  # OpenClaw needs a moment to tell its gateway to stop the turn.
 
-# Hosts pass on their providers' words, and have no common code for "try again later".
-_OUTAGE = re.compile(
-    r"(?:HTTP|status|error|code)\W{0,3}(?:40[1238]|429|5\d\d)\b|rate.?limit|usage limit"
-    r"|too many requests|(?:hit|reached) your|quota|overloaded|high demand|at capacity|credit"
-    r"|billing|unavailable|internal server error|bad gateway|unauthori[sz]ed|authenticat"
-    r"|api.?key|log ?in\b|logged in|cooldown|connect|network|timed out|ECONN|ENOTFOUND|EAI_AGAIN"
-    r"|fetch failed|error sending request",
-    re.IGNORECASE,
-)
-
 
 class TurnFailed(Error):
     """A turn gave no answer. It costs the mail one attempt."""
@@ -39,6 +29,8 @@ class Outage(TurnFailed):
     """The host or its model cannot work at present. The mail is not at fault."""
 
     code = "host_down"
+    #: The Unix time at which the host says that its limit is reset.
+    until: float | None = None
 
 
 class Interrupted(TurnFailed):
@@ -47,12 +39,6 @@ class Interrupted(TurnFailed):
 
 class Stopped(Interrupted, Outage):
     """It was ended because its waker is stopping, or its mail was cancelled."""
-
-
-def failure(title: str, words: str, *, began: bool = True) -> TurnFailed:
-    """The error for a host's `words`. A turn that never `began` cannot be the mail's fault."""
-    words = " ".join(words.split())[-600:] or "no reason given"
-    return (Outage if not began or _OUTAGE.search(words) else TurnFailed)(f"{title}: {words}")
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ _HOOK_DELAY = 5.0
 # How soon mail that was left to a terminal or a busy session is looked at again.
 _RECHECK = 1.0
 _LONGEST_PAUSE = 60.0
+# A limit can be lifted before the time that the host has stated, as by a change of plan.
+_LONGEST_STATED_PAUSE = 300.0
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,8 @@ class Waker:
             if not stop.is_set():
                 # Or a backlog would start the host again and again, once for each message.
                 self._pause = min(self._pause * 2 or 1, _LONGEST_PAUSE)
-                self._paused_until = time.monotonic() + self._pause
+                stated = min((outage.until or 0) - time.time(), _LONGEST_STATED_PAUSE)
+                self._paused_until = time.monotonic() + max(self._pause, stated)
             return Result(kind="outage", text=str(outage))
         self._pause = 0
         return Result(kind="answer", text=answer, by_model=True, senders=self._senders)

@@ -16,8 +16,9 @@ from typing import Any
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
+from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host, SessionLost
-from agentpost.hosts.program import Outage, failure, records
+from agentpost.hosts.program import Outage, records
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from agentpost.errors import Invalid
+from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host, SessionLost
-from agentpost.hosts.program import failure, records
+from agentpost.hosts.program import records
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 from agentpost.worker.woken import CLAIM, WOKEN

@@ -15,8 +15,8 @@ import apsw
 
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
+from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host, Moment, SessionLost
-from agentpost.hosts.program import failure
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 

@@ -16,8 +16,9 @@ from typing import Any
 
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
+from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host
-from agentpost.hosts.program import Output, alone, failure, records
+from agentpost.hosts.program import Output, alone, records
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 
