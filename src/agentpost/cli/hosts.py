@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
-from agentpost.errors import Invalid
+from agentpost.errors import Invalid, excerpt
 from agentpost.office.agents import directory
 from agentpost.office.values import names
 
@@ -30,11 +30,13 @@ def connect(parser: Parser) -> Run:
 
     agentpost connect claude --as reviewer
     agentpost connect openclaw --as planner --profile main --dry-run
+    agentpost connect acp --as helper -- goose acp
     """
     from agentpost.hosts.catalogue import HOSTS, canonical
 
     add = parser.add_argument
     add("host", metavar="HOST", type=canonical, help=f"{', '.join(HOSTS)}, or any other")
+    add("command", nargs="*", metavar="COMMAND", help="after --: what starts an ACP agent")
     add("--profile", metavar="ID", help="which of the host's own agents or profiles is meant")
     add("--folder", type=Path, default=Path(), help="where it is woken (default: here)")
     add("--about", metavar="TEXT", help="what the agent is for; others see it")
@@ -50,12 +52,17 @@ def connect(parser: Parser) -> Run:
 
         url, agent = address.resolve(arguments.url), _agent(arguments)
         if arguments.host not in HOSTS:
+            if arguments.command:
+                hint = f"If it speaks ACP: agentpost connect acp --as {agent} -- COMMAND"
+                raise options.Usage(f"There is no host {excerpt(arguments.host)}.", hint)
             return _print_settings(arguments, url, agent)
         old = connection.load(connection.state_of(url, agent))
         kept = old if old and old.host == arguments.host else None
         profile = arguments.profile or (kept.profile if kept else "")
+        start = arguments.command or (kept.command if kept else ())
+        folder = arguments.folder.expanduser()
         new = connecting.describe(
-            arguments.host, url, agent, folder=arguments.folder.expanduser(), profile=profile
+            arguments.host, url, agent, folder=folder, profile=profile, command=start
         )
         if kept:
             new = replace(new, agent=kept.agent, senders=kept.senders)
@@ -179,7 +186,7 @@ def _value(
         {"file": str(each.file), "what": each.what, "backup": each.backup and str(each.backup)}
         for each in changes
     ]
-    value = {name: getattr(connection, name) for name in shown}
+    value = {name: getattr(connection, name) for name in (*shown, "command")}
     return value | {"changes": files, "dry_run": arguments.dry_run}
 
 

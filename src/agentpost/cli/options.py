@@ -45,6 +45,10 @@ class Parser(argparse.ArgumentParser):
         if extra and "--" not in words:
             with contextlib.suppress(TypeError):  # Not for a command with subcommands.
                 arguments, extra = self.parse_known_intermixed_args(words)
+        elif extra and getattr(arguments, "command", None) == []:
+            # Older Pythons leave it empty if an option stands between it and the argument before.
+            arguments, extra = self.parse_known_args(words[: words.index("--")])
+            arguments.command = words[words.index("--") + 1 :]
         if extra:
             self.error(f"unrecognized arguments: {' '.join(extra)}")
         return arguments

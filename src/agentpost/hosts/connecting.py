@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentpost.client import address
-from agentpost.errors import Invalid, NotFound, Refused, Unavailable
+from agentpost.errors import Invalid, NotFound, Refused, Unavailable, excerpt
 from agentpost.hosts import settings
 from agentpost.hosts.catalogue import HOSTS, host_of
 from agentpost.hosts.connection import Connection, connections, load, state_of
@@ -21,16 +21,11 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import names
 
 
-def describe(host: str, url: str, agent: str, *, folder: Path, profile: str = "") -> Connection:
+def describe(
+    host: str, url: str, agent: str, *, folder: Path, profile: str = "", command: Sequence[str] = ()
+) -> Connection:
     """The connection that this environment would make, with the host's program and profile."""
     kind = HOSTS[host]
-    program = shutil.which(host)
-    if program is None:
-        raise Unavailable(
-            f"{kind.title} is not installed: there is no `{host}` on PATH.",
-            f"To install it: {kind.install}",
-            code="host_missing",
-        )
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}.", "Make it first.", code="unknown_folder")
     env = {name: os.environ[name] for name in ("PATH", *kind.variables) if os.environ.get(name)}
@@ -40,15 +35,43 @@ def describe(host: str, url: str, agent: str, *, folder: Path, profile: str = ""
         agent=agent,
         url=url,
         host=host,
-        program=os.path.abspath(program),
+        program=os.path.abspath(_program(host, command, folder)),
         folder=str(folder.resolve()),
         state=str(state_of(url, agent)),
         profile=profile,
         token=os.environ.get("AGENTPOST_TOKEN", "") if address.is_remote(url) else "",
         env=env,
+        command=tuple(command),
     )
     with _odd_settings(connection):
         return replace(connection, profile=kind(connection).profile())
+
+
+def _program(host: str, command: Sequence[str], folder: Path) -> str:
+    kind = HOSTS[host]
+    if command and kind.usual_command is None:
+        raise Invalid(
+            f"{kind.title} takes no command.",
+            f"Leave it out: the `{host}` on PATH is started.",
+            code="unsupported",
+        )
+    if not command and kind.usual_command == ():
+        raise Invalid(
+            "This needs the command that starts the agent.",
+            "Add it, as in: -- goose acp",
+            code="no_command",
+        )
+    name = command[0] if command else host
+    if program := shutil.which(folder / name if os.path.dirname(name) else name):
+        return str(program)
+    if command:
+        hint = "Check its spelling, and PATH. No shell is used, so give each word by itself."
+        raise NotFound(f"There is no program {excerpt(name)} to run.", hint, code="unknown_program")
+    raise Unavailable(
+        f"{kind.title} is not installed: there is no `{host}` on PATH.",
+        f"To install it: {kind.install}",
+        code="host_missing",
+    )
 
 
 def connect(

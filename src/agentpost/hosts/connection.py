@@ -38,6 +38,7 @@ class Connection:
     env: dict[str, str] = field(default_factory=dict)
     edits: tuple[Edit, ...] = ()
     approvals: bool = False  # whether what a woken turn may not do is put to the operator
+    command: tuple[str, ...] = ()  # as the user gave it, in place of the host's usual one
 
     def save(self) -> None:
         """Records the connection, readable by its user alone."""
@@ -66,7 +67,8 @@ def load(state: Path) -> Connection | None:
         if record.pop("version") != _VERSION:
             raise ValueError("a newer agentpost wrote it")
         edits = tuple(Edit(**edit | {"keys": tuple(edit["keys"])}) for edit in record["edits"])
-        return Connection(**record | {"edits": edits, "senders": tuple(record["senders"])})
+        lists = {name: tuple(record.get(name, ())) for name in ("senders", "command")}
+        return Connection(**record | lists | {"edits": edits})
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:

@@ -21,6 +21,7 @@ from agentpost.hosts.program import Cutoff, Output, TurnFailed
 from agentpost.hosts.sessions import FLAGS
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
+from agentpost.worker.child import Talk
 from agentpost.worker.woken import WOKEN
 
 # -P keeps a file in the host's working folder from standing in for a module.
@@ -56,6 +57,8 @@ class Host(ABC):
     #: Other names by which `connect` knows it.
     aliases: ClassVar[tuple[str, ...]] = ()
     install: ClassVar[str]
+    #: The command that starts it, where the user may give another. Empty if they must give one.
+    usual_command: ClassVar[tuple[str, ...] | None] = None
     #: Variables that say where the host's settings are. A connection pins them.
     variables: ClassVar[tuple[str, ...]]
     #: Those of them that hold a name, not a path.
@@ -178,7 +181,7 @@ class Host(ABC):
         self,
         turn: Turn,
         *command: str,
-        input: str = "",
+        input: str | Talk = "",
         session_in: Callable[[bytes], str | None] | None = None,
         **env: str,
     ) -> Output:
@@ -193,7 +196,7 @@ class Host(ABC):
         return self._run(*command, input=input, cutoff=cutoff, **turn.woken.variables(), **env)
 
     def _run(
-        self, *command: str, input: str = "", cutoff: Cutoff | None = None, **env: str
+        self, *command: str, input: str | Talk = "", cutoff: Cutoff | None = None, **env: str
     ) -> Output:
         # The waker's own name and token, or another agent's settings, must not reach this agent.
         inherited = {

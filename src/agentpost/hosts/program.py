@@ -105,14 +105,19 @@ def alone(lock: Path, cutoff: Cutoff) -> Iterator[None]:
 
 
 def run(
-    command: Sequence[str], *, folder: str, env: Mapping[str, str], input: str, cutoff: Cutoff
+    command: Sequence[str],
+    *,
+    folder: str,
+    env: Mapping[str, str],
+    input: str | child.Talk,
+    cutoff: Cutoff,
 ) -> Output:
     """Runs `command` with no terminal, and ends it and its children at the `cutoff`."""
     began = time.monotonic()
     try:
         ended = child.run(
             command,
-            input=input.encode(),
+            input=input.encode() if isinstance(input, str) else input,
             env=env,
             folder=folder,
             timeout=cutoff.seconds,

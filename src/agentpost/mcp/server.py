@@ -20,6 +20,7 @@ from agentpost.mcp.calls import Calls
 from agentpost.mcp.tool import Call, Tool
 from agentpost.mcp.turn import Turn
 from agentpost.office.desk.protocol import Desk
+from agentpost.worker import woken
 
 Context = ServerRequestContext[Any, Any]
 
@@ -69,7 +70,9 @@ def build(
     calls, turn = Calls(), Turn({})
     listed = types.ListToolsResult(tools=list(map(_describe, _ALL)))
 
-    async def list_tools(_: Context, __: object) -> types.ListToolsResult:
+    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+        if context.request is None and (record := woken.turn_of({})):
+            record.note_tools()
         return listed
 
     async def call_tool(context: Context, asked: types.CallToolRequestParams) -> Any:

@@ -16,9 +16,12 @@ from agentpost.value import Value
 from agentpost.worker import process_tree, reaper
 
 Cut = Literal["timeout", "stopped", "overflow"]
+Talk = Callable[["subprocess.Popen[bytes]", threading.Event], None]
+"""Writes to a program and reads its answers. It is to wind up once the event is set."""
 
 _POLL = 0.1
 _CHUNK = 2**16
+_WIND_UP = 2.0
 _LINGER = 1.0
 """Seconds for which the output may stay open after the exit, as it does behind a `tee`."""
 
@@ -35,7 +38,7 @@ class Ended(Value):
 def run(
     command: Sequence[str],
     *,
-    input: bytes = b"",
+    input: bytes | Talk = b"",
     env: Mapping[str, str] | None = None,
     folder: str | None = None,
     timeout: float | None = None,
@@ -49,7 +52,8 @@ def run(
     """Run `command` until it exits, `timeout` passes or `stop` is set. OSError if it cannot start.
 
     At the timeout, `overtime` may grant more seconds, and is then asked again. `on_poll` is given
-    the start of standard output ten times a second.
+    the start of standard output ten times a second. An `input` that is a `Talk` has standard input
+    and output to itself, and the program is ended when it returns.
 
     The last `keep` bytes of each stream are kept. If standard output is needed `whole`, more than
     that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
@@ -62,35 +66,44 @@ def run(
     with reaper.guarding(process.pid):
         try:
             assert process.stdin and process.stdout and process.stderr
-            out, err = _Tail(process.stdout, keep), _Tail(process.stderr, keep)
-            _in_thread(_feed, process.stdin, input)
+            err, ending = _Tail(process.stderr, keep), threading.Event()
+            if isinstance(input, bytes):
+                out, work = _Tail(process.stdout, keep), _in_thread(process.wait)
+                _in_thread(_feed, process.stdin, input)
+            else:
+                out, work = None, _in_thread(input, process, ending)
 
             def poll() -> bool:
-                on_poll(out.start)
-                return whole and out.overflowed
+                on_poll(out.start if out else b"")
+                return bool(whole and out and out.overflowed)
 
-            cut = _wait(process, timeout, overtime, stop, poll)
-            if cut is None:
+            try:
+                cut = _wait(work, timeout, overtime, stop, poll)
+            finally:
+                ending.set()
+            if out is None:
+                work.join(_WIND_UP)
+            elif cut is None:
                 out.linger()
         finally:
             process_tree.end([process.pid], grace)
             process.wait()
-    printed = out.collect()
-    cut = cut or ("overflow" if whole and out.overflowed else None)
+    printed = out.collect() if out else b""
+    cut = cut or ("overflow" if whole and out and out.overflowed else None)
     return Ended(status=process.returncode, out=printed, err=err.collect(), cut=cut)
 
 
 def _wait(
-    process: subprocess.Popen[bytes],
+    work: threading.Thread,
     timeout: float | None,
     overtime: Callable[[], float],
     stop: threading.Event | None,
     overflowed: Callable[[], bool],
 ) -> Cut | None:
-    began, exited = time.monotonic(), _in_thread(process.wait)
+    began = time.monotonic()
     while True:
-        exited.join(_POLL)
-        if not exited.is_alive():
+        work.join(_POLL)
+        if not work.is_alive():
             return None
         if stop is not None and stop.is_set():
             return "stopped"

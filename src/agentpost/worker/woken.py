@@ -46,6 +46,15 @@ class WokenTurn:
         """What has been noted."""
         return sorted(file.name for file in self.folder.glob("claims/*"))
 
+    def note_tools(self) -> None:
+        """Says that the host has fetched the list of the mail tools."""
+        with contextlib.suppress(OSError):
+            (self.folder / "tools").touch()
+
+    def has_tools(self) -> bool:
+        """Whether that has been noted."""
+        return (self.folder / "tools").exists()
+
 
 @contextlib.contextmanager
 def begin(folder: Path, claim: str, senders: tuple[str, ...]) -> Iterator[WokenTurn]:
