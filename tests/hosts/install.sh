@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the four hosts that `pytest -m hosts` drives, from their makers' packages.
+# Installs the hosts that `pytest -m hosts` drives, from their makers' packages.
 # Needs micromamba, and python3 from 3.11 to 3.13. What is already there is left alone.
 set -euo pipefail
 
@@ -8,6 +8,9 @@ OPENCLAW=2026.9.6
 HERMES=0.19.0
 CLAUDE=2.1.358
 CODEX=0.177.3
+OPENCODE=1.19.5
+QWEN=0.24.4
+GEMINI=0.72.0
 
 root=${AGENTPOST_TEST_HOSTS:-${XDG_CACHE_HOME:-$HOME/.cache}/agentpost-test-hosts}
 mkdir -p "$root/bin"
@@ -29,6 +32,8 @@ from_npm() {
         npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2"
 }
 
+node_arch() { "$root/node-$NODE/bin/node" --print process.arch; }
+
 from_pypi() {
     python3 -m venv "$1"
     "$1/bin/python" -m pip install --quiet --disable-pip-version-check "$2"
@@ -39,6 +44,9 @@ install "claude-$CLAUDE" from_npm "@anthropic-ai/claude-code@$CLAUDE"
 install "codex-$CODEX" from_npm "@openai/codex@$CODEX"
 install "hermes-$HERMES" from_pypi "hermes-agent[mcp]==$HERMES"
 install "openclaw-$OPENCLAW" from_npm "openclaw@$OPENCLAW"
+install "opencode-$OPENCODE" from_npm "opencode-linux-$(node_arch)@$OPENCODE"
+install "qwen-$QWEN" from_npm "@qwen-code/qwen-code@$QWEN"
+install "gemini-$GEMINI" from_npm "@google/gemini-cli@$GEMINI"
 
 # Claude Code's install script only copies this file out of its package for the platform.
 claude=("$root/claude-$CLAUDE"/node_modules/@anthropic-ai/claude-code-*/claude)
@@ -46,5 +54,8 @@ ln -sf "${claude[0]}" "$root/bin/claude"
 ln -sf "$root/codex-$CODEX/node_modules/.bin/codex" "$root/bin/codex"
 ln -sf "$root/hermes-$HERMES/bin/hermes" "$root/bin/hermes"
 ln -sf "$root/openclaw-$OPENCLAW/node_modules/.bin/openclaw" "$root/bin/openclaw"
+ln -sf "$root/opencode-$OPENCODE"/node_modules/opencode-linux-*/bin/opencode "$root/bin/opencode"
+ln -sf "$root/qwen-$QWEN/node_modules/.bin/qwen" "$root/bin/qwen"
+ln -sf "$root/gemini-$GEMINI/node_modules/.bin/gemini" "$root/bin/gemini"
 ln -sf "$root/node-$NODE/bin/node" "$root/bin/node"
 echo "The hosts are in $root/bin"
