@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from agentpost.office.values.model import (
         AgentInfo,
         Answer,
+        Approval,
         Attachment,
         Delivery,
         File,
@@ -60,6 +61,7 @@ __all__ = [
     "Agent",
     "AgentInfo",
     "Answer",
+    "Approval",
     "Attachment",
     "Claim",
     "Cost",

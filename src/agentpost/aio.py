@@ -20,6 +20,7 @@ import agentpost
 from agentpost import (
     AgentInfo,
     Answer,
+    Approval,
     Attachment,
     Cost,
     CostRow,
@@ -50,6 +51,7 @@ __all__ = [
     "Agent",
     "AgentInfo",
     "Answer",
+    "Approval",
     "Attachment",
     "Claim",
     "Cost",
@@ -200,6 +202,9 @@ class PostOffice:
     thread = _in_thread(agentpost.PostOffice.thread)
     search = _in_thread(agentpost.PostOffice.search)
     close_thread = _in_thread(agentpost.PostOffice.close_thread)
+    approvals = _in_thread(agentpost.PostOffice.approvals)
+    approve = _in_thread(agentpost.PostOffice.approve)
+    refuse = _in_thread(agentpost.PostOffice.refuse)
     held = _in_thread(agentpost.PostOffice.held)
     dead = _in_thread(agentpost.PostOffice.dead)
     release = _in_thread(agentpost.PostOffice.release)

@@ -32,6 +32,8 @@ def how_to_open(session: str) -> str:
 
 def _sentence(agent: AgentInfo) -> str:
     awaited = f" for {views.some(agent.waiting_for)}" if agent.waiting_for else ""
+    if agent.activity == "needs_approval":
+        return f"{agent.name} waits for approval of a tool call. To see it: agentpost approvals"
     if agent.down_since:
         why = output.line(agent.down_reason)
         since = f"{agent.name} has been down {output.since(agent.down_since)}"

@@ -64,8 +64,9 @@ def leave(parser: Parser) -> Run:
 def agents(parser: Parser) -> Run:
     """List the agents: what each is for, what it is doing, and how much mail it has.
 
-    An agent is idle, working, waiting (it has deferred all that it has taken), or down (its host
-    or model had an outage). Below the list stands what those that are not idle have in hand.
+    An agent is idle, working, waiting (it has deferred all that it has taken), needs approval (of a
+    tool call), or is down (its host or model had an outage). Below the list stands what those that
+    are not idle have in hand.
     """
 
     def run(arguments: Arguments) -> None:
@@ -84,7 +85,7 @@ def _row(agent: AgentInfo) -> tuple[str, ...]:
     flags += ["(capped)"] * bool(agent.capped)
     return (
         agent.name,
-        agent.activity,
+        agent.activity.replace("_", " "),
         "in a folder" if agent.folder else "yes" if agent.listening else "no",
         output.ago(agent.last_seen) if agent.last_seen else "never",
         str(agent.unread),

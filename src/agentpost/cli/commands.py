@@ -43,6 +43,9 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "search": ("search:search", "find messages by words, agent, kind and time"),
     },
     "Step in": {
+        "approvals": ("approvals:approvals", "list the tool calls that wait for a yes"),
+        "approve": ("approvals:approve", "let a woken turn make its tool call, once"),
+        "refuse": ("approvals:refuse", "deny a woken turn its tool call"),
         "held": ("control:held", "list the mail that a limit has stopped"),
         "release": ("control:release", "deliver held mail, and renew its budgets"),
         "dead": ("control:dead", "list the mail that has used its attempts"),

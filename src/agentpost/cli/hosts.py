@@ -43,6 +43,8 @@ def connect(parser: Parser) -> Run:
     add_senders(parser)
     add("--mail-tools-only", action=BooleanOptionalAction, help="a woken turn gets no other tool")
     add("--approvals", action=BooleanOptionalAction, help="ask the operator about other tool calls")
+    about = "how long an approval waits for its answer (default: 10m)"
+    add("--approval-timeout", type=_approval_timeout, metavar="D", help=about)
     add("--dry-run", action="store_true", help="say what would change, and change nothing")
 
     def run(arguments: Arguments) -> None:
@@ -67,12 +69,15 @@ def connect(parser: Parser) -> Run:
         if kept:
             new = replace(new, agent=kept.agent, senders=kept.senders)
             new = replace(new, mail_tools_only=kept.mail_tools_only, approvals=kept.approvals)
+            new = replace(new, approval_timeout=kept.approval_timeout)
         if arguments.senders is not None:
             new = replace(new, senders=tuple(arguments.senders))
         if arguments.mail_tools_only is not None:
             new = replace(new, mail_tools_only=arguments.mail_tools_only)
         if arguments.approvals is not None:
             new = replace(new, approvals=arguments.approvals)
+        if arguments.approval_timeout is not None:
+            new = replace(new, approval_timeout=arguments.approval_timeout)
         desk = options.desk(arguments).speaking_as(None)
         changes = connecting.connect(new, desk, about=arguments.about, dry_run=arguments.dry_run)
         command = f"agentpost run --as {new.agent}{_where(url, desk.location)}"
@@ -158,6 +163,12 @@ def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]
         if change.backup:
             lines.append(f"    Its comments or your changes cannot stay. Backup: {change.backup}")
     return lines
+
+
+def _approval_timeout(text: str) -> float:
+    if not 1 <= (length := options.duration(text)) <= 86400:
+        raise ArgumentTypeError("give a time from 1s to 24h")
+    return length
 
 
 def _powers(connection: Connection) -> list[str]:

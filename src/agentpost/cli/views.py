@@ -69,6 +69,8 @@ def claimed(mail: Claimed) -> str:
         )
     if not mail.expects_reply:
         step = f"No answer is expected. When you have dealt with it: agentpost done {mail.claim}"
+    elif mail.purpose == "approval":
+        step = f"To allow it: agentpost approve {mail.id}\nTo deny it: agentpost refuse {mail.id}"
     elif mail.kind == "delegate":
         step = f"A task. Report its result: agentpost reply {mail.claim} RESULT [--failed]"
     else:

@@ -112,7 +112,8 @@ class Claim(ClaimBase):
         """Answer and finish, in one step. With `failed`, the answer is a task's bad result."""
         desk = self._state.desk
         files = drafts.files(desk, attach)
-        sent = desk.call(replies.reply, self.claim, body, subject, data, files, failed, to_all, key)
+        content = (body, subject, data, files, failed, to_all, key)
+        sent = desk.call(replies.reply, self.claim, *content, by_model=drafts.IN_WOKEN_TURN)
         self._state.ended = True
         return sent
 

@@ -13,11 +13,11 @@ from agentpost.errors import Invalid, excerpt
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import control, status, threads
+from agentpost.office.mail import approvals, control, status, threads
 from agentpost.office.usage import cost
 from agentpost.office.usage.cost import Cost, CostRow, Grouping
 from agentpost.office.values import names, validation
-from agentpost.office.values.model import AgentInfo, Kind, Mail, Message, Status, Thread
+from agentpost.office.values.model import AgentInfo, Approval, Kind, Mail, Message, Status, Thread
 from agentpost.office.values.units import Duration, seconds
 
 
@@ -132,6 +132,18 @@ class PostOffice:
     def close_thread(self, id: str, reason: str = "") -> None:
         """End a conversation: what is sent in it from now on is held."""
         self._desk.call(threads.close_thread, id, reason)
+
+    def approvals(self) -> list[Approval]:
+        """The tool calls of woken turns that wait for a yes, oldest first."""
+        return list(self._desk.call(approvals.approvals))
+
+    def approve(self, id: str) -> Approval:
+        """Let a waiting turn make its tool call, once."""
+        return self._desk.call(approvals.approve, id, drafts.IN_WOKEN_TURN)
+
+    def refuse(self, id: str, reason: str = "") -> Approval:
+        """Deny a waiting turn its tool call. Its model is told the `reason`."""
+        return self._desk.call(approvals.refuse, id, reason)
 
     def held(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
         """Mail that a limit has stopped, oldest first."""

@@ -39,6 +39,7 @@ class Connection:
     edits: tuple[Edit, ...] = ()
     approvals: bool = False  # whether what a woken turn may not do is put to the operator
     command: tuple[str, ...] = ()  # as the user gave it, in place of the host's usual one
+    approval_timeout: float = 600.0  # the seconds that the operator has for an answer
 
     def save(self) -> None:
         """Records the connection, readable by its user alone."""

@@ -20,7 +20,7 @@ from agentpost.hosts.sessions import Reservation, Sessions
 from agentpost.hosts.turn import Turn, Usage
 from agentpost.office.agents import activity
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims, corrections, deferring, status, threads
+from agentpost.office.mail import approvals, claims, corrections, deferring, status, threads
 from agentpost.office.usage import recording
 from agentpost.office.values.model import Claimed, Message
 from agentpost.worker import woken
@@ -59,6 +59,7 @@ class Handling:
         self._stop_flagging: Callable[[], object] = lambda: None
         self._meter = Meter(setup.host, None)
         self._usage: Usage | None = None
+        self._made_up_for = 0.0
 
     def answer(self) -> str:
         """The model's last words. What the turn used is recorded however it ends."""
@@ -95,10 +96,11 @@ class Handling:
         if resumed and (left := self._meter.since_note(self._sessions.interruption(resumed))):
             self._record(*left, seconds=0)  # It counts only if that turn's waker was killed.
         folder = self._sessions.turn_folder(session or mail.id)
-        with woken.begin(folder, mail.claim, setup.senders) as kept, self._minding(kept):
+        wait = host.connection.approval_timeout if host.connection.approvals else 0
+        with woken.begin(folder, mail.claim, setup.senders, wait) as kept, self._minding(kept):
             cutoff = Cutoff(setup.timeout or TIMEOUT, self._stop, lambda _: self._adopt(kept))
-            if setup.timeout is None:
-                cutoff = replace(cutoff, overtime=self._overtime)
+            if setup.timeout is None or kept.approvals:
+                cutoff = replace(cutoff, overtime=lambda: self._overtime(kept))
             turn = Turn(text, session, not resumed, cutoff, kept, self._note_session)
             self._sessions.mark_interrupted(mail.id)
             if session:
@@ -173,6 +175,9 @@ class Handling:
             has_answered = True
         finally:
             self._stop_flagging()
+            if kept.waited():
+                with contextlib.suppress(Error):  # Then they lapse by themselves.
+                    self._desk.call(approvals.withdraw_approvals, self._mail.claim)
             while self._keepers:
                 self._keepers.popitem()[1].stop()
             for claim in kept.claims():
@@ -196,7 +201,14 @@ class Handling:
         else:
             desk.call(claims.give_back, (claim,))
 
-    def _overtime(self) -> float:
+    def _overtime(self, kept: WokenTurn) -> float:
+        """Time spent waiting for a person does not count, and progress earns more."""
+        before, self._made_up_for = self._made_up_for, kept.waited()
+        if self._made_up_for > before:
+            return self._made_up_for - before
+        return self._earned(kept) if self._setup.timeout is None else 0
+
+    def _earned(self, kept: WokenTurn) -> float:
         """The seconds that the latest note on progress has earned, within the deadline."""
         request, agent, noted, after = self._request, self._mail.recipient, None, self._mail.id
         with contextlib.suppress(Error):
@@ -209,5 +221,5 @@ class Handling:
         if noted is None:
             return 0
         now = datetime.now(UTC)
-        earned = TIMEOUT - (now - noted).total_seconds()
+        earned = TIMEOUT - (now - noted).total_seconds() + kept.waited(noted.timestamp())
         return min(earned, (request.deadline - now).total_seconds()) if request.deadline else earned

@@ -25,7 +25,7 @@ class NewChoice(NamedTuple):
     stand_in: str
 
 
-NEW_CHOICES: tuple[NewChoice, ...] = ()
+NEW_CHOICES: tuple[NewChoice, ...] = (NewChoice(2, "purpose", "approval", "message"),)
 """Newest first, since a stand-in may itself be newer than a client."""
 
 

@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,11 +28,16 @@ _RECORD = "turn.json"
 
 @dataclass(frozen=True)
 class WokenTurn:
-    """A turn on the mail of `claim`. Mail from outside may reach it if it is from `senders`."""
+    """A turn on the mail of `claim`. Mail from outside may reach it if it is from `senders`.
+
+    `approvals` is how many seconds it waits for the operator's yes to a tool call; 0 if it does
+    not ask.
+    """
 
     folder: Path
     claim: str
     senders: tuple[str, ...]
+    approvals: float = 0
 
     def variables(self) -> dict[str, str]:
         """What the host's environment must hold."""
@@ -55,16 +61,46 @@ class WokenTurn:
         """Whether that has been noted."""
         return (self.folder / "tools").exists()
 
+    def is_over(self) -> bool:
+        """Whether the turn has ended."""
+        return not self.folder.exists()
+
+    @contextlib.contextmanager
+    def waiting_for_person(self) -> Iterator[None]:
+        """Notes a wait in a file's name. Should this process be killed, it lasts its longest."""
+        began, waits = time.time(), self.folder / "waits"
+        note = waits / f"{began}-{began + self.approvals}"
+        with contextlib.suppress(OSError):
+            note.touch()
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                note.rename(waits / f"{began}-{time.time()}")
+
+    def waited(self, since: float = 0) -> float:
+        """The seconds after the time `since` in which any of its tool calls waited for a person."""
+        total, now = 0.0, time.time()
+        spans = (tuple(map(float, note.name.split("-"))) for note in self.folder.glob("waits/*"))
+        for began, ended in sorted(spans):
+            total += max(min(ended, now) - max(began, since), 0)
+            since = max(since, ended)
+        return total
+
 
 @contextlib.contextmanager
-def begin(folder: Path, claim: str, senders: tuple[str, ...]) -> Iterator[WokenTurn]:
+def begin(
+    folder: Path, claim: str, senders: tuple[str, ...], approvals: float = 0
+) -> Iterator[WokenTurn]:
     """Keeps a turn's folder, which goes away even if this process is killed."""
     shutil.rmtree(folder, ignore_errors=True)
     with reaper.guarding(str(folder)):
         try:
             (folder / "claims").mkdir(parents=True)
-            (folder / _RECORD).write_text(json.dumps({"claim": claim, "senders": senders}))
-            yield WokenTurn(folder, claim, senders)
+            (folder / "waits").mkdir()
+            record = {"claim": claim, "senders": senders, "approvals": approvals}
+            (folder / _RECORD).write_text(json.dumps(record))
+            yield WokenTurn(folder, claim, senders, approvals)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -73,7 +109,8 @@ def find(folder: str | Path) -> WokenTurn | None:
     """The turn that keeps this folder, if one does."""
     try:
         record = json.loads(Path(folder, _RECORD).read_bytes())
-        return WokenTurn(Path(folder), str(record["claim"]), tuple(record["senders"]))
+        claim, senders = str(record["claim"]), tuple(record["senders"])
+        return WokenTurn(Path(folder), claim, senders, record.get("approvals", 0))
     except (OSError, ValueError, LookupError, TypeError):
         return None
 

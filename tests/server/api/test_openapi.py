@@ -15,6 +15,7 @@ from tests.server.clients import serving
 def test_it_describes_the_promised_routes_and_no_other(api):
     paths = api.client(None).get("/openapi.json").json()["paths"]
     assert {path.removeprefix("/v1/") for path in paths} == {
+        *("approvals", "approval", "approve", "refuse"),
         *("send", "send_many", "ask", "reply", "progress", "receive", "peek", "done", "fail"),
         *("extend", "accept", "give_back", "whoami", "agents", "message", "status", "thread"),
         *("trace", "tasks", "log", "search", "join", "stopped", "cancel", "retry", "release"),

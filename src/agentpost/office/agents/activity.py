@@ -15,6 +15,9 @@ from agentpost.office.values.model import Activity, Job
 from agentpost.office.values.units import moment
 from agentpost.store.interface import Row
 
+APPROVAL_LEASE = 30_000
+"""Milliseconds for which an approval stays open after its turn has last asked how it stands."""
+
 _MOST_JOBS = 10
 
 
@@ -44,6 +47,9 @@ class Activities:
         self._in_hand: dict[str, list[Row]] = defaultdict(list)
         self._deferred: dict[str, set[int]] = defaultdict(set)
         self._awaited: dict[str, set[str]] = defaultdict(set)
+        self._asking = {
+            agent for (agent,) in tx.rows("approvals.askers", soon=tx.now + APPROVAL_LEASE)
+        }
         if not any(agent.in_progress for agent in agents):
             return
         for agent, *job in tx.rows("tasks.in_hand"):
@@ -62,6 +68,8 @@ class Activities:
         # A try during an outage is no sign that it is over.
         if agent.in_progress > len(self._deferred[name]) and not agent.down_since:
             activity = "working"
+        if name in self._asking:
+            activity = "needs_approval"
         cap = caps.reached(tx, name)
         own = tx.reader in (None, name)
         jobs = [job for job in self._in_hand[name] if own or job[2] == tx.reader]

@@ -227,6 +227,11 @@ def drop_deadline(tx: Transaction, row: DeliveryRow) -> DeliveryRow:
     return _change(tx, row, _ANY, row.state, report_at=None)
 
 
+def move_deadline(tx: Transaction, row: DeliveryRow, at: int) -> DeliveryRow:
+    """Its time is up at another moment than its message says."""
+    return _change(tx, row, _OPEN, row.state, report_at=at)
+
+
 def after_delay(tx: Transaction, row: DeliveryRow) -> int:
     """When it is due if nothing but its sender's delay keeps it."""
     return row.not_before if row.not_before and row.not_before > tx.now else READY

@@ -11,7 +11,7 @@ from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import endings, prerequisites, subtasks
 from agentpost.office.mail.status import describe
-from agentpost.office.rules import breaker, turns
+from agentpost.office.rules import breaker, consent, turns
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
 from agentpost.office.values.units import milliseconds, say_duration
@@ -220,6 +220,8 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
 
 
 def _stale(claim: str, token: str, copies: list[DeliveryRow]) -> StaleClaim:
+    if copies[0].state == "cancelled" and copies[0].reason.startswith(consent.LAPSED):
+        return consent.lapsed(copies[0])
     if all(d.state == "cancelled" for d in copies):
         return StaleClaim(f"The message of {claim} was cancelled.", "Leave it.", code="cancelled")
     if not any(d.claims for d in copies):

@@ -12,6 +12,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import (
     claims,
     corrections,
+    denials,
     endings,
     replies,
     sending,
@@ -150,6 +151,7 @@ def conclude(
         _note(tx, request, mail, "" if silent else text)
         return Conclusion(outcome="deferred")
     if not text.strip():
+        remark = denials.with_remark(tx, request, remark) if by_model else remark
         claims.finish(tx, request, note=validation.note(remark))
         return Conclusion(outcome="done")
     draft = Draft(body=text, subject=mail.subject, by_model=by_model)

@@ -11,6 +11,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, control, replies, threads
+from agentpost.office.rules import consent
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
 from agentpost.office.values.units import moment
@@ -112,6 +113,8 @@ def _take(tx: Transaction, message: MessageRow) -> DeliveryRow:
         )
     if delivery.state == "done":
         return delivery
+    if message.purpose == "approval" and delivery.state == "cancelled":
+        raise consent.lapsed(delivery)
     if delivery.state != "unread" or delivery.due_at != 0:
         stands = "not due yet" if delivery.state == "unread" else delivery.state.replace("_", " ")
         raise Refused(

@@ -8,7 +8,7 @@ from agentpost.errors import Invalid
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, corrections, sending
+from agentpost.office.mail import approvals, claims, corrections, denials, sending
 from agentpost.office.rules import silence
 from agentpost.office.values import ids
 from agentpost.office.values.model import PRIORITIES, Draft, File, Purpose, Sent
@@ -52,6 +52,8 @@ def answer(
     guessed: bool = False,
 ) -> Sent:
     """Post the draft as a delivery's reply, which decides its recipients, kind and priority."""
+    if original.purpose == "approval":
+        return approvals.answer(tx, delivery, original, replace(draft, subject=""))
     asked = original.kind in ("query", "delegate") and original.expects_reply
     if failed and not asked:
         raise Invalid(
@@ -68,6 +70,8 @@ def answer(
         for n in original.recipients.split(",")
         if to_all and n != delivery.agent and not tx.agent(n).left_at
     ]
+    if draft.by_model and not silence.says_nothing(draft, failed=failed):
+        draft = denials.with_result(tx, delivery, draft)
     draft = replace(
         draft,
         to=(original.sender, *others),
@@ -78,11 +82,13 @@ def answer(
         tx, tx.agent(delivery.agent), draft, original=original, purpose=purpose, guessed=guessed
     )
     if not sent.duplicate:
+        is_quiet = sent.purpose == "silence"
         claims.finish(
             tx,
             claims.unfinished(delivery),
-            answer=None if sent.purpose == "silence" else ids.parse(sent.id),
+            answer=None if is_quiet else ids.parse(sent.id),
             failure=(draft.body[:2000] or "it reported a failure") if failed else "",
+            note=denials.with_remark(tx, delivery, "") if is_quiet and draft.by_model else "",
         )
     if not (sent.duplicate or sent.body.strip() or sent.data or sent.attachments):
         return replace(

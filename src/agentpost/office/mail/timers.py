@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims
+from agentpost.office.mail import approvals, claims
 from agentpost.office.rules import notices
 
 _BATCH = 500
@@ -33,6 +33,9 @@ def settle(tx: Transaction) -> bool:
         tx.record("expired", delivery.agent, delivery.message)
     overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
     for delivery in overdue:
+        if (message := tx.find_message(delivery.message)) and message.purpose == "approval":
+            approvals.time_out(tx, delivery, message)
+            continue
         deliveries.drop_deadline(tx, delivery)
         tx.record("overdue", delivery.agent, delivery.message)
         notices.overdue(tx, delivery)

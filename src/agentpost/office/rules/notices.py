@@ -123,7 +123,7 @@ def tell(
     A notice stays in the chain of what it reports, so that reacting to it starts no new budget.
     Its data says which `notice` it is, about whose mail, so that a door can word it in its own way.
     """
-    if about.sender == POSTMASTER:
+    if about.sender == POSTMASTER or about.purpose == "approval":  # Its turn sees for itself.
         return None
     data = {"rule": rule, "message": ids.show(about.id), "thread": ids.show(about.thread)}
     data |= {"notice": notice, "sender": about.sender, "recipient": recipient}

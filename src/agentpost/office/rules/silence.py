@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from agentpost.office.values.model import Draft
+
 END = "[END]"
 _SILENT = (END, "REPLY_SKIP", "NO_REPLY", "ANNOUNCE_SKIP")
 _RECEIPTS = ("ACK_RECEIVED", "COMPLETED")
@@ -16,6 +18,15 @@ def is_silent(body: str) -> bool:
     headed = headers.read(body)
     said, status = headed.body.strip(), headed.fields.get("TASK_STATUS", "").upper()
     return not headed.failed and (said in _SILENT or (not said and status in _RECEIPTS))
+
+
+def says_nothing(draft: Draft, *, failed: bool) -> bool:
+    """Whether a marker is all of it: no data, no file, and no failure."""
+    return (
+        isinstance(draft.body, str)
+        and is_silent(draft.body)
+        and not (draft.data or draft.files or failed)
+    )
 
 
 def reports_failure(body: str) -> bool:

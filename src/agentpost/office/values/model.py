@@ -9,13 +9,14 @@ from agentpost.value import Value
 
 Kind = Literal["notify", "query", "delegate", "collaborate"]
 Priority = Literal["urgent", "normal", "low"]
-Purpose = Literal["message", "answer", "failure", "progress", "silence", "notice"]
+Purpose = Literal["message", "answer", "failure", "progress", "silence", "notice", "approval"]
 Origin = Literal["local", "http", "folder"]
 State = Literal["unread", "in_progress", "done", "held", "dead", "expired", "cancelled"]
 StatusName = Literal[
     "held", "failed", "timeout", "pending", "delivered", "expired", "cancelled", "replied", "done"
 ]
-Activity = Literal["idle", "working", "waiting", "down"]
+Activity = Literal["idle", "working", "waiting", "needs_approval", "down"]
+ApprovalState = Literal["waiting", "approved", "refused", "lapsed"]
 
 ANSWERS: tuple[Purpose, ...] = ("answer", "failure")
 KINDS: tuple[Kind, ...] = ("notify", "query", "delegate", "collaborate")
@@ -79,9 +80,10 @@ class Message(Value):
     """What was sent. It never changes.
 
     `purpose` is `answer` or `failure` for the result of a query or task, `progress` for a note on
-    one, `silence` for a marker that reached no inbox, `notice` from postmaster, else `message`.
-    A request's `parent` is the request that its sender was working on. An answer is `guessed` if
-    it came from a folder without saying what it answers.
+    one, `silence` for a marker that reached no inbox, `notice` from postmaster, `approval` for a
+    woken turn's question whether it may make a tool call, else `message`. A request's `parent` is
+    the request that its sender was working on. An answer is `guessed` if it came from a folder
+    without saying what it answers.
     """
 
     id: str
@@ -237,6 +239,30 @@ class Mail(Value):
     progress: str = ""
 
 
+class Approval(Outcome):
+    """A tool call that `agent` has put to `person`, while it works on `request`.
+
+    `action` is the whole command or edit, with what could not be seen spelt out, as in ⟨U+202E⟩.
+    It has `lapsed` if no answer came by the `deadline`, or its turn ended first.
+    """
+
+    id: str
+    agent: str
+    person: str
+    request: str
+    tool: str
+    action: str
+    state: ApprovalState
+    reason: str
+    asked_at: datetime
+    deadline: datetime
+
+    @property
+    def ready(self) -> bool:
+        """Whether it has been decided, or has lapsed."""
+        return self.state != "waiting"
+
+
 class Job(Value):
     """Mail that an agent has in hand. `summary` is its subject, or how its body begins."""
 
@@ -250,9 +276,10 @@ class Job(Value):
 class AgentInfo(Value):
     """An agent as others see it. `paused_until` is set while its circuit breaker is open.
 
-    It is `waiting` if all that it has taken is deferred, for the agents in `waiting_for`. It is
-    `down` from an outage until it next handles mail. `working_on` has its newest jobs, of those
-    that the caller may read. `capped` names the daily cap that keeps it from being woken.
+    It is `waiting` if all that it has taken is deferred, for the agents in `waiting_for`. It
+    `needs_approval` while a turn waits for a person's yes, and is `down` from an outage until it
+    next handles mail. `working_on` has its newest jobs, of those that the caller may read.
+    `capped` names the daily cap that keeps it from being woken.
     """
 
     name: str

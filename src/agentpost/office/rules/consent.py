@@ -1,0 +1,50 @@
+"""What counts as consent: a plain yes, in time, to a text in which nothing is hidden."""
+
+from __future__ import annotations
+
+from agentpost.errors import StaleClaim
+from agentpost.office.engine.rows import DeliveryRow
+from agentpost.office.values import ids
+
+LAPSED = "the approval has lapsed: "
+"""How the reason of an approval begins that was cancelled because no one waits for it any more."""
+
+_YES = frozenset(("yes", "y", "approve", "approved", "allow", "是", "同意", "批准", "允许"))
+_OPEN, _CLOSE = "⟨", "⟩"
+# Unicode calls these printable, yet they draw nothing: fillers, and variation selectors.
+_BLANK = frozenset(
+    map(
+        chr,
+        (
+            *(0x34F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0),
+            *range(0x180B, 0x1810),
+            *range(0xFE00, 0xFE10),
+            *range(0xE0100, 0xE01F0),
+        ),
+    )
+)
+
+
+def is_yes(answer: str) -> bool:
+    """Whether the answer is a yes and nothing else. "Yes, but not there" is none."""
+    return answer.strip().rstrip(".!。！").casefold() in _YES
+
+
+def visible(text: str) -> str:
+    """The text with each character that a reader could not see spelt out, as in ⟨U+202E⟩.
+
+    The opening bracket is spelt out too, so that two different texts never look the same by this.
+    """
+    hidden = (c for c in set(text) - {"\n", "\t"} if not c.isprintable() or c in _BLANK)
+    return text.translate({ord(c): f"{_OPEN}U+{ord(c):04X}{_CLOSE}" for c in (*hidden, _OPEN)})
+
+
+def lapsed(approval: DeliveryRow) -> StaleClaim:
+    """The error for an answer that comes too late."""
+    id, why = ids.show(approval.message), approval.reason.removeprefix(LAPSED)
+    return StaleClaim(
+        f"The approval {id} has lapsed: {why or 'it was cancelled'}.",
+        "The tool call was denied. If it is still wanted, send the task again.",
+        code="approval_lapsed",
+        values={"id": id},
+    )
