@@ -8,7 +8,9 @@ import time
 
 from agentpost.client.address import open_store
 
-AGENTPOST = [sys.executable, "-m", "agentpost"]
+OTHER_PYTHON = os.environ.get("AGENTPOST_TEST_PYTHON")
+"""To try another installation of agentpost, such as one with older dependencies."""
+AGENTPOST = [OTHER_PYTHON or sys.executable, "-m", "agentpost"]
 
 
 class Command:

@@ -8,8 +8,12 @@ import httpx
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import Implementation
 
-from tests.driving import AGENTPOST
+from tests.backends.http import served
+from tests.driving import AGENTPOST, OTHER_PYTHON, Command
+
+HOST = Implementation(name="host", version="1")
 
 
 class Tools:
@@ -43,7 +47,7 @@ class Tools:
 def connected(server, **options):
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server, **options)) as client,
+        portal.wrap_async_context_manager(Client(server, client_info=HOST, **options)) as client,
     ):
         yield Tools(portal, client)
 
@@ -51,6 +55,17 @@ def connected(server, **options):
 def finished(call):
     """The result of a call that was started."""
     return json.loads(call.result(60).content[0].text)
+
+
+@contextlib.contextmanager
+def serving(url):
+    """The address of a server on this post office. It is a process if it needs another Python."""
+    with contextlib.ExitStack() as stack:
+        if OTHER_PYTHON:
+            server = stack.enter_context(Command(url)).start("serve", "--port", "0", "--json")
+            yield json.loads(server.stdout.readline())["url"]
+        else:
+            yield stack.enter_context(served(url))[0]
 
 
 def streamable(address, token):

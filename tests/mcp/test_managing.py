@@ -12,8 +12,7 @@ from agentpost.office.agents import directory, tokens
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims, replies
 from agentpost.office.values.model import Draft
-from tests.backends.http import served
-from tests.mcp.client import connected, finished, process, streamable
+from tests.mcp.client import connected, finished, process, serving, streamable
 
 
 @pytest.fixture(scope="module", params=["stdio", "streamable"])
@@ -25,7 +24,7 @@ def scene(request, tmp_path_factory):
         if request.param == "stdio":
             servers = [process(url, "--as", name, HOME=str(home)) for name in names]
         else:
-            address, _ = stack.enter_context(served(url))
+            address = stack.enter_context(serving(url))
             desk = stack.enter_context(contextlib.closing(open_desk(url)))
             for name in names:
                 desk.call(directory.join, name)

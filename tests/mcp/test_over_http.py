@@ -8,14 +8,13 @@ import pytest
 
 from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
-from tests.backends.http import served
 from tests.driving import eventually, listening
-from tests.mcp.client import connected, process, streamable
+from tests.mcp.client import connected, process, serving, streamable
 
 
 @pytest.fixture(params=["stdio", "streamable"])
 def tools(request, url, bob):
-    with served(url) as (address, _), contextlib.closing(open_desk(url)) as desk:
+    with serving(url) as address, contextlib.closing(open_desk(url)) as desk:
         token = desk.call(tokens.create_token, "bob").secret
         if request.param == "stdio":
             server = process(address, AGENTPOST_TOKEN=token)
@@ -48,7 +47,7 @@ def test_the_token_names_the_agent_and_every_tool_works(tools, url, office, alic
 def post(url, alice, bob):
     """Speaks the older protocol, in which a client cancels by a request of its own."""
     with (
-        served(url) as (address, _),
+        serving(url) as address,
         contextlib.closing(open_desk(url)) as desk,
         httpx.Client(base_url=address, timeout=60, trust_env=False) as http,
     ):

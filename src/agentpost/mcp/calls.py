@@ -27,9 +27,12 @@ class Calls:
 
     def __init__(self) -> None:
         self._latest: dict[Hashable, tuple[Call, asyncio.Task[Result]]] = {}
+        self._cancelled_early: Hashable = None
 
     async def run(self, key: Hashable, tool: Tool, call: Call) -> Result:
         """The tool's result, with any word of corrections."""
+        if key == self._cancelled_early and tool.takes_mail and not call.over_http:
+            raise _cancelled()
         # anyio cancels again at every await. In a task of its own the tool is cancelled once, and
         # can clean up.
         task = asyncio.create_task(_run(tool, call))
@@ -41,24 +44,38 @@ class Calls:
         try:
             await asyncio.wait([task])
             if task.cancelled():
-                raise Refused("The call was cancelled.", "No mail was taken.", code="cancelled")
+                raise _cancelled()
             return task.result()
         except (asyncio.CancelledError, Error):
-            task.cancel()
+            _cancel_once(task)
             with anyio.CancelScope(shield=True):
                 await asyncio.gather(task, return_exceptions=True)
                 await _undo(call)
             raise
 
+    def find(self, key: Hashable) -> Call | None:
+        """The call, if it takes mail and has not been cancelled."""
+        return self._latest[key][0] if key in self._latest else None
+
     async def cancel(self, key: Hashable) -> None:
         """A client has given up on this call."""
         if key not in self._latest:
+            self._cancelled_early = key  # It may have overtaken its call.
             return
         call, task = self._latest.pop(key)
         if task.done():
             await _undo(call, keep_claim=call.over_http)
-        elif call.over_http:  # On one connection the SDK does this. HTTP has no session to tell it.
-            task.cancel()
+        else:
+            _cancel_once(task)
+
+
+def _cancelled() -> Refused:
+    return Refused("The call was cancelled.", "No mail was taken.", code="cancelled")
+
+
+def _cancel_once(task: asyncio.Task[Result]) -> None:
+    if not task.cancelling():
+        task.cancel()
 
 
 async def _run(tool: Tool, call: Call) -> Result:

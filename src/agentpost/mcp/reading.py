@@ -10,7 +10,8 @@ from agentpost.errors import Invalid
 from agentpost.formats.text import decode_document
 from agentpost.mcp import results, taking
 from agentpost.mcp.results import Result
-from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
+from agentpost.mcp.tool import Call, Tool, about
+from agentpost.mcp.waits import LONGEST_WAIT
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import claims, status
 from agentpost.office.values.model import Inbox, Message
@@ -35,7 +36,7 @@ class Read(Tool, frozen=True):
         if reads_on:
             return await self._page(call, await call(status.message, self.id))
         if not self.id:
-            inbox = await call.desk.wait_async(claims.receive, min(self.wait, LONGEST_WAIT))
+            inbox = await call.desk.wait_async(claims.receive, min(self.wait, call.longest_wait))
             return await to_the_end(lambda: _report(call, inbox))
         if taken := await to_the_end(lambda: self._pick(call)):
             return taken

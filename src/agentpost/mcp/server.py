@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Hashable
-from typing import Any
+import sys
+import time
+from collections.abc import Callable, Hashable, Mapping
+from importlib import metadata
+from typing import Any, TextIO, cast
 
+import anyio
 from mcp import types
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from mcp.shared.exceptions import MCPError
 
-from agentpost import __version__
 from agentpost.client import failures
 from agentpost.errors import Error
 from agentpost.mcp import lookup, managing, reading, results, writing
 from agentpost.mcp.calls import Calls
+from agentpost.mcp.lines import Lines
+from agentpost.mcp.sdk import Origin, UnknownTool
 from agentpost.mcp.tool import Call, Tool
 from agentpost.mcp.turn import Turn
+from agentpost.mcp.waits import Waits
 from agentpost.office.desk.protocol import Desk
 from agentpost.worker import woken
-
-Context = ServerRequestContext[Any, Any]
 
 _ALL: tuple[type[Tool], ...] = (
     lookup.Agents,
@@ -63,52 +65,59 @@ _HINTS = {
 _TIME_TO_ANSWER = 0.5
 
 
-def build(
-    desk_for: Callable[[Context], Desk], on_error: Callable[[Error], None] = lambda _: None
-) -> Server[Any]:
-    """A server whose every call runs on the desk that `desk_for` gives, as that desk's agent."""
-    calls, turn = Calls(), Turn({})
-    listed = types.ListToolsResult(tools=list(map(_describe, _ALL)))
+class _Tools:
+    """Every call runs on the desk that `desk_for` gives, as that desk's agent."""
 
-    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
-        if context.request is None and (record := woken.turn_of({})):
+    instructions = INSTRUCTIONS
+
+    def __init__(
+        self, desk_for: Callable[[Origin], Desk], on_error: Callable[[Error], None]
+    ) -> None:
+        self._desk_for, self._on_error = desk_for, on_error
+        self._calls, self._turn, self._waits = Calls(), Turn({}), Waits()
+        self._listed = types.ListToolsResult(tools=list(map(_describe, _ALL)))
+
+    def list_tools(self, origin: Origin) -> types.ListToolsResult:
+        if origin.http is None and (record := woken.turn_of({})):
             record.note_tools()
-        return listed
+        return self._listed
 
-    async def call_tool(context: Context, asked: types.CallToolRequestParams) -> Any:
-        nonlocal turn
-        if asked.name not in TOOLS:
-            fault = f"No tool {asked.name[:40]!r}. There are: {', '.join(TOOLS)}."
-            raise MCPError(types.INVALID_PARAMS, fault)
-        arguments, over_http = dict(asked.arguments or {}), context.request is not None
+    async def call_tool(
+        self, origin: Origin, id: object, name: str, arguments: Mapping[str, Any]
+    ) -> types.CallToolResult:
+        if name not in TOOLS:
+            raise UnknownTool(f"No tool {name[:40]!r}. There are: {', '.join(TOOLS)}.")
+        arguments, over_http = dict(arguments), origin.http is not None
         if not over_http:  # A server's environment is not its callers' business.
-            turn = turn.for_call(arguments)
+            self._turn = self._turn.for_call(arguments)
+        wait = self._waits.longest(origin, woken=self._turn.woken)
         try:
-            call = Call(desk_for(context), turn, over_http=over_http)
-            tool = TOOLS[asked.name].parse(arguments)
-            return _text(await calls.run(_key(context, context.request_id), tool, call))
+            call = Call(self._desk_for(origin), self._turn, over_http=over_http, longest_wait=wait)
+            tool = TOOLS[name].parse(arguments)
+            return _text(await self._calls.run(_key(origin, id), tool, call))
         except Error as error:
-            on_error(error)
+            self._on_error(error)
             return _text({"error": _explain(error)}, is_error=True)
 
-    async def cancelled(context: Context, notice: types.CancelledNotificationParams) -> None:
-        await calls.cancel(_key(context, notice.request_id))
+    async def cancel(self, origin: Origin, id: object, reason: str) -> None:
+        if call := self._calls.find(key := _key(origin, id)):
+            self._waits.note_cancellation(origin, reason, time.monotonic() - call.began)
+        await self._calls.cancel(key)
 
-    server: Server[Any] = Server(
-        "agentpost",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
-    server.add_notification_handler(
-        "notifications/cancelled", types.CancelledNotificationParams, cancelled
-    )
-    return server
+
+def build(
+    desk_for: Callable[[Origin], Desk], on_error: Callable[[Error], None] = lambda _: None
+) -> Server[Any]:
+    """The SDK's server with our tools, for any of its transports."""
+    if metadata.version("mcp").startswith("1."):
+        from agentpost.mcp.sdk1 import server
+    else:
+        from agentpost.mcp.sdk2 import server
+    return server(_Tools(desk_for, on_error))
 
 
 async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
-    """Serve one agent until standard input closes.
+    """Serve one agent until standard input closes, or has a line that is too long.
 
     `on_fatal` gets an error that needs a restart, a moment after the model has been given it.
     """
@@ -117,27 +126,24 @@ async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
         if failures.needs_restart(error):
             asyncio.get_running_loop().call_later(_TIME_TO_ANSWER, on_fatal, error)
 
-    server = build(lambda _: desk, on_error)
-    async with stdio_server() as (incoming, outgoing):
+    server, lines = build(lambda _: desk, on_error), Lines(sys.stdin.buffer, desk)
+    async with stdio_server(anyio.wrap_file(cast(TextIO, lines))) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
+    if lines.refusal:
+        raise lines.refusal
 
 
 def _describe(tool: type[Tool]) -> types.Tool:
+    """From the protocol's JSON, since each version of the SDK has its own names for the fields."""
     # Codex runs a tool without asking only if it has these hints.
-    hints = types.ToolAnnotations(
-        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
-    )
-    return types.Tool(
-        name=tool.name(),
-        description=tool.description(),
-        input_schema=tool.schema(),
-        annotations=hints,
-    )
+    hints = {"readOnlyHint": tool.read_only, "destructiveHint": False, "openWorldHint": False}
+    named = {"name": tool.name(), "description": tool.description()}
+    return types.Tool.model_validate({**named, "inputSchema": tool.schema(), "annotations": hints})
 
 
-def _key(context: Context, id: object) -> Hashable:
+def _key(origin: Origin, id: object) -> Hashable:
     """Tells a call from those of other agents, whose clients use the same ids."""
-    headers = context.request.headers if context.request else {}
+    headers: Mapping[str, str] = origin.http.headers if origin.http else {}
     return headers.get("authorization"), headers.get("agentpost-agent"), str(id)
 
 
@@ -151,4 +157,4 @@ def _explain(error: Error) -> results.Result:
 
 def _text(result: results.Result, is_error: bool = False) -> types.CallToolResult:
     content = types.TextContent(type="text", text=results.encode(result))
-    return types.CallToolResult(content=[content], is_error=is_error)
+    return types.CallToolResult.model_validate({"content": [content], "isError": is_error})

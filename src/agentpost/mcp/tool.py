@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Concatenate, Self
 
@@ -15,9 +16,6 @@ from agentpost.mcp.turn import Turn
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
 from agentpost.office.engine.transaction import Transaction
-
-LONGEST_WAIT = 50
-"""Seconds. OpenClaw, and the official TypeScript client, give a tool 60."""
 
 
 def about(description: str, **limits: Any) -> msgspec.Meta:
@@ -31,8 +29,9 @@ class Call:
     That is to give back its `claim`, and to `undo` the finishing of the answers that it showed.
     """
 
-    def __init__(self, desk: Desk, turn: Turn, *, over_http: bool) -> None:
+    def __init__(self, desk: Desk, turn: Turn, *, over_http: bool, longest_wait: float) -> None:
         self.desk, self.turn, self.over_http = desk, turn, over_http
+        self.longest_wait, self.began = longest_wait, time.monotonic()
         # A store's place is not the business of a server's callers.
         self.location = "this post office" if over_http else desk.location
         self.claim: str | None = None

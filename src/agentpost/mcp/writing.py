@@ -13,7 +13,8 @@ from agentpost.client import asking
 from agentpost.errors import Invalid, StaleClaim, Timeout
 from agentpost.mcp import results, taking
 from agentpost.mcp.results import Result
-from agentpost.mcp.tool import LONGEST_WAIT, Call, Tool, about
+from agentpost.mcp.tool import Call, Tool, about
+from agentpost.mcp.waits import LONGEST_WAIT
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import acknowledging, claims, replies, sending
 from agentpost.office.mail.asking import take_question
@@ -89,7 +90,7 @@ class Ask(Tool, frozen=True):
             kind="query",
             thread=self.thread or None,
         )
-        timeout = min(self.timeout, LONGEST_WAIT)
+        timeout = min(self.timeout, call.longest_wait)
         found = await asking.ask_async(call.desk, draft, timeout, yields=True)
         call.undo = lambda: asking.abandon(call.desk, found.question)
         return await to_the_end(lambda: _outcome(call, found, timeout))
