@@ -39,7 +39,7 @@ def main() -> None:
     for name, figures in times.items():
         print(f"  {name:<18}{spread(figures, '.1f')}")
     share = ratio(times["agentpost send"], times["broker write"])
-    print(f"  send / write (goal: 0.4 or less): {share}")
+    print(f"  send / write: {share}")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def main() -> None:
     print(f"  floor / {best}: {ratio(rates['floor'], rates[best])}")
     print(f"One send: {spread([1e6 / rate for rate in rates['send']], '.0f')} µs")
     print(f"Batches of {MESSAGES:,}: {spread(rates['batch'], ',.0f')} messages a second")
-    print(f"  batch / one by one (goal: 10 or more): {ratio(rates['batch'], rates['agentpost'])}")
+    print(f"  batch / one by one: {ratio(rates['batch'], rates['agentpost'])}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from benchmarks.rounds import ratio, spread
 ROUNDS, EACH = 15, 100
 
 
-def _round(queue: Agentpost) -> dict[str, float]:
+def one_round(queue: Agentpost) -> dict[str, float]:
     """The median cost of each step, in µs. The backlog stays as long as it was."""
     costs = defaultdict(list)
     for number in range(EACH):
@@ -43,7 +43,7 @@ def main() -> None:
         for _ in range(100):
             queues["backlog of 100,000"].sender.send_many([("reader", BODY)] * 1000)
         os.sync()  # Or the copies would be written out during the first syncs.
-        rounds = [{name: _round(queue) for name, queue in queues.items()} for _ in range(ROUNDS)]
+        rounds = [{name: one_round(queue) for name, queue in queues.items()} for _ in range(ROUNDS)]
     small, *large = sizes
     print(f"With 200 agents: µs with {small}, and the ratio to that (goal: 1.3 or less)")
     for step in ("send", "claim", "agents"):

@@ -19,7 +19,7 @@ from benchmarks.rounds import ratio, spread
 IDLE, ROUNDS = 5.0, 15
 
 
-def _our_reader(folder: str, report: Connection) -> None:
+def our_reader(folder: str, report: Connection) -> None:
     reader = Agentpost(folder).reader
     while True:
         for mail in reader.receive(wait=3600):
@@ -46,7 +46,7 @@ def wake_up() -> None:
         us, peer = Agentpost(folder), Simplebroker(folder)
         readers = [
             processes.Process(target=reader, args=(folder, report))
-            for reader in (_our_reader, _their_reader)
+            for reader in (our_reader, _their_reader)
         ]
         for reader in readers:
             reader.start()
@@ -70,7 +70,8 @@ def wake_up() -> None:
     print(f"  ratio (goal: 0.1 or less)    {ratio(ours, theirs)}")
 
 
-def idle_cost(seconds: float = 45) -> None:
+def idle_cost(seconds: float) -> tuple[float, float]:
+    """The share of a core, and the MB, of an `inbox --wait`."""
     with tempfile.TemporaryDirectory() as folder:
         Agentpost(folder)
         words = ["inbox", "--as", "reader", "--url", folder, "--wait", "1h"]
@@ -82,13 +83,13 @@ def idle_cost(seconds: float = 45) -> None:
             used = (int((process / "schedstat").read_text().split()[0]) - before) / 1e9
             memory = int((process / "status").read_text().split("VmRSS:")[1].split()[0]) / 1000
             waiter.terminate()
-    cost = f"{used / seconds:.3%} of a core, {memory:.0f} MB"
-    print(f"An idle `inbox --wait` (goal: 0.1%, 30 MB): {cost}")
+    return used / seconds, memory
 
 
 def main() -> None:
     wake_up()
-    idle_cost()
+    share, memory = idle_cost(45)
+    print(f"An idle `inbox --wait` (goal: 0.1%, 30 MB): {share:.3%} of a core, {memory:.0f} MB")
 
 
 if __name__ == "__main__":
