@@ -18,7 +18,7 @@ from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
 from tests.backends import postgres
 from tests.backends.http import served
-from tests.driving import Command, eventually, listening
+from tests.driving import Command, advance, eventually, listening
 
 
 def wrong(cli, **options):
@@ -41,6 +41,27 @@ def test_a_sound_post_office_passes_every_check_whoever_the_shell_speaks_as(cli,
     text = cli("doctor", env={"AGENTPOST_AGENT": "nobody"}).stdout
     assert (text.count("\n  ok "), text.splitlines()[-1]) == (10, "Nothing is wrong.")
     assert url in text
+
+
+def test_an_outage_is_found_once_it_has_lasted_five_minutes(cli, url, office, alice, bob):
+    sent = alice.send("bob", "Hello.")
+    bob.receive()[0].fail("Please run /login", outage=True)
+    office.cancel(sent.id)
+    assert wrong(cli) == {}
+    advance(url, 300)
+    (finding,) = wrong(cli)["hosts"]
+    assert re.fullmatch("bob has been down for 5m.* Please run /login", finding["problem"])
+    take(cli, finding)
+    assert wrong(cli) == {}
+
+
+def test_an_operator_with_mail_is_not_told_to_run_a_command(cli, office, alice, bob):
+    office.configure("operator", "bob")
+    alice.send("bob", "Hello.")
+    (finding,) = wrong(cli)["listeners"]
+    assert "agentpost alerts add" in finding["cure"] and "run" not in finding["cure"]
+    take(cli, finding)
+    assert wrong(cli) == {}
 
 
 def test_a_missing_post_office_is_reported_and_not_made(cli, url):

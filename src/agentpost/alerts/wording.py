@@ -95,6 +95,8 @@ def _notice(message: Message, say: Say, name: Callable[[str], str]) -> str | Non
             return say("A request from {sender} to {recipient} is overdue", **who)
         case "paused":
             return say("{recipient} keeps failing, and is paused", **who)
+        case "down":
+            return say("The host of {recipient} is down", **who)
         case "no_result":
             return say("A request from {sender} to {recipient} has ended with no result", **who)
         case "cancelled":

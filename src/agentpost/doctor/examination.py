@@ -99,12 +99,13 @@ def _surroundings(desk: Desk, url: str, *, is_copy: bool) -> list[Check]:
 
 def _mail(desk: Desk, url: str) -> list[Check]:
     stuck, connected = desk.call(health.stuck), []
+    operator = desk.call(configure.rules).operator
     with contextlib.suppress(Error):  # The check of the hosts has reported it.
         connected = [each.agent for each in connections(url)]
     with contextlib.suppress(Error):  # And that of the alerts, which stand in for a listener.
         connected += [each.agent for each in addresses.listed(url)]
     return [
-        check("listeners", lambda: mail.listeners(stuck, connected)),
+        check("listeners", lambda: mail.listeners(stuck, connected, operator)),
         check("breakers", lambda: mail.breakers(stuck)),
         check("dead mail", lambda: mail.stopped(stuck, "dead")),
         check("held mail", lambda: mail.stopped(stuck, "held")),

@@ -8,14 +8,18 @@ from agentpost.doctor.report import Problems
 from agentpost.office.admin.health import Stuck
 
 
-def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
+def listeners(stuck: Stuck, connected: Collection[str], operator: str) -> Problems:
     """Agents with mail and no reader. Those with a host or alerts are reported with those."""
     for each in stuck.unheard:
         if each.agent not in connected:
+            how = (
+                f"Have alerts sent, with `agentpost alerts add URL --as {each.agent}`"
+                if each.agent == operator
+                else f"Start the agent, as with `agentpost run --as {each.agent} -- COMMAND`"
+            )
             yield (
                 f"{each.agent} has {_messages(each.due)} waiting, and no one is listening.",
-                f"Start the agent, as with `agentpost run --as {each.agent} -- COMMAND`, "
-                f"or read its mail: agentpost inbox --as {each.agent}",
+                f"{how}, or read its mail: agentpost inbox --as {each.agent}",
             )
 
 

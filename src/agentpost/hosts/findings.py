@@ -12,20 +12,32 @@ from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, connections
 from agentpost.office.admin import health
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.values.units import say_duration
 
 
 def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
-    """Each problem of the connections to the post office at `url`, with its cure."""
+    """Each long outage, and each problem of the connections to `url`, with its cure."""
     try:
         connected = connections(url)
     except Error as error:
         return [(error.message, error.hint)]
-    unheard = {each.agent for each in desk.call(health.stuck).unheard}
+    stuck = desk.call(health.stuck)
+    unheard = {each.agent for each in stuck.unheard}
     found = [finding for connection in connected for finding in _faults(connection)]
+    found += map(_outage, stuck.down)
     for name in (each.agent for each in connected if each.agent in unheard):
         cure = f"Keep this running: agentpost run --as {name}"
         found.append((f"{name} is connected and has mail, but nothing wakes its host.", cure))
     return found
+
+
+def _outage(down: health.Down) -> tuple[str, str]:
+    why = f" The last failure: {down.reason}" if down.reason else ""
+    return (
+        f"{down.agent} has been down for {say_duration(down.seconds)}.{why}",
+        "Mend that in its host, as by logging in again. Its mail is kept, and its next turn "
+        f"clears this. To clear it now: agentpost resume {down.agent}",
+    )
 
 
 def _faults(connection: Connection) -> Iterator[tuple[str, str]]:

@@ -96,9 +96,9 @@ def oversees_all(tx: Transaction, name: str) -> bool:
 
 def _still_true(tx: Transaction, notice: dict[str, Any]) -> bool:
     what, recipient = notice.get("notice", ""), notice.get("recipient", "")
-    if what == "paused":
+    if what in ("paused", "down"):
         agent = tx.find_agent(recipient)
-        return agent is not None and agent.paused_until is not None
+        return bool(agent and (agent.paused_until if what == "paused" else agent.down_since))
     # A notice about mail for any one of several names no single delivery.
     if what in _TRUE_WHILE and (copy := tx.delivery(ids.parse(notice["message"]), recipient)):
         return bool(copy.for_any) or copy.state in _TRUE_WHILE[what]

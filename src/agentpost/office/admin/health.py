@@ -28,12 +28,21 @@ class Unheard(Value):
     due: int
 
 
+class Down(Value):
+    """An agent whose host or model has not worked for so many `seconds`, and the last `reason`."""
+
+    agent: str
+    seconds: float
+    reason: str
+
+
 class Stuck(Value):
     """What will not move until someone acts. `paused` agents have an open circuit breaker."""
 
     unheard: tuple[Unheard, ...]
     paused: tuple[str, ...]
     stopped: tuple[Stopped, ...]
+    down: tuple[Down, ...] = ()
 
 
 @operation("read", access="operator")
@@ -69,5 +78,10 @@ def stuck(tx: Transaction) -> Stuck:
         stopped=tuple(
             Stopped(state=state, count=count, oldest=ids.show(oldest))
             for state, count, oldest in tx.rows("health.stopped", reader=tx.reader)
+        ),
+        down=tuple(
+            Down(agent=a.name, seconds=(tx.now - a.down_since) / 1000, reason=a.down_reason)
+            for a in agents
+            if a.down_since and not a.left_at and presence.has_stayed_down(tx, a)
         ),
     )

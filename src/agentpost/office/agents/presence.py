@@ -16,6 +16,9 @@ from agentpost.office.values.units import say_duration
 LIFETIME = 30.0
 """Seconds for which a listener counts after it was last renewed."""
 
+LONG_OUTAGE = 300_000
+"""Milliseconds after which an outage is no passing one, and people are told of it."""
+
 
 @operation("write", access="agent")
 def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
@@ -81,6 +84,11 @@ def has_unheard_mail(tx: Transaction, agent: AgentRow) -> bool:
     return bool(agent.ready) and agent.paused_until is None and is_unheard(tx, agent)
 
 
+def has_stayed_down(tx: Transaction, agent: AgentRow) -> bool:
+    """Whether an outage of the agent's host or model began long ago, and nothing has ended it."""
+    return agent.down_since is not None and tx.now - agent.down_since >= LONG_OUTAGE
+
+
 def absence(tx: Transaction, agent: AgentRow, *, lenient: bool = False) -> str | None:
     """A warning for whoever writes to an agent that is not going to look soon.
 
@@ -89,6 +97,8 @@ def absence(tx: Transaction, agent: AgentRow, *, lenient: bool = False) -> str |
     if agent.paused_until is not None and agent.paused_until > tx.now:
         wait = say_duration((agent.paused_until - tx.now) / 1000)
         return f"{agent.name} keeps failing, so its mail is kept and tried again in {wait}."
+    if has_stayed_down(tx, agent):
+        return f"{agent.name} is down, so this is kept until it is back."
     if cap := caps.reached(tx, agent.name):
         return f"{agent.name} is at its cap ({cap.rule}), so this is kept, and wakes it later."
     if (lenient and tx.now - (agent.seen_at or 0) < 60_000) or not is_unheard(tx, agent):

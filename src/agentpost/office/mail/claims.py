@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from agentpost.errors import Invalid, Refused, StaleClaim
+from agentpost.office.agents import presence
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import endings, prerequisites, subtasks
 from agentpost.office.mail.status import describe
-from agentpost.office.rules import breaker, consent, turns
+from agentpost.office.rules import breaker, consent, notices, turns
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
 from agentpost.office.values.units import milliseconds, say_duration
@@ -87,12 +88,17 @@ def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) ->
     else:
         doublings = min((delivery.claims if outage else max(attempts, 1)) - 1, 30)
         pause = int(min(tx.rules.backoff * 2**doublings, _LONGEST_BACKOFF) * 1000)
+        if agent.down_since and not presence.has_stayed_down(tx, agent):
+            # The try that has the operator told comes on time.
+            pause = min(pause, agent.down_since + presence.LONG_OUTAGE - tx.now)
         due_at = tx.now + pause if pause else deliveries.READY
         delivery = deliveries.put_back(
             tx, delivery, attempts=attempts, due_at=due_at, reason=reason
         )
     if not outage:
         breaker.failed(tx, agent, delivery)
+    elif presence.has_stayed_down(tx, agent):
+        notices.down(tx, agent, delivery)
     if delivery.for_any:  # Another recipient may take over, and then it is not dead.
         endings.settle(tx)
         delivery = tx.delivery(delivery.message, delivery.agent) or delivery

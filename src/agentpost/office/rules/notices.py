@@ -104,6 +104,24 @@ def paused(tx: Transaction, agent: AgentRow, last: DeliveryRow) -> None:
         )
 
 
+def down(tx: Transaction, agent: AgentRow, last: DeliveryRow) -> None:
+    """The agent's outage goes on. The operator is told once for each outage."""
+    if message := tx.find_message(last.message):
+        tell(
+            tx,
+            message,
+            "outage",
+            f"Down: {agent.name} cannot work",
+            "Its host or model has been failing for over five minutes, as when a login has "
+            "expired. Its mail is kept and uses no attempts. Once that is mended, it goes on by "
+            f"itself.\n\n{_last_failure(tx, last)}",
+            once=f"down/{agent.name}/{agent.down_since}",
+            notice="down",
+            recipient=agent.name,
+            to=(tx.rules.operator,),
+        )
+
+
 def tell(
     tx: Transaction,
     about: MessageRow,
