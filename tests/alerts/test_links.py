@@ -10,7 +10,7 @@ from agentpost.alerts import addresses, links
 from agentpost.errors import Invalid
 from agentpost.extensions.alerts.pending import pending_alerts
 from agentpost.office.agents import tokens
-from agentpost.office.mail import control, events
+from agentpost.office.mail import approvals, control, events
 from agentpost.server.running import Server
 from tests.alerts.receivers import subscribe
 from tests.driving import eventually
@@ -50,6 +50,15 @@ def link_to(url, server, desk, receiver):
 @pytest.fixture
 def asked(alice, me):
     return alice.send("me", "Drop <b>it</b>?", kind="query")
+
+
+@pytest.fixture
+def approval(desk, me, alice):
+    """Has alice's turn ask for one more, of a text that no alert has room for."""
+    me.send("alice", "Tidy up.", kind="delegate")
+    claim, turn = alice.receive()[0].claim, desk.speaking_as("alice")
+    action = f"Drop <b>{'W' * 600}</b>\n\n  \u202e; reboot"
+    return lambda: turn.call(approvals.request_approval, claim, "Bash", action, 600)
 
 
 def refused(phone, link, status, why):
@@ -147,6 +156,24 @@ def test_an_answer_that_is_refused_stays_in_the_form(phone, link_to, asked, offi
     assert office.status(asked.id).status == "pending"
 
 
+def test_only_the_approve_button_of_a_link_approves(phone, link_to, approval, desk, later):
+    def state(asked):
+        return desk.call(approvals.approval, asked.id).state
+
+    first, second, third = approval(), approval(), approval()
+    yes, no, late = (link_to(each.id) for each in (first, second, third))
+    phone.get(yes, params={"decision": "approve"})
+    assert state(first) == "waiting"
+
+    assert "Approved." in phone.post(yes, data={"decision": "approve"}).text
+    assert "Refused." in phone.post(no, data={"body": "yes"}).text
+    later(31)
+    assert [state(each) for each in (first, second, third)] == ["approved", "refused", "lapsed"]
+    refused(phone, yes, 410, "already been approved")
+    refused(phone, no, 410, "already been refused")
+    refused(phone, late, 410, "This approval has lapsed")
+
+
 def test_an_a2a_card_advertises_the_public_url(phone, server, desk):
     bearer = {"Authorization": f"Bearer {desk.call(tokens.create_token, 'me').secret}"}
     card = phone.get("/a2a/me/.well-known/agent-card.json", headers=bearer | {"Host": "localhost"})
@@ -202,3 +229,28 @@ def test_a_question_is_answered_from_a_phone(
             page.get_by_role("button", name=button).click()
             page.get_by_role("heading", name=sent).wait_for()
     assert (alice.receive()[0].body, len(receiver.texts)) == ("Yes.\n好。", 1)
+
+
+@pytest.mark.browser
+@pytest.mark.stores("sqlite", "postgres")
+def test_a_tool_call_is_read_whole_and_approved_from_a_phone(url, desk, approval, receiver):
+    from axe_playwright_python.sync_playwright import Axe
+
+    from tests.server.dashboard.chromium import launched
+
+    subscribe(url, receiver, language="zh")
+    with Server(url) as server, links.published(url, server.url), launched() as browser:
+        size = {"width": 360, "height": 640}
+        with contextlib.closing(browser.new_context(viewport=size, is_mobile=True)) as context:
+            page, asked = context.new_page(), approval()
+            (alert,) = eventually(lambda: receiver.texts)
+            assert "alice 请求使用 Bash" in alert and "reboot" not in alert
+            page.goto(receiver.link())
+            assert page.text_content("pre") == asked.action
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            desk.speaking_as("alice").call(approvals.await_approval, asked.id)
+            assert Axe().run(page).violations_count == 0
+
+            page.get_by_role("button", name="批准").click()
+            page.get_by_role("heading", name="已批准").wait_for()
+    assert desk.call(approvals.approval, asked.id).state == "approved"

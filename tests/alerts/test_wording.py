@@ -3,22 +3,17 @@
 import json
 import re
 import socket
-from pathlib import Path
 
 import pytest
 import requests
-from babel.messages.extract import extract_from_dir
-from babel.messages.pofile import read_po
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from agentpost import alerts
 from agentpost.alerts import channels, wording
 from agentpost.alerts.inert import inert
-from agentpost.alerts.language import speaking
 from agentpost.extensions.alerts.pending import Item
-from agentpost.server import alert_page
+from agentpost.translation.language import speaking
 
 LIVELY = (
     '<!channel> <@U1> @everyone <at user_id="all">x</at> /start #general :smile: &lt; '
@@ -64,7 +59,9 @@ def test_no_service_is_given_a_mention_markup_or_command(address, alice, monkeyp
     monkeypatch.setattr(requests.Session, "send", keep)
     for way_out in ("socket", "getaddrinfo"):  # In case a plugin ever posts by other means.
         monkeypatch.setattr(socket, way_out, None)
-    assert channels._notify(address, wording.single(shown(alice, LIVELY), speaking("en"))) is None
+    assert (
+        channels._notify(address, wording.single(shown(alice, LIVELY), speaking("en").say)) is None
+    )
 
     (text,) = posted
     assert "＠everyone" in text and LINK in text
@@ -86,7 +83,7 @@ def test_ordinary_text_is_left_as_it_is():
 
 def test_a_summary_fits_the_smallest_service_and_counts_what_it_leaves_out(alice):
     first = [shown(alice, "长" * 500, LINK + "x" * 400) for _ in range(5)]
-    alert = wording.summary([each.item for each in first], first, speaking("zh"), partial=False)
+    alert = wording.summary([each.item for each in first], first, speaking("zh").say, partial=False)
     assert len(f"{alert.title}\r\n{alert.body}".encode()) <= 2000
     assert alert.body.endswith(f"另有 {5 - alert.body.count(LINK)} 件，请在仪表盘查看。")
 
@@ -96,20 +93,7 @@ def test_a_notice_is_worded_by_what_it_is(office, alice, bob):
     bob.receive()[0].done()
     (notice,) = alice.receive()
     item = Item(sort="notice", message=notice.id, recipient="alice")
-    assert wording.single(wording.Shown(item, notice, None), speaking("zh")) == (
+    assert wording.single(wording.Shown(item, notice, None), speaking("zh").say) == (
         "agentpost: alice 发给 bob 的请求已结束，没有结果",
         f"详情： agentpost thread {notice.id}",
     )
-
-
-def test_chinese_has_exactly_the_phrases_in_use_with_their_parts():
-    folders = [Path(package.__file__).parent for package in (alerts, alert_page)]
-    methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
-    calls = dict.fromkeys(("_", "say", "_say"))
-    used = {found[2] for f in folders for found in extract_from_dir(f, methods, keywords=calls)}
-    with (folders[0] / "zh.po").open("rb") as source:
-        entries = [each for each in read_po(source) if each.id]
-    assert used == {each.id for each in entries}
-    for each in entries:
-        assert each.string
-        assert set(re.findall(r"{\w+}", each.id)) == set(re.findall(r"{\w+}", each.string))

@@ -42,6 +42,7 @@ class Bursts:
 
     def __init__(self) -> None:
         self._lanes = (
+            _Lane(("approval",)),
             _Lane(("question", "task")),
             _Lane(("mail",)),
             _Lane(("held", "dead", "notice"), TROUBLES_A_MINUTE),

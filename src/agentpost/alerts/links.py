@@ -21,16 +21,16 @@ from agentpost.errors import Refused
 from agentpost.extensions.alerts.pending import Item, Sort, oversees_all
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import control, in_person
+from agentpost.office.mail import approvals, control, in_person
 from agentpost.office.values import ids
-from agentpost.office.values.model import Message, Sent
+from agentpost.office.values.model import Approval, Message, Sent
 from agentpost.value import Value
 
 PATH = "alert"
 LIFETIME = 24 * 3600
 """Seconds."""
 
-_SORTS: tuple[Sort, ...] = ("question", "task", "mail", "held", "dead")
+_SORTS: tuple[Sort, ...] = ("question", "task", "mail", "held", "dead", "approval")
 """Those that have a link. A link holds its sort's position, so a new one goes at the end."""
 _FIELDS = struct.Struct(">4sBQQI")
 """The address, the sort, the message, when it stopped, and the expiry. The recipient follows."""
@@ -48,10 +48,12 @@ class Link(Value):
 
 
 class Opened(Value):
-    """What a link shows. `reason` is why the message stopped."""
+    """What a link shows. `reason` is why the message stopped. An `approval` has `seconds_left`."""
 
     message: Message
     reason: str
+    approval: Approval | None = None
+    seconds_left: float = 0
 
 
 @contextlib.contextmanager
@@ -121,6 +123,15 @@ def open_alert_link(tx: Transaction, link: Link) -> Opened:
     copy = tx.delivery(ids.parse(item.message), item.recipient)
     if copy is None:
         raise Refused("The message has been deleted.", code="link_deleted")
+    if item.sort == "approval":
+        asked = approvals.approval(tx, item.message)
+        if asked.state != "waiting":
+            raise Refused(
+                "The approval no longer waits.", code="link_used", values={"state": asked.state}
+            )
+        left = asked.deadline.timestamp() - tx.now / 1000
+        message = tx.message(item.message).message()
+        return Opened(message=message, reason="", approval=asked, seconds_left=left)
     if item.stopped_at:
         waits = (copy.state, copy.changed_at) == (item.sort, item.stopped_at)
     else:
@@ -132,10 +143,16 @@ def open_alert_link(tx: Transaction, link: Link) -> Opened:
 
 
 @operation("synced")
-def use_alert_link(tx: Transaction, link: Link, body: str) -> Sent | None:
+def use_alert_link(
+    tx: Transaction, link: Link, body: str, approves: bool = False
+) -> Sent | Approval | None:
     """Do the one thing that the link is for. The caller speaks as its person."""
     open_alert_link(tx, link)
     item = link.item
+    if item.sort == "approval":
+        if approves:
+            return approvals.approve(tx, item.message)
+        return approvals.refuse(tx, item.message, body)
     if item.sort == "held":
         control.release(tx, item.message, item.recipient)
     elif item.sort == "dead":

@@ -12,12 +12,12 @@ import filelock
 from agentpost.alerts import addresses, channels, health, links, wording
 from agentpost.alerts.addresses import Address
 from agentpost.alerts.bursts import Bursts
-from agentpost.alerts.language import speaking
 from agentpost.client.address import is_remote, open_desk, open_store
 from agentpost.errors import Error
 from agentpost.extensions.alerts.pending import Item, Pending, pending_alerts
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.mail import status
+from agentpost.translation.language import speaking
 
 _LOOK = 0.25
 _LONGEST_PAUSE = 60.0
@@ -102,7 +102,7 @@ class Sender:
         return [item for item in items if item.key not in self._told]
 
     def _send(self, items: Sequence[Item]) -> None:
-        address, say = self.address, speaking(self.address.language)
+        address, say = self.address, speaking(self.address.language).say
         first = [
             wording.Shown(
                 item,

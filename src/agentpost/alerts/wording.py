@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from agentpost.alerts.inert import inert
-from agentpost.alerts.language import Say
 from agentpost.extensions.alerts.pending import Item, Sort
+from agentpost.office.rules import consent
 from agentpost.office.values.model import Message
+from agentpost.translation.language import Say
 
 LISTED = 5
 """How many items a summary shows at most."""
@@ -65,6 +66,9 @@ def headline(item: Item, message: Message, say: Say, name: Callable[[str], str] 
     """What the item is, in one line."""
     who = {"sender": name(message.sender), "recipient": name(item.recipient)}
     match item.sort, message.purpose:
+        case "approval", _:
+            tool = name(str(message.data.get("tool")))
+            return say("{name} asks to use {tool}", name=who["sender"], tool=tool)
         case "question", _:
             return say("{sender} asks {recipient}", **who)
         case "task", _:
@@ -116,6 +120,11 @@ def _details(shown: Shown, say: Say, longest: int) -> list[str]:
     item, message, link = shown
     if item.sort == "notice" and _notice(message, say, str):
         return [say("More: {command}", command=f"agentpost thread {item.message}")]
+    if item.sort == "approval":  # This view is cut and altered, so it names no way to say yes.
+        return [
+            say("“{text}”", text=inert(consent.action_in(message.body), longest)),
+            say("Read all of it, and decide: {how}", how=link or "agentpost approvals"),
+        ]
     # A notice's body begins with its subject.
     subject = "" if message.body.startswith(message.subject) else message.subject
     text = inert(" — ".join(filter(None, (subject, message.body))), longest)
@@ -133,6 +142,7 @@ def _details(shown: Shown, say: Say, longest: int) -> list[str]:
 
 def _count(sort: Sort, n: str, say: Say) -> str:
     return {
+        "approval": say("Approvals: {n}", n=n),
         "question": say("Questions: {n}", n=n),
         "task": say("Tasks: {n}", n=n),
         "mail": say("Messages: {n}", n=n),

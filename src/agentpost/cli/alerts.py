@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 
-from agentpost.alerts import addresses, channels, health, language, wording
+from agentpost.alerts import addresses, channels, health, wording
 from agentpost.alerts.addresses import Address
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
@@ -16,6 +16,7 @@ from agentpost.errors import NotFound
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.values import names
+from agentpost.translation import language
 from agentpost.worker import command
 
 _HOW = "agentpost alerts add URL --as NAME"
@@ -119,7 +120,7 @@ def _remove(arguments: Arguments) -> None:
 def _test(arguments: Arguments) -> int:
     results, lines = [], []
     for address in _chosen(arguments):
-        alert, fault = wording.trial(address.agent, language.speaking(address.language)), ""
+        alert, fault = wording.trial(address.agent, language.speaking(address.language).say), ""
         try:
             with health.trying(address):
                 channels.deliver(address, alert, threading.Event())

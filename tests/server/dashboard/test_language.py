@@ -7,22 +7,26 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+import agentpost
 from agentpost.errors import NotFound
 from agentpost.office.mail import control
-from agentpost.server import dashboard
-from agentpost.server.dashboard.language import LANGUAGES, choose
+from agentpost.server.browser_language import choose
+from agentpost.translation.language import speaking
 from agentpost.value import replace
 from tests.driving import advance
 
-ENGLISH, CHINESE = LANGUAGES["en"], LANGUAGES["zh"]
+ENGLISH, CHINESE = speaking("en"), speaking("zh")
+SOURCE = Path(agentpost.__file__).parent
 
 
 def test_chinese_has_exactly_the_phrases_in_use_with_their_parts():
-    folder = Path(dashboard.__file__).parent
+    folders = [
+        SOURCE / name for name in ("server/dashboard", "server/alert_page", "alerts", "translation")
+    ]
     methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
-    calls = {"_": None, "say": None, "ngettext": (1, 2)}
-    used = {phrase for _, _, phrase, *_ in extract_from_dir(folder, methods, keywords=calls)}
-    with (folder / "zh.po").open("rb") as source:
+    calls = {"_": None, "say": None, "_say": None, "ngettext": (1, 2)}
+    used = {found[2] for f in folders for found in extract_from_dir(f, methods, keywords=calls)}
+    with (SOURCE / "translation/zh.po").open("rb") as source:
         entries = [each for each in read_po(source) if each.id]
     assert used == {each.id for each in entries if not each.context}
     for each in entries:
@@ -41,7 +45,27 @@ def test_an_error_is_translated_by_its_code_and_values_whatever_its_english():
     assert (type(said), said.code, error.message) == (NotFound, "unknown_agent", "Who?")
     assert ENGLISH.error(error).message == "Who?"
     for other in (NotFound("Who?", code="unknown_agent"), NotFound("Who?", values={"name": "a"})):
-        assert CHINESE.error(other).message == "Who?"
+        assert CHINESE.error(other).message == "没有找到：Who?"
+
+
+def test_every_notice_has_its_chinese():
+    code = "".join(file.read_text(encoding="utf-8") for file in SOURCE.glob("office/**/*.py"))
+    notices = {*re.findall(r'notice="(\w+)"', code), "dead", "expired", "overdue"}
+    notices |= {"no_result", "cancelled", "completed"}
+    chinese = (SOURCE / "translation/zh.po").read_text(encoding="utf-8")
+    for part in ("notice", "advice"):
+        assert set(re.findall(rf'msgctxt "{part}\.(\w+)"', chinese)) == notices
+
+
+def test_a_reason_is_translated_within_another_and_an_agents_words_are_kept():
+    said = CHINESE.reason("The last failure: Exit status 2: no disk" + "!" * 6000)
+    assert said == "最后一次失败：退出状态 2：no disk" + "!" * 6000
+    assert CHINESE.reason("The last failure: " * 5000 + "x").endswith("The last failure: x")
+
+
+def test_what_the_server_refuses_before_the_dashboard_is_in_chinese_too(person):
+    refused = person.get("", headers={"Host": "other.example.org", "Accept-Language": "zh"})
+    assert refused.json()["error"]["message"] == "服务器不接受这个主机名。"
 
 
 def test_the_most_particular_translation_of_a_code_is_chosen():
@@ -59,7 +83,10 @@ def test_what_a_person_can_get_wrong_is_answered_in_chinese(person, office, alic
     sent = [("send", {"to": to, "body": "Hi."}) for to in ("bbo", "@all", "bob carol", "dave")]
     for action, form in [
         *sent,
+        ("send", {"to": "、", "body": "Hi."}),
         ("send", {"to": "bob", "body": "x" * 2000}),
+        ("approve", {"id": asked.id}),
+        ("nonsense", {}),
         ("reply", {"id": asked.id, "body": " "}),
         ("reply", {"id": other.id, "body": "Mine."}),
         ("retry", {"id": asked.id}),

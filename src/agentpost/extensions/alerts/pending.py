@@ -16,7 +16,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids
 from agentpost.value import Value
 
-Sort = Literal["question", "task", "mail", "held", "dead", "notice"]
+Sort = Literal["approval", "question", "task", "mail", "held", "dead", "notice"]
 
 WINDOW = 2000
 """How many are looked at, the newest first, of each of mail, notices, held and dead mail."""
@@ -73,9 +73,8 @@ def pending_alerts(tx: Transaction, agent: str, unless: str = "") -> Pending:
     stopped = {s: tx.rows("alerts.stopped", state=s, window=WINDOW) for s in _STOPPED if oversees}
 
     def items() -> Iterator[Item]:
-        for id, kind, expects_reply in reversed(mail):
-            sort: Sort = "task" if kind == "delegate" else "question"
-            yield Item(sort=sort if expects_reply else "mail", message=ids.show(id), recipient=name)
+        for id, *what in reversed(mail):
+            yield Item(sort=_sort(*what), message=ids.show(id), recipient=name)
         for sort, rows in stopped.items():
             for id, recipient, at in reversed(rows):
                 yield Item(sort=sort, message=ids.show(id), recipient=recipient, stopped_at=at)
@@ -92,6 +91,12 @@ def pending_alerts(tx: Transaction, agent: str, unless: str = "") -> Pending:
 def oversees_all(tx: Transaction, name: str) -> bool:
     """Whether this person is the operator, and the caller may see what an operator sees."""
     return tx.caller.operator and name == tx.rules.operator
+
+
+def _sort(kind: str, purpose: str, expects_reply: int) -> Sort:
+    if purpose == "approval":
+        return "approval"
+    return "mail" if not expects_reply else "task" if kind == "delegate" else "question"
 
 
 def _still_true(tx: Transaction, notice: dict[str, Any]) -> bool:

@@ -97,7 +97,8 @@ def resolve(tx: Transaction, addresses: Iterable[str], sender: str) -> list[Agen
                     raise retired(agent)
                 found[agent.name] = agent
     if not found:
-        raise Invalid("The message has no recipient.", "`agentpost agents` lists them.")
+        hint = "`agentpost agents` lists them."
+        raise Invalid("The message has no recipient.", hint, values={"missing": "to"})
     return list(found.values())
 
 

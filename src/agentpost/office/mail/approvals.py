@@ -44,8 +44,7 @@ def request_approval(
     mail, request, tool = tx.message(handled.message), served(tx, handled), tool_name(tool)
     draft = Draft(
         subject=f"{agent} asks to use {tool}",
-        body=f"Reply yes within {say_duration(timeout)} to let {agent} do exactly what follows, "
-        f"once. Any other answer, or none, means no.\n\n{consent.visible(action)}",
+        body=consent.question(agent, action, timeout),
         kind="query",
         priority="urgent",
         deadline=timeout,
@@ -162,9 +161,9 @@ def describe(tx: Transaction, copy: DeliveryRow, question: MessageRow) -> Approv
         id=ids.show(question.id),
         agent=question.sender,
         person=copy.agent,
-        request=data["request"],
-        tool=data["tool"],
-        action=question.body.partition("\n\n")[2],
+        request=data.get("request", ""),
+        tool=data.get("tool", ""),
+        action=consent.action_in(question.body),
         state=state,
         reason=reason,
         asked_at=moment(question.sent_at),

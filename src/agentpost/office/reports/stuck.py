@@ -8,10 +8,11 @@ from agentpost.office.agents import presence
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail.approvals import approvals
 from agentpost.office.reports import windows
 from agentpost.office.reports.windows import Copy, Pile
 from agentpost.office.values import validation
-from agentpost.office.values.model import Message
+from agentpost.office.values.model import Approval, Message
 from agentpost.value import Value, replace
 
 Trouble = Literal["dead", "held", "overdue"]
@@ -29,13 +30,15 @@ class Attention(Value):
     """All that is stuck. `unheard` names the agents whose mail no one is going to look at soon.
 
     The `questions` wait for the person. One that is overdue is counted in both piles, but shown
-    only among the questions, and is one in the `count` of all this mail.
+    only among the questions, and is one in the `count` of all this mail. `approvals` are not among
+    the questions.
     """
 
     dead: Pile
     held: Pile
     overdue: Pile
     questions: Pile
+    approvals: tuple[Approval, ...]
     count: int
     unheard: tuple[str, ...]
     waits: tuple[Wait, ...]
@@ -57,12 +60,14 @@ def attention(
     late, mine = _late(tx, owed), set(asked)
     others = [copy for copy in late if copy not in mine]
     dead, held = troubled(tx, "dead", limit), troubled(tx, "held", limit)
+    to_approve = approvals(tx)
     return Attention(
         dead=dead,
         held=held,
         overdue=replace(windows.pile(tx, others, partial, limit), count=len(late)),
         questions=windows.pile(tx, asked, more_asked, limit),
-        count=dead.count + held.count + len(others) + len(asked),
+        approvals=to_approve,
+        count=dead.count + held.count + len(others) + len(asked) + len(to_approve),
         unheard=_unheard(tx),
         waits=tuple(_wait(tx, each) for each in list(pairs.values())[skip : skip + waits]),
         waiting_pairs=frozenset(pairs),
@@ -109,7 +114,8 @@ def _questions(
     found, partial = windows.copies(tx, "windows.ready", agent=agent.name)
     if partial:  # Notices that no one reads must not hide a question.
         found += (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
-    return sorted({copy for copy in found if copy.expects_reply}, key=_place), partial
+    asked = {copy for copy in found if copy.expects_reply and copy.purpose != "approval"}
+    return sorted(asked, key=_place), partial
 
 
 def _place(copy: Copy) -> tuple[bool, bool, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from agentpost.errors import StaleClaim
 from agentpost.office.engine.rows import DeliveryRow
 from agentpost.office.values import ids
+from agentpost.office.values.units import say_duration
 
 LAPSED = "the approval has lapsed: "
 """How the reason of an approval begins that was cancelled because no one waits for it any more."""
@@ -37,6 +38,19 @@ def visible(text: str) -> str:
     """
     hidden = (c for c in set(text) - {"\n", "\t"} if not c.isprintable() or c in _BLANK)
     return text.translate({ord(c): f"{_OPEN}U+{ord(c):04X}{_CLOSE}" for c in (*hidden, _OPEN)})
+
+
+def question(agent: str, action: str, timeout: float) -> str:
+    """The body of an approval, which says how to answer it to one who reads it as plain mail."""
+    return (
+        f"Reply yes within {say_duration(timeout)} to let {agent} do exactly what follows, once. "
+        f"Any other answer, or none, means no.\n\n{visible(action)}"
+    )
+
+
+def action_in(question: str) -> str:
+    """The command or edit in such a body."""
+    return question.partition("\n\n")[2]
 
 
 def lapsed(approval: DeliveryRow) -> StaleClaim:

@@ -11,7 +11,6 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import jinja2
-from babel.core import negotiate_locale
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -19,13 +18,13 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from agentpost.alerts import links, wording
-from agentpost.alerts.language import LANGUAGES, Say, speaking
 from agentpost.errors import Error, Unavailable
 from agentpost.office.desk.local import to_the_end
 from agentpost.server import responses
 from agentpost.server.alert_page import outcomes
-from agentpost.server.dashboard import language as dashboard
+from agentpost.server.browser_language import language_of
 from agentpost.server.middleware.auth import Auth, store_failure
+from agentpost.translation.language import Say, speaking
 
 _HERE = Path(__file__).parent
 _STYLE = (_HERE / "page.css").read_text(encoding="utf-8")
@@ -60,7 +59,8 @@ async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
         # A browser ends the lines of a form with CR LF.
         body = form.get("body", "").replace("\r\n", "\n") if request.method == "POST" else None
-        return await to_the_end(lambda: _Visit(auth, request).respond(body))
+        approves = form.get("decision") == "approve"
+        return await to_the_end(lambda: _Visit(auth, request).respond(body, approves))
 
     yield Router([Route(f"/{links.PATH}/{{token:path}}", handle, methods=["GET", "POST"])])
 
@@ -70,27 +70,27 @@ class _Visit:
 
     def __init__(self, auth: Auth, request: Request) -> None:
         self._auth, self._token = auth, request.path_params["token"]
-        accepted = request.headers.get("accept-language", "").lower().split(",")
-        self._language = negotiate_locale([a.strip()[:2] for a in accepted], LANGUAGES) or "en"
+        self._language = language_of(request)
 
     @property
     def _say(self) -> Say:
-        return speaking(self._language)
+        return self._language.say
 
-    def respond(self, body: str | None) -> Response:
+    def respond(self, body: str | None, approves: bool) -> Response:
         try:
             link = links.read(self._auth.store_url, self._token)
-            self._language = link.language
-            return self._item(link) if body is None else self._act(link, body)
+            self._language = speaking(link.language)
+            return self._item(link) if body is None else self._act(link, body, approves)
         except Error as error:
             if error.code in _STATUS:
                 title, text = outcomes.refusal(error, self._say)
                 return self._page(_STATUS[error.code], title=title, text=text, draft=body)
             return self._page(responses.status_of(error), title=self._problem(error), draft=body)
 
-    def _act(self, link: links.Link, body: str) -> Response:
+    def _act(self, link: links.Link, body: str, approves: bool) -> Response:
         try:
-            sent = self._auth.desk.speaking_as(link.person).call(links.use_alert_link, link, body)
+            desk = self._auth.desk.speaking_as(link.person)
+            sent = desk.call(links.use_alert_link, link, body, approves)
         except Error as error:
             return self._item(link, responses.status_of(error), self._problem(error), body)
         return self._page(200, title=outcomes.success(link.item, sent, self._say))
@@ -106,7 +106,9 @@ class _Visit:
             sort=link.item.sort,
             message=message,
             data=json.dumps(message.data, ensure_ascii=False, indent=2) if message.data else "",
-            reason=dashboard.LANGUAGES[self._language].reason(opened.reason),
+            reason=self._language.reason(opened.reason),
+            approval=opened.approval,
+            lapses=self._language.ago(-opened.seconds_left),
             problem=problem,
             draft=draft,
         )
@@ -117,8 +119,8 @@ class _Visit:
             return self._say("The post office cannot be used just now. Try again soon.")
         if error.code == "blank":
             return self._say("Write something first.")
-        return dashboard.LANGUAGES[self._language].error(error).message
+        return self._language.error(error).message
 
     def _page(self, status: int, **values: object) -> Response:
-        tag = dashboard.LANGUAGES[self._language].tag
-        return HTMLResponse(_PAGE.render(values, _=self._say, language=tag), status, _HEADERS)
+        page = _PAGE.render(values, _=self._say, language=self._language.tag)
+        return HTMLResponse(page, status, _HEADERS)

@@ -9,14 +9,14 @@ from agentpost.errors import NotFound, Refused
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import control, in_person, sending, status, threads
+from agentpost.office.mail import approvals, control, in_person, sending, status, threads
 from agentpost.office.reports.threads import transcript
 from agentpost.office.rules import breaker
 from agentpost.office.values import names
 from agentpost.office.values.model import Draft, Kind, Sent, Status
-from agentpost.server.dashboard.language import Language
 from agentpost.server.dashboard.pages import PageRequest, Parameters
 from agentpost.server.dashboard.rendering import link
+from agentpost.translation.language import Language, Say
 from agentpost.value import Value
 
 
@@ -64,6 +64,12 @@ def perform(action: str, request: PageRequest, language: Language) -> Done | Unc
             return Done(say=_sent(sent, say), go=go)
         case "reply":
             return Done(say=_sent(desk.call(in_person.reply_in_person, id, body, key), say))
+        case "approve":
+            given = request.desk.call(approvals.approve, id)
+            return Done(say=say("Approved. {name} may do it, once.", name=given.agent))
+        case "refuse":
+            denied = request.desk.call(approvals.refuse, id, body)
+            return Done(say=say("Refused. {name} goes on without it.", name=denied.agent))
         case "read":
             desk.call(in_person.mark_read, tuple(id.split()))
             return Done(say=say("Marked as read."))
@@ -113,13 +119,10 @@ def perform(action: str, request: PageRequest, language: Language) -> Done | Unc
             return Done(say=say("{name} gets mail again.", name=agent))
         case "introduce":
             return _introduce(request, desk, say)
-    raise NotFound(say("There is no such action."), say("Reload the page."))
+    raise NotFound("There is no such action.", "Reload the page.", code="unknown_route")
 
 
-_Say = Callable[..., str]
-
-
-def _sent(sent: Sent, say: _Say) -> str:
+def _sent(sent: Sent, say: Say) -> str:
     if sent.duplicate:
         return say("It had been sent already, and was not sent again.")
     if sent.held:
@@ -139,7 +142,7 @@ def _step_in(desk: Desk, operation: Callable[..., Status], form: Parameters) -> 
         raise
 
 
-def _too_late(say: _Say) -> Done:
+def _too_late(say: Say) -> Done:
     return Done(say=say("That had been dealt with already. Nothing was changed."))
 
 
@@ -151,7 +154,7 @@ def _recipients(desk: Desk, form: Parameters) -> Collection[str]:
     ]
 
 
-def _requeued(request: PageRequest, recipients: Collection[str], said: str, say: _Say) -> Done:
+def _requeued(request: PageRequest, recipients: Collection[str], said: str, say: Say) -> Done:
     """What was done, and then whatever will keep the mail waiting all the same."""
     theirs = [each for each in request.desk.call(directory.agents) if each.name in recipients]
     offer, sentences = None, [said]
@@ -177,7 +180,7 @@ def _some(agents: list[str]) -> str:
     return ", ".join(agents[:3]) + ", …" * (len(agents) > 3)
 
 
-def _release(request: PageRequest, desk: Desk, say: _Say) -> Done | Unconfirmed:
+def _release(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed:
     form = request.given
     closed = desk.call(threads.thread, form["id"], limit=1).closed
     if closed and request.viewer.operator and not form["confirmed"]:
@@ -224,7 +227,7 @@ def _stop(request: PageRequest, desk: Desk, language: Language) -> Done | Unconf
     )
 
 
-def _introduce(request: PageRequest, desk: Desk, say: _Say) -> Done | Unconfirmed:
+def _introduce(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed:
     viewer, name = request.viewer, directory.joinable(request.given["name"])
     others = {names.fold(each) for each in viewer.agents if each != viewer.agent}
     if names.fold(name) in others and viewer.operator and not request.given["confirmed"]:

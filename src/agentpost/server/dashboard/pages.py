@@ -12,7 +12,7 @@ from agentpost.client import address, search
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import status
+from agentpost.office.mail import approvals, status
 from agentpost.office.mail.in_person import Viewer
 from agentpost.office.reports import spending, stuck, taskboard, traffic
 from agentpost.office.reports.outline import outline
@@ -97,6 +97,12 @@ def waits(request: PageRequest) -> _Shown:
     return "waits.html", {"attention": found, "skip": skip, "PAGE": _PAGE}
 
 
+def waiting_approvals(request: PageRequest) -> _Shown:
+    """The tool calls that wait for a yes, the oldest first."""
+    found, skip = request.desk.call(approvals.approvals), request.given.number("skip") or 0
+    return "approvals.html", {"approvals": found, "skip": skip, "PAGE": _PAGE}
+
+
 def threads(request: PageRequest) -> _Shown:
     """The latest threads; or, with `q`, the messages that have those words."""
     desk, given = request.desk, request.given
@@ -137,6 +143,7 @@ def thread(request: PageRequest) -> _Shown:
         shown = request.desk.call(transcript, given["from"], _GROWN, onward=True)
     else:
         shown = request.desk.call(transcript, given["id"], onward=bool(given["onward"]))
+    first = shown.thread.messages[0]
     to_answer = {
         line.message.id
         for line in shown.lines
@@ -147,9 +154,12 @@ def thread(request: PageRequest) -> _Shown:
         "transcript": shown,
         "whole_id": given["whole"],
         "growing": bool(given["from"]) or not shown.later,
-        "outline": request.desk.call(outline, shown.thread.messages[0].id, _BRANCHES),
+        "outline": request.desk.call(outline, first.id, _BRANCHES),
         "to_answer": to_answer,
-        "others": _others_in(shown.thread.messages[0], me),
+        "approval": request.desk.call(approvals.approval, first.id)
+        if first.purpose == "approval"
+        else None,
+        "others": _others_in(first, me),
     }
 
 
@@ -249,6 +259,7 @@ PAGES: dict[str, Page] = {
     "agents": agents,
     "cost": cost,
     "mail/{sort}": mail,
+    "approvals": waiting_approvals,
     "waits": waits,
     "write": write,
     "you": you,

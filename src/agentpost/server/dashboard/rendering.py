@@ -18,7 +18,8 @@ from agentpost.office.reports.receipts import Receipt
 from agentpost.office.usage import cost
 from agentpost.office.values import names, units
 from agentpost.office.values.model import KINDS, StatusName
-from agentpost.server.dashboard import drawing, excerpts, language, markdown, signin
+from agentpost.server.browser_language import language_of
+from agentpost.server.dashboard import drawing, excerpts, markdown, signin
 from agentpost.server.dashboard.signin import ROOT
 
 _HERE = Path(__file__).parent
@@ -57,12 +58,6 @@ def render(request: Request, template: str, values: Mapping[str, object]) -> str
         "put_off": request.cookies.get("agentpost_introduction") == "later",
     }
     return TEMPLATES.get_template(template).render(frame | dict(values))
-
-
-def language_of(request: Request) -> language.Language:
-    """The language in which to answer."""
-    accepted = request.headers.get("accept-language", "")
-    return language.choose(request.cookies.get("agentpost_language"), accepted)
 
 
 def link(path: str, **query: object) -> str:

@@ -17,6 +17,7 @@ from agentpost.office.agents import presence
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.mail import events, in_person, status
 from agentpost.server import responses
+from agentpost.server.browser_language import language_of
 from agentpost.server.dashboard import actions, pages, rendering, signin
 from agentpost.server.dashboard.pages import PageRequest
 from agentpost.server.dashboard.signin import ROOT
@@ -121,13 +122,13 @@ class Dashboard:
         return Response(asset.content, headers=headers, media_type=asset.media_type)
 
     async def _sign_in(self, request: Request) -> Response:
-        given, say = (await _form(request))["token"], rendering.language_of(request).say
+        given = (await _form(request))["token"]
         try:
             token = await to_the_end(lambda: signin.token_for(self._gate, given))
         except Refused:
             raise Refused(
-                say("This link or token is not valid, or no longer."),
-                say("Each start of agentpost serve prints a new link."),
+                "This link or token is not valid, or no longer.",
+                "Each start of agentpost serve prints a new link.",
                 code="unauthorized",
             ) from None
         response = responses.result({"reload": True})
@@ -141,7 +142,7 @@ class Dashboard:
 
     async def _act(self, request: Request) -> Response:
         desk, form = await self._desk(request), await _form(request)
-        name, language = request.path_params["action"], rendering.language_of(request)
+        name, language = request.path_params["action"], language_of(request)
         done = await to_the_end(
             lambda: actions.perform(
                 name, PageRequest(desk, desk.call(in_person.viewer), form), language
@@ -170,7 +171,7 @@ def _posted(handle: _Handler) -> _Handler:
             signin.require_own_page(request)
             return _secured(await handle(request))
         except Error as error:
-            return _secured(responses.failure(rendering.language_of(request).error(error)))
+            return _secured(responses.failure(language_of(request).error(error)))
 
     return guarded
 
@@ -190,7 +191,7 @@ def _error_page(request: Request, error: Error, frame: dict[str, object]) -> Res
 
 
 async def _missing(request: Request) -> Response:
-    raise NotFound(rendering.language_of(request).say("There is no such page."))
+    raise NotFound("There is no such page.", code="unknown_route")
 
 
 def _given(request: Request) -> pages.Parameters:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import asyncio
 
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agentpost.errors import Error, Unavailable
 from agentpost.server import responses
+from agentpost.server.browser_language import language_of
 from agentpost.server.middleware.auth import log
+
+_FOR_PEOPLE = ("/dashboard/", "/alert/")
 
 
 class ErrorResponses:
@@ -45,6 +49,8 @@ class ErrorResponses:
             log.exception("A request to %r failed.", path[:200])
             failure = Error("The server has a fault.", "Its log says more.", code="server_fault")
         if last is None:
+            if scope["path"].startswith(_FOR_PEOPLE):
+                failure = language_of(HTTPConnection(scope)).error(failure)
             await responses.failure(failure)(scope, receive, send)
         elif last["type"] == "http.response.start" or last.get("more_body"):
             await send({"type": "http.response.body"})

@@ -2,11 +2,11 @@
 -- index that delivery needs anyway, or the newest rows of a table, and so costs a send nothing.
 
 -- name: brief
--- A row of `messages` with only the opening of its body, and no data but a notice's code.
+-- A row of `messages` with only the opening of its body, and no data but the post office's own.
 m.id, m.sender, m.recipients, m.kind, m.purpose, m.origin, m.priority, m.expects_reply, m.thread,
 m.reply_to, m.cause, m.chain, m.depth, m.checksum, m.sent_at, m.expires_at, m.deadline, m.subject,
-m.attachments, CASE WHEN m.purpose = 'notice' THEN m.data ELSE '' END, substr(m.body, 1, 400),
-m.parent, m.follows, m.guessed, m.counted;
+m.attachments, CASE WHEN m.purpose IN ('notice', 'approval') THEN m.data ELSE '' END,
+substr(m.body, 1, 400), m.parent, m.follows, m.guessed, m.counted;
 
 -- name: mine
 -- Whether :reader may see delivery d of message m. One recipient's copy is not for the others.

@@ -6,7 +6,7 @@ FROM deliveries d CROSS JOIN messages m
 WHERE d.due_at = 0 AND d.agent = :agent AND m.id = d.message;
 
 -- name: mail
-SELECT d.message, m.kind, m.expects_reply {alerts.ready} AND m.purpose <> 'notice'
+SELECT d.message, m.kind, m.purpose, m.expects_reply {alerts.ready} AND m.purpose <> 'notice'
 ORDER BY d.message + 0 DESC LIMIT :window;
 
 -- name: notices

@@ -11,7 +11,7 @@ const holdsDraft = (node) =>
 
 function copyAttributes(old, fresh) {
   // The person has opened or resized it, or this script has set it.
-  const local = (name) => ["open", "style", "aria-busy", "title"].includes(name);
+  const local = (name) => ["open", "style", "aria-busy", "title", "disabled"].includes(name);
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && !local(name)) old.removeAttribute(name);
   }
@@ -113,8 +113,18 @@ async function refresh() {
   if (mine !== newest) return;
   if (page.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   document.title = page.title;
+  const approvals = [...main.querySelectorAll(".decision")];
   preservingScroll(() => morph(main, page.querySelector("main")));
+  if (approvals.some((each) => !each.isConnected)) pauseApproving();
   restoreDrafts();
+}
+
+/** When one approval has gone, another takes its place under the pointer. */
+function pauseApproving() {
+  for (const button of main.querySelectorAll(".decision .primary")) {
+    button.disabled = true;
+    setTimeout(() => (button.disabled = false), 1000);
+  }
 }
 
 function showConnection(connected) {

@@ -1,38 +1,48 @@
-"""The dashboard's words, in English or Chinese. English is in the templates, Chinese in zh.po."""
+"""Says things in English, which is in the source and the templates, or in the Chinese of zh.po."""
 
 from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import gettext
 import io
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-
-from babel.messages import Catalog, mofile, pofile
+from typing import Protocol
 
 from agentpost.errors import Error
+from agentpost.office.rules import consent
 from agentpost.office.values.model import Message
 
+LANGUAGES = ("en", "zh")
+
 _PART = re.compile(r"\\{(\w+)\\}")
-_LONGEST_STORED = 5000
+_DEEPEST = 3
+"""How far reasons may quote each other. An agent can write any reason."""
+
+
+class Say(Protocol):
+    """Translates a phrase, and fills in its parts."""
+
+    def __call__(self, phrase: str, /, **parts: object) -> str: ...
 
 
 class Language:
-    """Translates the dashboard's phrases by their English, and the post office's by their code."""
+    """Translates a page's phrases by their English, and the post office's by their code.
 
-    def __init__(self, tag: str, catalog: Catalog) -> None:
-        self.tag = tag
-        compiled = io.BytesIO()  # In memory, so that no compiled file can fall behind its source.
-        mofile.write_mo(compiled, catalog)
-        self._translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
-        self._english: dict[str, list[str]] = {}
-        for each in catalog:
-            self._english.setdefault(each.context or "", []).append(str(each.id))
+    `english` has the entries for each code.
+    """
+
+    def __init__(
+        self, tag: str, translations: gettext.NullTranslations, english: Mapping[str, list[str]]
+    ) -> None:
+        self.tag, self._translations, self._english = tag, translations, english
         self._stored = {
-            code: re.compile(_PART.sub(_any_value, re.escape(english[0])), re.DOTALL)
-            for code, english in self._english.items()
+            code: re.compile(_PART.sub(_any_value, re.escape(entries[0])), re.DOTALL)
+            for code, entries in english.items()
             if code.startswith(("reason.", "notice."))
         }
 
@@ -45,14 +55,22 @@ class Language:
         return _filled(self._translations.ngettext(one, many, number), {"n": number} | parts)
 
     def error(self, error: Error) -> Error:
-        """The error, with its message and its hint in this language where they are translated."""
-        said = copy.copy(error)
-        said.message = self._coded(f"error.{error.code}", error.values) or error.message
+        """The error in this language. One with no entry is quoted, after what sort it is."""
+        said, sort = copy.copy(error), f"sort.{type(error).code}"
+        said.message = (
+            self._coded(f"error.{error.code}", error.values)
+            or self._coded(sort, {"text": error.message})
+            or error.message
+        )
         said.hint = self._coded(f"hint.{error.code}", error.values) or error.hint
         return said
 
     def subject(self, message: Message) -> str:
         """A message's subject: translated if postmaster wrote it, untouched if an agent did."""
+        if message.purpose == "approval":
+            return self.say(
+                "{name} asks to use {tool}", name=message.sender, tool=message.data.get("tool")
+            )
         if message.purpose != "notice":
             return message.subject
         coded = self._coded(f"notice.{message.data.get('notice')}", message.data)
@@ -60,6 +78,8 @@ class Language:
 
     def body(self, message: Message) -> str:
         """A message's body. Of a notice, what follows the first paragraph quotes an agent."""
+        if message.purpose == "approval":
+            return consent.action_in(message.body)
         if message.purpose != "notice":
             return message.body
         if not (advice := self._coded(f"advice.{message.data.get('notice')}", message.data)):
@@ -68,11 +88,14 @@ class Language:
         quoted = self.reason(message.body.partition("\n\n")[2])
         return f"{self.subject(message)}。{cause}{advice}\n\n{quoted}".strip()
 
-    def reason(self, text: str) -> str:
+    def reason(self, text: str, depth: int = 0) -> str:
         """What the post office stored without a code, such as why mail stopped, if it is known."""
-        for code, pattern in self._stored.items():
-            if found := pattern.fullmatch(text[:_LONGEST_STORED]):
-                return self._coded(code, found.groupdict()) or text
+        for code, pattern in self._stored.items() if depth < _DEEPEST else ():
+            if found := pattern.fullmatch(text):
+                parts = found.groupdict()
+                if "reason" in parts:
+                    parts["reason"] = self.reason(parts["reason"], depth + 1)
+                return self._coded(code, parts) or text
         return text
 
     def duration(self, seconds: float) -> str:
@@ -104,22 +127,34 @@ class Language:
 
 
 def _any_value(part: re.Match[str]) -> str:
-    """A pattern for a part: one word, unless it is a `text`."""
-    return "(?P<text>.+)" if part[1] == "text" else rf"(?P<{part[1]}>\S+)"
+    """A pattern for a part: one word, unless it is a `text` or another `reason`."""
+    words = ".+" if part[1] in ("text", "reason") else r"\S{1,200}"
+    return f"(?P<{part[1]}>{words})"
 
 
 def _filled(phrase: str, parts: Mapping[str, object]) -> str:
     return phrase.format_map({k: f"{v:,}" if type(v) is int else v for k, v in parts.items()})
 
 
-with Path(__file__).with_name("zh.po").open("rb") as _source:
-    LANGUAGES = {
-        "en": Language("en", Catalog("en")),
-        "zh": Language("zh-Hans", pofile.read_po(_source, abort_invalid=True)),
-    }
+@functools.cache
+def speaking(language: str) -> Language:
+    """One of `LANGUAGES`."""
+    if language != "zh":
+        return Language("en", gettext.NullTranslations(), {})
+    from babel.messages import mofile, pofile
+
+    with Path(__file__).with_name("zh.po").open("rb") as source:
+        catalog = pofile.read_po(source, abort_invalid=True)
+    compiled = io.BytesIO()  # In memory, so that no compiled file can fall behind its source.
+    mofile.write_mo(compiled, catalog)
+    english: dict[str, list[str]] = {}
+    for each in catalog:
+        english.setdefault(each.context or "", []).append(str(each.id))
+    return Language("zh-Hans", gettext.GNUTranslations(io.BytesIO(compiled.getvalue())), english)
 
 
-def choose(chosen: str | None, accepted: str) -> Language:
-    """The language that the person chose, else the first of the browser's that there is."""
-    wishes = [chosen or "", *re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())]
-    return next((LANGUAGES[wish] for wish in wishes if wish in LANGUAGES), LANGUAGES["en"])
+def of_this_shell() -> str:
+    """The language of the user's locale, if it is one of ours; else English."""
+    chosen = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    language = next(filter(None, chosen), "")[:2]
+    return language if language in LANGUAGES else "en"

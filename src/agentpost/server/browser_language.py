@@ -1,0 +1,21 @@
+"""The language in which to answer a browser."""
+
+from __future__ import annotations
+
+import re
+
+from starlette.requests import HTTPConnection
+
+from agentpost.translation.language import LANGUAGES, Language, speaking
+
+
+def choose(chosen: str | None, accepted: str) -> Language:
+    """The language that the person chose, else the first of the browser's that there is."""
+    wishes = [chosen or "", *re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())]
+    return speaking(next((wish for wish in wishes if wish in LANGUAGES), "en"))
+
+
+def language_of(request: HTTPConnection) -> Language:
+    """That of a request."""
+    accepted = request.headers.get("accept-language", "")
+    return choose(request.cookies.get("agentpost_language"), accepted)
