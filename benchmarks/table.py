@@ -36,9 +36,7 @@ ROWS = {
     "in_a_batch": Row("a batch of 1,000, against the release's", "≥ 1.5", 15, "release"),
     "whole_command": Row("agentpost send, against python -c pass", "≤ 3", 40, "bare_python"),
     "round_trips": Row("PostgreSQL round trips of a cycle", "≤ 6", 3),
-    "four_clients": Row(
-        "PostgreSQL, 4 clients 1 ms away, by the release", "≥ 2", 3, "release"
-    ),
+    "four_clients": Row("PostgreSQL, 4 clients 1 ms away, by the release", "≥ 2", 3, "release"),
     "longest_wait": Row("s that a near send waits for a distant one", "≤ 0.3", 2),
     "wake_up": Row("ms from a send to its idle reader", "no worse", 21),
     "idle_cost": Row("% of a core for an idle reader", "no worse", 2),

@@ -100,7 +100,7 @@ def _notice(message: Message, say: Say, name: Callable[[str], str]) -> str | Non
         case "paused":
             return say("{recipient} keeps failing, and is paused", **who)
         case "down":
-            return say("The host of {recipient} is down", **who)
+            return say("The host of {name} is down", name=who["recipient"])
         case "no_result":
             return say("A request from {sender} to {recipient} has ended with no result", **who)
         case "cancelled":

@@ -207,7 +207,7 @@ def _decide(tx: Transaction, id: str, verdict: ApprovalState, words: str) -> App
         raise Refused(
             f"The approval {id} was already {before.state}.",
             "Its turn has been told, so that cannot be changed.",
-            code=f"already_{before.state}",
+            code="already_approved" if before.state == "approved" else "already_refused",
             values={"id": id},
         )
     return before
