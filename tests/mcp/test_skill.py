@@ -19,6 +19,14 @@ def test_it_is_short_and_its_description_names_every_tool():
     assert len(SKILL.encode()) < 4000
 
 
+def test_every_skill_has_only_the_front_matter_that_the_format_allows():
+    allowed = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
+    for folder in resources.files("agentpost").joinpath("skills").iterdir():
+        text = folder.joinpath("SKILL.md").read_text("utf-8")
+        head = YAML(typ="safe").load(text.split("---\n")[1])
+        assert (head["name"], head.keys() - allowed) == (folder.name, set())
+
+
 def test_its_commands_run_in_their_order(cli, office, alice, bob, carol):
     office.join("dave")
     known, printed = {}, {}

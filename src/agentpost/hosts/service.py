@@ -12,6 +12,11 @@ from pathlib import Path
 from agentpost.errors import Invalid
 from agentpost.hosts.host import AGENTPOST
 
+_KEYS = ".config/agentpost.env"
+_WHERE_KEYS_GO = f"Keys that a host takes from your shell go in ~/{_KEYS}, as NAME=value."
+# launchd has no file of variables, and the job itself is no place for a secret.
+_WITH_KEYS = f'set -a; if [ -f ~/{_KEYS} ]; then . ~/{_KEYS}; fi; exec "$@"'
+
 
 def name_of(title: str, *identity: str) -> str:
     """A unit's name, which no other `identity` has. `title` makes it recognisable."""
@@ -45,7 +50,7 @@ def systemd(
             f"# Save as ~/.config/systemd/user/{name}.service, then:",
             f"#   systemctl --user enable --now {name}",
             "#   loginctl enable-linger    (to keep it running after you log out)",
-            "# Keys that a host takes from your shell go in ~/.config/agentpost.env.",
+            f"# {_WHERE_KEYS_GO}",
             "[Unit]",
             "Description=Wake agents when agentpost has mail for them",
             "",
@@ -53,7 +58,7 @@ def systemd(
             f"ExecStart={start}",
             *([f"WorkingDirectory={folder.replace('%', '%%')}/"] if folder else []),
             *(f"Environment={_quote(f'{key}={value}')}" for key, value in env.items()),
-            "EnvironmentFile=-%h/.config/agentpost.env",
+            f"EnvironmentFile=-%h/{_KEYS}",
             "Restart=always",
             "RestartSec=10",
             "# agentpost stops its hosts itself, so that their mail loses no attempt.",
@@ -76,7 +81,8 @@ def launchd(
     log = str(Path.home() / f"Library/Logs/{name}.log")
     job = {
         "Label": name,
-        "ProgramArguments": list(command),
+        "ProgramArguments": ["/bin/sh", "-c", _WITH_KEYS, name, *command],
+        "ProcessType": "Interactive",  # Any other job is throttled, and its hosts with it.
         "EnvironmentVariables": dict(env),
         "KeepAlive": True,
         "RunAtLoad": True,
@@ -86,7 +92,8 @@ def launchd(
     }
     how = (
         f"<!-- Save as ~/Library/LaunchAgents/{name}.plist, then:\n"
-        f"     launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{name}.plist -->\n"
+        f"     launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{name}.plist\n"
+        f"     {_WHERE_KEYS_GO} -->\n"
     )
     return plistlib.dumps(job).decode().replace("<plist", f"{how}<plist", 1)
 
