@@ -55,7 +55,10 @@ def raised():
 
 
 def test_the_page_lists_each_code_once(raised):
-    assert sorted(code for code, _ in listed()) == sorted(raised)
+    codes = [code for code, _ in listed()]
+
+    assert set(codes) == set(raised)
+    assert len(codes) == len(raised)
 
 
 def test_each_code_stands_under_its_class(raised):
