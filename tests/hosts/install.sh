@@ -13,7 +13,7 @@ QWEN=0.24.4
 GEMINI=0.72.0
 
 root=${AGENTPOST_TEST_HOSTS:-${XDG_CACHE_HOME:-$HOME/.cache}/agentpost-test-hosts}
-mkdir -p "$root/bin"
+mkdir -p "$root/bin" "$root/acp"
 
 # install NAME-VERSION FUNCTION ARGUMENT: the marker comes last, so a broken install is redone.
 install() {
@@ -54,8 +54,8 @@ ln -sf "${claude[0]}" "$root/bin/claude"
 ln -sf "$root/codex-$CODEX/node_modules/.bin/codex" "$root/bin/codex"
 ln -sf "$root/hermes-$HERMES/bin/hermes" "$root/bin/hermes"
 ln -sf "$root/openclaw-$OPENCLAW/node_modules/.bin/openclaw" "$root/bin/openclaw"
-ln -sf "$root/opencode-$OPENCODE"/node_modules/opencode-linux-*/bin/opencode "$root/bin/opencode"
-ln -sf "$root/qwen-$QWEN/node_modules/.bin/qwen" "$root/bin/qwen"
-ln -sf "$root/gemini-$GEMINI/node_modules/.bin/gemini" "$root/bin/gemini"
+ln -sf "$root/opencode-$OPENCODE"/node_modules/opencode-linux-*/bin/opencode "$root/acp/opencode"
+ln -sf "$root/qwen-$QWEN/node_modules/.bin/qwen" "$root/acp/qwen"
+ln -sf "$root/gemini-$GEMINI/node_modules/.bin/gemini" "$root/acp/gemini"
 ln -sf "$root/node-$NODE/bin/node" "$root/bin/node"
-echo "The hosts are in $root/bin"
+echo "The hosts are in $root/bin and $root/acp"

@@ -1,4 +1,4 @@
-"""A scripted language model that speaks the three wire formats of the hosts.
+"""A scripted language model that speaks the four wire formats of the hosts.
 
 A script is a function from a `Request` to what the model does next. Each agent has its own,
 served below `/AGENT/v1`.
@@ -119,16 +119,32 @@ def _lines(body: Json) -> Iterator[tuple[str, str]]:
             yield item.get("role", "call").replace("developer", "system"), _text(item)
 
 
+def _gemini_lines(body: Json) -> Iterator[tuple[str, str]]:
+    yield "system", _text(body.get("systemInstruction", {}).get("parts"))
+    for item in body["contents"]:
+        if item["role"] == "model":
+            is_call = any("functionCall" in part for part in item["parts"])
+            yield ("call", "") if is_call else ("assistant", _text(item["parts"]))
+            continue
+        for part in item["parts"]:
+            result = part.get("functionResponse", {}).get("response")
+            yield (
+                ("tool", "\n".join(map(str, result.values()))) if result else ("user", _text(part))
+            )
+
+
 def _tools(body: Json) -> Iterator[str]:
     for tool in body.get("tools") or []:
-        if tool.get("type") == "namespace":
+        if "functionDeclarations" in tool:
+            yield from (inner["name"] for inner in tool["functionDeclarations"])
+        elif tool.get("type") == "namespace":
             yield from (f"{tool['name']}.{inner['name']}" for inner in tool["tools"])
         else:
-            yield tool.get("function", tool).get("name") or tool["type"]
+            yield tool.get("function", tool).get("name") or tool.get("type", "")
 
 
 def _read(body: Json) -> Request:
-    lines = list(_lines(body))
+    lines = list(_gemini_lines(body) if "contents" in body else _lines(body))
     start = max((i + 1 for i, (role, _) in enumerate(lines) if role == "assistant"), default=0)
     # A turn that was interrupted has no last words to mark its end.
     woken = [i for i, (role, text) in enumerate(lines) if role == "user" and _WOKEN in text]
@@ -151,8 +167,11 @@ def _resolve(call: Call, request: Request) -> Call:
     if call.exact:
         return call
     for name in request.tools:
-        if re.search(rf"agentpost.*(__|\.){call.tool}$", name):
+        if re.search(rf"agentpost.*[_.]{call.tool}$", name):
             return Call(name, call.arguments)
+    if "run_shell_command" in request.tools:  # Qwen Code
+        arguments = {"name": f"mcp__agentpost__{call.tool}", "arguments": call.arguments}
+        return Call("tool_call", arguments)
     server = re.findall(r"(agentpost-[\w-]+?)__", request.text)[-1]
     return Call("tool_call", {"id": f"{server}__{call.tool}", "args": call.arguments})
 
@@ -205,14 +224,30 @@ def _response(step: str | Call, id: str) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
-_FORMATS = {"completions": _chat_completion, "messages": _message, "responses": _response}
+def _generated_content(step: str | Call, id: str) -> Iterator[Json]:
+    part: Json = {"text": step}
+    if isinstance(step, Call):
+        part = {"functionCall": {"name": step.tool, "args": step.arguments}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    usage["totalTokenCount"] = TOKENS_IN + TOKENS_OUT
+    yield {"responseId": id, "candidates": [candidate], "usageMetadata": usage}
+
+
+_FORMATS = {
+    "completions": _chat_completion,
+    "messages": _message,
+    "responses": _response,
+    "generateContent": _generated_content,
+    "streamGenerateContent": _generated_content,
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: Model
 
     def do_POST(self) -> None:
-        _, agent, *_, last = self.path.partition("?")[0].split("/")
+        _, agent, *_, last = re.split("[/:]", self.path.partition("?")[0])
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if last not in _FORMATS:
             return self.send_error(404)
@@ -229,7 +264,11 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Call):
             step = _resolve(step, request)
         events = list(_FORMATS[last](step, id))
-        if last != "completions":
+        if last == "generateContent":
+            return self._send(200, json.dumps(events[0]))
+        if last == "streamGenerateContent":
+            stream = [f"data: {json.dumps(event)}" for event in events]
+        elif last != "completions":
             stream = [f"event: {event['type']}\ndata: {json.dumps(event)}" for event in events]
         elif body.get("stream"):
             stream = [f"data: {json.dumps(event)}" for event in events] + ["data: [DONE]"]

@@ -20,6 +20,7 @@ from tests.driving import AGENTPOST, eventually
 from tests.hosts.model import Model
 
 HOSTS = ("claude", "codex", "hermes", "openclaw")
+ACP_HOSTS = ("opencode", "qwen", "gemini")
 TIMEOUT = 240
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("AGENTPOST_TEST_HOSTS") or _CACHE / "agentpost-test-hosts")
@@ -35,7 +36,7 @@ test.recv(1)
 
 
 class Sandbox:
-    """The four hosts, each pointed at the scripted `model`, under the folder `root`."""
+    """The hosts, each pointed at the scripted `model`, under the folder `root`."""
 
     def __init__(self, root: Path) -> None:
         for host in HOSTS:
@@ -106,6 +107,38 @@ class Sandbox:
         }
         text = "// my own note\n" + json.dumps(openclaw, indent=2) + "\n"
         self.write(self.home / ".openclaw/openclaw.json", text)
+
+    def add_acp_hosts(self) -> None:
+        """Puts OpenCode, Qwen Code and Gemini CLI on PATH, pointed at the scripted model."""
+        for host in ACP_HOSTS:
+            assert (INSTALLED / "acp" / host).exists(), f"No {host}: run tests/hosts/install.sh"
+        self.env["PATH"] += f":{INSTALLED / 'acp'}"
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url('opencode')}/v1", "apiKey": "dummy"},
+            "models": {"m": {"limit": {"context": 10**6, "output": 8000}}},
+        }
+        provider["models"]["m"]["cost"] = {"input": 1, "output": 1}  # dollars a million
+        opencode = {"model": "s/m", "provider": {"s": provider}, "permission": {"bash": "ask"}}
+        opencode |= {"autoupdate": False, "share": "disabled"}
+        self.write(self.home / ".config/opencode/opencode.json", json.dumps(opencode))
+        for off in ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"):
+            self.env[f"OPENCODE_DISABLE_{off}"] = "1"
+        for host, login in {"qwen": "openai", "gemini": "gemini-api-key"}.items():
+            settings = {
+                "security": {"auth": {"selectedType": login}, "folderTrust": {"enabled": False}},
+                "privacy": {"usageStatisticsEnabled": False},
+                "general": {"enableAutoUpdate": False},
+                # Or Qwen Code has the model take notes after each turn.
+                "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+            }
+            self.write(self.home / f".{host}/settings.json", json.dumps(settings))
+        self.write(
+            self.home / ".qwen/.env",
+            f"OPENAI_API_KEY=dummy\nOPENAI_MODEL=m\nOPENAI_BASE_URL={self.model.url('qwen')}/v1\n",
+        )
+        self.env |= {"GEMINI_API_KEY": "dummy", "GEMINI_MODEL": "gemini-2.5-pro"}
+        self.env["GOOGLE_GEMINI_BASE_URL"] = self.model.url("gemini")
 
     def add_hermes(self, agent: str, home: Path) -> None:
         """Makes a Hermes profile in `home`, whose model follows the script of `agent`."""

@@ -12,7 +12,7 @@ def test_with_no_host_the_file_works_and_so_do_its_examples(project):
     assert project.set_up()[:2] == ["join me", "set operator to me"]
     opened = re.sub(r"^# (?=\[|\w+ = )", "", project.file.read_text(), flags=re.MULTILINE)
     team = file.parse(str(project.folder), opened.encode())
-    assert [agent.name for agent in team.agents] == ["me", "dev", "shouter"]
+    assert [agent.name for agent in team.agents] == ["me", "dev", "helper", "shouter"]
 
 
 def test_a_file_is_never_replaced(project):

@@ -166,9 +166,12 @@ def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]
 
 
 def _approval_timeout(text: str) -> float:
-    if not 1 <= (length := options.duration(text)) <= 86400:
-        raise ArgumentTypeError("give a time from 1s to 24h")
-    return length
+    from agentpost.worker import approvals
+
+    try:
+        return approvals.checked_wait(options.duration(text))
+    except Invalid as error:
+        raise ArgumentTypeError(error.message.rstrip(".")) from None
 
 
 def _powers(connection: Connection) -> list[str]:

@@ -212,7 +212,7 @@ def _agent_value(agent: Agent) -> dict[str, object]:
     return {
         "name": agent.name,
         "host": agent.host or None,
-        "command": agent.command,
+        "command": agent.command or agent.host_command,
         "folder": folder,
     }
 
@@ -220,6 +220,7 @@ def _agent_value(agent: Agent) -> dict[str, object]:
 def _agents_text(team: Team) -> str:
     """What each agent runs. A reader decides by this, so no word is cut or can pose as a line."""
     from agentpost.hosts.catalogue import HOSTS
+    from agentpost.team.table import in_keys
 
     lines = []
     for agent in team.agents:
@@ -230,9 +231,14 @@ def _agents_text(team: Team) -> str:
             host = HOSTS[agent.host]
             powers = host.least_powers if agent.mail_tools_only else host.powers
             senders = ", ".join("anyone" if name == "*" else name for name in agent.senders)
-            what = f"wakes {host.title}{place}, which may use {powers}"
+            start = f" by running {shlex.join(agent.host_command)}" * bool(agent.host_command)
+            what = f"wakes {host.title}{start}{place}, which may use {powers}"
+            what += ", and asks the operator for more" * agent.approvals
             what += f"; over HTTP or from a folder, for {senders}" if senders else ""
         else:
             what = f"reads its own mail: agentpost inbox --as {agent.name}"
         lines.append(f"  {agent.name} {what}".replace("\n", "\\n"))
+        is_settled = agent.mail_tools_only or agent.approvals
+        if agent.host and not is_settled and (unable := HOSTS[agent.host].unable):
+            lines.append(f"    {in_keys(unable)}")
     return "\n".join(lines)

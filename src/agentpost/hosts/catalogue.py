@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from agentpost.hosts.acp.host import Acp
 from agentpost.hosts.adapters.claude import Claude
 from agentpost.hosts.adapters.codex import Codex
+from agentpost.hosts.adapters.gemini import Gemini
 from agentpost.hosts.adapters.hermes import Hermes
 from agentpost.hosts.adapters.openclaw import OpenClaw
+from agentpost.hosts.adapters.opencode import OpenCode
+from agentpost.hosts.adapters.qwen import Qwen
 from agentpost.hosts.connection import Connection
 from agentpost.hosts.host import Host
 
@@ -14,6 +18,10 @@ HOSTS: dict[str, type[Host]] = {
     "hermes": Hermes,
     "claude": Claude,
     "codex": Codex,
+    "opencode": OpenCode,
+    "gemini": Gemini,
+    "qwen": Qwen,
+    "acp": Acp,
 }
 
 

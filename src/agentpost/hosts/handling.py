@@ -90,7 +90,7 @@ class Handling:
     def _turn(self, resumed: str | None) -> str:
         host, mail, setup = self._host, self._mail, self._setup
         session = resumed or host.new_session()
-        tools = host.tools() if host.connection.edits else ""
+        tools = host.tools() if host.has_tools() else ""
         text = prompt.for_mail(mail, self._situation(resumed), tools, host.triggers)
         self._meter = Meter(host, resumed)
         if resumed and (left := self._meter.since_note(self._sessions.interruption(resumed))):
@@ -148,7 +148,8 @@ class Handling:
         flagging = asyncio.run_coroutine_threadsafe(self._flag(session), self._setup.loop)
         self._stop_flagging = flagging.cancel
         with contextlib.suppress(Error):
-            self._desk.call(activity.note_session, self._mail.id, self._host.how_to_open(session))
+            if opener := self._host.how_to_open(session):
+                self._desk.call(activity.note_session, self._mail.id, opener)
 
     async def _flag(self, session: str) -> None:
         claim, senders, wait = self._mail.claim, self._setup.senders, self._desk.wait_async

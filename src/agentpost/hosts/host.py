@@ -119,13 +119,15 @@ class Host(ABC):
 
     @abstractmethod
     def opener(self, session: str) -> list[str]:
-        """The command with which a person opens a session, in the agent's folder."""
+        """The command with which a person opens a session, in the agent's folder, if one does."""
 
     def how_to_open(self, session: str) -> str:
         """That as one line for a shell, with the variables that say where the settings are."""
+        if not (opener := self.opener(session)):
+            return ""
         env = self.connection.env
         pinned = [f"{name}={shlex.quote(env[name])}" for name in self.variables if name in env]
-        command = " ".join([*pinned, shlex.join(self.opener(session))])
+        command = " ".join([*pinned, shlex.join(opener)])
         return f"cd {shlex.quote(self.connection.folder)} && {command}"
 
     def new_session(self) -> str | None:
@@ -143,6 +145,10 @@ class Host(ABC):
     def tells_turns_apart(self) -> bool:
         """Whether the mail tools learn which turn calls them, so that several may run at once."""
         return True
+
+    def has_tools(self) -> bool:
+        """Whether a turn has the mail tools. One of an agent that was never connected has none."""
+        return bool(self.connection.edits)
 
     def tools(self) -> str:
         """How the model reaches the mail tools, since hosts often hide them."""
@@ -219,12 +225,14 @@ class Host(ABC):
             cutoff=cutoff or Cutoff(),
         )
 
+    def _without_secrets(self, words: str) -> str:
+        for secret in self.server.get("env", {}).values():
+            words = words.replace(secret, "…")
+        return words
+
     def _expect(self, took: bool, output: Output) -> None:
         if not took:
-            words = output.out + output.err
-            for secret in self.server.get("env", {}).values():
-                words = words.replace(secret, "…")
-            words = " ".join(words.split())[:800]
+            words = " ".join(self._without_secrets(output.out + output.err).split())[:800]
             raise Unavailable(
                 f"{self.title} does not offer the mail tools. It says: {words}",
                 "Nothing was changed. Mend that, then connect again.",

@@ -103,6 +103,12 @@ def notice(waiting: Sequence[str], tools: str) -> str:
     return f"{MARK} {count} waiting for you ({ids}). Use the read tool. {tools}"
 
 
+def reminder(refusals: Sequence[str], triggers: Triggers) -> str:
+    """For a turn that has ended with no last words, perhaps at tool calls that were refused."""
+    why = f" You were refused: {_inert(refusals, triggers)}" if refusals else ""
+    return f"{MARK} Your turn ended with no final message.{why} Go on, and end with one."
+
+
 def _about_before(situation: Situation, triggers: Triggers) -> Iterator[str]:
     briefing = situation.briefing
     if briefing.is_retry:

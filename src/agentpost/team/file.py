@@ -16,13 +16,14 @@ from agentpost.office.agents import directory
 from agentpost.office.values import names, units, validation
 from agentpost.office.values.settings import CAPS, MEANINGS
 from agentpost.team.table import Table, at, mistake
+from agentpost.worker import approvals
 
 LARGEST = 256 * 2**10
 
 _TOP = ("url", "operator")
 _FOR_ANY = ("about", "groups", "host", "command", *CAPS)
 _FOR = {
-    "host": ("folder", "profile", "from", "mail_tools_only"),
+    "host": ("folder", "profile", "from", "mail_tools_only", "approvals", "approval_timeout"),
     "command": ("folder", "workers", "timeout"),
 }
 
@@ -40,6 +41,9 @@ class Agent:
     profile: str
     senders: tuple[str, ...]
     mail_tools_only: bool
+    approvals: bool
+    approval_timeout: float | None
+    host_command: tuple[str, ...]  # what starts the host, in place of its usual command
     command: tuple[str, ...]
     workers: int
     timeout: float | None
@@ -109,6 +113,10 @@ def parse(folder: str, content: bytes) -> Team:
     top = Table("", _toml(content))
     top.allow([*_TOP, "rules", "agents", "links"])
     agents = _agents(top.table("agents"), folder)
+    for agent in agents:
+        if agent.approvals and not top.get("operator", str):
+            hint = 'Name one at the top of the file, as in: operator = "me"'
+            raise mistake(f"{agent.key}.approvals", "There is no operator to ask.", hint)
     return Team(
         folder=folder,
         content=content,
@@ -209,17 +217,21 @@ def _agent(name: str, table: Table, folder: str) -> Agent:
         if isinstance(workers, str) and re.fullmatch("[0-9]{1,9}", workers):  # As a rule may be.
             workers = int(workers)
         workers = validation.count(workers, "The number of workers")
+    host, command = _host(table), _command(table)
     return Agent(
         key=table.key,
         name=name,
         about=about,
         groups=tuple(groups),
         folder=os.path.realpath(_beside(folder, table.get("folder", str) or "")),
-        host=_host(table),
+        host=host,
         profile=table.get("profile", str) or "",
         senders=_senders(table),
         mail_tools_only=bool(table.get("mail_tools_only", bool)),
-        command=_command(table),
+        approvals=bool(table.get("approvals", bool)),
+        approval_timeout=_approval_timeout(table),
+        host_command=command if host else (),
+        command=() if host else command,
         workers=workers,
         timeout=_timeout(table),
     )
@@ -232,11 +244,16 @@ def _check_keys(table: Table) -> None:
             raise mistake(table.key_of(name), "An agent has no table within it.", hint)
     table.allow(dict.fromkeys([*_FOR_ANY, *_FOR["host"], *_FOR["command"]]), _TOP)
     kinds = [kind for kind in _FOR if kind in table.values]
-    if len(kinds) > 1:
+    usual = HOSTS[_host(table)].usual_command if "host" in kinds else None
+    if len(kinds) > 1 and usual is None:
         raise mistake(table.key, "An agent has a host or a command, not both.", "Remove one.")
+    if len(kinds) == 1 and usual == ():
+        hint = 'Say what starts the agent, as in: command = ["goose", "acp"]'
+        raise mistake(table.key_of("command"), "This is missing.", hint)
     for name in table.values:
         if name not in (*_FOR_ANY, *(_FOR[kinds[0]] if kinds else ())):
             needed = " or a ".join(kind for kind, keys in _FOR.items() if name in keys)
+            needed += " and no host" * (len(kinds) > 1)
             raise mistake(table.key_of(name), f"This is only for an agent with a {needed}.")
 
 
@@ -270,6 +287,13 @@ def _timeout(table: Table) -> float | None:
         if not (seconds := units.seconds(str(table.values["timeout"]))):
             raise Invalid("This cannot be 0.", "Leave it out for no limit.")
     return seconds
+
+
+def _approval_timeout(table: Table) -> float | None:
+    if "approval_timeout" not in table.values:
+        return None
+    with at(table.key_of("approval_timeout")):
+        return approvals.checked_wait(units.seconds(str(table.values["approval_timeout"])))
 
 
 def _links(top: Table, folder: str, agents: Collection[Agent]) -> tuple[Link, ...]:

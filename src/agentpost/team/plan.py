@@ -148,12 +148,12 @@ def _check_this_machine(team: Team) -> None:
         if not os.path.isdir(folder):
             raise mistake(f"{key}.folder", f"There is no folder {folder}.", "Make it first.")
     for agent in team.agents:
-        if agent.command:
+        if words := agent.command or agent.host_command:
             with at(f"{agent.key}.command"), contextlib.chdir(agent.folder):
-                if " " in agent.command[0].strip() and not os.path.exists(agent.command[0]):
+                if " " in words[0].strip() and not os.path.exists(words[0]):
                     hint = 'Give each word by itself: ["tr", "a-z", "A-Z"]'
                     raise Invalid("No shell is used.", hint, code="unknown_program")
-                command.check(agent.command)
+                command.check(words)
     if team.links and address.is_remote(team.url):
         fault = "Folders are carried by a process that opens the store itself."
         raise mistake("links", fault, "Link them on the server's machine.")
@@ -262,9 +262,20 @@ def _hosts(team: Team, old: Team | None, desk: Desk) -> tuple[list[Step], list[S
 def _describe(team: Team, agent: Agent) -> Connection:
     with at(agent.key):
         new = connecting.describe(
-            agent.host, team.url, agent.name, folder=Path(agent.folder), profile=agent.profile
+            agent.host,
+            team.url,
+            agent.name,
+            folder=Path(agent.folder),
+            profile=agent.profile,
+            command=agent.host_command,
         )
-    return replace(new, senders=agent.senders, mail_tools_only=agent.mail_tools_only)
+    return replace(
+        new,
+        senders=agent.senders,
+        mail_tools_only=agent.mail_tools_only,
+        approvals=agent.approvals,
+        approval_timeout=agent.approval_timeout or new.approval_timeout,
+    )
 
 
 def _essence(each: Connection) -> Connection:

@@ -40,6 +40,11 @@ _HOST_KEYS = """\
 """
 
 _TAIL = """\
+# Any agent that speaks the Agent Client Protocol can be woken too.
+# [agents.helper]
+# host = "acp"
+# command = ["goose", "acp"]
+
 # Any program is an agent: the message is its input, and its output is the reply.
 # [agents.shouter]
 # command = ["tr", "a-z", "A-Z"]
@@ -52,10 +57,11 @@ def write(folder: str) -> dict[str, str]:
     if os.path.lexists(path):
         hint = "Edit it, or run it: agentpost up"
         raise Refused(f"{path} exists already.", hint, code="team_file_exists")
-    found = {host: _obstacle(folder, host) for host in HOSTS if shutil.which(host)}
+    named = [name for name, host in HOSTS.items() if host.usual_command != ()]
+    found = {host: _obstacle(folder, host) for host in named if shutil.which(host)}
     parts = [_section(folder, host, obstacle) for host, obstacle in found.items()]
     if not found:
-        remark = f"No host was found on PATH. These can be woken: {', '.join(HOSTS)}."
+        remark = f"No host was found on PATH. These can be woken: {', '.join(named)}."
         parts = [_comment(remark) + '# [agents.dev]\n# host = "claude"\n' + _HOST_KEYS]
     try:
         with open(path, "x", encoding="utf-8", errors="replace") as stream:

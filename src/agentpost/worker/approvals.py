@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Mapping
 
-from agentpost.errors import Error, Unavailable
+from agentpost.errors import Error, Invalid, Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import approvals, denials
 from agentpost.office.values.model import Approval
@@ -28,6 +28,13 @@ class Decision(Value):
 
     allowed: bool
     reason: str = ""
+
+
+def checked_wait(seconds: float) -> float:
+    """How long an approval may wait for its answer, as a user has given it."""
+    if not 1 <= seconds <= 86400:
+        raise Invalid("Give a time from 1s to 24h.")
+    return seconds
 
 
 def decide(

@@ -1,0 +1,1 @@
+"""Wakes any agent that speaks the Agent Client Protocol. Only `conversation` imports its SDK."""

@@ -1,0 +1,66 @@
+"""What a tool call is, for deciding on it: whether the tool is ours, and exactly what it does."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from typing import Any
+
+Json = dict[str, Any]
+
+SERVER = "agentpost"
+_MAIL_TOOL = re.compile(rf"(mcp(__|[_.]))?{SERVER}(__|[_./])[a-z]+")
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """What lies below `keys`, or None. Agents put what they like into `_meta`."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def name_of(call: Json) -> str:
+    """The tool's name as the agent has it registered, if it says.
+
+    Never the title or the arguments: a model can make those read as it likes.
+    """
+    if mcp := dig(call, "_meta", "gemini-cli", "mcp"):
+        return f"{dig(mcp, 'server_name')}/{dig(mcp, 'tool_name')}"
+    places = (("name",), ("_meta", "toolName"), ("_meta", "claudeCode", "toolName"))
+    return next((name for keys in places if isinstance(name := dig(call, *keys), str)), "")
+
+
+def is_mail_tool(call: Json) -> bool:
+    """Whether it is a call of one of our own tools."""
+    return bool(_MAIL_TOOL.fullmatch(name_of(call))) and call.get("kind") != "execute"
+
+
+def label(call: Json) -> str:
+    """A short name for the tool."""
+    return name_of(call) or str(call.get("kind") or "tool")
+
+
+def action(call: Json) -> dict[str, object]:
+    """All that the agent has said of what the call does: its arguments, or else its own account."""
+    content = call.get("content") or []
+    given = call.get("rawInput")
+    if given:
+        shown = dict(given) if isinstance(given, dict) else {"input": given}
+    else:
+        shown = {"command" if call.get("kind") == "execute" else "title": call.get("title", "")}
+        texts = (dig(each, "content", "text") for each in content)
+        shown["details"] = "\n".join(filter(None, texts))
+        shown["paths"] = "\n".join(each["path"] for each in call.get("locations") or [])
+        shown = {name: text for name, text in shown.items() if text}
+    if changes := [_diff(each) for each in content if each["type"] == "diff"]:
+        shown.setdefault("diff", "\n".join(changes))
+    return shown
+
+
+def _diff(edit: Json) -> str:
+    old, new = _lines(edit.get("oldText")), _lines(edit["newText"])
+    return "\n".join(difflib.unified_diff(old, new, edit["path"], edit["path"], lineterm=""))
+
+
+def _lines(text: str | None) -> list[str]:
+    return text.split("\n") if text else []

@@ -1,0 +1,50 @@
+"""OpenCode, over ACP."""
+
+from __future__ import annotations
+
+import contextlib
+
+import apsw
+
+from agentpost.hosts.acp.host import Acp
+from agentpost.hosts.turn import Usage
+
+_TOTALS = """
+SELECT sum(tokens_input + tokens_cache_read + tokens_cache_write
+           + tokens_output + tokens_reasoning), sum(cost)
+FROM session WHERE ?1 IN (id, parent_id)
+"""
+
+
+class OpenCode(Acp):
+    """Driven through `opencode acp`."""
+
+    title = "OpenCode"
+    install = "npm install -g opencode-ai"
+    usual_command = ("opencode", "acp")
+    variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+    triggers = None
+    powers = "whatever your OpenCode settings allow, which by default is a shell and any edit"
+    unable = (
+        'What `permission` in opencode.json sets to "ask" is refused, unless you add --approvals.'
+    )
+    how_to_limit = "Deny its other tools under `permission` in opencode.json."
+
+    def opener(self, session: str) -> list[str]:
+        return ["opencode", "--session", session]
+
+    def used_by(self, session: str) -> Usage | None:
+        # Over ACP it states the tokens of a turn's last model call only.
+        file = self._home("XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"
+        try:
+            opened = apsw.Connection(str(file), flags=apsw.SQLITE_OPEN_READONLY)
+            with contextlib.closing(opened) as history:
+                history.set_busy_timeout(10_000)
+                ((tokens, usd),) = history.execute(_TOTALS, (session,)).fetchall()
+        except apsw.Error:
+            return None
+        # A model whose prices it does not know costs 0.
+        return None if tokens is None else Usage(int(tokens), float(usd) if usd else None)
+
+    def tools(self) -> str:
+        return "The mail tools are agentpost_send and so on."
