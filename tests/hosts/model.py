@@ -266,6 +266,10 @@ class _Handler(BaseHTTPRequestHandler):
         events = list(_FORMATS[last](step, id))
         if last == "generateContent":
             return self._send(200, json.dumps(events[0]))
+        if last == "responses" and not body.get("stream"):
+            whole = {"object": "response", "created_at": 0, "model": "m", "status": "completed"}
+            whole |= events[2]["response"] | {"output": [events[1]["item"]]}
+            return self._send(200, json.dumps(whole))
         if last == "streamGenerateContent":
             stream = [f"data: {json.dumps(event)}" for event in events]
         elif last != "completions":
