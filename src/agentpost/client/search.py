@@ -10,6 +10,7 @@ from agentpost.errors import Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.search import search as operations
 from agentpost.office.values.model import Kind, Message
+from agentpost.store import patience
 
 _FEW = 20
 """So few messages are read sooner than the write lock is taken to index them."""
@@ -40,11 +41,12 @@ def catch_up(desk: Desk, on_progress: Callable[[int, int], None] | None = None) 
     """Index the mail that has come since the last search, a batch at a time."""
     total, done = desk.call(operations.unindexed), 0
     try:
-        while total - done > _FEW and (added := desk.call(operations.index_mail)):
-            done += added
-            if on_progress:
-                on_progress(min(done, total), total)
-            time.sleep(0.001)  # A lock that is taken again at once lets no waiting sender in.
+        with patience.briefly():
+            while total - done > _FEW and (added := desk.call(operations.index_mail)):
+                done += added
+                if on_progress:
+                    on_progress(min(done, total), total)
+                time.sleep(0.001)  # A lock that is taken again at once lets no waiting sender in.
     except Unavailable as error:
         if error.code not in ("disk_full", "read_only"):  # There, searching is only slower.
             raise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.office.agents import presence
@@ -25,6 +25,7 @@ def join(
 ) -> AgentInfo:
     """Register an agent, or update one. Only an operator adds agents or changes groups."""
     name = joinable(name)
+    validation.count(len(groups) + len(leave_groups), "The number of groups", least=0)
     if not tx.caller.operator and (names.fold(name) != tx.me.folded or groups or leave_groups):
         raise Refused(
             "Only an operator can add agents or change groups.",
@@ -86,16 +87,24 @@ def members(tx: Transaction, group: str) -> list[str]:
     return [name for (name,) in tx.rows("agents.members", team=group_name(group))]
 
 
-def resolve(tx: Transaction, addresses: Iterable[str], sender: str) -> list[AgentRow]:
+def distinct(addresses: Sequence[str]) -> list[str]:
+    """The names and @groups in a list. A group comes once, however many ways it is spelt."""
+    parts = validation.addresses(addresses)
+    spellings = {"@" + group_name(each) if each[0] == "@" else each: each for each in parts}
+    return list(spellings.values())
+
+
+def resolve(tx: Transaction, addresses: Sequence[str], sender: str) -> list[AgentRow]:
     """The agents behind names and @groups, each once. A group leaves the sender out."""
     found: dict[str, AgentRow] = {}
-    for address in addresses:
-        for part in names.split(validation.text(address, "A recipient")):
-            for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
-                agent = tx.agent(name)
-                if agent.left_at:
-                    raise retired(agent)
-                found[agent.name] = agent
+    for part in distinct(addresses):
+        for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
+            agent = tx.agent(name)
+            if agent.left_at:
+                raise retired(agent)
+            found[agent.name] = agent
+        if len(found) > validation.MOST_RECIPIENTS:
+            raise validation.too_many_recipients()
     if not found:
         hint = "`agentpost agents` lists them."
         raise Invalid("The message has no recipient.", hint, values={"missing": "to"})

@@ -12,11 +12,13 @@ from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.desk.threads import to_the_end as to_the_end
 from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction, channel_of
 from agentpost.office.mail import claims, endings, timers
 from agentpost.office.values.model import Caller, Inbox, Sent
+from agentpost.store import patience
 from agentpost.store.interface import EVERYTHING, Mode, Store
 from agentpost.value import replace
 
@@ -107,14 +109,15 @@ class LocalDesk:
             tx.session.rollback()
             raise
         tx.session.rollback()
-        prepare()
+        with _patience(operation.mode):
+            prepare()
         return self._begin(operation.mode)
 
     def _after_timers(self, tx: Transaction, mode: Mode) -> Transaction:
         """The same, once all that has fallen due is settled."""
         tx.session.rollback()
         # Reading stays possible on a disk that is full.
-        with contextlib.suppress(*[Unavailable] * (mode == "read")):
+        with contextlib.suppress(*[Unavailable] * (mode == "read")), _patience(mode):
             more = True
             while more:
                 tx = self._begin("write")
@@ -161,14 +164,15 @@ class LocalDesk:
     ) -> W:
         """The same steps, each look in a thread that is let finish, so that it can be undone."""
         waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
+        mode = OPERATIONS[operation].mode
         try:
             with self.hooks.waiting() if seconds > 0 else contextlib.nullcontext():
-                if not await to_the_end(lambda: waiter.look(first=True)):
+                if not await to_the_end(lambda: waiter.look(first=True), mode):
                     with contextlib.closing(self.store.bell(waiter.channel)) as bell:
-                        while not await to_the_end(waiter.look):
+                        while not await to_the_end(waiter.look, mode):
                             await bell.wait_async(waiter.pause)
         except BaseException:
-            await to_the_end(waiter.undo)
+            await to_the_end(waiter.undo, mode)
             raise
         return waiter.outcome
 
@@ -178,22 +182,9 @@ class LocalDesk:
         self.store.close()
 
 
-async def to_the_end(work: Callable[[], R]) -> R:
-    """Run `work` in a thread. A cancellation is passed on only once it has ended."""
-    import asyncio
-    import contextvars
-
-    loop, cancelled = asyncio.get_running_loop(), None
-    future = loop.run_in_executor(None, contextvars.copy_context().run, work)
-    while not future.done():
-        try:
-            await asyncio.wait([future])
-        except asyncio.CancelledError as error:
-            cancelled = error
-    if cancelled is not None:
-        future.exception()
-        raise cancelled
-    return future.result()
+def _patience(mode: Mode) -> contextlib.AbstractContextManager[None]:
+    """Whoever only looks does not wait long for a writer."""
+    return patience.briefly() if mode == "read" else contextlib.nullcontext()
 
 
 class _Waiter(Generic[W]):
@@ -230,7 +221,8 @@ class _Waiter(Generic[W]):
         def work(tx: Transaction) -> W:
             outcome = self._work(tx)
             timer = (tx.next_timer - tx.now) / 1000 if tx.next_timer else self._desk.fallback
-            self._look_at = time.monotonic() + min(timer, self._desk.fallback)
+            # A timer that is past has not been settled, since a writer is stuck.
+            self._look_at = time.monotonic() + min(timer if timer > 0 else 0.2, self._desk.fallback)
             if self._operation.waits == "mail" and not first:
                 self._show_presence(tx, now, waiting=not (last or outcome.ready))
             return outcome

@@ -8,7 +8,6 @@ from agentpost.office.engine.rows import AgentRow, ChainRow, MessageRow, ThreadR
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import prerequisites, subtasks
 from agentpost.office.rules import budgets, causes, notices, turns
-from agentpost.office.rules.hold import Hold
 from agentpost.office.values.model import ANSWERS, Draft, Sent
 from agentpost.office.values.units import milliseconds
 
@@ -26,15 +25,18 @@ def dispatch(
     not_before = tx.now + milliseconds(draft.delay) if draft.delay else None
     for_any = 1 if draft.any and len(recipients) > 1 else 0
     warnings, holds, absences = [], 0, []
-    for recipient in recipients:
-        name = recipient.name
-        half_turn = turns.next_half_turn(tx, message, name)
-        hold = None
-        # An answer goes to its asker first, who is owed it: that copy is never held.
-        if not (message.purpose in ANSWERS and recipient is recipients[0]):
-            hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2)
-            if hold is None and (chain or draft.by_model):
-                hold = _loop_hold(tx, message, name, chain)
+    names = [recipient.name for recipient in recipients]
+    # An answer goes to its asker first, who is owed it: that copy is never held.
+    owed = int(message.purpose in ANSWERS)
+    may_loop = len(names) > owed and (chain or draft.by_model)
+    looping = budgets.holds(tx, message, names[owed:], chain) if may_loop else {}
+    told: set[str] = set()
+    for recipient, half_turn in zip(
+        recipients, turns.next_half_turns(tx, message, names), strict=True
+    ):
+        name, hold = recipient.name, None
+        if not (owed and recipient is recipients[0]):
+            hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2) or looping.get(name)
         due_at = None if message.follows else not_before or deliveries.READY
         if hold is None and message.cause and due_at == deliveries.READY:
             due_at = _kept_for_ask(tx, message, name) or due_at
@@ -51,7 +53,9 @@ def dispatch(
         )
         if hold:
             tx.record("held", name, message.id, hold.reason)
-            notices.held(tx, message, name, hold)
+            if hold.episode not in told:
+                told.add(hold.episode)
+                notices.held(tx, message, name, hold)
             warnings.append(
                 f"Held, and not delivered to {name}: {hold.reason}. Do not resend it. {hold.cure}"
             )
@@ -70,14 +74,6 @@ def dispatch(
     if message.follows:
         warnings += prerequisites.enter(tx, message)
     return message.sent(held=holds > 0, duplicate=False, warnings=tuple(warnings))
-
-
-def _loop_hold(
-    tx: Transaction, message: MessageRow, recipient: str, chain: ChainRow | None
-) -> Hold | None:
-    if chain is None:
-        return budgets.causeless_hold(tx, message, recipient)
-    return budgets.chain_hold(tx, message, recipient, chain)
 
 
 def _kept_for_ask(tx: Transaction, message: MessageRow, recipient: str) -> int | None:

@@ -55,10 +55,14 @@ class _Step:
         self._remarks: dict[tuple[int, str], str] | None = None
         self._told: dict[int, int | None] = {}
         """The notice for each message that has ended for several recipients at once."""
+        self._goes_on: set[int] = set()
+        """The messages for any recipient that are known to have a copy that is pending."""
+        self._followed: set[int] = set()
+        self._requests: dict[int, MessageRow | None] = {}
 
     def follow(self, was: State, copy: DeliveryRow) -> None:
         tx = self._tx
-        if copy.for_any and (copy.message in self._told or not takeover.follow(tx, copy)):
+        if copy.for_any and not self._ends_for_all(was, copy):
             return
         if copy.is_open:
             return
@@ -71,8 +75,22 @@ class _Step:
             for each in everyone:
                 self._release_subtasks(each, cancel=copy.state == "cancelled")
         self._tell_sender(was, copy)
-        if copy.asker:
+        if copy.asker and copy.message not in self._followed:
+            self._followed.add(copy.message)
             prerequisites.follow(tx, copy.message)
+
+    def _ends_for_all(self, was: State, copy: DeliveryRow) -> bool:
+        """Each of a large group's copies may have changed, and must not each look at all others."""
+        if copy.message in self._told or (was == "cancelled" and copy.state == "unread"):
+            return False
+        if copy.message in self._goes_on and copy.state == "expired":
+            takeover.stand_by(self._tx, copy)
+            return False
+        if takeover.follow(self._tx, copy):
+            return True
+        if copy.state == "expired":
+            self._goes_on.add(copy.message)
+        return False
 
     def _release_subtasks(self, parent: DeliveryRow, *, cancel: bool) -> None:
         tx = self._tx
@@ -114,7 +132,9 @@ class _Step:
         tx = self._tx
         if copy.reason.startswith(prerequisites.FAILED) or (awaited and _is_deferred(tx, awaited)):
             return True
-        request = tx.find_message(copy.message) if copy.asker else None
+        if copy.asker and copy.message not in self._requests:
+            self._requests = {copy.message: tx.find_message(copy.message)}
+        request = self._requests.get(copy.message)
         if request is None or request.kind != "delegate":
             return False
         return not (copy.state == "done" and prerequisites.reported_complete(tx, copy, request))

@@ -10,10 +10,10 @@ from agentpost.office.engine.rows import AgentRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import placement, prerequisites, takeover
 from agentpost.office.mail.dispatch import dispatch
-from agentpost.office.rules import allowlist, budgets, idempotency, silence, turns
+from agentpost.office.rules import allowlist, budgets, closing, idempotency, silence, turns
 from agentpost.office.values import validation
 from agentpost.office.values.model import Draft, Purpose, Sent
-from agentpost.office.values.names import POSTMASTER
+from agentpost.office.values.names import POSTMASTER, split
 
 _ONLY_RECORDED = ("progress", "silence")
 
@@ -28,8 +28,13 @@ def send(tx: Transaction, draft: Draft) -> Sent:
 def send_many(tx: Transaction, drafts: tuple[Draft, ...]) -> tuple[Sent, ...]:
     """Send up to 1,000 messages with one sync: all of them, or none."""
     validation.count(len(drafts) or 1, "The number of messages")
-    sender = tx.me
-    return tuple(post(tx, sender, draft) for draft in drafts)
+    sender, sent, room = tx.me, [], validation.MOST_RECIPIENTS
+    for draft in drafts:
+        sent.append(post(tx, sender, draft))
+        room -= max(len(sent[-1].recipients), len(split(",".join(draft.to))))
+        if room < 0:
+            raise validation.too_many_recipients()
+    return tuple(sent)
 
 
 def post(
@@ -71,12 +76,10 @@ def post(
         takeover.check(recipients)
     if draft.after:
         message = prerequisites.checked(tx, message, draft.after)
-    for name in names if tx.rules.allow else ():
-        # Whoever asks for an answer may be given one, and anyone may answer with silence.
-        if not original or not (
-            purpose == "silence" or (original.expects_reply and name == original.sender)
-        ):
-            allowlist.enforce(tx, sender.name, name)
+    # Whoever asks for an answer may be given one, and anyone may answer with silence.
+    if tx.rules.allow and not (original and purpose == "silence"):
+        asker = original.sender if original and original.expects_reply else None
+        allowlist.enforce(tx, sender.name, *(name for name in names if name != asker))
     if draft.key is not None:
         idempotency.remember(tx, draft.key, draft, message)
     chain = None
@@ -104,7 +107,8 @@ def _update_thread(tx: Transaction, message: MessageRow, draft: Draft) -> Thread
                 f"A person can raise it: agentpost reopen {draft.thread} --turns N",
             )
         thread = thread._replace(max_turns=draft.max_turns)
-    if message.purpose == "silence" and silence.ends_thread(draft.body) and not thread.closed_at:
+    ends = message.purpose == "silence" and silence.ends_thread(draft.body)
+    if ends and not (thread.closed_at or closing.objection(tx, tx.agent(message.sender), thread)):
         thread = thread._replace(closed_at=tx.now, closed_by=message.sender, reason=silence.END)
         tx.record("closed", message.sender, message.id, silence.END)
     if thread is not before:

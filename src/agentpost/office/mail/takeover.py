@@ -43,8 +43,13 @@ def follow(tx: Transaction, copy: DeliveryRow) -> bool:
         others = offer(tx, copy)
     goes_on = any(other.is_pending for other in others)
     if goes_on and copy.state in ("dead", "expired"):
-        deliveries.step_aside(tx, copy, _STANDS_BY)
+        stand_by(tx, copy)
     return not (goes_on or copy.is_open)
+
+
+def stand_by(tx: Transaction, copy: DeliveryRow) -> None:
+    """This copy has ended badly, but another recipient may still do it."""
+    deliveries.step_aside(tx, copy, _STANDS_BY)
 
 
 def offer(tx: Transaction, copy: DeliveryRow) -> list[DeliveryRow]:

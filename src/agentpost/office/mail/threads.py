@@ -6,6 +6,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail.status import page
+from agentpost.office.rules import closing
 from agentpost.office.rules.turns import max_turns, save_thread, thread_row
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Message, Thread
@@ -49,6 +50,10 @@ def close_thread(tx: Transaction, id: str, reason: str = "") -> None:
     row, by = thread_row(tx, message.thread), tx.caller.agent and tx.me.name
     if row.closed_at is None:
         reason = validation.text(reason, "The reason", 1000)
+        # A person who can do everything is not bound by the allow list.
+        is_bound = by and (tx.me.muted_at or not tx.caller.operator)
+        if is_bound and (objection := closing.objection(tx, tx.me, row)):
+            raise objection
         save_thread(tx, row._replace(closed_at=tx.now, closed_by=by, reason=reason))
         tx.record("closed", by, message.id, reason)
 

@@ -149,7 +149,7 @@ def listed(tx: Transaction, senders: tuple[str, ...]) -> str:
     if ANYONE in senders:
         return ANYONE
     found: list[str] = []
-    for sender in senders:
+    for sender in directory.distinct(senders):
         if sender.startswith("@"):
             found += directory.members(tx, sender)
         elif agent := tx.find_agent(sender):

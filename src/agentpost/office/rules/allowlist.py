@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterable
+
 from agentpost.errors import Invalid, Refused
 from agentpost.office.agents import directory
 from agentpost.office.engine.transaction import Transaction
@@ -21,17 +24,29 @@ def parse(tx: Transaction, text: str) -> list[str]:
     return pairs
 
 
+def barred(tx: Transaction, sender: str, recipients: Iterable[str]) -> list[str]:
+    """Those of the recipients whom no pair lets the sender write to. An empty list allows all."""
+
+    @functools.cache
+    def covered(side: str) -> set[str]:
+        return set(map(names.fold, directory.members(tx, side) if side[0] == "@" else [side]))
+
+    pairs = (pair.split(":") for pair in tx.rules.allow)
+    rights = {right for left, right in pairs if left == "*" or names.fold(sender) in covered(left)}
+    if "*" in rights or not tx.rules.allow:
+        return []
+    allowed = set[str]().union(*map(covered, rights))
+    return [name for name in recipients if names.fold(name) not in allowed]
+
+
 def permits(tx: Transaction, sender: str, recipient: str) -> bool:
     """Whether the list is empty, or one of its pairs covers these two."""
-    pairs = (pair.split(":") for pair in tx.rules.allow)
-    return not tx.rules.allow or any(
-        _covers(tx, left, sender) and _covers(tx, right, recipient) for left, right in pairs
-    )
+    return not barred(tx, sender, [recipient])
 
 
-def enforce(tx: Transaction, sender: str, recipient: str) -> None:
+def enforce(tx: Transaction, sender: str, *recipients: str) -> None:
     """Refuse what the list does not permit."""
-    if not permits(tx, sender, recipient):
+    for recipient in barred(tx, sender, recipients):
         raise Refused(
             f"{sender} is not allowed to write to {recipient}.",
             f"Nothing was sent. An operator can add {sender}:{recipient} with: "
@@ -45,9 +60,3 @@ def _side(tx: Transaction, side: str) -> str:
     if side.startswith("@"):
         return "@" + directory.group_name(side)
     return side if side == "*" else tx.agent(side).name
-
-
-def _covers(tx: Transaction, side: str, name: str) -> bool:
-    if side.startswith("@"):
-        return name in directory.members(tx, side)
-    return side == "*" or names.fold(side) == names.fold(name)

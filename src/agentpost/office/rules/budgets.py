@@ -4,6 +4,7 @@ No rule can tell a manager's 500th task from a loop's 500th round. So by default
 a loop is counted: all that a model writes, and what a program sends back along its path of causes.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from agentpost.office.engine.rows import ChainRow, MessageRow
@@ -72,14 +73,27 @@ def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
     turns.save_thread(tx, thread._replace(closed_at=None, closed_by=None, reason=""))
 
 
-def chain_hold(
-    tx: Transaction, message: MessageRow, recipient: str, chain: ChainRow
-) -> Hold | None:
+def holds(
+    tx: Transaction, message: MessageRow, recipients: list[str], chain: ChainRow | None
+) -> dict[str, Hold]:
+    """The recipients for whom a budget holds the message. A model can repeat itself in no chain."""
+    if chain is None:
+        episode = f"{message.sender}/{message.checksum}/{tx.now // _DAY}"
+        return _repeat_holds(tx, "threads.causeless_repeats", message, recipients, 0, episode)
+    episode = f"{chain.id}/chain/{chain.renewed}"
+    if hold := _chain_hold(tx, message, chain, episode):
+        return dict.fromkeys(recipients, hold)
+    if chain.budget or not _binds(tx, message, "repeats", "repeat_window"):
+        return {}
+    return _repeat_holds(tx, "threads.repeats", message, recipients, chain.renewed, episode)
+
+
+def _chain_hold(tx: Transaction, message: MessageRow, chain: ChainRow, episode: str) -> Hold | None:
     """Why the chain may not grow by this message, if it may not.
 
     A budget that is used up holds all of the chain, also what would not have been counted.
     """
-    rules, episode = tx.rules, f"{chain.id}/chain/{chain.renewed}"
+    rules = tx.rules
     if chain.budget:
         reason = f"its chain has used its budget of {chain.budget} messages"
         cure = "Releasing it gives the chain as many again."
@@ -96,35 +110,42 @@ def chain_hold(
     if chain.messages >= rules.chain_messages:
         reason = f"one message has led to {rules.chain_messages} others"
         return Hold("chain_messages", reason, episode, _DECLARE)
-    if _binds(tx, message, "repeats", "repeat_window"):
-        return _repeat_hold(tx, "threads.repeats", message, recipient, chain.renewed, episode)
     return None
 
 
-def causeless_hold(tx: Transaction, message: MessageRow, recipient: str) -> Hold | None:
-    """A model can repeat itself with no chain at all."""
-    episode = f"{message.sender}/{message.checksum}/{tx.now // _DAY}"
-    return _repeat_hold(tx, "threads.causeless_repeats", message, recipient, 0, episode)
-
-
-def _repeat_hold(
-    tx: Transaction, query: str, message: MessageRow, recipient: str, renewed: int, episode: str
-) -> Hold | None:
+def _repeat_holds(
+    tx: Transaction,
+    query: str,
+    message: MessageRow,
+    recipients: list[str],
+    renewed: int,
+    episode: str,
+) -> dict[str, Hold]:
+    alone = recipients[0] if len(recipients) == 1 else None
     since, most = tx.now - int(tx.rules.repeat_window * 1000), tx.rules.repeats
     repeats = tx.rows(
         query,
         chain=message.chain,
         after=max(renewed, ids.earliest(since)),
         since=since,
-        limit=most,
+        limit=most if alone else ids.END,
         sender=message.sender,
-        agent=recipient,
+        agent=alone,
         checksum=message.checksum,
         body=message.body,
     )
-    reason = f"{message.sender} has just sent {recipient} the same text {most} times"
     cure = "If it is meant to, raise the rule: agentpost config repeats N"
-    return Hold("repeats", reason, episode, cure) if len(repeats) == most else None
+    times = Counter(name for (name,) in repeats)
+    return {
+        name: Hold(
+            "repeats",
+            f"{message.sender} has just sent {name} the same text {most} times",
+            episode,
+            cure,
+        )
+        for name in recipients
+        if times[name] >= most
+    }
 
 
 def _binds(tx: Transaction, message: MessageRow, *rules: str) -> bool:

@@ -29,9 +29,26 @@ def next_half_turn(tx: Transaction, message: MessageRow, recipient: str) -> int:
     last = tx.one("threads.last_half_turn", **pair) or tx.one("threads.first_half_turn", **pair)
     if last is None:
         return 1
-    speaker, half_turn = last
+    return _after(message, recipient, *last)
+
+
+def next_half_turns(tx: Transaction, message: MessageRow, recipients: list[str]) -> list[int]:
+    """The same for each recipient, from one pass over the thread."""
+    if message.thread == message.id or len(recipients) == 1:
+        return [next_half_turn(tx, message, name) for name in recipients]
+    rows = tx.rows("threads.half_turns_of", thread=message.thread, one=message.sender)
+    # A pair's half turns only grow, so the last is the highest.
+    found = {
+        other: _after(message, other, speaker, half_turn)
+        for other, speaker, half_turn in sorted(rows, key=lambda row: row[2])
+        if half_turn
+    }
+    return [found.get(name, 1) for name in recipients]
+
+
+def _after(message: MessageRow, recipient: str, speaker: str, half_turn: int) -> int:
     # An agent that answers its own mail is both sides.
-    return int(half_turn) + (speaker != message.sender or recipient == message.sender)
+    return half_turn + (speaker != message.sender or recipient == message.sender)
 
 
 def thread_hold(tx: Transaction, sender: AgentRow, thread: ThreadRow, turn: int) -> Hold | None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 
 from agentpost.errors import Invalid, excerpt
+from agentpost.office.values import names
 from agentpost.office.values.model import KINDS, PRIORITIES, Draft, File
 from agentpost.office.values.settings import Rules
 from agentpost.office.values.units import say_size
@@ -13,6 +15,9 @@ from agentpost.office.values.units import say_size
 DEEPEST_DATA = 32
 LONGEST_PAGE = 1000
 LONGEST_NOTE = 16_000
+MOST_RECIPIENTS = 20_000
+"""Of one message, or of all in one batch. It also bounds every list of names."""
+_LONGEST_ADDRESSES = 2**20
 _MOST_FILES = 100
 _LARGEST_BUDGET = 10_000_000
 
@@ -53,6 +58,24 @@ def count(value: object, what: str, most: int = LONGEST_PAGE, *, least: int = 1)
         hint = f"Give a whole number from {least} to {most}."
         raise Invalid(f"{what} cannot be {excerpt(value)}.", hint)
     return value
+
+
+def addresses(given: Sequence[str]) -> list[str]:
+    """The names and @groups in some lists of them, each once."""
+    count(len(given), "The number of addresses", MOST_RECIPIENTS, least=0)
+    joined = ",".join([text(each, "A recipient") for each in given])
+    if len(joined) > _LONGEST_ADDRESSES or len(parts := names.split(joined)) > MOST_RECIPIENTS:
+        raise too_many_recipients()
+    return list(dict.fromkeys(parts))
+
+
+def too_many_recipients() -> Invalid:
+    """The error for more than `MOST_RECIPIENTS`."""
+    return Invalid(
+        f"This names more than {MOST_RECIPIENTS:,} recipients.",
+        "Nothing was sent. Name each recipient once, and send in several calls.",
+        code="too_large",
+    )
 
 
 def kind(value: object) -> None:

@@ -13,10 +13,11 @@ IDLE = 15.0
 """Seconds for which the holder of the write lock may be silent before its session is ended."""
 
 
-def take_lock(*, synced: bool) -> list[Call]:
-    """The calls that begin a write. Their one row has the transaction's id in second place."""
+def take_lock(*, synced: bool, within: float | None = None) -> list[Call]:
+    """The calls that begin a write. Their last row has the transaction's id in second place."""
     locking = {"synced": synced, "idle": int(IDLE * 1000)}
-    return [call("session.begin_write", {}), call("session.lock", locking)]
+    hurry = [call("session.hurry", {"wait": int(within * 1000)})] if within else []
+    return [call("session.begin_write", {}), *hurry, call("session.lock", locking)]
 
 
 def configure(connection: Connection, location: str) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 import psycopg
 
 from agentpost.errors import Error
+from agentpost.store import patience
 from agentpost.store.interface import Mode, Row
 from agentpost.store.postgres import dialect, faults, opening, pool
 from agentpost.store.postgres.connection import Call, call
@@ -33,14 +34,19 @@ class Session:
         self._begun = self._wrote = False
         self._connection: pool.Pooled | None = None
         self._turn = connections.reading if mode == "read" else connections.writing
-        if not self._turn.acquire(timeout=pool.TIMEOUT):
-            raise faults.busy(connections.location, pool.TIMEOUT)
+        self._brief = None if mode == "read" else patience.brief(connections.location)
+        if not self._turn.acquire(timeout=self._brief or pool.TIMEOUT):
+            raise self._busy()
         self._open = True
         try:
             self._connection = connections.take()
         except BaseException:
             self._end()
             raise
+
+    def _busy(self) -> Error:
+        location = self._pool.location
+        return patience.give_up(location) if self._brief else faults.busy(location, pool.TIMEOUT)
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a named query."""
@@ -134,18 +140,18 @@ class Session:
         first = (
             [call("session.begin_read", {}), call("session.await_upgrade", {})]
             if reads
-            else opening.take_lock(synced=self._mode == "synced")
+            else opening.take_lock(synced=self._mode == "synced", within=self._brief)
         )
         while True:
             try:
                 self._begun = True
                 found = self._run(first + calls)
-                self._xid = 0 if reads else found[0][0][1]
+                self._xid = 0 if reads else found[bool(self._brief)][0][1]
                 return found
             except psycopg.Error as error:
                 blocked = isinstance(error, psycopg.errors.LockNotAvailable)
-                if blocked and time.monotonic() > self._deadline:
-                    raise faults.busy(self._pool.location, pool.TIMEOUT) from None
+                if blocked and (self._brief or time.monotonic() > self._deadline):
+                    raise self._busy() from None
                 if faults.is_of_schema(error) or faults.is_lost(error):
                     # The others will be as stale. A new one finds out if the schema has changed.
                     self._pool.replace_all()
@@ -162,7 +168,7 @@ class Session:
 
     def _was_committed(self, signature: int) -> bool:
         """Once the lock is ours again, the lost transaction is over, one way or the other."""
-        self._deadline = time.monotonic() + pool.TIMEOUT
+        self._deadline, self._brief = time.monotonic() + pool.TIMEOUT, None
         lost = self._xid
         try:
             receipt = self._begin([call("session.receipt", {"xid": lost})])[-1]

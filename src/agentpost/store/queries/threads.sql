@@ -18,10 +18,15 @@ ORDER BY m.id LIMIT :limit;
 -- name: half_turns
 SELECT max(half_turn) FROM deliveries WHERE message IN {messages.in_thread};
 
+-- name: parties
+SELECT sender FROM messages WHERE id IN {messages.in_thread}
+UNION
+SELECT agent FROM deliveries WHERE message IN {messages.in_thread};
+
 -- name: between
 -- Delivery d of message m passed between :one and :other, in either direction.
-d.half_turn > 0
-AND ((m.sender = :one AND d.agent = :other) OR (m.sender = :other AND d.agent = :one));
+d.half_turn > 0 AND (m.sender = :one OR m.sender = :other)
+AND d.agent = CASE WHEN m.sender = :one THEN :other ELSE :one END;
 
 -- name: last_half_turn
 SELECT m.sender, d.half_turn FROM messages m JOIN deliveries d ON d.message = m.id
@@ -31,6 +36,15 @@ ORDER BY m.id DESC LIMIT 1;
 -- name: first_half_turn
 SELECT m.sender, d.half_turn FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE m.id = :thread AND {threads.between};
+
+-- name: half_turns_of
+-- For each agent that :one has met in the thread: the last half turn of each of the two.
+SELECT d.agent, m.sender, max(d.half_turn) FROM messages m JOIN deliveries d ON d.message = m.id
+WHERE m.id IN {messages.in_thread} AND m.sender = :one GROUP BY d.agent, m.sender
+UNION ALL
+SELECT m.sender, m.sender, max(d.half_turn)
+FROM messages m JOIN deliveries d ON d.message = m.id AND d.agent = :one
+WHERE m.id IN {messages.in_thread} GROUP BY m.sender;
 
 -- name: last_progress
 SELECT body FROM messages
@@ -55,9 +69,11 @@ SET messages = excluded.messages, echoes = excluded.echoes, base_depth = exclude
     renewed = excluded.renewed, revisited = excluded.revisited;
 
 -- name: same_text
-SELECT 1 FROM messages m JOIN deliveries d ON d.message = m.id AND d.agent = :agent
+-- The copies that :agent has of it, or with NULL those of all.
+SELECT d.agent FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE m.id > :after AND m.sent_at > :since AND m.sender = :sender AND m.purpose = 'message'
-  AND m.checksum = :checksum AND m.body = :body;
+  AND m.checksum = :checksum AND m.body = :body
+  AND (CAST(:agent AS TEXT) IS NULL OR d.agent = :agent);
 
 -- name: repeats
 -- The limit keeps a sender that goes on repeating itself from getting slower each time.

@@ -90,7 +90,7 @@ def connect_as_it_is(folder: str) -> apsw.Connection:
         connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         # Or a query with `LIMIT :limit` is planned anew each time, which costs more than a claim.
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-        connection.set_busy_timeout(int(writelock.TIMEOUT * 1000))
+        connection.set_busy_handler(lambda tries: writelock.keeps_waiting(folder, tries))
         application, found = connection.execute("PRAGMA application_id; PRAGMA user_version").get
         if application != _APPLICATION_ID:
             raise apsw.NotADBError("it is not an agentpost store")

@@ -15,7 +15,7 @@ from typing import Any
 import apsw
 
 from agentpost.errors import Unavailable
-from agentpost.store import sql
+from agentpost.store import patience, sql
 from agentpost.store.interface import Bell, Mode, Row
 from agentpost.store.sqlite import database, doorbell
 from agentpost.store.sqlite.writelock import WriteLock
@@ -81,7 +81,8 @@ class SqliteStore:
             self._check_file()
         if mode == "read":
             return self._begin_read()
-        self._writing.acquire()
+        if not self._writing.acquire(False):
+            self._wait_for_other_threads()
         try:
             if (writer := self._writer) is None:
                 writer = self._writer = database.connect(self.location)
@@ -96,6 +97,10 @@ class SqliteStore:
         except BaseException as error:
             self._end(self._writer)
             raise database.explain(error, self.location) from None
+
+    def _wait_for_other_threads(self) -> None:
+        if not self._writing.acquire(timeout=patience.brief(self.location) or -1):
+            raise patience.give_up(self.location)
 
     def _check_file(self) -> None:
         """An open file outlives its deletion, and mail that went there would reach no one.

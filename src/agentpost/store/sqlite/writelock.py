@@ -11,8 +11,10 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Sequence
 
 from agentpost.errors import Unavailable
+from agentpost.store import patience
 
 if sys.platform != "win32":
     import fcntl
@@ -23,10 +25,24 @@ TIMEOUT = 60.0
 """Seconds for which a writer waits its turn."""
 
 _PAUSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
+_POLL = 0.002
+
+
+def timeout(folder: str) -> float:
+    """Seconds for which this thread waits its turn."""
+    return patience.brief(folder) or TIMEOUT
+
+
+def keeps_waiting(folder: str, tries: int) -> bool:
+    """SQLite's busy handler, for a writer that does not queue, such as another program."""
+    time.sleep(_POLL)
+    return (tries + 1) * _POLL < timeout(folder)
 
 
 def busy(folder: str) -> Unavailable:
     """The error for a writer whose turn never came."""
+    if patience.brief(folder):
+        return patience.give_up(folder)
     return Unavailable(
         f"The post office at {folder} has been busy for {TIMEOUT:.0f} s.",
         "Nothing was changed. Look for a long import, or a process that was suspended mid-write.",
@@ -51,13 +67,19 @@ class WriteLock:
                 self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
             except OSError:
                 return  # SQLite is about to meet the same fault, and has a name for it.
-        for pause in _PAUSES:
+        for pause in self._pauses():
             try:
                 fcntl.flock(self._descriptor, _AT_ONCE)
                 return
             except BlockingIOError:
                 time.sleep(pause)
+        if patience.brief(self._folder):  # In the queue, each reader would leave a thread behind.
+            raise busy(self._folder)
         self._queue(self._descriptor)
+
+    def _pauses(self) -> Sequence[float]:
+        brief = patience.brief(self._folder)
+        return [_POLL] * int(brief / _POLL) if brief else _PAUSES
 
     def _queue(self, descriptor: int) -> None:
         # flock has no timeout, so a thread waits in our place, on a second handle to the lock.

@@ -53,6 +53,9 @@ SELECT pg_advisory_xact_lock({session.key}), txid_current(),
        set_config('idle_in_transaction_session_timeout', CAST(:idle AS TEXT), true),
        CASE WHEN :synced = 0 THEN set_config('synchronous_commit', 'off', true) END;
 
+-- name: hurry
+SELECT set_config('lock_timeout', CAST(:wait AS TEXT), true);
+
 -- name: evict
 -- The idle timeout misses a client that stopped halfway through sending or receiving.
 SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid

@@ -1,0 +1,79 @@
+"""Looking never waits for a writer. If it did, these tests would wait for the writer's timeout."""
+
+import asyncio
+import contextlib
+
+import pytest
+
+from agentpost import aio
+from agentpost.client.address import open_store
+from agentpost.store import patience
+from agentpost.store.sqlite import database
+
+pytestmark = pytest.mark.timeout(40)
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(patience, "_BRIEF", 0.02)
+
+
+@contextlib.contextmanager
+def stuck_writer(store):
+    session = store.begin("write")
+    session.rows("office.settings", {})
+    try:
+        yield
+    finally:
+        session.rollback()
+
+
+def standing(office, id):
+    (bob,) = (agent for agent in office.agents() if agent.name == "bob")
+    due = office.agent("bob").peek()
+    return bob.unread, bob.in_progress, len(due), office.status(id).deliveries[0].state
+
+
+@pytest.mark.stores("sqlite", "postgres")
+@pytest.mark.parametrize("writer", ["another process", "another thread"])
+def test_reads_show_the_last_commit_until_a_lease_can_be_ended(
+    office, url, alice, bob, later, writer
+):
+    sent = alice.send("bob", "Hello.")
+    bob.receive(lease=5)
+    later(6)
+
+    with contextlib.closing(open_store(url)) as other:
+        with stuck_writer(other if writer == "another process" else office._desk.store):
+            assert standing(office, sent.id) == (0, 1, 0, "in_progress")
+        assert standing(office, sent.id) == (1, 0, 1, "unread")
+
+
+def test_nor_do_they_wait_for_another_program_that_has_the_file(office, url, alice, bob, later):
+    sent = alice.send("bob", "Hello.", delay=5)
+    later(6)
+
+    with contextlib.closing(database.connect(url)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert standing(office, sent.id) == (1, 0, 0, "unread")
+
+
+def test_a_search_reads_what_it_cannot_index(office, url, alice, bob):
+    alice.send_many([("bob", f"Report {n}") for n in range(30)])
+
+    with contextlib.closing(open_store(url)) as other, stuck_writer(other):
+        assert len(office.search("report", limit=50)) == 30
+
+
+def test_readers_who_queue_for_mail_leave_threads_for_those_who_look(url, bob):
+    async def look():
+        async with aio.connect(url) as office:
+            me = await office.agent("bob")
+            with contextlib.closing(open_store(url)) as other, stuck_writer(other):
+                waiting = [asyncio.create_task(me.receive()) for _ in range(40)]
+                await asyncio.sleep(0)
+                found = await office.agents()
+            await asyncio.gather(*waiting)
+            return found
+
+    assert [agent.name for agent in asyncio.run(look())] == ["bob"]
