@@ -40,6 +40,14 @@ class Refuse:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Break off a chat completion after `text`: for this `reason`, or by dropping the stream."""
+
+    text: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class Request:
     """What a host showed the model, whatever the wire format."""
 
@@ -62,7 +70,7 @@ class Request:
         return "\n".join([self.system, self.history, self.prompt, *self.results])
 
 
-Step = str | Call | Refuse
+Step = str | Call | Cut | Refuse
 Script = Callable[[Request], Step]
 
 
@@ -176,14 +184,14 @@ def _resolve(call: Call, request: Request) -> Call:
     return Call("tool_call", {"id": f"{server}__{call.tool}", "args": call.arguments})
 
 
-def _chat_completion(step: str | Call, id: str) -> Iterator[Json]:
-    delta: Json = {"role": "assistant", "content": step}
+def _chat_completion(step: str | Call | Cut, id: str) -> Iterator[Json]:
+    delta: Json = {"role": "assistant", "content": getattr(step, "text", step)}
     if isinstance(step, Call):
         function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
         call = {"index": 0, "id": f"call_{id}", "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [call]}
     chunk = {"id": id, "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
-    reason = "tool_calls" if isinstance(step, Call) else "stop"
+    reason = "tool_calls" if isinstance(step, Call) else getattr(step, "reason", "stop")
     yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
     usage["total_tokens"] = TOKENS_IN + TOKENS_OUT
@@ -264,6 +272,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Call):
             step = _resolve(step, request)
         events = list(_FORMATS[last](step, id))
+        if isinstance(step, Cut) and step.reason is None:
+            return self._send(200, f"data: {json.dumps(events[0])}\n\n", "text/event-stream")
         if last == "generateContent":
             return self._send(200, json.dumps(events[0]))
         if last == "responses" and not body.get("stream"):
