@@ -1,8 +1,10 @@
 """Every test gets a home and a post office of its own."""
 
 import contextlib
+import gc
 import itertools
 import os
+import shutil
 import signal
 import sys
 
@@ -10,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import agentpost
+from agentpost.client.address import open_store
 from tests.driving import Command, advance
 
 settings.register_profile(
@@ -37,11 +40,15 @@ def private_environment(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
 
 
+def pytest_collection_finish():
+    """Or each full garbage collection walks through all that the test files have imported."""
+    gc.freeze()
+
+
 def store_kinds(*kinds):
-    """The kinds as parameters. Those that need PostgreSQL are left to the longer run."""
-    return [
-        pytest.param(kind, marks=[pytest.mark.postgres] * (kind == "postgres")) for kind in kinds
-    ]
+    """The kinds as parameters. Those that need a server are left to the longer run."""
+    marks = {"sqlite": (), "postgres": pytest.mark.postgres, "http": pytest.mark.slow}
+    return [pytest.param(kind, marks=marks[kind]) for kind in kinds]
 
 
 def pytest_generate_tests(metafunc):
@@ -78,14 +85,30 @@ def store_url(store_kind, new_url, tmp_path):
     return new_url("postgres") if store_kind == "postgres" else str(tmp_path / "post")
 
 
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("empty") / "post"
+    with contextlib.closing(open_store(str(folder))) as store:
+        store.create()
+    return folder
+
+
 @pytest.fixture
-def url(store_kind, store_url, monkeypatch):
+def created(store_kind, store_url, empty_store):
+    """Copies an empty SQLite store into place. Building one takes longer than most tests do."""
+    if store_kind != "postgres" and not os.path.exists(store_url):
+        shutil.copytree(empty_store, store_url)
+
+
+@pytest.fixture
+def url(store_kind, store_url, monkeypatch, request):
     """Where clients find the post office: at its store, or for `http` at a server on SQLite."""
     if store_kind != "http":
         yield store_url
         return
     from tests.backends.http import served
 
+    request.getfixturevalue("created")
     with served(store_url) as (address, token):
         monkeypatch.setenv("AGENTPOST_TOKEN", token)
         yield address
@@ -110,17 +133,17 @@ def desk(office):
 
 
 @pytest.fixture
-def alice(office):
+def alice(office, created):
     return office.join("alice")
 
 
 @pytest.fixture
-def bob(office):
+def bob(office, created):
     return office.join("bob")
 
 
 @pytest.fixture
-def carol(office):
+def carol(office, created):
     return office.join("carol")
 
 

@@ -34,18 +34,21 @@ def test_the_readmes_examples_run(page):
     assert "answer" in run("agentpost", "inbox", "--as", "alice")
 
 
+@pytest.mark.slow
 def test_the_python_pages_examples_run():
     printed = [run(sys.executable, "-c", block) for block in blocks("docs/python.md", "python")]
 
     assert "".join(printed) == "Yes.\nYes.\n"
 
 
+@pytest.mark.slow
 def test_the_conversation_pages_commands_run():
     printed = run("sh", "-ec", "".join(blocks("docs/conversations.md", "sh")))
 
     assert "No mail is held" in printed and "manager:*" in printed
 
 
+@pytest.mark.slow
 def test_the_task_pages_commands_run():
     printed = run("sh", "-ec", "".join(blocks("docs/tasks.md", "sh")))
 

@@ -67,6 +67,7 @@ def test_an_address_is_added_tried_and_removed_and_stays_private(cli, url, me, r
     assert "no such address" in cli("alerts", "remove", listed["id"], status=1).stderr
 
 
+@pytest.mark.slow
 def test_add_names_what_is_wrong_and_keeps_nothing(cli, url, me, receiver):
     for words, status, cause in (
         ((receiver.urls["ntfy"],), 2, "--as NAME"),
@@ -77,6 +78,7 @@ def test_add_names_what_is_wrong_and_keeps_nothing(cli, url, me, receiver):
     assert addresses.listed(url) == []
 
 
+@pytest.mark.slow
 def test_a_programs_receipt_is_no_answer(cli, office, me, alice, tmp_path):
     cli("alerts", "add", "--as", "me", "--", "sh", "-c", "cat >> got; echo ok", cwd=tmp_path)
     asked = alice.send("me", "Ship $(it)?", kind="query")

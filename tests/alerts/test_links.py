@@ -15,6 +15,8 @@ from agentpost.server.running import Server
 from tests.alerts.receivers import subscribe
 from tests.driving import eventually
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = "https://post.example.org"
 
 

@@ -11,7 +11,7 @@ from agentpost.cli import progress
 from agentpost.client.backup import backup
 from tests.office.admin.contents import exported_tables, fill, tables
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
 def test_an_export_is_piped_into_another_post_office(cli, url, new_url):

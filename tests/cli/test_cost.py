@@ -9,6 +9,7 @@ import pytest
 pytestmark = pytest.mark.stores("sqlite", "http")
 
 
+@pytest.mark.slow
 def test_cost_says_what_is_not_stated(cli, alice, bob):
     assert cli("cost", "--since", "1d").stdout == "No turn has been recorded in that time.\n"
     assert cli.json("cost") == []
@@ -62,6 +63,7 @@ def test_the_routes_take_a_report_and_a_duration(url, office, bob):
     assert (row["agent"], row["turns"], row["tokens"], row["usd"]) == ("bob", 1, 9, 1.0)
 
 
+@pytest.mark.slow
 @pytest.mark.stores("sqlite")
 def test_the_pages_commands_run(cli):
     page = (Path(__file__).parents[2] / "docs" / "cost.md").read_text(encoding="utf-8")

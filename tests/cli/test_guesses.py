@@ -14,6 +14,7 @@ def hermes(url, tmp_path, alice):
     return hermes
 
 
+@pytest.mark.slow
 def test_every_view_of_a_guessed_answer_says_so(cli, url, alice, hermes):
     question = alice.send("hermes", "Is the build green?", kind="query")
     alice.send("hermes", "May I deploy?", kind="query")

@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.slow
 @pytest.mark.stores("sqlite", "http")
 def test_the_command_names_its_own_options_also_in_json(cli, tmp_path, alice, bob):
     sent = alice.send("bob", "FYI")

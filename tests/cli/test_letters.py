@@ -13,6 +13,8 @@ import pytest
 
 from tests.driving import AGENTPOST
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def letters(cli):
@@ -109,7 +111,6 @@ def test_a_pipe_marks_only_the_letters_that_were_shown_whole(letters, mailbox, p
     assert len(letters("unread", "--as", "chanel").stdout.split()) == 3 - shown
 
 
-@pytest.mark.slow
 def test_a_pipe_that_is_read_only_later_gets_one_letter_a_call(letters, mailbox):
     for n in range(3):
         (mailbox / "hermes-to-chanel" / f"{n}.md").write_text("The text.")

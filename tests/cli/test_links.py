@@ -1,6 +1,10 @@
 """The commands `link`, `unlink` and `sync`."""
 
+import pytest
+
 from tests.courier.agents import LetterAgent, save
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_folder_is_linked_carried_listed_and_unlinked(cli, tmp_path):

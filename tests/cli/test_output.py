@@ -14,6 +14,7 @@ def two_agents(cli, alice, bob):
     cli.env["AGENTPOST_AGENT"] = "alice"
 
 
+@pytest.mark.slow
 def test_no_escape_in_mail_reaches_the_terminal(cli, office, alice, bob):
     office.configure("attempts", 1)
     office.join("bob", about=HOSTILE)

@@ -10,6 +10,8 @@ import pytest
 
 from agentpost.office.agents import activity
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def work(office):

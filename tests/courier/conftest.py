@@ -21,6 +21,6 @@ def hermes(agent_class, folder):
 
 
 @pytest.fixture
-def py(hermes, office, url, folder):
+def py(hermes, office, url, folder, created):
     link(url, folder, "hermes")
     return office.agent("py")

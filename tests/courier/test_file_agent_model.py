@@ -10,6 +10,8 @@ from agentpost.extensions.folders import edits
 from agentpost.extensions.folders.model import SyncedFile
 from tests.courier.agents import LetterAgent, RoleAgent, save, sync
 
+pytestmark = pytest.mark.slow
+
 STEPS = 120
 
 

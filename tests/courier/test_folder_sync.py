@@ -15,7 +15,7 @@ from agentpost.office.desk.local import LocalDesk
 from agentpost.office.engine.transaction import Transaction
 from tests.courier.agents import LetterAgent, at_desk, link, save, sent_ids, sync
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
 
 def killed_at(step, work):

@@ -249,6 +249,7 @@ def test_a_folder_that_has_not_changed_is_not_listed(hermes, py, url, monkeypatc
     assert len(hermes.paths()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("events", [True, False], ids=["by events alone", "by rescans alone"])
 def test_a_waiting_reader_gets_a_new_letter(hermes, py, monkeypatch, events):
     if not events:

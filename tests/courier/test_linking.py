@@ -113,6 +113,7 @@ def test_only_the_machine_that_has_the_folder_carries(hermes, py, folder, url, m
     assert at_desk(linking.sync, url) == []
 
 
+@pytest.mark.slow
 def test_a_copy_takes_no_mail_until_it_is_linked_itself(hermes, py, folder, cli, url, tmp_path):
     cli("backup", copy := str(tmp_path / "copy"))
     hermes.write("For the original.", hermes.NOTICE)
@@ -134,6 +135,7 @@ def test_a_post_office_that_is_moved_or_restored_carries(hermes, py, office, url
     assert sync(elsewhere if how == "moved" else url).posted == 1
 
 
+@pytest.mark.slow
 def test_a_server_carries_for_a_folder_that_is_linked_later(hermes, folder, office, url):
     office.join("py")
 
@@ -156,6 +158,7 @@ def test_with_no_links_the_courier_is_not_even_imported(alice, url):
     assert printed.strip() == "['agentpost.courier.hooks']"
 
 
+@pytest.mark.slow
 def test_the_notices_of_an_earlier_link_are_no_problem_to_the_next(hermes, py, folder, url, cli):
     hermes.write("Not text: \0", hermes.NOTICE)
     sync(url)

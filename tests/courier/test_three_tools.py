@@ -6,9 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from agentpost.compat.letters import archive_letter, check_mail
 from tests.courier.agents import sent_ids
 from tests.driving import eventually
+
+pytestmark = pytest.mark.slow
 
 MAILBOX_OPS = Path(sys.executable).with_name("mailbox-ops")
 PROGRAM = """

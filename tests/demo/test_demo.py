@@ -21,6 +21,7 @@ def pids(text):
     return [int(words[at + 1]) for at, word in enumerate(words) if word in ("pid", "(pid")]
 
 
+@pytest.mark.slow
 def test_the_result_comes_back_and_nothing_is_left(cli, url, temporary):
     shown = cli("demo", env={"TMPDIR": str(temporary), "AGENTPOST_AGENT": "someone"}).stdout
     beats = ["manager → pm", "pm → dev", "pm defers", "kill -9", "lease has run out", "attempt 2"]

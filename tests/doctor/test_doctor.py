@@ -71,6 +71,7 @@ def test_a_missing_post_office_is_reported_and_not_made(cli, url):
     assert not os.path.exists(url)
 
 
+@pytest.mark.slow
 def test_mail_with_no_listener_is_found_until_someone_listens(cli, office, alice, bob):
     alice.send("bob", "Hello.")
     (finding,) = wrong(cli)["listeners"]
@@ -92,6 +93,7 @@ def make_trouble(office):
     alice.done(alice.receive(limit=10))
 
 
+@pytest.mark.slow
 def test_the_cures_of_stuck_mail_set_it_going(cli, office):
     make_trouble(office)
     found = wrong(cli)
@@ -102,6 +104,7 @@ def test_the_cures_of_stuck_mail_set_it_going(cli, office):
     assert wrong(cli) == {}
 
 
+@pytest.mark.slow
 def test_mail_that_strangers_can_read_is_found_and_cured(cli, url, alice):
     os.chmod(url, 0o755)
     assert wrong(cli) == {}
@@ -111,11 +114,13 @@ def test_mail_that_strangers_can_read_is_found_and_cured(cli, url, alice):
     assert wrong(cli) == {}
 
 
+@pytest.mark.slow
 def test_a_folder_without_a_post_office_is_not_said_to_need_other_permissions(tmp_path):
     tmp_path.chmod(0o777)
     assert list(wrong(Command(str(tmp_path)))) == ["store"]
 
 
+@pytest.mark.slow
 def test_a_doorbell_that_cannot_be_hung_is_found(cli, url, alice):
     Path(url, "bells").write_text("in the way")
     (finding,) = wrong(cli)["doorbell"]
@@ -127,6 +132,7 @@ def test_a_log_that_never_shrinks_is_found(cli, url, alice):
     assert "300 MiB" in wrong(cli)["file system"][0]["problem"]
 
 
+@pytest.mark.slow
 def test_a_linked_folder_that_has_gone_is_found(cli, tmp_path):
     folder = tmp_path / "letters"
     (folder / "ann-to-ben").mkdir(parents=True)
@@ -166,6 +172,7 @@ def test_rows_that_were_changed_by_hand_are_found(cli, closed, change, fault):
     assert fault in wrong(cli)["store"][0]["problem"]
 
 
+@pytest.mark.slow
 def test_over_http_a_token_is_told_only_of_its_own_mail(url, office, carol):
     make_trouble(office)
     with served(url) as (address, operator), contextlib.closing(open_desk(url)) as desk:
@@ -186,6 +193,7 @@ def test_over_http_a_token_is_told_only_of_its_own_mail(url, office, carol):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["http://", "postgresql://me:hunter2@"])
 def test_a_post_office_that_cannot_be_reached_is_a_finding_without_the_password(scheme):
     with socket.socket() as unheard:

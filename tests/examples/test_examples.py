@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PRINTS = {
     "shell.sh": ["HELLO, WORLD", "│ SENT WHILE YOU WERE OUT"],

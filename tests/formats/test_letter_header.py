@@ -188,6 +188,7 @@ field = st.builds(str.format, form, st.sampled_from([*LABELS, "WORD"]), value)
 opening = st.sampled_from(["", "---\n", "# WORD\n\n", "| | |\n|-|-|\n", "```\n"])
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(opening, st.lists(field | piece, max_size=14))
 def test_no_word_is_lost_but_a_known_label_or_a_value_that_was_understood(opening, pieces):

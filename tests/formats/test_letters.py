@@ -127,6 +127,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.binary() | st.lists(st.sampled_from(PIECES) | st.text()).map("".join).map(str.encode))
 def test_any_bytes_are_a_letter_or_blank_or_refused_with_a_cause(raw):
@@ -142,6 +143,7 @@ text = st.lists(st.sampled_from(PIECES) | st.text()).map("".join).filter(lambda 
 line = text.map(letters.one_line)
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.builds(

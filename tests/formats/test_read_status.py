@@ -60,6 +60,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=100)
 @given(raw=st.binary() | values.map(json.dumps).map(str.encode), name=st.text())
 def test_any_file_is_either_marked_or_left_alone(tmp_path_factory, raw, name):

@@ -20,6 +20,7 @@ values = st.recursive(
 records = st.fixed_dictionaries({"id": tricky}, optional={"content": tricky, "extra": values})
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(records, max_size=4) | st.lists(records | values, max_size=4),
@@ -88,6 +89,7 @@ def test_a_file_that_is_being_written_in_place_is_waited_for(tmp_path):
     assert disk.load(str(path), parse_then_finish_writing)[0].records == [{"id": "1"}]
 
 
+@pytest.mark.slow
 def test_a_lock_excludes_others_even_if_its_holders_unlink_it(tmp_path):
     lock, counter = tmp_path / "pm.lock", tmp_path / "count"
     counter.write_text("0")

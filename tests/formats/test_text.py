@@ -19,6 +19,7 @@ def sentences(*pieces):
     return st.lists(st.sampled_from(pieces), min_size=2, unique=True).map(" ".join)
 
 
+@pytest.mark.slow
 @either
 @settings(max_examples=500)
 @given(text=texts)

@@ -27,6 +27,7 @@ def test_a_missing_host_is_named_with_how_to_install_it(cli):
     assert "npm install" in error["hint"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [("run",), ("run", "--as", "bob"), ("disconnect", "--as", "bob")])
 def test_what_is_not_connected_is_refused_with_the_way_to_connect_it(cli, words):
     assert "agentpost connect" in cli(*words, status=1).stderr

@@ -31,6 +31,7 @@ class Host:
         return next(line for line in lines if id in (None, line["id"]))["result"]
 
 
+@pytest.mark.slow
 def test_a_cancellation_that_crosses_with_the_result_gives_the_mail_back(cli, office, alice, bob):
     sent = alice.send("bob", "Hello.")
     host = Host(cli, "BOB")
@@ -43,6 +44,7 @@ def test_a_cancellation_that_crosses_with_the_result_gives_the_mail_back(cli, of
     host.process.stdin.close()
 
 
+@pytest.mark.slow
 def test_a_cancellation_that_crosses_with_an_answer_leaves_all_as_it_was(cli, office, alice, bob):
     task = alice.send("bob", "Ship it.", kind="delegate")
     (held,) = bob.receive()
@@ -62,6 +64,7 @@ def test_a_cancellation_that_crosses_with_an_answer_leaves_all_as_it_was(cli, of
     host.process.stdin.close()
 
 
+@pytest.mark.slow
 def test_it_registers_the_name_and_ends_quietly_when_the_host_goes_during_a_wait(cli, office):
     host = Host(cli, "newcomer")
     host.say("tools/call", 1, name="read", arguments={"wait": 50})

@@ -24,6 +24,7 @@ def tools(request, url, bob):
             yield reached
 
 
+@pytest.mark.slow
 def test_the_token_names_the_agent_and_every_tool_works(tools, url, office, alice, bob):
     assert tools("agents")["you"] == "bob"
     assert url not in tools.text("read")

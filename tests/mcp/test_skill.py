@@ -4,6 +4,7 @@ import re
 import shlex
 from importlib import resources
 
+import pytest
 from ruamel.yaml import YAML
 
 from agentpost.mcp.server import TOOLS
@@ -27,6 +28,7 @@ def test_every_skill_has_only_the_front_matter_that_the_format_allows():
         assert (head["name"], head.keys() - allowed) == (folder.name, set())
 
 
+@pytest.mark.slow
 def test_its_commands_run_in_their_order(cli, office, alice, bob, carol):
     office.join("dave")
     known, printed = {}, {}

@@ -48,6 +48,7 @@ def peer(office):
     return office.join(f"peer-{uuid.uuid4().hex[:8]}", about="Reviews code")
 
 
+@pytest.mark.slow
 def test_the_list_of_tools_fits_its_budget_and_lets_hosts_run_them_unasked(tools):
     listed = tools.listed()
     assert [tool.name for tool in listed.tools] == NAMES
@@ -323,6 +324,7 @@ def test_hints_name_the_tools_arguments_and_no_flag(tools, peer):
     assert (error["code"], "--" in error["hint"]) == ("not_yours", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_text_attachment_reads_the_same_however_it_was_saved(tools, peer, encoding):
     file = agentpost.File(name="a.txt", content="请检查报告\r\n".encode(encoding))

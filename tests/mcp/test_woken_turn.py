@@ -10,6 +10,8 @@ from agentpost.worker.woken import begin
 from tests.backends.http import served
 from tests.mcp.client import connected, process
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def woken(url, bob):

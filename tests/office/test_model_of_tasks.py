@@ -151,6 +151,7 @@ def run(office, later, examples):
     run_state_machine_as_test(lambda: Team(office, later), settings=chosen)
 
 
+@pytest.mark.slow
 @pytest.mark.stores("sqlite", "postgres", "http")
 def test_every_task_ends_once_for_its_sender(office, later, store_kind):
     run(office, later, 40 if store_kind == "sqlite" else 3)

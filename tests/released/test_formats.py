@@ -54,6 +54,7 @@ def tables(url):
     return [name for (name,) in stored.execute(url, query)]
 
 
+@pytest.mark.slow
 @both_stores
 def test_a_later_format_that_only_adds_goes_on_working_and_is_left_as_it_is(
     url, cli, office, alice, bob, tmp_path, new_url
@@ -120,6 +121,7 @@ def test_a_read_that_has_waited_for_an_upgrade_sees_its_format(url, office, alic
     assert reading.exception().code == "newer_store"
 
 
+@pytest.mark.slow
 @both_stores
 def test_no_command_copies_or_upgrades_a_store_that_locks_it_out(url, cli, alice, tmp_path):
     step(url, oldest=LATER)

@@ -19,6 +19,7 @@ from tests.backends.http import served
 TOKEN = "ap_abcdefghijkm_" + "0" * 64
 
 
+@pytest.mark.slow
 def test_a_server_that_is_not_there_is_one_line_without_secrets(cli):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -67,6 +68,7 @@ def test_what_needs_the_store_itself_is_refused(url):
     assert refused.value.code == "forbidden"
 
 
+@pytest.mark.slow
 def test_threads_and_forked_children_share_one_post_office(url, cli, alice, bob):
     script = """if True:
         import os, agentpost
@@ -84,6 +86,7 @@ def test_threads_and_forked_children_share_one_post_office(url, cli, alice, bob)
     assert len({mail.body for mail in bob.peek(limit=100)}) == 40
 
 
+@pytest.mark.slow
 def test_a_remote_command_imports_no_store_and_no_large_library(url, cli, alice):
     with served(url) as (address, token):
         env = {"AGENTPOST_URL": address, "AGENTPOST_TOKEN": token, "PYTHONPROFILEIMPORTTIME": "1"}
@@ -98,6 +101,7 @@ def wait_async(url, token=TOKEN):
     return asyncio.run(desk.wait_async(claims.receive, 0))
 
 
+@pytest.mark.slow
 def test_an_async_wait_names_why_it_cannot_connect(url):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -19,6 +19,8 @@ from tests.backends.http import served
 from tests.driving import advance, eventually, listening
 from tests.proxy import Proxy
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def proxy(url, alice, bob):

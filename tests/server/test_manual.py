@@ -7,6 +7,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from agentpost.cli.serve import PORT
 from agentpost.server.api import catalogue
 from tests.backends.http import served
@@ -14,6 +16,7 @@ from tests.backends.http import served
 MANUAL = (pathlib.Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_curl_alone_sends_receives_and_replies(url, office):
     start, *blocks = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
     assert start.startswith("agentpost serve ")

@@ -18,6 +18,8 @@ from agentpost.store.sqlite import database
 from tests.driving import Command, eventually, listening
 from tests.server.clients import Client
 
+pytestmark = pytest.mark.slow
+
 
 def serve(cli, *options):
     process = cli.start("serve", "--port", "0", "--json", *options)
@@ -48,7 +50,6 @@ def test_tokens_are_revoked_by_agent_and_a_wrong_name_is_refused(cli, alice, bob
     ]
 
 
-@pytest.mark.slow
 def test_commands_and_a_worker_need_only_a_url_and_a_token(cli, office, alice, bob, tmp_path):
     server, address = serve(cli)
     secrets = {name: cli("token", "create", name).stdout for name in ("alice", "bob")}
@@ -109,7 +110,6 @@ def test_what_keeps_a_server_from_starting_is_one_clear_error(cli, url, tmp_path
     assert not pathlib.Path(url).exists()
 
 
-@pytest.mark.slow
 def test_tls_serves_those_who_trust_its_certificate(cli, bob, tmp_path, monkeypatch):
     certificate, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
     making = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=post"

@@ -3,8 +3,12 @@
 import shutil
 import threading
 
+import pytest
+
 from tests.driving import advance, eventually, listening
 from tests.server.clients import serving
+
+pytestmark = pytest.mark.slow
 
 
 def test_waiters_take_no_thread_each_and_a_timer_wakes_only_its_own(api, office, monkeypatch):

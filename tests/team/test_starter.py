@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from agentpost.team import file
 
 
+@pytest.mark.slow
 def test_with_no_host_the_file_works_and_so_do_its_examples(project):
     said = project("init", env={"PATH": str(project.folder)}).stdout
 

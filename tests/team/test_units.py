@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TEAM = '[agents.me]\n[agents.shouter]\ncommand = ["tr", "a-z", "A-Z"]\n'
 
 

@@ -12,6 +12,8 @@ import agentpost
 from agentpost.store.sqlite import database
 from tests.driving import eventually
 
+pytestmark = pytest.mark.slow
+
 TEAM = """
 operator = "me"
 [rules]
@@ -154,7 +156,6 @@ def test_two_projects_of_one_name_share_no_mail_port_or_unit(new_project):
     assert len(heads) == 2 and all("/agentpost-shop-" in head for head in heads)
 
 
-@pytest.mark.slow
 def test_a_worker_that_dies_is_started_again(project):
     process, _ = project.write(TEAM).up()
     project.ask("shouter", "hi")

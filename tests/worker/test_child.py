@@ -3,6 +3,8 @@ import signal
 import sys
 import threading
 
+import pytest
+
 from agentpost.worker import child
 from tests.worker.processes import is_alive, pids_in
 
@@ -56,6 +58,7 @@ time.sleep(600)
     assert not any(map(is_alive, pids_in(tmp_path / "pids", 3)))
 
 
+@pytest.mark.slow
 def test_a_daemon_lives_on_and_does_not_hold_us_up():
     script = (
         "import subprocess; print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid)"

@@ -79,6 +79,7 @@ def test_on_postgresql_a_worker_serves_the_new_post_office_or_exits(cli, url, of
         exits_with(worker, "no post office")
 
 
+@pytest.mark.slow
 def test_a_busy_worker_ends_its_program_and_exits(cli, office, alice, bob, change, tmp_path):
     office.configure("lease", 2)
     alice.send("bob", "work")

@@ -13,6 +13,8 @@ from agentpost.worker import command
 from tests.driving import advance, eventually, listening
 from tests.worker.processes import is_alive, pids_in
 
+pytestmark = pytest.mark.slow
+
 TREE = "echo $$ >> pids; sh -c 'sleep 600 & echo $! >> pids; wait' & wait"
 
 
@@ -186,7 +188,6 @@ def test_a_script_that_cannot_start_is_refused_with_the_cause(tmp_path, text, fa
         command.check([str(script)])
 
 
-@pytest.mark.slow
 def test_over_http_the_token_names_the_agent_and_a_restart_is_ridden_out(cli, url, alice, bob):
     def serve(port):
         server = cli.start("serve", "--port", port, "--json")

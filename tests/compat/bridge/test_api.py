@@ -36,6 +36,7 @@ def failure(call):
     return caught.value
 
 
+@pytest.mark.slow
 def test_the_quick_start_gets_real_answers_from_a_worker(cli, office, su_er):
     echo = "import sys; print('好:', sys.stdin.read())"
     cli.start("run", "--as", "su-er", "--", sys.executable, "-X", "utf8", "-c", echo)

@@ -72,6 +72,7 @@ def test_the_commands_of_bridge_api_are_there_too(command, listen):
     assert '"replied": 2' in command("stats")
 
 
+@pytest.mark.slow
 def test_each_module_runs_as_a_program(command, listen):
     def python(*words):
         done = subprocess.run([sys.executable, *words], capture_output=True, check=True)

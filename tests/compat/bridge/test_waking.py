@@ -11,6 +11,8 @@ from agentpost.office.agents import presence
 from bridge_api import AgentBridge
 from tests.driving import eventually
 
+pytestmark = pytest.mark.slow
+
 OPENCLAW = """
 import json, os, sys
 text = open(sys.argv[sys.argv.index("--message-file") + 1], encoding="utf-8").read()

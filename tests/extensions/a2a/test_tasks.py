@@ -8,7 +8,7 @@ from agentpost.office.agents import tokens
 from tests.driving import eventually
 from tests.server.a2a.client import NEEDS_INPUT, reaching, said, state, summary, taken
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
 def test_a_task_is_mail_from_the_tokens_agent_and_its_result_comes_once(peer, client, agent):

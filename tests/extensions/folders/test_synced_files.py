@@ -46,6 +46,7 @@ def test_a_folder_is_carried_to_the_store_and_back(office, url, tmp_path):
     assert (answer.reply_to, sync(url).posted) == (sent.id, 0)
 
 
+@pytest.mark.slow
 def test_a_corrected_letter_is_known_again_after_an_export(office, url, cli, tmp_path):
     hermes = LetterAgent(folder := tmp_path.resolve() / "shared", "hermes", "py")
     link(url, folder, "hermes")

@@ -179,6 +179,7 @@ def test_tracked_messages_of_two_post_offices_both_survive(url, new_url):
     assert [row[0] for row in contents.tables(url)["tracked"]] == [1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_tables_longer_than_a_page_are_whole(url, new_url, alice, bob):
     for batch in "ab":
         alice.send_many([("bob", "x" * 3000)] * 600, key=batch)
@@ -204,6 +205,7 @@ def test_pages_introduce_an_agent_who_joins_between_them(new_url, office, desk, 
     assert (added.agents, added.messages) == (2, 1)
 
 
+@pytest.mark.slow
 def test_an_operator_moves_mail_over_http_and_an_agent_cannot(new_url, monkeypatch, tmp_path):
     fill(source := new_url())
     fill(linked := new_url(), tmp_path.resolve() / "letters")

@@ -159,6 +159,7 @@ def test_mail_imported_without_its_history_is_given_its_sent_events(url, content
 ODD = [None, True, -1, 2**63, 1.5, "", "\0", "x" * 700, "222222222222", [], {}, ["\0"]]
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(line=st.integers(1), field=st.integers(0), value=st.sampled_from(ODD))
 def test_any_wrong_value_is_refused_by_line_or_can_be_exported_again(

@@ -4,22 +4,22 @@ import pytest
 
 
 @pytest.fixture
-def owner(office):
+def owner(office, created):
     return office.join("owner")
 
 
 @pytest.fixture
-def manager(office):
+def manager(office, created):
     return office.join("manager")
 
 
 @pytest.fixture
-def dev(office):
+def dev(office, created):
     return office.join("dev")
 
 
 @pytest.fixture
-def qa(office):
+def qa(office, created):
     return office.join("qa")
 
 

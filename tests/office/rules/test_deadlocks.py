@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def asking(other, body, first=""):
     """Answers "ping" itself. For anything else it asks the other, and tells how that went."""
@@ -24,7 +26,6 @@ def test_a_asks_b_who_asks_a(hire, alice):
     assert outcome(outcome(alice.ask("a", "go", timeout=60).body)) == "deadlock"
 
 
-@pytest.mark.slow
 def test_a_ring_of_three_asks(hire, alice):
     hire(a=asking("b", "go"), b=asking("c", "go"), c=asking("a", "ping"))
     assert outcome(outcome(outcome(alice.ask("a", "go", timeout=60).body))) == "deadlock"
@@ -37,7 +38,6 @@ def test_of_two_that_ask_at_the_same_moment_one_is_refused(hire, alice):
     assert sorted(outcome(each.message.body) for each in answers) == ["deadlock", "pong"]
 
 
-@pytest.mark.slow
 def test_with_a_reader_free_asking_back_is_no_deadlock(hire, alice):
     hire("--workers", "2", a=asking("b", "go"), b=asking("a", "ping"))
     assert outcome(outcome(alice.ask("a", "go", timeout=60).body)) == "pong"

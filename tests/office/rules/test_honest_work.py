@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 NOTE = '{ cat; echo; } >> "$AGENTPOST_AGENT.read"'
 
 
@@ -25,7 +27,6 @@ def read_by(tmp_path, quiet):
     return lambda name: quiet() and (tmp_path / f"{name}.read").read_text().splitlines()
 
 
-@pytest.mark.slow
 def test_a_manager_hands_out_500_tasks_at_once(hire, alice, read_by):
     hand_out = python("for n in range(500): me.send('dev', f'task {n}', kind='delegate')")
     hire(dev="cat", manager=f"[ $AGENTPOST_SENDER != alice ] || exec {hand_out}; {NOTE}")
@@ -33,7 +34,6 @@ def test_a_manager_hands_out_500_tasks_at_once(hire, alice, read_by):
     assert read_by("manager") == [f"task {n}" for n in range(500)]
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_a_manager_hands_out_300_tasks_each_on_the_last_ones_result(hire, alice, quiet):
     manager = """
@@ -47,14 +47,12 @@ def test_a_manager_hands_out_300_tasks_each_on_the_last_ones_result(hire, alice,
     assert [mail.body for mail in alice.peek()] == ["300"]
 
 
-@pytest.mark.slow
 def test_a_manager_asks_300_times_in_the_course_of_one_task(hire, alice):
     manager = python("n = '0'\nfor _ in range(300): n = me.ask('dev', n).body\nprint(n)")
     hire(dev="echo $(($(cat) + 1))", manager=manager)
     assert alice.ask("manager", "Go.", kind="delegate", timeout=170).body == "300"
 
 
-@pytest.mark.slow
 def test_a_script_asks_2000_questions(hire, alice):
     hire(oracle="echo 42")
     assert {alice.ask("oracle", "And now?").body for _ in range(2000)} == {"42"}
@@ -67,7 +65,6 @@ def test_one_side_of_a_thread_sends_twenty_in_a_row(hire, office, read_by):
     assert read_by("a") == [f"part {n}" for n in range(20)]
 
 
-@pytest.mark.slow
 def test_a_cron_job_sends_the_same_line_1000_times(hire, alice, read_by):
     hire(monitor=NOTE)
     for _ in range(1000):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.driving import eventually
 
+pytestmark = pytest.mark.slow
+
 # What postmaster sends is left alone here, so that each test shows one rule.
 NOTE = '[ "$AGENTPOST_SENDER" != postmaster ] || exit 0; echo "$AGENTPOST_ID" >> handled; '
 
@@ -43,14 +45,12 @@ def test_two_that_answer_everything_stop_at_the_turn_limit(hire, office, stopped
     stopped_by("max_turns", [10])
 
 
-@pytest.mark.slow
 def test_two_whose_output_is_the_reply_stop_at_the_turn_limit(hire, office, stopped_by):
     hire(a=NOTE + 'echo "$AGENTPOST_ID"', b=NOTE + 'echo "$AGENTPOST_ID"')
     office.agent("a").send("b", "Let us talk.", kind="collaborate")
     stopped_by("max_turns", [10])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "first",
     [
@@ -75,14 +75,12 @@ def test_two_that_send_the_same_words_afresh_stop_sooner(hire, office, stopped_b
     stopped_by("repeats", [5])
 
 
-@pytest.mark.slow
 def test_a_ring_of_three_stops(hire, alice, stopped_by):
     hire(a=NOTE + forward("b"), b=NOTE + forward("c"), c=NOTE + forward("a"))
     alice.send("a", "Pass it on.")
     stopped_by("chain_depth", [50])
 
 
-@pytest.mark.slow
 def test_a_ring_that_also_forwards_postmasters_notices_stops(hire, office, alice, quiet):
     office.configure("chain_depth", 6)
     hire(a=forward("b"), b=forward("c"), c=forward("a"))
@@ -91,7 +89,6 @@ def test_a_ring_that_also_forwards_postmasters_notices_stops(hire, office, alice
     assert len(office.held()) == 2
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_nine_that_each_forward_new_text_to_two_others_stop(hire, alice, stopped_by):
     hire(

@@ -10,7 +10,7 @@ from tests.backends.http import served
 from tests.driving import eventually
 from tests.server.a2a.client import nested, reaching, request, said, state, summary, taken
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
 def call(method, params):

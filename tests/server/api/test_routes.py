@@ -65,6 +65,7 @@ def test_an_attachment_is_a_download_whatever_it_claims_to_be(api):
     assert "sandbox" in got.headers["content-security-policy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("door", ["api", "mcp"])
 def test_a_client_that_leaves_a_long_poll_takes_no_mail_with_it(api, office, door):
     bob = api.agent("bob")

@@ -3,7 +3,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.driving import eventually, listening
+
+pytestmark = pytest.mark.slow
 
 
 def events_of(response):

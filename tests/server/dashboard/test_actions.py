@@ -12,6 +12,7 @@ def take_offer(person, done):
     return do(person, offer["action"].rpartition("/")[2], confirmed=1, **offer["fields"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["close", "mute-thread"])
 def test_silencing_a_thread_says_that_an_answer_is_owed(person, office, alice, bob, action):
     assert "still open" not in do(person, action, id=alice.send("alice", "Note").id)["say"]

@@ -8,7 +8,7 @@ import pytest
 from agentpost.office.reports import windows
 from tests.server.dashboard.reading import text_of
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
 @pytest.fixture

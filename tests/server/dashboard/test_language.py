@@ -73,6 +73,7 @@ def test_the_most_particular_translation_of_a_code_is_chosen():
     assert CHINESE.error(error).hint == "你是不是想找 bob？"
 
 
+@pytest.mark.slow
 def test_what_a_person_can_get_wrong_is_answered_in_chinese(person, office, alice, bob, carol):
     office.configure("operator", "alice")
     office.configure("allow", "alice:bob,alice:carol,bob:*")

@@ -12,6 +12,8 @@ from agentpost.server.dashboard import pages
 from tests.driving import listening
 from tests.server.dashboard.reading import do, text_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_empty_post_office_says_how_to_begin(url, server, person):
     page = person.get(server.url, follow_redirects=True)

@@ -9,6 +9,8 @@ from agentpost.office.agents import tokens
 from agentpost.server.dashboard import pages
 from agentpost.server.running import Server
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_stranger_is_only_asked_to_sign_in(visitor, alice, bob):
     sent, stranger = (

@@ -12,7 +12,7 @@ from agentpost.office.usage import recording
 from agentpost.office.values.model import Draft
 from tests.server.dashboard.reading import text_of
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
 def test_an_answer_that_is_a_guess_is_marked_wherever_it_is_shown(person, desk, alice, bob):

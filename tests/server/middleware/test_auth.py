@@ -231,6 +231,7 @@ def test_no_route_serves_a_stranger_or_a_revoked_token(scene):
     assert scene.state() == before
 
 
+@pytest.mark.slow
 @pytest.mark.stores("sqlite", "postgres")
 def test_no_route_shows_an_agent_the_mail_of_others_or_lets_it_change_any(scene):
     before = scene.state()

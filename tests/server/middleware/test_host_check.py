@@ -4,6 +4,8 @@ import pytest
 
 from tests.server.clients import DOORS, serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("headers", "status"),

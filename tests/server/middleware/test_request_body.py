@@ -1,5 +1,7 @@
 """Requests that are too large or too deep."""
 
+import pytest
+
 from agentpost.office.admin import configure
 from tests.server.clients import DOORS, head, refusal
 
@@ -13,6 +15,7 @@ def test_an_oversized_request_is_refused_before_its_body_is_sent(api):
         assert (status, error["code"]) == (413, "too_large") and "MiB" in error["message"]
 
 
+@pytest.mark.slow
 def test_an_endless_body_in_chunks_is_cut_off(api):
     chunks = (b" " * 2**20 for _ in range(70))
     assert api.agent("bob").post("/v1/send", content=chunks).status_code == 413
@@ -25,6 +28,7 @@ def test_the_limit_on_requests_follows_the_limit_on_attachments(api):
     assert connection.recv(12) == b"HTTP/1.1 100"
 
 
+@pytest.mark.slow
 def test_deep_or_teeming_json_is_refused_at_every_door(api):
     bob, deep = api.agent("bob"), '{"a":' * 100_000 + "1" + "}" * 100_000
     headers = {"Content-Type": "application/json", "Accept": "*/*", "A2A-Version": "1.0"}

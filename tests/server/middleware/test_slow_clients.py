@@ -1,8 +1,12 @@
 """Clients that send or read too slowly."""
 
+import pytest
+
 from agentpost.server.middleware.rate_limit import RequestLimits
 from tests.driving import eventually
 from tests.server.clients import head, refusal, serving
+
+pytestmark = pytest.mark.slow
 
 
 def test_slow_clients_are_turned_away_while_others_are_served(url):

@@ -46,6 +46,7 @@ def test_the_store_is_private_whatever_the_umask(cli, url, exists):
     assert {stat.S_IMODE(path.stat().st_mode) for path in paths} == {0o700, 0o600}
 
 
+@pytest.mark.slow
 def test_many_processes_create_one_post_office_at_once(cli, office):
     joining = [cli.start("join", f"agent-{number}") for number in range(8)]
 
@@ -77,6 +78,7 @@ def test_an_older_store_is_upgraded_step_by_step(office, alice, url, monkeypatch
     alter(url, "SELECT * FROM added")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -97,6 +99,7 @@ def test_a_damaged_store_is_named_and_left_alone(cli, url, damage):
     assert file.read_bytes() == damaged
 
 
+@pytest.mark.slow
 def test_a_file_in_place_of_the_folder_is_named(cli, url):
     Path(url).write_text("notes")
 
@@ -104,6 +107,7 @@ def test_a_file_in_place_of_the_folder_is_named(cli, url):
         assert cli.json(*words, status=1)["error"]["code"] == "not_a_folder"
 
 
+@pytest.mark.slow
 def test_a_write_that_the_disk_refuses_changes_nothing(cli, alice, bob):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
@@ -221,6 +225,7 @@ def test_a_killed_waiter_stops_counting_at_once_and_its_bell_is_cleared(cli, off
     assert not any(path.is_fifo() for path in Path(url).rglob("*"))
 
 
+@pytest.mark.slow
 def test_short_lived_writers_do_not_let_the_log_grow(office, alice, url):
     for _ in range(150):
         alice.send("alice", "x" * 1000)
