@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import httpx
 import psutil
@@ -23,7 +23,7 @@ from agentpost.client import search
 from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import control
+from agentpost.office.mail import approvals, control
 from agentpost.office.usage import recording
 from benchmarks import filling
 
@@ -31,6 +31,7 @@ _AGENTS = 200
 _OPEN = 2500
 """Of each sort of unfinished mail, which is more than a page reads."""
 
+_APPROVALS = 50
 _TURNS = 12_000
 _REPORT = "## Result\n\n" + "The **build** is `green`, see [the log](https://example.org).\n" * 25
 
@@ -79,6 +80,9 @@ def trouble(folder: str) -> dict[str, str]:
         for _ in range(39):
             boss.send("@all", _REPORT, thread=wide.id, new_chain=True)
         office.configure("operator", "agent-0")
+        office.configure("daily_usd", 1000)
+        for agent in team[-10:]:
+            office.configure("daily_turns", 1, agent=agent.name)
         time.sleep(1)
         search.catch_up(desk)
     return {
@@ -98,10 +102,15 @@ def trouble(folder: str) -> dict[str, str]:
         "cost of a day": "cost",
         "cost of 30 days": f"cost?span={30 * 86400}",
         "agents": "agents",
+        "agents at their caps": "agents?only=capped",
+        "approvals": "approvals",
+        "questions for one agent": "mail/questions?agent=agent-0",
+        "held mail": "mail/held",
         "dead letters": "mail/dead",
         "overdue mail": "mail/overdue",
         "unread mail": "mail/unread?agent=agent-0",
         "write": "write",
+        "you": "you",
     }
 
 
@@ -122,19 +131,39 @@ def measure(folder: str, pages: dict[str, str], requests: int) -> None:
     """Time whole requests over loopback, the first of each page included, and the server's CPU."""
     with contextlib.closing(open_desk(folder)) as desk:
         token = desk.call(tokens.create_token, "agent-0").secret
-    with _served(folder) as (url, link, server):
+    with _served(folder) as (url, link, server), _asking(folder) as keep_asking:
         for who, secret in (("an operator", link), ("the busiest agent", token)):
             print(f"{'as ' + who:<30}{'median':>8}{'worst':>8}{'CPU':>8}{'KiB':>6}")
             with httpx.Client(base_url=f"{url}/dashboard/", timeout=60) as client:
                 own = {"X-Requested-With": "agentpost"}
                 client.post("sign-in", data={"token": secret}, headers=own).raise_for_status()
                 for name, path in pages.items():
+                    keep_asking()
                     began = sum(server.cpu_times()[:2])
                     got = [client.get(path).raise_for_status() for _ in range(requests)]
                     cpu = (sum(server.cpu_times()[:2]) - began) * 1000 / requests
                     times = [each.elapsed.total_seconds() * 1000 for each in got]
                     figures = f"{statistics.median(times):8.0f}{max(times):8.0f}{cpu:8.0f}"
                     print(f"  {name:<28}{figures}{len(got[-1].content) / 1024:6.0f}")
+
+
+@contextlib.contextmanager
+def _asking(folder: str) -> Iterator[Callable[[], None]]:
+    """Gives a function that tops up the approvals, since no turn is there to keep them open."""
+    with agentpost.connect(folder) as office, contextlib.closing(open_desk(folder)) as desk:
+        office.agent("agent-0").send("agent-3", "Tidy up", kind="delegate", priority="urgent")
+        claim, turn = (
+            office.agent("agent-3").receive(lease="1d")[0].claim,
+            desk.speaking_as("agent-3"),
+        )
+
+        def top_up() -> None:
+            for asked in (waiting := office.approvals()):
+                turn.call(approvals.await_approval, asked.id)
+            for _ in range(_APPROVALS - len(waiting)):
+                turn.call(approvals.request_approval, claim, "Write", _REPORT[:900], 3600)
+
+        yield top_up
 
 
 @contextlib.contextmanager

@@ -50,6 +50,7 @@ class Activities:
         self._asking = {
             agent for (agent,) in tx.rows("approvals.askers", soon=tx.now + APPROVAL_LEASE)
         }
+        self._capped = caps.reached_by(tx, [agent.name for agent in agents])
         if not any(agent.in_progress for agent in agents):
             return
         for agent, *job in tx.rows("tasks.in_hand"):
@@ -70,7 +71,7 @@ class Activities:
             activity = "working"
         if name in self._asking:
             activity = "needs_approval"
-        cap = caps.reached(tx, name)
+        cap = self._capped.get(name)
         own = tx.reader in (None, name)
         jobs = [job for job in self._in_hand[name] if own or job[2] == tx.reader]
         return {
@@ -81,9 +82,9 @@ class Activities:
                     sender=sender,
                     summary=subject or opening,
                     since=moment(since),
-                    session=session(tx, id, name),
+                    session=command or "",
                 )
-                for id, since, sender, subject, opening in sorted(jobs)[-_MOST_JOBS:]
+                for id, since, sender, subject, opening, command in sorted(jobs)[-_MOST_JOBS:]
             ),
             "waiting_for": tuple(sorted(self._awaited[name])) if own else (),
             "down_since": moment(agent.down_since) if agent.down_since else None,

@@ -84,6 +84,22 @@ def reached(tx: Transaction, agent: str) -> Reached | None:
     return max(found, key=lambda cap: cap.until or 0, default=None)
 
 
+def reached_by(tx: Transaction, agents: Sequence[str]) -> dict[str, Reached]:
+    """The same for many. One pass over the day's usage spares most of them a pass of their own."""
+    limited = {agent: of(tx, agent) for agent in agents} if tx.head.chosen_rules else {}
+    if all(limit is None for limits in limited.values() for limit in limits.values()):
+        return {}
+    sums = tx.rows("usage.by_agent", agent=None, **window(tx.now - DAY + 1))
+    used = {agent: (turns, tokens, usd) for agent, turns, _, tokens, usd, *_ in sums}
+    near = (
+        agent
+        for agent, limits in limited.items()
+        for limit, spent in zip(limits.values(), used.get(agent, (0, 0, 0)), strict=True)
+        if limit is not None and spent >= limit * 0.999  # Sums of prices are not exact.
+    )
+    return {agent: cap for agent in set(near) if (cap := reached(tx, agent))}
+
+
 def _fills(rows: Sequence[Row], column: int, limit: float) -> tuple[int, float] | None:
     """Going back in time: when the row lies that uses up `limit`, and how much was left for it."""
     for row in reversed(rows):

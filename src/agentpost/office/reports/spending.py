@@ -94,7 +94,7 @@ def spending(tx: Transaction, span: int = 86400) -> Spending:
 def _by_agent(tx: Transaction, since: int) -> tuple[AgentCost, ...]:
     spent, today = _spent(tx, since), _spent(tx, tx.now - caps.DAY + 1)
     present = [AgentRow(row).name for row in tx.rows("agents.all")]
-    found = []
+    found, capped = [], caps.reached_by(tx, [*dict.fromkeys((*spent, *present))])
     for name in dict.fromkeys((*spent, *present)):
         day, limits = today.get(name, Cost()), caps.of(tx, name)
         used = {"daily_turns": day.turns, "daily_tokens": day.tokens, "daily_usd": day.usd}
@@ -104,9 +104,10 @@ def _by_agent(tx: Transaction, since: int) -> tuple[AgentCost, ...]:
             if limit is not None
         )
         if tx.reader in (None, name) and (own or name in spent):
-            capped = caps.reached(tx, name) is not None
             found.append(
-                AgentCost(agent=name, spent=spent.get(name, Cost()), caps=own, capped=capped)
+                AgentCost(
+                    agent=name, spent=spent.get(name, Cost()), caps=own, capped=name in capped
+                )
             )
     found.sort(key=lambda a: (-(a.spent.usd or 0), -(a.spent.tokens or 0), -a.spent.turns, a.agent))
     return tuple(found)

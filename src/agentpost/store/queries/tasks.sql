@@ -68,7 +68,10 @@ WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR 
 ORDER BY d.message DESC;
 
 -- name: in_hand
-SELECT d.agent, d.message, d.changed_at, m.sender, m.subject, substr(m.body, 1, 80)
+SELECT d.agent, d.message, d.changed_at, m.sender, m.subject, substr(m.body, 1, 80),
+       (SELECT detail FROM events e
+        WHERE e.message = d.message AND e.message <> e.id AND e.agent = d.agent
+          AND e.type = 'session' ORDER BY e.id DESC LIMIT 1)
 FROM deliveries d JOIN messages m ON m.id = d.message
 WHERE d.due_at > 0 AND d.state = 'in_progress' AND d.token IS NOT NULL;
 
