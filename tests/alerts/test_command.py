@@ -2,11 +2,13 @@
 
 import json
 import socket
+import time
 from pathlib import Path
 
 import pytest
 
 from agentpost.alerts import addresses, channels, health
+from agentpost.alerts.serving import serving
 from agentpost.errors import Invalid
 from tests.alerts.receivers import SECRET, receiving, subscribe
 from tests.driving import eventually, listening
@@ -87,6 +89,29 @@ def test_a_programs_receipt_is_no_answer(cli, office, me, alice, tmp_path):
     expected = f"agentpost: alice asks me\n“Ship $(it)?”\nRead: agentpost thread {asked.id}\n"
     assert (tmp_path / "got").read_text() == expected
     assert office.status(asked.id).status == "pending"
+
+
+@pytest.mark.slow
+def test_an_alert_leaves_within_two_seconds(url, me, alice, receiver):
+    # The best of several, so that a loaded machine passes and a slower sender does not.
+    def delay(number):
+        alice.send("me", "Well?", kind="query")
+        began = time.monotonic()
+        eventually(lambda: len(receiver.texts) > number)
+        return time.monotonic() - began
+
+    subscribe(url, receiver)
+    with serving(url):
+        assert any(delay(number) < 2 for number in range(8))
+
+
+@pytest.mark.slow
+def test_a_person_with_no_operator_is_told_how_to_hear_of_stopped_mail(cli, office, alice):
+    cure = "agentpost config operator"
+    assert cli("doctor").stdout.count(cure) == 1
+    assert cli("alerts", "add", "--as", "alice", "--", "true").stderr.count(cure) == 1
+    office.configure("operator", "alice")
+    assert cure not in cli("doctor", status=None).stdout
 
 
 @pytest.mark.slow

@@ -22,6 +22,7 @@ from agentpost.value import replace
 _ON_THE_SERVER = "run doctor on the server"
 _PENDING = "format {}; an upgrade to format {} is pending: agentpost migrate"
 _NEED_THE_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
+_NO_OPERATOR = "no person hears of stopped mail; to be told: agentpost config operator NAME"
 
 
 def examine(desk: Desk, url: str) -> Report:
@@ -107,6 +108,6 @@ def _mail(desk: Desk, url: str) -> list[Check]:
     return [
         check("listeners", lambda: mail.listeners(stuck, connected, operator)),
         check("breakers", lambda: mail.breakers(stuck)),
-        check("dead mail", lambda: mail.stopped(stuck, "dead")),
+        check("dead mail", lambda: mail.stopped(stuck, "dead"), "" if operator else _NO_OPERATOR),
         check("held mail", lambda: mail.stopped(stuck, "held")),
     ]

@@ -20,6 +20,7 @@ from agentpost.office.values.model import Message
 LANGUAGES = ("en", "zh")
 
 _PART = re.compile(r"\\{(\w+)\\}")
+_WHY = re.compile(r"\(([^()]*)\)$")
 _DEEPEST = 3
 """How far reasons may quote each other. An agent can write any reason."""
 
@@ -85,8 +86,17 @@ class Language:
         if not (advice := self._coded(f"advice.{message.data.get('notice')}", message.data)):
             return message.body
         cause = self._coded(f"rule.{message.data.get('rule')}", message.data) or ""
-        quoted = self.reason(message.body.partition("\n\n")[2])
+        quoted = self.reason(self.with_denials(message.body.partition("\n\n")[2]))
         return f"{self.subject(message)}。{cause}{advice}\n\n{quoted}".strip()
+
+    def with_denials(self, text: str) -> str:
+        """A result, with only postmaster's note below it translated."""
+        own, mark, note = text.rpartition("[postmaster] ")
+        if not mark:
+            return text
+        head, *calls = note.split("\n")
+        calls = [_WHY.sub(lambda why: f"({self.reason(why[1])})", call) for call in calls]
+        return "\n".join([own + mark + self.reason(head), *calls])
 
     def reason(self, text: str, depth: int = 0) -> str:
         """What the post office stored without a code, such as why mail stopped, if it is known."""

@@ -26,6 +26,16 @@ class Tab:
     def goto(self, url):
         self._call("browsingContext.navigate", context=self._context, url=url, wait="complete")
 
+    def resize(self, width, height):
+        size = {"width": width, "height": height}
+        self._call("browsingContext.setViewport", context=self._context, viewport=size)
+
+    def evaluate(self, script):
+        """The value of a script, which is a number, a text or nothing."""
+        target = {"context": self._context}
+        got = self._call("script.evaluate", expression=script, target=target, awaitPromise=False)
+        return got["result"].get("value")
+
     def find(self, selector, text=""):
         """Waits for an element that has this text, in it or as its value."""
         script = (
@@ -44,7 +54,15 @@ class Tab:
         return eventually(found)
 
     def click(self, selector, text=""):
-        origin = {"type": "element", "element": {"sharedId": self.find(selector, text)}}
+        element = {"sharedId": self.find(selector, text)}
+        self._call(
+            "script.callFunction",
+            functionDeclaration="it => it.scrollIntoView({block: 'center'})",
+            arguments=[element],
+            target={"context": self._context},
+            awaitPromise=False,
+        )
+        origin = {"type": "element", "element": element}
         steps = [{"type": "pointerMove", "x": 0, "y": 0, "origin": origin}]
         steps += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
         self._perform("pointer", steps)

@@ -4,6 +4,7 @@ import random
 from types import SimpleNamespace
 
 from agentpost import File
+from agentpost.office.mail import approvals
 from agentpost.office.usage import recording
 from tests.driving import advance
 
@@ -101,6 +102,14 @@ def play(url, office, errands=12):
         "you", "All checks pass on build 1187.", subject="Ship 2.4 today?", kind="query", **new
     )
     return SimpleNamespace(team=team, task=task, dead=dead, held=held, late=late, question=question)
+
+
+def ask_approval(office, name, action):
+    """Gives an agent a task, and has its turn ask the operator. That lasts for 30 s."""
+    agent = office.agent(name)
+    agent.send(name, "Tidy up", kind="delegate", priority="urgent", new_chain=True)
+    turn, claim = office._desk.speaking_as(name), agent.receive()[0].claim
+    return turn.call(approvals.request_approval, claim, "Bash", action, 600)
 
 
 def _spend(office, claim, tokens):
