@@ -55,6 +55,13 @@ def test_the_task_pages_commands_run():
     assert "dev is building it" in printed and "Version 2 is out." in printed
 
 
+@pytest.mark.parametrize("readme", ["README.md", "README.zh-CN.md"])
+def test_the_readme_leads_to_every_page(readme):
+    text = (ROOT / readme).read_text(encoding="utf-8")
+
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
