@@ -223,7 +223,7 @@ def _response(step: str | Call, id: str) -> Iterator[Json]:
         item = {"type": "function_call", "call_id": f"call_{id}", "name": name}
         item |= {"arguments": json.dumps(step.arguments), "namespace": namespace or None}
     else:
-        content = [{"type": "output_text", "text": step}]
+        content = [{"type": "output_text", "text": step, "annotations": []}]
         item = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": content}
     yield {"type": "response.created", "response": {"id": id}}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
