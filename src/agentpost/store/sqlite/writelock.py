@@ -7,19 +7,36 @@ starves some for seconds. Here, after 80 ms, the kernel wakes a waiter as soon a
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import repeat
 
 from agentpost.errors import Unavailable
 from agentpost.store import patience
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock_at_once(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _unlock(descriptor: int) -> None:
+        with contextlib.suppress(PermissionError):  # It was not held.
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
     import fcntl
 
-    _AT_ONCE = fcntl.LOCK_EX | fcntl.LOCK_NB
+    def _lock_at_once(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
 
 TIMEOUT = 60.0
 """Seconds for which a writer waits its turn."""
@@ -51,7 +68,7 @@ def busy(folder: str) -> Unavailable:
 
 
 class WriteLock:
-    """For one thread at a time. Without flock it does nothing, and SQLite's own lock suffices."""
+    """For one thread at a time. Windows has no queue, so there a writer goes on trying."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -60,8 +77,6 @@ class WriteLock:
     def acquire(self) -> None:
         """Wait for this process's turn."""
         if self._descriptor is None:
-            if sys.platform == "win32":
-                return
             path = os.path.join(self._folder, "write.lock")
             try:
                 self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -69,17 +84,20 @@ class WriteLock:
                 return  # SQLite is about to meet the same fault, and has a name for it.
         for pause in self._pauses():
             try:
-                fcntl.flock(self._descriptor, _AT_ONCE)
+                _lock_at_once(self._descriptor)
                 return
-            except BlockingIOError:
+            except (BlockingIOError, PermissionError):
                 time.sleep(pause)
-        if patience.brief(self._folder):  # In the queue, each reader would leave a thread behind.
+        if self._polls():
             raise busy(self._folder)
         self._queue(self._descriptor)
 
-    def _pauses(self) -> Sequence[float]:
-        brief = patience.brief(self._folder)
-        return [_POLL] * int(brief / _POLL) if brief else _PAUSES
+    def _polls(self) -> bool:
+        # In the queue, each reader would leave a thread behind.
+        return sys.platform == "win32" or bool(patience.brief(self._folder))
+
+    def _pauses(self) -> Iterable[float]:
+        return repeat(_POLL, int(timeout(self._folder) / _POLL)) if self._polls() else _PAUSES
 
     def _queue(self, descriptor: int) -> None:
         # flock has no timeout, so a thread waits in our place, on a second handle to the lock.
@@ -105,7 +123,7 @@ class WriteLock:
     def release(self) -> None:
         """Let the next writer in. Harmless if the lock is not held."""
         if self._descriptor is not None:
-            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+            _unlock(self._descriptor)
 
     def close(self) -> None:
         """Close the lock file."""
