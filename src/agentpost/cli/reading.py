@@ -8,6 +8,7 @@ import sys
 from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.errors import Invalid, NotFound
+from agentpost.formats import file_names
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import claims, status
 from agentpost.office.values.model import Inbox
@@ -186,7 +187,8 @@ def attachment(parser: Parser) -> Run:
             raise NotFound(f"Message {mail.id} has no attachments.", code="unknown_attachment")
         contents = {name: desk.call(status.attachment, mail.id, name) for name in names}
         if arguments.to != "-":
-            paths = [_save(arguments.to, name, content) for name, content in contents.items()]
+            files = file_names.for_saving(names)
+            paths = [_save(arguments.to, files[name], each) for name, each in contents.items()]
             output.show(arguments.json, paths, "\n".join(f"Saved {path}" for path in paths))
         elif sys.stdout and sys.stdout.isatty():
             output.say(b"".join(contents.values()).decode(errors="replace"))
@@ -197,7 +199,7 @@ def attachment(parser: Parser) -> Run:
 
 
 def _save(folder: str, name: str, content: bytes) -> str:
-    path = os.path.join(folder, os.path.basename(name))
+    path = os.path.join(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
         with open(path, "xb") as file:

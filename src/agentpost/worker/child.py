@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal
 
 from agentpost.value import Value
-from agentpost.worker import process_tree, reaper
+from agentpost.worker import launch, process_tree, reaper
 
 Cut = Literal["timeout", "stopped", "overflow"]
 Talk = Callable[["subprocess.Popen[bytes]", threading.Event], None]
@@ -59,10 +59,7 @@ def run(
     that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
     """
     reaper.prepare()
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, 0, None, pipe, pipe, pipe, cwd=folder, env=env, start_new_session=True
-    )
+    process = launch.start(command, folder, env)
     with reaper.guarding(process.pid):
         try:
             assert process.stdin and process.stdout and process.stderr

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Sequence
 
 from agentpost.errors import Invalid, NotFound
+from agentpost.formats import file_names
 from agentpost.formats.text import decode
 from agentpost.office.admin import configure
 from agentpost.office.desk.protocol import Desk
@@ -19,7 +20,7 @@ from agentpost.office.values import validation
 from agentpost.office.values.model import Claimed, Message
 from agentpost.office.values.units import say_duration
 from agentpost.value import plain
-from agentpost.worker import child, reaper
+from agentpost.worker import child, launch, reaper
 from agentpost.worker.results import Result
 
 OUTAGE = 75
@@ -31,7 +32,10 @@ _REASON = 2000
 def check(command: Sequence[str]) -> None:
     """Refuse a program that cannot be run, before any mail has paid for it."""
     program = command[0]
-    if found := shutil.which(program, path=_path()):
+    found = shutil.which(program, path=_path())
+    if os.name == "nt" and (found or os.path.isfile(program)):
+        _check_for_windows(found or program, command[1:])
+    if found:
         _check_script(found)
         return
     if os.path.isfile(program) and os.access(program, os.X_OK):
@@ -43,6 +47,15 @@ def check(command: Sequence[str]) -> None:
     else:
         hint = "Check its spelling, and PATH."
     raise NotFound(f"There is no program {program[:200]!r} to run.", hint, code="unknown_program")
+
+
+def _check_for_windows(path: str, arguments: Sequence[str]) -> None:
+    if not path.lower().endswith((".exe", ".com", *launch.BATCH_FILES)):
+        hint = "Name its interpreter first, as in: -- python FILE"
+        raise Invalid(f"Windows cannot start {path} by itself.", hint, code="invalid_program")
+    if not launch.takes(path, arguments):
+        hint = "Put that text in a file, and give the file's name."
+        raise Invalid(f"{launch.NO_LINE_BREAKS}: {path}.", hint, code="invalid_program")
 
 
 def _check_script(path: str) -> None:
@@ -75,6 +88,8 @@ class Command:
     ) -> None:
         self._desk, self._command, self._timeout = desk, command, timeout
         self._env = {**os.environ, "AGENTPOST_URL": url, "PATH": _path()}
+        if os.name == "nt":  # Or a program in Python takes its pipes to be in the local code page.
+            self._env.setdefault("PYTHONIOENCODING", "utf-8")
 
     def __call__(self, mail: Claimed, stop: threading.Event) -> Result:
         """Run the program on one message."""
@@ -118,9 +133,9 @@ class Command:
 
     def _with_files(self, mail: Message, folder: str) -> dict[str, object]:
         os.mkdir(folder, 0o700)
-        saved = []
+        saved, names = [], file_names.for_saving(each.name for each in mail.attachments)
         for attachment in mail.attachments:
-            path = os.path.join(folder, _file_name(attachment.name))
+            path = os.path.join(folder, names[attachment.name])
             _write(path, self._desk.call(status.attachment, mail.id, attachment.name))
             saved.append(plain(attachment) | {"path": path})
         return {**plain(mail), "attachments": saved}
@@ -169,12 +184,6 @@ def _variables(mail: Claimed) -> dict[str, str]:
 def _path() -> str:
     """PATH, with our own command at its end: a service or a tool's own venv may lack it."""
     return os.pathsep.join([os.environ.get("PATH") or os.defpath, sysconfig.get_path("scripts")])
-
-
-def _file_name(name: str) -> str:
-    """The post office has refused folders and controls in names. Windows forbids more."""
-    forbidden = dict.fromkeys(b':?*"<>|', "_") if os.name == "nt" else {}
-    return os.fsdecode(name.translate(forbidden).encode())
 
 
 def _write(path: str, content: bytes) -> None:

@@ -16,7 +16,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 
-from agentpost.worker import process_tree
+from agentpost.worker import launch, process_tree
 
 _GRACE = 2.0
 
@@ -43,7 +43,7 @@ class _Reaper:
                         stdout=subprocess.DEVNULL,
                         stderr=subprocess.DEVNULL,
                         cwd="/",
-                        start_new_session=True,
+                        **launch.DETACHED,
                     )
                 assert self._process.stdin
                 self._process.stdin.write(json.dumps(self._guarded).encode() + b"\n")
