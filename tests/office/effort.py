@@ -1,4 +1,6 @@
-"""Measures work by the steps that SQLite takes, which do not depend on the machine's load."""
+"""Puts load on a post office, and measures work by SQLite's steps rather than by time."""
+
+import contextlib
 
 from agentpost.office.agents import directory
 from agentpost.office.engine.operation import OPERATIONS
@@ -27,3 +29,14 @@ def effort_of(office, work):
         for connection in connections:
             connection.set_progress_handler(None)
     return len(steps)
+
+
+@contextlib.contextmanager
+def stuck_writer(store):
+    """Holds the write lock, as a process does that is suspended in mid-write."""
+    session = store.begin("write")
+    session.rows("office.settings", {})
+    try:
+        yield
+    finally:
+        session.rollback()

@@ -6,7 +6,7 @@ import pytest
 
 import agentpost
 from agentpost.client.address import open_desk
-from agentpost.office.mail import claims, deferring, replies, wake_policy
+from agentpost.office.mail import deferring, keeping, replies, wake_policy
 from agentpost.worker.results import Result
 from agentpost.worker.worker import Worker
 from tests.driving import eventually, listening
@@ -149,7 +149,7 @@ def test_the_lease_is_renewed_and_kept_short(serve, desk, alice):
     class Watching(Flaky):
         def call(self, operation, *a, **k):
             result = self.desk.call(operation, *a, **k)
-            lengths.extend([result] * (operation is claims.extend))
+            lengths.extend([result] * (operation is keeping.keep))
             return result
 
     alice.send("bob", "a long task", kind="delegate")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 
 from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, Unavailable
+from agentpost.office.agents import presence
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims
+from agentpost.office.mail import claims, keeping
 
 
 class LeaseKeeper:
@@ -37,12 +39,29 @@ class LeaseKeeper:
         self._stopped.set()
 
     def _renew(self) -> None:
-        while not self._stopped.wait(self._lease / 4):
+        # The first renewal makes this process known as the keeper. Brief work does without.
+        pause = 0 if self._length else min(self._lease / 4, 1)
+        while not self._stopped.wait(pause):
             try:
-                self._lease = self._desk.call(claims.extend, self._claim, self._length)
+                self._lease = self._extend()
             except Error as error:
-                if isinstance(error, Unavailable) and not needs_restart(error):
-                    continue
-                if not self._stopped.is_set():
-                    self._on_lost(error)
-                return
+                if not _may_pass(error):
+                    if not self._stopped.is_set():
+                        self._on_lost(error)
+                    return
+            pause = self._lease / 4
+
+    def _extend(self) -> float:
+        process = presence.this_machine(), os.getpid()
+        try:
+            return self._desk.call(keeping.keep, self._claim, self._length, *process)
+        except Unavailable as error:
+            if error.code != "older_server":
+                raise
+            return self._desk.call(claims.extend, self._claim, self._length)
+
+
+def _may_pass(error: Error) -> bool:
+    if isinstance(error, Unavailable):
+        return not needs_restart(error)
+    return error.code == "too_many_requests"

@@ -151,7 +151,9 @@ class Worker:
             return inbox
 
     async def _any_mail(self, seconds: float, lease: float) -> Inbox:
-        return await self._desk.wait_async(wake_policy.receive_within_caps, seconds, lease=lease)
+        return await self._desk.wait_async(
+            wake_policy.receive_within_caps, seconds, lease=lease, in_hand=tuple(self._in_hand)
+        )
 
     def _note_outage(self, error: Unavailable) -> None:
         if self._trouble != error.code:

@@ -21,6 +21,7 @@ AWKWARD = 'a "quote", \\n, \r\n, \t, \x1b[31m, \x7f\x85\u2028\u202e, \ufeff, 周
 NOT_EXPORTED = {
     "office": "the store's own format and clock",
     "listeners": "processes that wait at this moment",
+    "keepers": "processes that renew leases at this moment",
     "tokens": "an old export must not bring a revoked one back",
     "search_index": "made from the messages",
     "search_progress": "made from the messages",

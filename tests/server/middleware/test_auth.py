@@ -311,7 +311,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         status stopped stuck task_board tasks thread trace track tracked traffic transcript troubled
         unindexed update_tracked viewer whoami is_unattended
         ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
-        take_question task_tree
+        take_question task_tree keep thread_page
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
         pending_alerts acknowledge take_back_acknowledgement outline spending
     """

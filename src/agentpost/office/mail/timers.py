@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import approvals, claims
+from agentpost.office.mail import approvals, claims, keeping
 from agentpost.office.rules import notices
 
 _BATCH = 500
@@ -20,6 +20,8 @@ def settle(tx: Transaction) -> bool:
             continue
         if delivery.token is None:
             claims.bury(tx, delivery, _UNCONFIRMED)
+            continue
+        if keeping.excuse(tx, delivery):
             continue
         reason = "its reader's lease ran out"
         tx.record("lapsed", delivery.agent, delivery.message, reason)

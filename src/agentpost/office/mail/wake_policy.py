@@ -10,9 +10,9 @@ from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims
+from agentpost.office.mail import claims, keeping
 from agentpost.office.rules import breaker, idempotency, notices
-from agentpost.office.values import ids
+from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Inbox, Outcome
 from agentpost.office.values.names import POSTMASTER
 from agentpost.value import Value
@@ -94,9 +94,17 @@ def arrivals(
 
 
 @operation("write", access="agent", waits="mail")
-def receive_within_caps(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbox:
-    """As `receive`, for a reader that runs unattended: it gets nothing while it is at a cap."""
+def receive_within_caps(
+    tx: Transaction, limit: int = 1, lease: float | None = None, in_hand: tuple[str, ...] = ()
+) -> Inbox:
+    """As `receive`, for a reader that runs unattended: it gets nothing while it is at a cap.
+
+    Nor does it get the mail of the claims that it has `in_hand`, though their leases have run out.
+    """
     agent = claims.reader(tx)
+    validation.count(len(in_hand), "The number of claims", least=0)
+    if agent.ready:
+        keeping.hold_on(tx, in_hand)
     if note := at_cap(tx, agent):
         return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
     return claims.receive(tx, limit, lease)
