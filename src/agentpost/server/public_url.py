@@ -6,6 +6,8 @@ import contextlib
 import re
 from urllib.parse import urlsplit
 
+from starlette.requests import Request
+
 from agentpost.errors import Invalid
 
 
@@ -26,3 +28,22 @@ def checked(url: str) -> str:
         "For example: --public-url https://post.example.org",
         code="invalid_url",
     )
+
+
+def as_asked_for(request: Request) -> str:
+    """The address that this request was made to, before any proxy passed it on.
+
+    Anyone can send these headers, so the result may be shown only to whoever sent the request.
+    """
+    nearest_to_client = request.headers.get("forwarded", "").partition(",")[0]
+    pairs = (pair.strip().partition("=") for pair in nearest_to_client.split(";"))
+    said = {name.lower(): value.strip('"') for name, _, value in pairs}
+    scheme, host = (
+        said.get(name) or request.headers.get(f"x-forwarded-{name}", "").partition(",")[0].strip()
+        for name in ("proto", "host")
+    )
+    url = request.base_url
+    try:
+        return checked(f"{scheme.lower() or url.scheme}://{host or url.netloc}")
+    except Invalid:
+        return str(url).rstrip("/")

@@ -80,8 +80,14 @@ def test_cancelling_makes_the_claim_stale_and_ends_a_waiting_call(peer, agent):
     assert state(peer.cancel(mail.id)) == state(next(sending)["task"]) == "canceled"
     with pytest.raises(agentpost.StaleClaim):
         mail.reply("Too late.")
+    assert state(peer.cancel(mail.id)) == "canceled"
+
+
+def test_a_completed_task_cannot_be_cancelled(peer, agent):
+    id = peer.submit("Work.")["id"]
+    taken(agent).reply("Done.")
     with pytest.raises(errors.TaskNotCancelableError):
-        peer.cancel(mail.id)
+        peer.cancel(id)
 
 
 def test_cancelling_a_task_that_needs_input_wakes_no_one(peer, agent):

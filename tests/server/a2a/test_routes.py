@@ -2,6 +2,7 @@
 
 import json
 
+import httpx
 import pytest
 from a2a.utils import errors
 
@@ -105,3 +106,38 @@ def test_a_bad_request_gets_its_error_and_posts_and_logs_nothing(
     answer = http.post(address, content=json.dumps(body), headers=headers).json()
     assert (answer["error"]["code"], agent.peek()) == (code, [])
     assert caplog.records == []
+
+
+@pytest.mark.parametrize(
+    ("headers", "base"),
+    [
+        ({"X-Forwarded-Proto": "https", "Host": "localhost"}, "https://localhost"),
+        ({"X-Forwarded-Proto": "https", "X-Forwarded-Host": "a.example, b"}, "https://a.example"),
+        ({"Forwarded": 'for=x;proto=https;host="a.example:8443", for=y'}, "https://a.example:8443"),
+        ({"X-Forwarded-Host": "a b", "Host": "localhost"}, "http://localhost"),
+    ],
+)
+def test_behind_a_proxy_the_card_has_the_address_that_was_asked_for(
+    server, token, bob, headers, base
+):
+    # The server's own library believes such headers only from 127.0.0.1.
+    proxy = httpx.HTTPTransport(local_address="127.0.0.2")
+    with httpx.Client(transport=proxy, headers={"Authorization": f"Bearer {token}"}) as http:
+        card = http.get(f"{server}/a2a/bob/.well-known/agent-card.json", headers=headers).json()
+
+    assert card["supportedInterfaces"][0]["url"] == f"{base}/a2a/bob"
+
+
+def test_the_version_may_be_in_the_query_and_cancelling_may_be_repeated(http, address):
+    del http.headers["A2A-Version"]
+
+    def call(method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return http.post(address, params={"A2A-Version": "1.0"}, json=request).json()["result"]
+
+    message = {"messageId": "m1", "role": "ROLE_USER", "parts": [{"text": "hello"}]}
+    task = call("SendMessage", message=message, configuration={"returnImmediately": True})["task"]
+
+    first, second = (call("CancelTask", id=task["id"]) for _ in range(2))
+
+    assert (first["status"]["state"], second) == ("TASK_STATE_CANCELED", first)

@@ -41,9 +41,14 @@ def a2a_send(
 
 @operation("synced", access="agent")
 def a2a_cancel(tx: Transaction, agent: str, id: str) -> TaskRecord:
-    """Withdraw a task's open mail. A claim on it becomes stale, which stops a worker."""
+    """Withdraw a task's open mail. A claim on it becomes stale, which stops a worker.
+
+    Repeating it is harmless.
+    """
     steps = tasks.steps_of(tx, agent, id)
-    if (phase := tasks.phase_of(steps)) in tasks.ENDED:
+    if (phase := tasks.phase_of(steps)) == "canceled":
+        return tasks.record(tx, steps)
+    if phase in tasks.ENDED:
         raise _ended(id, phase, "There is nothing to cancel.")
     for step in filter(_is_pending, steps):
         control.cancel(tx, ids.show(step.message))

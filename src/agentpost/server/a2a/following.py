@@ -16,6 +16,7 @@ from agentpost.extensions.a2a.tasks import TaskRecord
 from agentpost.office.agents import presence
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
+from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.engine.transaction import Transaction
 
 _RENEWAL = presence.LIFETIME / 3
@@ -35,7 +36,8 @@ class AgentTasks:
         **k: P.kwargs,
     ) -> R:
         """Run an operation for this agent."""
-        return await to_the_end(lambda: self._desk.call(operation, self._agent, *a, **k))
+        mode = OPERATIONS[operation].mode
+        return await to_the_end(lambda: self._desk.call(operation, self._agent, *a, **k), mode)
 
     async def hand_over(self, task: TaskRecord, *, waiting: bool = False) -> TaskRecord:
         """Finish the answers in it, as `ask` does, so that they do not also come as mail."""
@@ -43,7 +45,7 @@ class AgentTasks:
             asked = (each.message.id for each in task.messages if each.role == "request")
             over = tuple(id for id in asked if id not in task.awaited)
             awaited = task.awaited if waiting else ()
-            await to_the_end(lambda: self._desk.call(requests.a2a_collect, over, awaited))
+            await to_the_end(lambda: self._desk.call(requests.a2a_collect, over, awaited), "write")
         return task
 
     async def result(self, task: TaskRecord) -> TaskRecord:
@@ -75,4 +77,4 @@ class AgentTasks:
         finally:
             with anyio.CancelScope(shield=True):
                 for id in task.awaited:
-                    await to_the_end(functools.partial(asking.abandon, self._desk, id))
+                    await to_the_end(functools.partial(asking.abandon, self._desk, id), "write")

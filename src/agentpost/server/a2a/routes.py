@@ -12,7 +12,7 @@ from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.server.routes import create_agent_card_routes
 from a2a.server.routes.common import ServerCallContextBuilder
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
-from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH, VERSION_HEADER
 from a2a.utils.errors import A2AError, ContentTypeNotSupportedError, InvalidRequestError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -20,10 +20,13 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from agentpost.extensions.a2a.tasks import a2a_agent
+from agentpost.server import public_url
 from agentpost.server.a2a.card import card
 from agentpost.server.a2a.following import AgentTasks
 from agentpost.server.a2a.handler import Handler
 from agentpost.server.middleware.auth import Auth
+
+_VERSION = VERSION_HEADER.lower()
 
 # The SDK logs a client's mistakes with their text and a traceback. Only our faults belong there.
 for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
@@ -42,7 +45,7 @@ async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
         return await dispatcher.handle_requests(request)
 
     async def show_card(request: Request) -> Response:
-        return await _card(request, auth.public_url or str(request.base_url).rstrip("/"))
+        return await _card(request, auth.public_url or public_url.as_asked_for(request))
 
     yield Router(
         [
@@ -85,4 +88,8 @@ def _agent_tasks(request: Request) -> AgentTasks:
 class _Contexts(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         headers = {name: text for name, text in request.headers.items() if name != "authorization"}
+        # A client that cannot set headers may name its version in the query.
+        for name, text in request.query_params.items():
+            if name.lower() == _VERSION:
+                headers.setdefault(_VERSION, text)
         return ServerCallContext(state={"headers": headers, "agent_tasks": _agent_tasks(request)})
