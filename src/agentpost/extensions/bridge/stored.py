@@ -30,9 +30,9 @@ class Conversation(TableRecord, frozen=True, tag="conversation"):
     thread: Id | None
 
     @classmethod
-    def after_pruning(cls, tx: Transaction) -> None:
-        """A conversation goes with its thread."""
-        tx.rows("bridge_stored.prune_conversations")
+    def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
+        """A conversation goes with its thread; one that never had any, once it is old."""
+        tx.rows("bridge_stored.prune_conversations", cutoff=cutoff)
 
 
 class Tracked(TableRecord, frozen=True, tag="tracked"):
@@ -58,6 +58,11 @@ class Tracked(TableRecord, frozen=True, tag="tracked"):
     replied_at: Time | None
     reply: str | None
     error: str | None
+
+    @classmethod
+    def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
+        """What was sent by other means has no message to go with, and goes once it is old."""
+        tx.rows("bridge_stored.prune_tracked", cutoff=cutoff)
 
     def add(self, tx: Transaction, summary: Summary) -> None:
         """Each post office counts from 1, so the number gives way, and only the order is kept."""

@@ -89,7 +89,7 @@ def record_carriage(
     """Say what came of carried mail. `text` is the answer, or why it failed.
 
     Only an operator may speak for the recipient. From anyone else, the answer and the failure
-    are kept with the caller's own row of `tracked`.
+    are kept with the caller's own row of `tracked`, and the history says whose word they are.
     """
     message = tx.message(id)
     found = tracking.find_rows(tx, "tracking.by_message", message=message.id)
@@ -103,8 +103,7 @@ def record_carriage(
         if outcome in ("timeout", "failed"):
             reason = validation.note(text) or outcome
             row = row._replace(status=outcome, error=reason)
-            deliveries.finish(tx, delivery, failure=reason)
-            tx.record("failed", row.target, message.id, reason)
+            _finish(tx, delivery, "failed", reason)
             if outcome == "failed" and tx.caller.operator:
                 breaker.failed(tx, tx.agent(row.target), delivery._replace(reason=reason))
         elif outcome == "answered" and text and tx.caller.operator:
@@ -112,8 +111,7 @@ def record_carriage(
         elif outcome == "answered" or not message.expects_reply:
             row = row._replace(reply=validation.text(text, "The answer", tx.rules.max_body) or None)
             failed = message.expects_reply and silence.reports_failure(text)
-            deliveries.finish(tx, delivery, failure=validation.note(text) if failed else "")
-            tx.record("done", row.target, message.id)
+            _finish(tx, delivery, "done", validation.note(text) if failed else "")
             if tx.caller.operator:
                 breaker.succeeded(tx, tx.agent(row.target))
         else:
@@ -128,6 +126,17 @@ def is_unattended(tx: Transaction, id: str) -> bool | None:
     """Whether no one listens for tracked mail. None once it no longer waits in the inbox."""
     found = tracking.find_rows(tx, "tracking.by_message", message=ids.parse(id))
     return _unattended(tx, ids.parse(id), found[0].row.target) if found else None
+
+
+def _finish(tx: Transaction, delivery: DeliveryRow, event: str, failure: str) -> None:
+    if tx.caller.operator:
+        deliveries.finish(tx, delivery, failure=failure)
+        tx.record(event, delivery.agent, delivery.message, failure if event == "failed" else "")
+        return
+    came_of_it = f"that failed: {failure}" if failure else "it arrived"
+    claim = f"{tx.me.name} says that it sent this to {delivery.agent} by other means, and "
+    deliveries.finish(tx, delivery, failure=claim + came_of_it if failure else "")
+    tx.record("carried", tx.me.name, delivery.message, claim + came_of_it)
 
 
 def _unattended(tx: Transaction, message: int, target: str) -> bool | None:

@@ -98,6 +98,7 @@ def track(tx: Transaction, run_id: str, session_key: str, body: str, target: str
         row = new_row(tx, run_id, validation.text(target, "The target", 500), session_key)
         body = validation.text(body, "The message", tx.rules.max_body)
         save(tx, row._replace(body=body, status="pending"))
+        tx.record("tracked", row.agent, None, f"{len(body):,} characters, sent by other means")
     return describe(tx, find_rows(tx, "tracking.by_run", run_id=run_id)[0])
 
 

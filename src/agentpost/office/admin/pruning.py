@@ -119,7 +119,7 @@ def _delete(
         table.prune(tx, (id for id, _ in deleted))
     tx.session.run_many("pruning.chains", ({"chain": each} for each in {c for _, c in deleted}))
     for table in records.tables() if now.finished else ():
-        table.after_pruning(tx)
+        table.after_pruning(tx, tx.now - milliseconds(older_than))
     # New ids follow the newest event. If that has just gone, another must take its place.
     if (now.finished and now.messages) or tx.rows("importing.newest_event") != [(tx.last_id,)]:
         detail = f"{now.messages:,} messages older than {say_duration(older_than)}"

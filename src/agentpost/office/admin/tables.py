@@ -67,8 +67,8 @@ class TableRecord(Record, frozen=True):
         tx.rows(_query(type(self), "add"), **self.columns(tx))
 
     @classmethod
-    def after_pruning(cls, tx: Transaction) -> None:
-        """Delete what a pruning, which has just ended, has left without a purpose."""
+    def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
+        """The mail from before `cutoff` has been pruned. Delete what goes with no one message."""
 
     @classmethod
     def prune(cls, tx: Transaction, messages: Iterable[int]) -> None:
