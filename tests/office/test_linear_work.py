@@ -3,7 +3,7 @@
 import pytest
 
 import agentpost
-from agentpost.office.mail import control, sending, wake_policy
+from agentpost.office.mail import control, sending, threads, wake_policy
 from agentpost.office.values.model import Draft
 from tests.office.effort import crowd, effort_of
 
@@ -108,3 +108,22 @@ def test_a_follow_up_to_a_group_counts_each_pairs_own_turns(office, alice, bob, 
     alice.send("bob,carol,dave", "To all.", thread=first.id)
 
     assert [each.receive()[0].turn for each in (bob, carol, dave)] == [3, 1, 1]
+
+
+def test_a_transcript_of_five_times_the_length_is_about_five_times_the_work(new_url):
+    def effort(length):
+        with agentpost.connect(new_url()) as office:
+            me = office.join("me")
+            id = me.send("me", "First.").id
+            office._desk.speaking_as("me").call(
+                sending.send_many, (Draft(to=("me",), body="More.", thread=id),) * length
+            )
+
+            def read():
+                page = office.thread(id, limit=10)
+                while page.more:
+                    page = office._desk.call(threads.thread_page, id, page.messages[-1].id, 10)
+
+            return effort_of(office, read)
+
+    assert effort(500) < 6 * effort(100)

@@ -9,6 +9,8 @@ from agentpost import aio
 from agentpost.client.address import open_store
 from agentpost.store import patience
 from agentpost.store.sqlite import database
+from tests.office.effort import stuck_writer
+from tests.server.clients import serving
 
 pytestmark = pytest.mark.timeout(40)
 
@@ -16,16 +18,6 @@ pytestmark = pytest.mark.timeout(40)
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     monkeypatch.setattr(patience, "_BRIEF", 0.02)
-
-
-@contextlib.contextmanager
-def stuck_writer(store):
-    session = store.begin("write")
-    session.rows("office.settings", {})
-    try:
-        yield
-    finally:
-        session.rollback()
 
 
 def standing(office, id):
@@ -77,3 +69,17 @@ def test_readers_who_queue_for_mail_leave_threads_for_those_who_look(url, bob):
             return found
 
     assert [agent.name for agent in asyncio.run(look())] == ["bob"]
+
+
+def test_a_server_answers_those_who_look_while_its_readers_queue(url, alice, bob, later):
+    alice.send("bob", "Hello.")
+    bob.receive(lease=5)
+    with serving(url) as api, contextlib.closing(open_store(url)) as other:
+        reader = api.agent("carol")
+        later(6)
+        with stuck_writer(other):
+            for wait in (0, 30) * 20:
+                api.begin(reader, "/v1/receive", wait=wait)
+
+            assert [agent["in_progress"] for agent in reader("agents")] == [0, 1, 0]
+            assert reader.get("/health").status_code == 200

@@ -6,7 +6,6 @@ import argparse
 import contextlib
 import os
 import shlex
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,8 +15,10 @@ from agentpost.cli import options, output, progress
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import admin, formats
 from agentpost.client.address import is_remote, resolve
+from agentpost.client.export_reader import ExportReader
 from agentpost.errors import Invalid
 from agentpost.office.admin.importing import Imported
+from agentpost.office.desk.protocol import Desk
 from agentpost.office.values.units import say_duration
 
 _PACKERS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
@@ -70,7 +71,7 @@ def import_(parser: Parser) -> Run:
             raise Invalid(f"{path} is a folder, not an export.", hint, code="file")
         with (
             _file_errors("read", "standard input" if path == "-" else path),
-            _rereadable(path) as file,
+            _rereadable(desk, path) as file,
             progress.shown("Importing", "B") as report,
         ):
             added = admin.import_(desk, file, report)
@@ -251,13 +252,13 @@ def _refuse_other_file(path: str) -> None:
 
 
 @contextlib.contextmanager
-def _rereadable(path: str) -> Iterator[IO[bytes]]:
+def _rereadable(desk: Desk, path: str) -> Iterator[IO[bytes]]:
     """A pipe is read to its end first, so that a slow one cannot hold up the other writers."""
     with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
         if file.seekable() and not file.isatty():
             yield file
             return
         with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(file, copy)
+            ExportReader(desk).copy(file, copy)
             copy.seek(0)
             yield copy

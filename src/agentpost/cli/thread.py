@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.errors import Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import threads
 from agentpost.office.values.model import Thread
@@ -40,11 +41,19 @@ def _heading(found: Thread) -> str:
     return text
 
 
-def _transcript(desk: Desk, id: str, page: Thread) -> None:
+def _transcript(desk: Desk, id: str, first: Thread) -> None:
     from agentpost.formats import transcript
 
-    output.say(transcript.heading(page))
-    while page.messages:
+    output.say(transcript.heading(first))
+    page: Thread | threads.ThreadPage = first
+    while True:
         for message in page.messages:
             output.say(f"\n{transcript.entry(message)}")
-        page = desk.call(threads.thread, id, page.messages[-1].id)
+        if not page.more:
+            return
+        try:
+            page = desk.call(threads.thread_page, id, page.messages[-1].id)
+        except Unavailable as error:
+            if error.code != "older_server":
+                raise
+            page = desk.call(threads.thread, id, page.messages[-1].id)

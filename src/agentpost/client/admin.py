@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import io
-import json
 import time
 from collections.abc import Callable, Iterator
 from typing import IO
 
 from agentpost.client.address import is_remote
+from agentpost.client.export_reader import ExportReader
 from agentpost.errors import Invalid, Unavailable
-from agentpost.office.admin import export_lines, importing, pruning
+from agentpost.office.admin import importing, pruning
 from agentpost.office.admin.export import Page, Place, export_all, export_page
 from agentpost.office.admin.importing import Imported
 from agentpost.office.admin.pruning import Pruning
@@ -64,37 +64,17 @@ def import_(
             code="too_large",
         )
 
+    reader = ExportReader(desk)
+
     def lines() -> Iterator[str]:
         file.seek(start)
-        return _lines(file, lambda: on_progress(file.tell(), size))
+        return reader.lines(file, lambda: on_progress(file.tell(), size))
 
     # Most damage is found here, before a post office is made or its writers are held up.
-    for _ in export_lines.numbered(lines()):
-        pass
+    reader.check(lines())
     if is_remote(desk.location):
         return desk.call(importing.import_text, "".join(lines()))
     return desk.call(importing.import_lines, lines, with_tokens)
-
-
-def _lines(file: IO[bytes], report: Callable[[], None]) -> Iterator[str]:
-    """The lines in any Unicode encoding. Bad bytes become surrogates, which their line reports."""
-    opening = file.read(4)
-    file.seek(-len(opening), io.SEEK_CUR)
-    encoding = json.detect_encoding(opening)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    text, number = io.TextIOWrapper(file, encoding, errors), 0
-    try:
-        # The first line is short, and what is no export may have no line end at all.
-        yield text.readline(4096)
-        for number, line in enumerate(text, 2):
-            if number % 500 == 0:
-                report()
-            yield line
-    except UnicodeError:
-        raise export_lines.damaged(number + 1, f"It is not valid {encoding.upper()}.") from None
-    finally:
-        if not file.closed:
-            text.detach()
 
 
 def prune(

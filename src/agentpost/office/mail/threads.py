@@ -10,14 +10,21 @@ from agentpost.office.rules import closing
 from agentpost.office.rules.turns import max_turns, save_thread, thread_row
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Message, Thread
+from agentpost.value import Value
+
+
+class ThreadPage(Value):
+    """Some of a thread's messages. If there are `more`, ask for those after them."""
+
+    messages: tuple[Message, ...]
+    more: bool
 
 
 @operation("read", access="agent")
 def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> Thread:
     """The thread of any message in it, with a page of its messages, oldest first."""
     row = thread_row(tx, tx.message(id).thread)
-    paging = page(after, limit) | {"limit": limit + 1}
-    found = tx.rows("threads.messages", thread=row.id, reader=tx.reader, **paging)
+    found = _page(tx, row.id, after, limit)
     return Thread(
         id=ids.show(row.id),
         turn=min(_turns(tx, row.id), max_turns(tx, row)),
@@ -26,9 +33,22 @@ def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200)
         closed_by=row.closed_by,
         reason=row.reason,
         muted=row.muted_at is not None,
-        messages=tuple(MessageRow._make(each).message() for each in found[:limit]),
-        more=len(found) > limit,
+        messages=found.messages,
+        more=found.more,
     )
+
+
+@operation("read", access="agent")
+def thread_page(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> ThreadPage:
+    """The same page alone. Counting the turns reads the whole thread, and this does not."""
+    return _page(tx, tx.message(id).thread, after, limit)
+
+
+def _page(tx: Transaction, thread: int, after: str | None, limit: int) -> ThreadPage:
+    paging = page(after, limit) | {"limit": limit + 1}
+    found = tx.rows("threads.messages", thread=thread, reader=tx.reader, **paging)
+    messages = tuple(MessageRow._make(each).message() for each in found[:limit])
+    return ThreadPage(messages=messages, more=len(found) > limit)
 
 
 @operation("read", access="agent")

@@ -29,6 +29,11 @@ class Rules(Value):
     daily_usd: float | None = None
 
 
+def largest_json(rules: Rules) -> int:
+    """Room for the largest message: attachments in base64, body and data wholly escaped."""
+    return rules.max_attachments * 4 // 3 + 12 * rules.max_body + 2**20
+
+
 CAPS = ("daily_turns", "daily_tokens", "daily_usd")
 """The rules that can also be set for one agent. None is off."""
 

@@ -29,7 +29,9 @@ from agentpost.server.api.replays import Replays, Served
 from agentpost.server.middleware.auth import Auth, TokenDesk
 
 _THREADS_OF_A_TOKEN = 4
-"""So that one token's flood queues behind itself, and not ahead of everyone else."""
+"""So that one token's flood queues behind itself, and not ahead of everyone else.
+
+Its reads have as many again, since they do not wait for its writes."""
 _LARGE = 100_000
 
 
@@ -78,7 +80,7 @@ def application(*routes: Route) -> Starlette:
 class _Api:
     def __init__(self) -> None:
         self._replays = Replays()
-        self._slots: dict[str | None, asyncio.Semaphore] = defaultdict(
+        self._slots: dict[tuple[str | None, bool], asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_THREADS_OF_A_TOKEN)
         )
 
@@ -91,8 +93,8 @@ class _Api:
         if name == "ask":
             return responses.result(await asking.ask_async(desk, arguments["draft"], wait))
         if name == "search" and arguments["text"]:
-            async with self._slots[desk.digest]:
-                await asyncio.to_thread(search.catch_up, desk)
+            async with self._slots[desk.digest, True]:
+                await to_the_end(lambda: search.catch_up(desk), "read")
         return responses.result(await self._run(desk, name, arguments, wait))
 
     async def internal(self, request: Request) -> Response:
@@ -123,7 +125,7 @@ class _Api:
     async def withdraw(self, request: Request) -> Response:
         desk: TokenDesk = request.state.desk
         if taken := await self._replays.withdraw((desk.digest, request.path_params["name"][:64])):
-            await to_the_end(lambda: desk.call(claims.give_back, taken))
+            await to_the_end(lambda: desk.call(claims.give_back, taken), "write")
         return responses.result(None)
 
     async def _read(
@@ -142,10 +144,11 @@ class _Api:
         operation: Callable[..., Any] = catalogue.reachable()[name]
         if wait:
             return await desk.wait_async(operation, wait, **arguments)
-        async with self._slots[desk.digest]:
+        mode = OPERATIONS[operation].mode
+        async with self._slots[desk.digest, mode == "read"]:
             if OPERATIONS[operation].waits:  # A wait of no length gives back if it is cancelled.
                 return await desk.wait_async(operation, 0, **arguments)
-            return await to_the_end(lambda: desk.call(operation, **arguments))
+            return await to_the_end(lambda: desk.call(operation, **arguments), mode)
 
 
 async def _attachment(request: Request) -> Response:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from collections.abc import Callable
 from typing import Concatenate, Self
@@ -11,7 +10,7 @@ from agentpost.courier.hooks import CourierHooks
 from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.admin import configure
 from agentpost.office.agents import presence, tokens
-from agentpost.office.desk.local import LocalDesk
+from agentpost.office.desk.local import LocalDesk, to_the_end
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction
@@ -107,7 +106,7 @@ class Auth:
         """A desk for the token's holder. An operator's token may name another `agent`."""
         digest = tokens.digest_of(token)
         try:
-            caller = await asyncio.to_thread(self.authenticate, token)
+            caller = await to_the_end(lambda: self.authenticate(token), "read")
         except Refused:
             self._rate_limits.pop(digest, None)
             raise

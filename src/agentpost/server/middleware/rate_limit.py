@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentpost.errors import Refused
-from agentpost.office.values.settings import Rules
+from agentpost.office.values.settings import Rules, largest_json
 
 _MIB = 2**20
 
@@ -30,8 +30,8 @@ class RequestLimits:
     """For which a client may leave a response unread."""
 
     def largest_request(self, rules: Rules) -> int:
-        """Room for the largest message: attachments in base64, body and data wholly escaped."""
-        return max(self.request_size, rules.max_attachments * 4 // 3 + 12 * rules.max_body + _MIB)
+        """Room for the largest message, or for a batch."""
+        return max(self.request_size, largest_json(rules))
 
     def largest_form(self, rules: Rules) -> int:
         """Room for the largest body in percent-encoding."""

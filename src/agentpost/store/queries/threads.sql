@@ -11,9 +11,13 @@ SET max_turns = excluded.max_turns, closed_at = excluded.closed_at, closed_by = 
     reason = excluded.reason, muted_at = excluded.muted_at;
 
 -- name: messages
+-- It reads one page of the index, however long the thread is.
 SELECT {messages.columns} FROM messages m
-WHERE m.id IN {messages.in_thread} AND m.id > :after AND {messages.readable}
-ORDER BY m.id LIMIT :limit;
+WHERE m.id = :thread AND m.id > :after AND {messages.readable}
+UNION ALL
+SELECT {messages.columns} FROM messages m
+WHERE m.thread = :thread AND m.thread <> m.id AND m.id > :after AND {messages.readable}
+ORDER BY 1 LIMIT :limit;
 
 -- name: half_turns
 SELECT max(half_turn) FROM deliveries WHERE message IN {messages.in_thread};
