@@ -12,6 +12,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from agentpost import File
+from agentpost.office.mail import approvals
 from tests.driving import eventually
 from tests.server.dashboard import chromium, scene
 
@@ -395,6 +396,22 @@ def test_closing_offers_to_cancel_what_is_still_owed(served, page, office, me, b
     assert office.status(task.id).status == "cancelled"
 
 
+def test_a_tool_call_is_approved_and_the_next_is_not_by_the_same_click(page, desk, office, me, bob):
+    first, second = (scene.ask_approval(office, "bob", action) for action in ("make", "reboot"))
+    expect(page).to_have_title("(2) Overview · agentpost")
+    page.evaluate(
+        """new MutationObserver(([change]) => window.paused = change.target.closest("div").id)
+            .observe(document.body, {subtree: true, attributeFilter: ["disabled"]})"""
+    )
+    page.locator(f"#approval-{first.id}").get_by_role("button", name="Approve").click()
+    assert eventually(lambda: page.evaluate("window.paused")) == f"decide-{second.id}"
+    page.get_by_label("Why not?").fill("Not now.")
+    page.get_by_role("button", name="Refuse").click()
+    expect(page.get_by_text("Nothing is stuck.")).to_be_visible()
+    reasons = [desk.call(approvals.approval, each.id).reason for each in (first, second)]
+    assert reasons == ["lin approved it", "lin refused it: Not now."]
+
+
 @pytest.mark.stores("sqlite")
 @pytest.mark.parametrize(
     ("viewport", "scheme", "locale"), [(DESK, "light", "en"), (PHONE, "dark", "zh-CN")]
@@ -404,11 +421,15 @@ def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport
     sprawl = wide.send("@team", "y" * 900 + "\n\n    " + "z" * 900, subject="s" * 900, kind="query")
     page = open_page(viewport=viewport, color_scheme=scheme, locale=locale)
     paths = ["", "threads", "threads?q=upload", "tasks", "agents", "write", "mail/held", "nowhere"]
-    paths += ["cost", "waits"]
+    paths += ["cost", "waits", "approvals", f"tasks/{day.task.id}", "you"]
     paths += [f"threads/{each.id}" for each in (day.task, day.dead, day.question, sprawl)]
+    endless = wide.send("you", "word " * 13_000, new_chain=True)
+    paths += [f"threads/{endless.id}?whole={endless.id}"]
     for path in [*paths, "mail/unread?agent=you", "signed out"]:
         if path == "signed out":
             page.context.clear_cookies()
+        if path in ("", "approvals"):
+            scene.ask_approval(office, "w" * 64, "v" * 900)
         page.goto(served.at(path.replace("signed out", "")))
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
         found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
