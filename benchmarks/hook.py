@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 
-from agentpost.hosts.catalogue import host_of
+from agentpost.hosts.adapters.claude import Claude
 from agentpost.hosts.connection import Connection
 
 RUNS = 300
@@ -21,7 +21,7 @@ def main() -> None:
     """Print the median and the 95th percentile, the shell's own start included."""
     event = json.dumps({"session_id": "one", "tool_response": "x" * 10_000}).encode()
     with tempfile.TemporaryDirectory() as folder:
-        host = host_of(Connection("bob", folder, "claude", "claude", folder, folder))
+        host = Claude(Connection("bob", folder, "claude", "claude", folder, folder))
         (hook,) = host.corrections_hook()["hooks"]
         times = []
         for _ in range(RUNS):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.driving import AGENTPOST
 from tests.hosts.sandbox import HOSTS
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
@@ -76,13 +77,14 @@ def test_if_the_host_does_not_take_the_tools_every_file_is_put_back(sandbox):
     assert traces(sandbox) == []
 
 
-def test_an_agent_connects_to_one_host_and_two_agents_cannot_share_its_settings(sandbox):
+def test_an_agent_connects_to_one_host_and_a_folder_serves_one_post_office(sandbox):
     other = sandbox.root / "另一个 project"
     other.mkdir()
     sandbox.agentpost("connect", "claude", "--as", "Bob")
     said = sandbox.agentpost("connect", "claude", "--as", "bob", folder=other, status=1)
     assert f"Bob is already connected to Claude Code in {sandbox.folder}" in said
-    assert "already speaks as Bob" in sandbox.agentpost("connect", "claude", "--as", "x", status=1)
+    elsewhere = ("connect", "claude", "--as", "x", "--url", str(sandbox.root / "office"))
+    assert "already speaks as Bob" in sandbox.agentpost(*elsewhere, status=1)
 
     sandbox.agentpost("connect", "claude", "--as", "审稿", folder=other)
     sandbox.agentpost("disconnect", "--as", "bob")
@@ -98,6 +100,22 @@ def test_claude_is_connected_from_inside_a_repository(sandbox):
     inner.mkdir()
     sandbox.agentpost("connect", "claude", "--as", "bob", folder=inner)
     assert "agentpost" in sandbox.run("claude", "mcp", "list").stdout
+
+
+def test_connect_warns_of_settings_that_git_tracks_and_of_having_no_one_to_ask(sandbox):
+    sandbox.write(sandbox.folder / ".claude/settings.local.json", "{}")
+    sandbox.run("sh", "-c", "git init && git add -f .")
+    said = sandbox.agentpost("connect", "claude", "--as", "bob", "--approvals", "--dry-run")
+    assert "git rm --cached .claude/settings.local.json" in said
+    assert "agentpost config operator NAME" in said
+
+
+def test_claude_and_connect_take_the_same_lock(sandbox):
+    log = sandbox.root / "calls"
+    for command in (["claude", "mcp", "add", "x", "true"], [*AGENTPOST, "connect", "claude"]):
+        trace = ["strace", "-o", str(log), "-e", "trace=/mkdir", *["-f"] * (command[0] == "claude")]
+        assert sandbox.run("env", "AGENTPOST_AGENT=bob", *trace, *command).returncode == 0
+        assert f'{sandbox.home}/.claude.json.lock", 0777) = 0' in log.read_text()
 
 
 def test_connecting_again_keeps_the_limits_that_were_chosen(sandbox):

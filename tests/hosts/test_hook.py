@@ -1,85 +1,15 @@
-"""A person works in a host's terminal, driven here through tmux, and mail comes."""
-
-import contextlib
-import json
-import re
+"""A person works in a host's terminal and mail comes."""
 
 import pytest
 
 from tests.driving import eventually, listening
-from tests.hosts.model import Call, steps
+from tests.hosts.model import Call, Refuse, steps
 from tests.hosts.sandbox import TIMEOUT
+from tests.hosts.terminal import Terminal, reads_when_told
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
 ASK = Call("send", {"to": "alice", "body": "Which bird?", "kind": "query"})
-
-
-class Terminal:
-    """A host that is connected as bob, with its hooks approved as a person would."""
-
-    def __init__(self, sandbox, host):
-        self.sandbox, self.host = sandbox, host
-        welcomed = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": ["dummy"]},
-            "projects": {str(sandbox.folder): {"hasTrustDialogAccepted": True}},
-        }
-        sandbox.write(sandbox.home / ".claude.json", json.dumps(welcomed))
-        sandbox.agentpost("connect", host, "--as", "bob")
-        self.tmux("new-session", "-d", "-x", "150", "-y", "80", host)
-        if host == "codex":
-            self.shows("Trust all and continue")
-            self.press("2", until=r"› 2\.|for shortcuts")
-            self.press("Enter", until="for shortcuts")
-        if host == "hermes":
-            for event in ("pre_llm_call", "post_tool_call"):
-                self.shows(rf"(?s){event}.*Allow this hook")
-                self.tmux("send-keys", "y", "Enter")
-        self.shows({"claude": "❯", "codex": "for shortcuts", "hermes": "❯"}[host])
-        if host == "claude":  # It takes input before its servers have started.
-            self.say("/mcp", until=r"agentpost.*(connected|\d tools)")
-            self.tmux("send-keys", "Escape")
-            eventually(lambda: "agentpost" not in self.tmux("capture-pane", "-p"))
-
-    def tmux(self, *words):
-        return self.sandbox.run("tmux", "-u", "-S", str(self.sandbox.root / "tmux"), *words).stdout
-
-    def shows(self, pattern):
-        try:
-            eventually(lambda: re.search(pattern, self.tmux("capture-pane", "-p")), 120)
-        except AssertionError:
-            pytest.fail(f"No {pattern!r} in:\n{self.tmux('capture-pane', '-p')}")
-
-    def press(self, key, until):
-        """Codex drops the keys that come just after it has drawn a dialog."""
-
-        def took():
-            if found := re.search(until, self.tmux("capture-pane", "-p")):
-                return found
-            self.tmux("send-keys", key)
-            with contextlib.suppress(AssertionError):
-                eventually(lambda: re.search(until, self.tmux("capture-pane", "-p")), 3)
-            return None
-
-        eventually(took, 120)
-
-    def say(self, text, until):
-        self.tmux("send-keys", "-l", text)
-        self.shows(re.escape(text))
-        self.tmux("send-keys", "Enter")
-        self.shows(until)
-
-
-def reads_when_told(otherwise):
-    def script(request):
-        if "waiting for you" not in request.prompt + request.system:
-            return otherwise(request)
-        if not request.results:
-            return Call("read")
-        return "Heard: " + re.search(r'body\W+([^"\\]+)', request.results[-1])[1]
-
-    return script
 
 
 @pytest.fixture
@@ -99,6 +29,16 @@ def test_an_idle_terminal_is_woken_again_and_again(sandbox, alice, host):
         terminal.shows(f"Heard: {word}")
         woken = sandbox.model.requests[host][-2]
         assert word not in woken.text  # The notice passes for the user's words, so it has no mail.
+
+
+def test_a_terminal_whose_turn_met_an_api_error_is_woken_again_for_the_same_mail(sandbox, alice):
+    sandbox.model.scripts["claude"] = steps(Refuse(400))
+    terminal = Terminal(sandbox, "claude")
+    eventually(lambda: listening(sandbox.office, "bob"), TIMEOUT)
+    alice.send("bob", "heron")
+    terminal.shows("API Error")
+    sandbox.model.scripts["claude"] = reads_when_told(steps("Ready."))
+    terminal.shows("Heard: heron")
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "hermes"])

@@ -151,3 +151,10 @@ def test_a_skill_that_the_user_has_changed_is_kept_as_a_backup(tmp_path):
     file.write_text("ours, improved")
     go(record, [])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["ours, improved"]
+
+
+def test_a_hook_that_the_user_has_added_behind_ours_is_no_reason_to_change_the_file(tmp_path):
+    file = tmp_path / "settings.json"
+    record = go([], edits(file, "json"))
+    go([], [Edit(str(file), "json", "hook", "theirs", ("hooks", "Stop"), append=True)])
+    assert settings.plan(record, edits(file, "json"))[0] == []

@@ -120,7 +120,8 @@ def test_a_woken_claude_gets_nothing_that_a_terminal_would_have_asked_for(sandbo
     sandbox.model.scripts["claude"] = steps(write, "Tried.")
     alice.send("bob", "Touch it.", kind="query")
     sandbox.agentpost("run", "--once")
-    assert answers(alice) == ["Tried."]
+    (answer,) = answers(alice)
+    assert answer.startswith("Tried.\n\n[postmaster] bob was denied a tool call")
     assert (started.exists(), written.exists()) == (False, False)
 
 

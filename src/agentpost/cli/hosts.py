@@ -14,8 +14,11 @@ from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
 from agentpost.errors import Invalid, excerpt
+from agentpost.office.admin import configure
 from agentpost.office.agents import directory
+from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import names
+from agentpost.office.values.units import say_duration
 
 if TYPE_CHECKING:
     from agentpost.hosts.connection import Connection
@@ -83,7 +86,12 @@ def connect(parser: Parser) -> Run:
         command = f"agentpost run --as {new.agent}{_where(url, desk.location)}"
         verb = "would be" if arguments.dry_run else "is"
         lines = [f"{new.agent} {verb} connected to {connecting.place_of(new)}.", ""]
-        lines += [*_told(changes, arguments.dry_run), "", *_powers(new), ""]
+        lines += [
+            *_told(changes, arguments.dry_run),
+            "",
+            *_powers(connecting.as_connected(new), desk),
+            "",
+        ]
         lines += ["Mail wakes it only while this runs:", f"  {command}"]
         value = _value(new, changes, arguments) | {"run": command}
         return output.show(arguments.json, value, "\n".join(lines))
@@ -174,22 +182,35 @@ def _approval_timeout(text: str) -> float:
         raise ArgumentTypeError(error.message.rstrip(".")) from None
 
 
-def _powers(connection: Connection) -> list[str]:
-    from agentpost.hosts.catalogue import HOSTS
+def _powers(connection: Connection, desk: Desk) -> list[str]:
+    from agentpost.hosts.catalogue import host_of
 
-    host = HOSTS[connection.host]
+    host = host_of(connection)
     senders = ", ".join("anyone" if name == "*" else name for name in connection.senders)
     powers = host.least_powers if connection.mail_tools_only else host.powers
     can_limit = host.least_powers and not connection.mail_tools_only
     lines = [
         f"Whoever can wake it can make it use {powers}.",
         "" if connection.mail_tools_only else host.unable,
+        _approvals(connection, desk) if host.can_ask and not connection.mail_tools_only else "",
         "To allow it the mail tools only, add --mail-tools-only." if can_limit else "",
         "Any local agent can wake it. Over HTTP or from a linked folder: "
         + (f"{senders}." if senders else "no one, unless named in --from."),
-        host.approval,
+        *host.advice(),
     ]
     return [line for line in lines if line]
+
+
+def _approvals(connection: Connection, desk: Desk) -> str:
+    if not connection.approvals:
+        return "To be asked about any other call, add --approvals."
+    wait = say_duration(connection.approval_timeout)
+    if operator := desk.call(configure.rules).operator:
+        return f"{operator} is asked about any other call. No answer in {wait} means no."
+    return (
+        "There is no operator to ask, so every call that needs approval will be denied. "
+        "To name one: agentpost config operator NAME"
+    )
 
 
 def _value(

@@ -24,8 +24,12 @@ def mcp(parser: Parser) -> Run:
     agentpost mcp --as reviewer
     """
     parser.add_argument("--about", metavar="TEXT", help="what the agent is for; others see it")
+    about = "written by connect, where agents share a host's settings: the record of the first"
+    parser.add_argument("--connection", metavar="DIR", help=about)
 
     def run(arguments: Arguments) -> None:
+        if arguments.connection:
+            _take_identity(arguments)
         desk = _agents_desk(arguments)
         if sys.stdin is not None and sys.stdin.isatty():
             output.warn("This speaks MCP, to a host. To set one up: agentpost connect --help")
@@ -39,6 +43,19 @@ def mcp(parser: Parser) -> Run:
         asyncio.run(serve_stdio(desk, _exit))
 
     return run
+
+
+def _take_identity(arguments: Arguments) -> None:
+    """Makes this process that of the agent whose session has started it."""
+    from pathlib import Path
+
+    from agentpost.hosts import connection, sharing
+
+    if not (named := connection.load(Path(arguments.connection))):
+        raise options.Usage(f"There is no connection in {arguments.connection}.", "Connect again.")
+    own = sharing.speaker(named)
+    arguments.url, arguments.agent = own.url, own.agent
+    os.environ["AGENTPOST_TOKEN"] = own.token
 
 
 def _exit(error: Error) -> None:

@@ -6,13 +6,14 @@ import contextlib
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from agentpost.client import address
 from agentpost.errors import Invalid, NotFound, Refused, Unavailable, excerpt
-from agentpost.hosts import settings
+from agentpost.hosts import settings, sharing
+from agentpost.hosts.applying import applying
 from agentpost.hosts.catalogue import HOSTS, host_of
 from agentpost.hosts.connection import Connection, connections, load, state_of
 from agentpost.hosts.settings import Change, Edit
@@ -78,7 +79,51 @@ def connect(
     new: Connection, desk: Desk, *, about: str | None = None, dry_run: bool = False
 ) -> list[Change]:
     """Registers the agent and its tools, and checks that the host has them. Returns the changes."""
-    host, old = host_of(new), load(Path(new.state))
+    _refuse_unsupported(new)
+    with _alone(new, dry_run):
+        old = load(Path(new.state))
+        _refuse_conflicts(new, old)
+        before = sharing.sharers(*_sharing_with(new), *filter(None, [old]))
+        after = _wanted({each.state: each for each in (*before, new)}.values())
+        undo, do = _to_undo(before, after), _edits(after)
+        changes, _ = settings.plan(undo, do)
+        if dry_run:
+            return changes
+        desk.call(directory.join, new.agent, about)
+        host = host_of(next(each for each in after if each.state == new.state))
+        with applying(undo, do, host.settings_lock()) as (changes, record):
+            host.verify()
+            if old is None:  # Sessions that were left here are not this host's.
+                shutil.rmtree(new.state, ignore_errors=True)
+            _save(after, record)
+    return changes
+
+
+def disconnect(url: str, agent: str, *, dry_run: bool = False) -> tuple[Connection, list[Change]]:
+    """Undoes `connect`. The agent and its mail stay in the post office."""
+    old = load(state_of(url, agent))
+    if old is None:
+        raise not_connected(url, agent)
+    with _alone(old, dry_run):
+        before = sharing.sharers(load(Path(old.state)) or old)
+        after = _wanted([each for each in before if each.state != old.state])
+        undo, do = _to_undo(before, after), _edits(after)
+        changes, _ = settings.plan(undo, do)
+        if not dry_run:
+            with applying(undo, do, host_of(old).settings_lock()) as (changes, record):
+                _save(after, record)
+                old.forget()
+    return old, changes
+
+
+def as_connected(new: Connection) -> Connection:
+    """`new`, with those whose settings it shares or would share."""
+    states = dict.fromkeys(each.state for each in (*sharing.sharers(*_sharing_with(new)), new))
+    return replace(new, sharers=tuple(states) if len(states) > 1 else ())
+
+
+def _refuse_unsupported(new: Connection) -> None:
+    host = host_of(new)
     if new.mail_tools_only and host.least_powers is None:
         raise Invalid(
             f"{host.title} cannot limit the tools of a single turn.",
@@ -97,32 +142,6 @@ def connect(
             "Add --no-mail-tools-only or --no-approvals.",
             code="unsupported",
         )
-    _refuse_conflicts(new, old)
-    with _odd_settings(new):
-        edits = host.edits()
-    wanted = {edit.file for edit in edits}
-    undo = [edit for edit in old.edits if edit.file in wanted or _is_own(edit, old)] if old else []
-    changes, record = settings.plan(undo, edits)
-    if not dry_run:
-        desk.call(directory.join, new.agent, about)
-        with _changing(changes):
-            host.verify()
-            if old is None:  # Sessions that were left here are not this host's.
-                shutil.rmtree(new.state, ignore_errors=True)
-            replace(new, edits=tuple(record)).save()
-    return changes
-
-
-def disconnect(url: str, agent: str, *, dry_run: bool = False) -> tuple[Connection, list[Change]]:
-    """Undoes `connect`. The agent and its mail stay in the post office."""
-    old = load(state_of(url, agent))
-    if old is None:
-        raise not_connected(url, agent)
-    changes, _ = settings.plan([edit for edit in old.edits if _is_own(edit, old)], [])
-    if not dry_run:
-        with _changing(changes):
-            old.forget()
-    return old, changes
 
 
 def not_connected(url: str, agent: str | None) -> NotFound:
@@ -144,17 +163,15 @@ def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
             code="already_connected",
         )
     for other in connections():
-        if other.host == new.host and other.state != new.state:
-            theirs = host_of(other).scope()
-            if scope.is_relative_to(theirs) or theirs.is_relative_to(scope):
-                url = "URL" if "://" in other.url else shlex.quote(other.url)
-                elsewhere = f" --url {url}" * (other.url != new.url)
-                raise Refused(
-                    f"{place_of(other)} already speaks as {other.agent}.",
-                    f"{host_of(new).several} To free it: "
-                    f"agentpost disconnect --as {other.agent}{elsewhere}",
-                    code="seat_taken",
-                )
+        if other.state != new.state and sharing.collide(new, other):
+            url = "URL" if "://" in other.url else shlex.quote(other.url)
+            elsewhere = f" --url {url}" * (other.url != new.url)
+            raise Refused(
+                f"{place_of(other)} already speaks as {other.agent}.",
+                f"{host_of(new).several} To free it: "
+                f"agentpost disconnect --as {other.agent}{elsewhere}",
+                code="seat_taken",
+            )
 
 
 def place_of(connection: Connection) -> str:
@@ -163,10 +180,48 @@ def place_of(connection: Connection) -> str:
     return f"{HOSTS[connection.host].title}{profile} in {connection.folder}"
 
 
-def _is_own(edit: Edit, owner: Connection) -> bool:
-    """The agents of one installation share its copy of the skill."""
-    others = (each for each in connections() if each.state != owner.state)
-    return edit.format != "text" or all(e.file != edit.file for o in others for e in o.edits)
+def _sharing_with(new: Connection) -> list[Connection]:
+    return [each for each in connections() if each.state != new.state and sharing.share(new, each)]
+
+
+def _wanted(sharers: Collection[Connection]) -> list[Connection]:
+    """These connections with the edits that they need, once they are all that share settings."""
+    states, wanted = tuple(each.state for each in sharers), []
+    for each in sharers:
+        connection = replace(each, sharers=states if len(states) > 1 else ())
+        with _odd_settings(connection):
+            edits = host_of(connection).edits()
+        if not os.path.isdir(connection.folder):  # A work tree that was removed is to stay so.
+            edits = [edit for edit in edits if edit.format == "text"]
+        wanted.append(replace(connection, edits=tuple(edits)))
+    return wanted
+
+
+def _edits(sharers: Iterable[Connection]) -> list[Edit]:
+    return [edit for each in sharers for edit in each.edits]
+
+
+def _to_undo(before: Sequence[Connection], after: Sequence[Connection]) -> list[Edit]:
+    """The edits of `before`, but for the skill while other agents of the installation use it."""
+    states = {each.state for each in before}
+    others = _edits(each for each in connections() if each.state not in states)
+    kept = {edit.file for edit in others} - {edit.file for edit in _edits(after)}
+    return [edit for edit in _edits(before) if edit.format != "text" or edit.file not in kept]
+
+
+def _save(sharers: Iterable[Connection], record: Iterable[Edit]) -> None:
+    made = iter(record)
+    for each in sharers:
+        replace(each, edits=tuple(next(made) for _ in each.edits)).save()
+
+
+def _alone(connection: Connection, dry_run: bool) -> contextlib.AbstractContextManager[object]:
+    """Keeps out another `connect`, which could change the same records."""
+    from filelock import FileLock
+
+    if dry_run or not HOSTS[connection.host].shares_settings:
+        return contextlib.nullcontext()
+    return FileLock(Path(connection.state).with_name(f"{connection.host}.lock"))
 
 
 @contextlib.contextmanager
@@ -180,24 +235,3 @@ def _odd_settings(connection: Connection) -> Iterator[None]:
             "Nothing was changed. Mend them, then try again.",
             code="unreadable_settings",
         ) from error
-
-
-@contextlib.contextmanager
-def _changing(changes: Sequence[Change]) -> Iterator[None]:
-    """Makes the changes, and puts every file back as it was if they or the block fail."""
-    files = [file for change in changes for file in (change.file, change.backup) if file]
-    before = {file: (file.read_bytes(), file.stat().st_mode) for file in files if file.exists()}
-    try:
-        settings.commit(changes)
-        yield
-    except BaseException as error:
-        for file in files:
-            with contextlib.suppress(OSError):
-                settings.write(file, *before[file]) if file in before else settings.remove(file)
-        if isinstance(error, OSError):
-            raise Unavailable(
-                f"Cannot write {error.filename}: {error.strerror}.",
-                "Nothing was changed.",
-                code="unwritable_settings",
-            ) from None
-        raise

@@ -40,6 +40,8 @@ class Connection:
     approvals: bool = False  # whether what a woken turn may not do is put to the operator
     command: tuple[str, ...] = ()  # as the user gave it, in place of the host's usual one
     approval_timeout: float = 600.0  # the seconds that the operator has for an answer
+    # The folders of all records with the same settings of the host, if there are several.
+    sharers: tuple[str, ...] = field(default=(), compare=False)
 
     def save(self) -> None:
         """Records the connection, readable by its user alone."""
@@ -68,7 +70,7 @@ def load(state: Path) -> Connection | None:
         if record.pop("version") != _VERSION:
             raise ValueError("a newer agentpost wrote it")
         edits = tuple(Edit(**edit | {"keys": tuple(edit["keys"])}) for edit in record["edits"])
-        lists = {name: tuple(record.get(name, ())) for name in ("senders", "command")}
+        lists = {name: tuple(record.get(name, ())) for name in ("senders", "command", "sharers")}
         return Connection(**record | lists | {"edits": edits})
     except FileNotFoundError:
         return None

@@ -1,8 +1,9 @@
 """What a host runs at the events of an open session, so that it hears of mail.
 
-    python -m agentpost.hosts.hook CONNECTION [--pid HOST] [--watch | --corrections]  < EVENT.json
+    python -m agentpost.hosts.hook CONNECTION [--pid HOST] [--watch]  < EVENT.json
+    python -m agentpost.hosts.hook CONNECTION --corrections | --approvals  < EVENT.json
 
-This command line is written into hosts' settings, so it must keep working.
+These command lines are written into hosts' settings, so they must keep working.
 """
 
 from __future__ import annotations
@@ -20,9 +21,10 @@ from typing import Any
 from agentpost.client.address import open_desk
 from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, NotFound, Unavailable
-from agentpost.hosts import corrections, prompt
+from agentpost.hosts import corrections, prompt, sharing
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, load
+from agentpost.hosts.host import Moment
 from agentpost.hosts.sessions import Sessions
 from agentpost.office.agents import presence
 from agentpost.office.mail import status, wake_policy
@@ -38,6 +40,8 @@ _CLAIMED = re.compile(r'"claim\\*":\\*"([a-z2-9]{12}\.\w+)\\*"')
 _POLL = 3.0
 # Time for a `read` that is already waiting to take the mail, which then needs no notice.
 _SETTLE = 0.5
+# Before a terminal whose turn has failed is woken again. It doubles with each failure in a row.
+_FIRST_PAUSE, _LONGEST_PAUSE = 5, 300
 
 
 class OpenSession:
@@ -107,14 +111,24 @@ class OpenSession:
             self._sessions.announce(_news(arrival))
         return prompt.notice([each.id for each in mine], self.host.tools()) if mine else ""
 
-    def watch(self) -> str:
+    def pause_after(self, moment: Moment | None) -> float:
+        """How long to leave the terminal alone, if its turn has just failed."""
+        if moment != "after_failure":
+            self._sessions.clear_failures(self._session)
+            return 0
+        failures = self._sessions.count_failure(self._session)
+        return float(min(_FIRST_PAUSE * 2 ** (failures - 1), _LONGEST_PAUSE))
+
+    def watch(self, pause: float = 0) -> str:
         """Waits for mail that should wake the terminal, and returns the notice.
 
         Where the host has a command for it, it wakes the terminal itself. With nothing to return,
-        the terminal has closed or has a newer watcher.
+        the terminal has closed or has a newer watcher. A `pause` follows a turn that has failed.
         """
         sessions, listener = self._sessions, f"terminal-{os.getpid()}"
         sessions.watch(self._session)
+        if pause:
+            self._rest(pause)
         try:
             while sessions.keeps_watch(self._session):
                 try:
@@ -132,6 +146,16 @@ class OpenSession:
         finally:
             with contextlib.suppress(Error):
                 self._desk.call(presence.leave, listener)
+
+    def _rest(self, seconds: float) -> None:
+        """The failed turn has not read the mail that it was told of, which is then news again."""
+        sessions, end = self._sessions, time.monotonic() + seconds
+        with contextlib.suppress(Unavailable):
+            for arrival in self._desk.call(wake_policy.arrivals, self.host.connection.senders).mail:
+                if self._is_for_us(arrival):
+                    sessions.retract(_news(arrival))
+        while sessions.keeps_watch(self._session) and time.monotonic() < end:
+            time.sleep(1)
 
     def _announce(self) -> str:
         sessions = self._sessions
@@ -192,7 +216,7 @@ def _react(connection: Connection, event: dict[str, Any], pid: int, watch: bool)
     elif connection.mail_tools_only and (watch or moment == "after_turn"):
         pass  # A terminal that mail woke would have all of its tools.
     elif watch:
-        if host.can_be_watched() and (notice := opened.watch()):
+        if host.can_be_watched() and (notice := opened.watch(opened.pause_after(moment))):
             print(notice, file=sys.stderr)
             return host.wake_status
     elif moment == "after_turn":
@@ -220,6 +244,32 @@ def _after_any_tool(connection: Connection, event: dict[str, Any]) -> int:
     return 0
 
 
+def _ask_operator(connection: Connection, event: dict[str, Any]) -> int:
+    """With no answer from here, a terminal asks its person and a woken turn is denied."""
+    from agentpost.worker.approvals import decide
+
+    turn = woken.find(os.environ.get(woken.WOKEN) or os.devnull)
+    if turn and turn.folder.is_relative_to(connection.state):
+        desk = open_desk(connection.url, connection.token).speaking_as(connection.agent)
+        said = decide(desk, turn, event["tool_name"], event["tool_input"])
+        no = {"behavior": "deny", "message": f"{prompt.MARK} {said.reason}"}
+        decision = {"behavior": "allow"} if said.allowed else no
+        answer = {"hookEventName": "PermissionRequest", "decision": decision}
+        print(json.dumps({"hookSpecificOutput": answer}))
+    return 0
+
+
+def _host_process() -> int:
+    """On Windows, a shell and the launcher of a virtual environment can stand in between."""
+    if sys.platform == "win32":
+        import psutil
+
+        for parent in psutil.Process().parents():
+            if not re.match(r"python|pwsh|powershell|cmd\.", parent.name(), re.IGNORECASE):
+                return parent.pid
+    return os.getppid()
+
+
 def _leave_a_watcher(hook: list[str], session: str, pid: int, claim: str | None = None) -> None:
     """For a host that waits for its hooks. With a `claim`, it watches for corrections."""
     watcher = subprocess.Popen(
@@ -239,13 +289,16 @@ def main(words: list[str]) -> int:
     """Never exits with 2 by mistake, which to a host means "block this prompt"."""
     try:
         event = json.loads(sys.stdin.buffer.read())
-        is_idle = os.environ.get(woken.WOKEN) and "--corrections" not in words
+        in_any_turn = {"--corrections": _after_any_tool, "--approvals": _ask_operator}.get(
+            words[-1]
+        )
+        is_idle = os.environ.get(woken.WOKEN) and not in_any_turn
         if is_idle or not (connection := load(Path(words[0]))):
             return 0
-        if "--corrections" in words:
-            return _after_any_tool(connection, event)
-        pid = int(words[words.index("--pid") + 1]) if "--pid" in words else os.getppid()
-        return _react(connection, event, pid, watch="--watch" in words)
+        if in_any_turn:
+            return in_any_turn(connection, event)
+        pid = int(words[words.index("--pid") + 1]) if "--pid" in words else _host_process()
+        return _react(sharing.speaker(connection), event, pid, watch="--watch" in words)
     except (Error, OSError, ValueError, LookupError) as error:
         print(f"agentpost cannot look for mail: {error}", file=sys.stderr)
         return 1

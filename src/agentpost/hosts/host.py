@@ -29,7 +29,7 @@ _PYTHON = (sys.executable, "-P", "-m")
 AGENTPOST = (*_PYTHON, "agentpost")
 SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
 
-Moment = Literal["after_tool", "after_turn", "closed"]
+Moment = Literal["after_tool", "after_turn", "after_failure", "closed"]
 
 
 class SessionLost(TurnFailed):
@@ -67,6 +67,8 @@ class Host(ABC):
     triggers: ClassVar[re.Pattern[str] | None] = None
     #: How one installation holds several agents.
     several: ClassVar[str]
+    #: Whether agents with the same `scope` can share it, as `sharing` describes.
+    shares_settings: ClassVar[bool] = False
     #: What a woken turn can do, and what is left of that with the mail tools only.
     powers: ClassVar[str]
     least_powers: ClassVar[str | None]
@@ -103,7 +105,19 @@ class Host(ABC):
 
     @abstractmethod
     def scope(self) -> Path:
-        """The settings that can hold one agent only. No connection's scope is inside another's."""
+        """The settings in which the agent lives. No connection's scope is inside another's."""
+
+    def settings_lock(self) -> Path | None:
+        """The folder that the host makes while it changes its settings, if it does."""
+        return None
+
+    def advice(self) -> list[str]:
+        """What `connect` tells the user last."""
+        return [self.approval]
+
+    def session_folder(self) -> Path:
+        """In a hook or the mail tools, the folder in which the host's session was started."""
+        return Path.cwd()
 
     @abstractmethod
     def edits(self) -> list[Edit]:
@@ -122,13 +136,21 @@ class Host(ABC):
         """The command with which a person opens a session, in the agent's folder, if one does."""
 
     def how_to_open(self, session: str) -> str:
-        """That as one line for a shell, with the variables that say where the settings are."""
-        if not (opener := self.opener(session)):
-            return ""
+        """That as one line for a shell."""
+        return self.in_a_shell(opener) if (opener := self.opener(session)) else ""
+
+    def in_a_shell(self, command: list[str]) -> str:
+        """A line that starts the host as this agent."""
+        pinned = [
+            f"{name}={shlex.quote(value)}" for name, value in self.session_variables().items()
+        ]
+        line = " ".join([*pinned, shlex.join(command)])
+        return f"cd {shlex.quote(self.connection.folder)} && {line}"
+
+    def session_variables(self) -> dict[str, str]:
+        """What a person's session needs in its environment: where the settings are."""
         env = self.connection.env
-        pinned = [f"{name}={shlex.quote(env[name])}" for name in self.variables if name in env]
-        command = " ".join([*pinned, shlex.join(opener)])
-        return f"cd {shlex.quote(self.connection.folder)} && {command}"
+        return {name: env[name] for name in self.variables if name in env}
 
     def new_session(self) -> str | None:
         """An id for a new session, unless the host insists on choosing it."""
@@ -169,12 +191,6 @@ class Host(ABC):
     def hook_output(self, notice: str, event: str) -> dict[str, Any]:
         """What the hook prints at an `event`, so that the model is told `notice`."""
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}}
-
-    def corrections_hook(self) -> dict[str, Any]:
-        """The hook for after every tool call. It reads the event, lest the host's write fail."""
-        look = f"exec {shlex.join(self.hook)} --corrections"
-        command = f"test -d {shlex.quote(self.flags)} && {look}; exec cat >/dev/null"
-        return {"hooks": [{"type": "command", "command": command}]}
 
     def _home(self, variable: str, default: str) -> Path:
         return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()

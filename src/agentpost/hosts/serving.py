@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from agentpost.client.failures import needs_restart
 from agentpost.errors import Error
@@ -96,7 +97,7 @@ class Wakers:
             [
                 state
                 for state, each in self._running.items()
-                if wanted.get(state) != each.connection
+                if not _is_unchanged(each.connection, wanted.get(state))
                 or (not each.thread.is_alive() and time.monotonic() - each.began > _RETRY)
             ]
         )
@@ -112,6 +113,13 @@ class Wakers:
             self._running[state].waker.stop()
         for state in states:
             self._running.pop(state).thread.join()
+
+
+def _is_unchanged(old: Connection, new: Connection | None) -> bool:
+    """Shared settings change whenever another agent comes or goes, which must stop no turn."""
+    if new and HOSTS[new.host].shares_settings:
+        new = replace(new, edits=old.edits)
+    return old == new
 
 
 @contextlib.contextmanager

@@ -161,7 +161,7 @@ class Sessions:
 
     def close(self, session: str) -> None:
         """Says that the person has left."""
-        for kind in ("open", "watchers"):
+        for kind in ("open", "watchers", "failures"):
             self._file(kind, session).unlink(missing_ok=True)
 
     def holder(self, session: str | None) -> int | None:
@@ -182,6 +182,16 @@ class Sessions:
             os.utime(self._file("open", session))
         wanted = _holder(self._file("watchers", session)) == os.getpid()
         return wanted and self.holder(session) is not None
+
+    def count_failure(self, session: str) -> int:
+        """Says that a terminal's turn has failed, and returns how many in a row have."""
+        count = int(self._read("failures", session) or 0) + 1
+        write(self._file("failures", session), str(count).encode())
+        return count
+
+    def clear_failures(self, session: str) -> None:
+        """Says that a terminal's turn has succeeded."""
+        self._file("failures", session).unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def waking(self) -> Iterator[None]:
@@ -289,8 +299,16 @@ def _start_time(pid: int) -> str | None:
     """When the process began, which tells it from a later one with its id. None if it is gone.
 
     A hook asks at every event, which is too often to import psutil. And the times that psutil
-    gives move when the clock is set, whereas these are compared with the ones on file.
+    gives move when the clock is set, except on Windows, whereas these are compared with the ones
+    on file.
     """
+    if sys.platform == "win32":
+        import psutil
+
+        try:
+            return str(psutil.Process(pid).create_time())
+        except psutil.Error:
+            return None
     if sys.platform == "linux":
         try:
             state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()

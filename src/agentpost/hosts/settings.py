@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -17,12 +17,15 @@ from typing import Any, Literal
 from agentpost.errors import Invalid
 from agentpost.formats.text import decode
 
-Format = Literal["json", "json5", "toml", "yaml", "text"]
+Format = Literal["json", "json5", "toml", "yaml", "lines", "text"]
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Sets `keys` in a file to `value`, or adds it to the list there. Text files have no keys."""
+    """Sets `keys` in a file to `value`, or adds it to the list there.
+
+    A text file has no keys, and a file of lines has the one key "lines".
+    """
 
     file: str
     format: Format
@@ -59,10 +62,11 @@ def read(file: Path, format: Format) -> Any:
 def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[Edit]]:
     """What it takes to go from the edits `undo` to the edits `do`, and the record of the latter.
 
-    Every file is read before any is written, so one that cannot be parsed stops them all.
+    Every file is read before any is written, so one that cannot be parsed stops them all. The
+    record is in the order of `do`.
     """
     changes: list[Change] = []
-    record: list[Edit] = []
+    record: dict[str, Iterator[Edit]] = {}
     for name, format in {edit.file: edit.format for edit in (*undo, *do)}.items():
         file = Path(name)
         old, new = ([edit for edit in edits if edit.file == name] for edits in (undo, do))
@@ -70,13 +74,14 @@ def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[E
         if format == "text":
             after = new[0].value if new else None
             loses = before is not None and before not in [edit.value for edit in (*old, *new)]
-            record += new
+            record[name] = iter(new)
         else:
             settings = _parse(file, format, before)
             for edit in reversed(old):
                 _undo(settings, edit)
-            record += [_do(settings, edit) for edit in new]
-            if settings == _parse(file, format, before):
+            record[name] = iter([_do(settings, edit) for edit in new])
+            as_found = _parse(file, format, before)
+            if settings == as_found or _are_in_place(old, new, as_found):
                 continue
             after = _dump(settings, format, before or "") if settings else None
             loses = (
@@ -90,7 +95,15 @@ def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[E
             changes.append(
                 Change(file, after, what, _backup_name(file) if loses else None, private)
             )
-    return changes, record
+    return changes, [next(record[edit.file]) for edit in do]
+
+
+def _are_in_place(old: Sequence[Edit], new: Sequence[Edit], settings: Any) -> bool:
+    """To make the same edits again would only move our hooks behind those added since."""
+    if [(each.keys, each.value) for each in old] != [(each.keys, each.value) for each in new]:
+        return False
+    done = (_do(settings, edit) for edit in new)
+    return all(edit.previous == edit.value for edit in done)
 
 
 def commit(changes: Iterable[Change]) -> None:
@@ -213,6 +226,8 @@ def _parse(file: Path, format: Format, text: str | None) -> Any:
             return tomlkit.parse(text or "")
         if not text or text.isspace():
             return {}
+        if format == "lines":
+            return {"lines": text.removesuffix("\n").split("\n")}
         if format == "yaml":
             settings = _yaml(text).load(text)
             settings = {} if settings is None else settings
@@ -239,6 +254,8 @@ def _has_comments(text: str, format: Format) -> bool:
 def _dump(settings: Any, format: Format, before: str) -> str:
     if format == "toml":
         return str(settings.as_string()).rstrip("\n") + "\n"
+    if format == "lines":
+        return "".join(f"{line}\n" for line in settings["lines"])
     if format == "yaml":
         stream = io.StringIO()
         yaml = _yaml(before)

@@ -7,6 +7,7 @@ is left alone, unless the file says otherwise.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +18,7 @@ from pathlib import Path
 from agentpost.client import address, project
 from agentpost.courier import linking
 from agentpost.errors import Invalid, NotFound
-from agentpost.hosts import connecting, connection, settings
+from agentpost.hosts import connecting, connection, settings, sharing
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection
 from agentpost.office.admin import configure
@@ -285,15 +286,11 @@ def _essence(each: Connection) -> Connection:
 
 def _refuse_shared_settings(wanted: dict[Agent, Connection]) -> None:
     """`connect` sees only the connections that exist, and not those planned beside it."""
-    seen: list[tuple[Connection, Path]] = []
-    for agent, new in wanted.items():
-        scope = host_of(new).scope()
-        for other, theirs in seen:
-            if scope.is_relative_to(theirs) or theirs.is_relative_to(scope):
-                with at(agent.key):
-                    fault = f"{connecting.place_of(other)} would already speak as {other.agent}."
-                    raise Invalid(fault, host_of(new).several, code="seat_taken")
-        seen.append((new, scope))
+    for (_, other), (agent, new) in itertools.combinations(wanted.items(), 2):
+        if sharing.collide(new, other):
+            with at(agent.key):
+                fault = f"{connecting.place_of(other)} would already speak as {other.agent}."
+                raise Invalid(fault, host_of(new).several, code="seat_taken")
 
 
 def _disconnect(old: Connection) -> Step:

@@ -1,4 +1,4 @@
-"""Claude Code. An agent is a project folder, so one installation can hold many."""
+"""Claude Code. The agents of one repository share its settings."""
 
 from __future__ import annotations
 
@@ -7,28 +7,32 @@ import glob
 import json
 import os
 import re
-import shlex
 import subprocess
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
 from agentpost.hosts.failures import failure
-from agentpost.hosts.host import Host, SessionLost
-from agentpost.hosts.program import Outage, records
+from agentpost.hosts.host import SessionLost
+from agentpost.hosts.program import records
 from agentpost.hosts.settings import Edit
+from agentpost.hosts.terminal_host import MAIL_TOOLS, WEEK, Denial, Hook, TerminalHost
 from agentpost.hosts.turn import Turn, Usage
 
-# A watcher lasts until the next turn ends, which can be days away.
-_WEEK = 7 * 24 * 3600
+_LOCAL = ".claude/settings.local.json"
+_PATHS = ("rev-parse", "--path-format=absolute")
+_OUTAGES = (
+    *("authentication_failed", "oauth_org_not_allowed", "billing_error"),
+    *("rate_limit", "overloaded", "model_not_found", "server_error"),
+)
 _IN_TOTALS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _IN_A_TURN = ("input", "output", "cache_read_input", "cache_creation_input")
 
 
-class Claude(Host):
+class Claude(TerminalHost):
     """Driven through `claude -p`."""
 
     title = "Claude Code"
@@ -36,16 +40,22 @@ class Claude(Host):
     install = "npm install -g @anthropic-ai/claude-code"
     variables = ("CLAUDE_CONFIG_DIR",)
     triggers = re.compile(r"(?<![A-Za-z0-9])@(?=\S)")
-    several = "Each agent needs a project folder of its own."
+    several = "Agents of different post offices need a folder each."
     powers = "whatever your Claude Code settings allow without asking"
     least_powers = "the mail tools and nothing else"
+    unable = (
+        "By default it cannot edit files, run commands that change anything, or use the web. To "
+        'grant that, add rules such as "Edit(./**)" and "Bash(make *)" to permissions.allow in '
+        f"{_LOCAL}."
+    )
     wake_status = 2
+    moments: ClassVar = {**TerminalHost.moments, "StopFailure": "after_failure"}
 
     def profile(self) -> str:
         if self.connection.profile:
             raise Invalid(
-                "Claude Code has no profiles: each project folder is an agent.",
-                "Leave out --profile, and connect from that folder.",
+                "Claude Code has no profiles.",
+                "Leave out --profile. Several agents can share a folder without one.",
                 code="unknown_profile",
             )
         return ""
@@ -53,31 +63,44 @@ class Claude(Host):
     def scope(self) -> Path:
         return self._registry() / self._project().as_posix().replace("/", ":")
 
+    def settings_lock(self) -> Path:
+        return self._registry().with_name(".claude.json.lock")
+
+    def session_folder(self) -> Path:
+        # A hook runs wherever the model has gone with `cd`.
+        return Path(os.environ.get("CLAUDE_PROJECT_DIR", "")).resolve()
+
     def edits(self) -> list[Edit]:
-        local = str(self._local())
-        hook = {"type": "command", "command": f"{shlex.join(self.hook)} --pid $PPID"}
+        hook, local = self._session_hook(), self._local()
         # This one waits in the background, and wakes an idle terminal by its exit status.
-        watch = hook | {"command": f"{hook['command']} --watch", "asyncRewake": True}
-        hooks = {
-            "SessionStart": {"hooks": [watch | {"timeout": _WEEK}]},
-            "Stop": {"hooks": [watch | {"timeout": _WEEK}]},
-            "UserPromptSubmit": {"hooks": [hook]},
-            "SessionEnd": {"hooks": [hook]},
-            "PostToolUse": {"matcher": "mcp__agentpost__(send|ask|reply|read)", "hooks": [hook]},
-        }
-        entry = ("projects", self._project().as_posix(), "mcpServers", "agentpost")
-        allow, after_tool = ("permissions", "allow"), ("hooks", "PostToolUse")
-        corrections = self.corrections_hook()
+        watch = self._session_hook("--watch") | {"asyncRewake": True, "timeout": WEEK}
+        hooks: list[tuple[str, Hook]] = [
+            *((event, {"hooks": [watch]}) for event in ("SessionStart", "Stop", "StopFailure")),
+            *((event, {"hooks": [hook]}) for event in ("UserPromptSubmit", "SessionEnd")),
+            ("PostToolUse", {"matcher": MAIL_TOOLS, "hooks": [hook]}),
+        ]
+        server = ("projects", self._project().as_posix(), "mcpServers", "agentpost")
+        entry, allow = _entry(self._session_server()), ("permissions", "allow")
+        ignore = "a line that keeps those settings out of commits"
         return [
-            Edit(str(self._registry()), "json", "the mail tools", self._entry(), entry),
-            Edit(local, "json", "permission for the mail tools", "mcp__agentpost", allow, True),
-            *(
-                Edit(local, "json", "hooks that tell of new mail", value, ("hooks", event), True)
-                for event, value in hooks.items()
+            Edit(str(self._registry()), "json", "the mail tools", entry, server),
+            Edit(
+                str(local), "json", "permission for the mail tools", "mcp__agentpost", allow, True
             ),
-            Edit(local, "json", "hooks that tell of new mail", corrections, after_tool, True),
+            *self._hook_edits(local, "json", hooks),
+            *(
+                Edit(file, "lines", ignore, f"**/{_LOCAL}", ("lines",), True)
+                for file in self._git(*_PATHS, "--git-path", "info/exclude")
+            ),
             self._skill(self._home("CLAUDE_CONFIG_DIR", ".claude") / "skills"),
         ]
+
+    def advice(self) -> list[str]:
+        tracked = (
+            f"git tracks {_LOCAL}, which now names paths of this machine. "
+            f"To keep them out of commits: git rm --cached {_LOCAL}"
+        )
+        return [*super().advice(), *(tracked for _ in self._git("ls-files", _LOCAL))]
 
     def verify(self) -> None:
         output = self._run(self.connection.program, "mcp", "get", "agentpost")
@@ -86,10 +109,13 @@ class Claude(Host):
     def turn(self, turn: Turn) -> str:
         # A file, since the entry may hold a token and arguments show in the process list.
         servers = Path(self.connection.state, "servers.json")
-        settings.write(servers, json.dumps({"mcpServers": {"agentpost": self._entry()}}).encode())
+        entries = {"mcpServers": {"agentpost": _entry(self.server)}}
+        settings.write(servers, json.dumps(entries).encode())
         flags = ["--mcp-config", str(servers), "--allowedTools", "mcp__agentpost"]
         # With the hook, since an earlier release's `connect` wrote none. A repeated one runs once.
         hooks = {"PostToolUse": [self.corrections_hook()]}
+        if turn.woken.approvals:
+            hooks["PermissionRequest"] = [self._approvals_hook()]
         own = {"disabledMcpjsonServers": self._unapproved(), "hooks": hooks}
         flags += ["--settings", json.dumps(own)]
         if self.connection.mail_tools_only:
@@ -104,7 +130,9 @@ class Claude(Host):
             CLAUDE_CODE_MAX_RETRIES=os.environ.get("CLAUDE_CODE_MAX_RETRIES", "3"),
         )
         events = output.events()
-        result = {event.get("type"): event for event in events}.get("result", {})
+        last = {event.get("type"): event for event in events if not event.get("parent_tool_use_id")}
+        result = last.get("result", {})
+        self._record(turn, _denials(events))
         words = result.get("result") or " ".join(result.get("errors", [])) or output.err
         turn.reported = _reported(result, turn.is_new)
         if output.status == 0 and result and not result.get("is_error"):
@@ -112,9 +140,16 @@ class Claude(Host):
             return str(result.get("result", ""))
         if not turn.is_new and "No conversation found" in words:
             raise SessionLost(words)
-        if result.get("api_error_status") == 404:
-            raise Outage(f"{self.title}: {words}")
-        raise failure(self.title, words, began=bool(events))
+        is_outage = last.get("assistant", {}).get("error") in _OUTAGES or None
+        limit = last.get("rate_limit_event", {}).get("rate_limit_info", {})
+        raise failure(
+            self.title,
+            words,
+            began=bool(events),
+            is_outage=is_outage,
+            status=result.get("api_error_status"),
+            until=limit.get("resetsAt") if limit.get("status") == "rejected" else None,
+        )
 
     def new_session(self) -> str:
         return str(uuid.uuid4())
@@ -141,25 +176,31 @@ class Claude(Host):
         # `claude -p` would wait for its background hooks before it exits.
         return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
 
-    def _entry(self) -> dict[str, object]:
-        return {"type": "stdio", **self.server, "alwaysLoad": True}
+    def _on_windows(self, words: tuple[str, ...]) -> Hook:
+        """With `args` it uses no shell, which there could be Git Bash or PowerShell."""
+        return {"command": words[0], "args": list(words[1:])}
 
     def _registry(self) -> Path:
         return self._home("CLAUDE_CONFIG_DIR", "") / ".claude.json"
 
     def _local(self) -> Path:
-        return Path(self.connection.folder, ".claude/settings.local.json")
+        return Path(self.connection.folder, _LOCAL)
 
     def _project(self) -> Path:
         """Claude Code files a folder's settings under its repository, even from a work tree."""
-        folder = self.connection.folder
-        ask = ["git", "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]
+        if not (found := self._git(*_PATHS, "--git-common-dir", "--show-toplevel")):
+            return Path(self.connection.folder)
+        common, top = map(Path, found)
+        return common.parent if common.name == ".git" else top
+
+    def _git(self, *words: str) -> list[str]:
+        """The lines that git prints in the agent's folder. None outside a repository."""
+        ask, folder = ["git", *words], self.connection.folder
         try:
             found = subprocess.check_output(ask, cwd=folder, stderr=subprocess.DEVNULL)
         except (OSError, subprocess.CalledProcessError):
-            return Path(folder)
-        common, top = (Path(os.fsdecode(line)) for line in found.splitlines())
-        return common.parent if common.name == ".git" else top
+            return []
+        return [os.fsdecode(line) for line in found.splitlines()]
 
     def _unapproved(self) -> list[str]:
         """The project's servers that a terminal would ask about, and `-p` would just start."""
@@ -167,6 +208,7 @@ class Claude(Host):
         choices = [
             settings.read(self._registry(), "json").get("projects", {}).get(project, {}),
             settings.read(self._home("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", "json"),
+            settings.read(Path(project, _LOCAL), "json"),
             settings.read(self._local(), "json"),
         ]
         if any(choice.get("enableAllProjectMcpServers") for choice in choices):
@@ -179,6 +221,23 @@ class Claude(Host):
         }
         approved = {name for choice in choices for name in choice.get("enabledMcpjsonServers", [])}
         return sorted(offered - approved)
+
+
+def _entry(server: Mapping[str, object]) -> dict[str, object]:
+    return {"type": "stdio", **server, "alwaysLoad": True}
+
+
+def _denials(events: Sequence[Mapping[str, Any]]) -> Iterator[Denial]:
+    """The result lists them, and an event at the time has the reason."""
+    told = {e.get("tool_use_id"): e for e in events if e.get("subtype") == "permission_denied"}
+    for result in (event for event in events if event.get("type") == "result"):
+        for call in result.get("permission_denials", []):
+            event = told.get(call.get("tool_use_id"), {})
+            is_hooks = event.get("decision_reason_type") == "hook"
+            reason = (
+                event.get("message", "") if is_hooks else "Claude Code's settings do not allow it"
+            )
+            yield call["tool_name"], call["tool_input"], reason
 
 
 def _reported(result: Mapping[str, Any], is_new: bool) -> Usage | None:

@@ -1,24 +1,23 @@
-"""Codex. An agent is the whole installation, or one of its profiles."""
+"""Codex. The agents of one installation, or of one of its profiles, share its settings."""
 
 from __future__ import annotations
 
 import contextlib
-import glob
 import json
 import re
-import shlex
-from collections.abc import Mapping
+import time
 from pathlib import Path
-from typing import Any
 
 from agentpost.errors import Invalid
+from agentpost.hosts.adapters.codex_rollout import Rollout, usage
 from agentpost.hosts.failures import failure
-from agentpost.hosts.host import Host, SessionLost
-from agentpost.hosts.program import records
+from agentpost.hosts.host import SessionLost
 from agentpost.hosts.settings import Edit
+from agentpost.hosts.terminal_host import MAIL_TOOLS, Hook, TerminalHost
 from agentpost.hosts.turn import Turn, Usage
 from agentpost.worker.woken import CLAIM, WOKEN
 
+_AGENT = "AGENTPOST_AGENT"
 _LEAST_SETTINGS = (
     'approval_policy="never"',
     'sandbox_mode="read-only"',
@@ -31,16 +30,24 @@ _OTHER_TOOLS = (
 )
 
 
-class Codex(Host):
+class Codex(TerminalHost):
     """Driven through `codex exec`."""
 
     title = "Codex"
     install = "npm install -g @openai/codex"
     variables = ("CODEX_HOME",)
     triggers = re.compile(r"\$(?=[\w-])|(?<=\[)@")
-    several = "For several agents, give each of them a --profile."
+    several = (
+        "Give a --profile to all of its agents or to none, "
+        "and a folder each to agents of different post offices."
+    )
     powers = "whatever your Codex sandbox allows without asking"
     least_powers = "the mail tools, in a read-only sandbox with no shell"
+    unable = (
+        "By default it cannot reach the network, nor write files unless you have trusted its "
+        'folder. To let it write there, set sandbox_mode = "workspace-write" in its config.toml. '
+        "A thread that has had a turn keeps its sandbox."
+    )
     approval = "At its next start Codex asks you to review the new hooks. Trust them."
     can_nudge = True
 
@@ -58,32 +65,37 @@ class Codex(Host):
         return self._home("CODEX_HOME", ".codex") / self.connection.profile
 
     def edits(self) -> list[Edit]:
-        file = str(self._files()[-1])
+        file = self._files()[-1]
         # Without `required` a server that is slow to start is left out in silence.
-        entry = self.server | {"required": True, "startup_timeout_sec": 60}
+        entry = self._session_server() | {"required": True, "startup_timeout_sec": 60}
         entry["default_tools_approval_mode"] = "approve"
-        run = [{"type": "command", "command": f"{shlex.join(self.hook)} --pid $PPID"}]
-        hooks = {
-            "UserPromptSubmit": {"hooks": run},
-            "PostToolUse": {"matcher": "mcp__agentpost__(send|ask|reply|read)", "hooks": run},
-            "Stop": {"hooks": run},
-            "SessionEnd": {"hooks": run},
-        }
-        corrections, after_tool = self.corrections_hook(), ("hooks", "PostToolUse")
+        if self.connection.sharers:
+            entry["env_vars"] = [_AGENT]
+        run = {"hooks": [self._session_hook()]}
+        hooks: list[tuple[str, Hook]] = [
+            ("UserPromptSubmit", run),
+            ("PostToolUse", {"matcher": MAIL_TOOLS, **run}),
+            ("Stop", run),
+            ("SessionEnd", run),
+        ]
+        # Here and not on a turn's command line, since Codex runs only hooks that the user trusts.
+        asks, event = self._approvals_hook(), ("hooks", "PermissionRequest")
+        approvals = Edit(str(file), "toml", "a hook that asks for approvals", asks, event, True)
         return [
-            Edit(file, "toml", "the mail tools", entry, ("mcp_servers", "agentpost")),
-            *(
-                Edit(file, "toml", "hooks that tell of new mail", value, ("hooks", event), True)
-                for event, value in hooks.items()
-            ),
-            Edit(file, "toml", "hooks that tell of new mail", corrections, after_tool, True),
+            Edit(str(file), "toml", "the mail tools", entry, ("mcp_servers", "agentpost")),
+            *self._hook_edits(file, "toml", hooks),
+            *([approvals] if self.connection.approvals else []),
             self._skill(self._home("CODEX_HOME", ".codex") / "skills"),
         ]
+
+    def advice(self) -> list[str]:
+        untrusted = "Until you have trusted the hooks, what needs approval is denied unasked."
+        return [*super().advice(), *([untrusted] if self.connection.approvals else [])]
 
     def verify(self) -> None:
         output = self._run(*self._codex(), "mcp", "get", "agentpost", "--json")
         entry = output.document() or {}
-        ours = entry.get("transport", {}).get("args") == self.server["args"]
+        ours = entry.get("transport", {}).get("args") == self._session_server()["args"]
         self._expect(ours and entry.get("enabled", False), output)
 
     def turn(self, turn: Turn) -> str:
@@ -96,43 +108,35 @@ class Codex(Host):
             off = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in self._others())
             flags += ["-c", f"mcp_servers={{{off}}}"] if off else []
         if self.connection.edits:  # Last, since a later setting of the whole table would undo it.
-            flags += ["-c", f"mcp_servers.agentpost.env_vars={json.dumps([CLAIM, WOKEN])}"]
+            flags += ["-c", f"mcp_servers.agentpost.env_vars={json.dumps([CLAIM, WOKEN, _AGENT])}"]
         words = flags if turn.is_new else ["resume", *flags, str(turn.session)]
-        command = [*self._codex(), "exec", *words, "-"]
+        command, began = [*self._codex(), "exec", *words, "-"], time.time()
         output = self._run_turn(turn, *command, input=turn.prompt, session_in=_thread_started)
         events = output.events()
         last = {event.get("type"): event for event in events}
         if "thread.started" in last:
             turn.goes_on_in(last["thread.started"]["thread_id"])
+        rollout = self._rollout(str(turn.session), began)
+        self._record(turn, rollout.denials())
         if "turn.completed" in last:
             with contextlib.suppress(LookupError, TypeError, ValueError):
                 # It is the total of the whole session.
-                turn.reported = _usage(last["turn.completed"]["usage"]) if turn.is_new else None
+                turn.reported = usage(last["turn.completed"]["usage"]) if turn.is_new else None
             items = [event["item"] for event in events if event["type"] == "item.completed"]
             texts = [item["text"] for item in items if item["type"] == "agent_message"]
             return str(texts[-1]) if texts else ""
         if not turn.is_new and not events and re.search("no rollout found|is archived", output.err):
             raise SessionLost(output.err)
         said = last.get("turn.failed", {}).get("error", {}).get("message") or output.err
-        raise failure(self.title, said, began="turn.started" in last)
+        is_outage, status = rollout.error()
+        is_begun = "turn.started" in last
+        raise failure(self.title, said, began=is_begun, is_outage=is_outage, status=status)
 
     def opener(self, session: str) -> list[str]:
-        return ["codex", *self._codex()[1:], "resume", session]
+        return [*self._terminal(), "resume", session]
 
     def used_by(self, session: str) -> Usage | None:
-        # Its output has nothing on a turn that fails, and it states no price.
-        sessions = self._home("CODEX_HOME", ".codex") / "sessions"
-        files = list(sessions.glob(f"*/*/*/rollout-*-{glob.escape(session)}.jsonl"))
-        calls = counted = 0
-        for file in files:
-            for record in records(file, "token_usage_record", "token_count"):
-                payload = record["payload"]
-                if record["type"] == "token_usage_record":
-                    calls += _usage(payload["usage"]).tokens
-                elif payload.get("type") == "token_count" and payload.get("info"):
-                    counted = _usage(payload["info"]["total_token_usage"]).tokens
-        # Older releases write only the count, which lags behind while a tool runs.
-        return Usage(max(calls, counted)) if files else None
+        return self._rollout(session).used()  # Its output has nothing on a turn that fails.
 
     def tools(self) -> str:
         return f"{super().tools()} They can also be called from exec."
@@ -142,6 +146,13 @@ class Codex(Host):
         output = self._run(*self._codex(), *queue)
         if output.status:
             raise failure(self.title, output.err, began=False)
+
+    def _terminal(self) -> list[str]:
+        # Its background server would give this terminal the variables of another.
+        return ["codex", *self._codex()[1:], *(["--no-daemon"] if self._shares_folder() else [])]
+
+    def _rollout(self, session: str, since: float = 0) -> Rollout:
+        return Rollout(self._home("CODEX_HOME", ".codex"), session, since)
 
     def _codex(self) -> list[str]:
         profile = self.connection.profile
@@ -162,8 +173,3 @@ class Codex(Host):
 def _thread_started(output: bytes) -> str | None:
     found = re.search(rb'^\{"type":"thread.started","thread_id":"([\w-]+)"', output, re.MULTILINE)
     return found[1].decode() if found else None
-
-
-def _usage(counts: Mapping[str, Any]) -> Usage:
-    """Cached tokens are a part of the input, and reasoning of the output."""
-    return Usage(int(counts["input_tokens"]) + int(counts["output_tokens"]))
