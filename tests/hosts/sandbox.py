@@ -87,7 +87,9 @@ class Sandbox(Namespace):
                 "security": {"auth": {"selectedType": login}, "folderTrust": {"enabled": False}},
                 "privacy": {"usageStatisticsEnabled": False},
                 "general": {"enableAutoUpdate": False},
-                # Or Qwen Code has the model take notes after each turn.
+                # Or Qwen Code has the model judge tool calls, suggest prompts and take notes.
+                "tools": {"approvalMode": "default"},
+                "ui": {"enableFollowupSuggestions": False},
                 "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
             }
             self.write(self.home / f".{host}/settings.json", json.dumps(settings))
