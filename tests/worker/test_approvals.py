@@ -81,6 +81,14 @@ def test_every_no_is_recorded(begin, decide, office, desk, alice, wait, rule, va
         assert denied(desk, turn, alice) == [f"Bash: make ({why})"]
 
 
+def test_a_turn_stops_asking_a_person_who_does_not_answer(begin, decide):
+    with begin(0.02) as turn:
+        reasons = [decide(turn, "Bash", "make").result().reason for _ in range(4)]
+
+    assert ["no one answered" in each for each in reasons] == [True, True, True, False]
+    assert "its earlier approvals got no answer" in reasons[-1]
+
+
 def test_a_turn_that_is_stopped_takes_its_question_back(begin, decide, office):
     stop = threading.Event()
     with begin(60) as turn:

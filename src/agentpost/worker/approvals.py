@@ -16,6 +16,8 @@ from agentpost.value import Value
 from agentpost.worker.woken import WokenTurn
 
 _LOOK = 1.0
+_MOST_UNANSWERED = 3
+"""Waiting stops a turn's clock, so a model that kept asking would otherwise go on all night."""
 _RECORDED = 2000
 """Of a call that no one is asked about, only the beginning is kept."""
 
@@ -43,6 +45,8 @@ def decide(
     """Ask the operator and wait, if the turn may ask. Every no is recorded. Trouble means no."""
     if not turn.approvals:
         return _denied(desk, turn, tool, action, "it needs a permission that was not given")
+    if turn.unanswered() >= _MOST_UNANSWERED:
+        return _denied(desk, turn, tool, action, "its earlier approvals got no answer")
     with turn.waiting_for_person():
         try:
             asked = desk.call(

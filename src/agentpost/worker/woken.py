@@ -81,11 +81,18 @@ class WokenTurn:
     def waited(self, since: float = 0) -> float:
         """The seconds after the time `since` in which any of its tool calls waited for a person."""
         total, now = 0.0, time.time()
-        spans = (tuple(map(float, note.name.split("-"))) for note in self.folder.glob("waits/*"))
-        for began, ended in sorted(spans):
+        for began, ended in self._waits():
             total += max(min(ended, now) - max(began, since), 0)
             since = max(since, ended)
         return total
+
+    def unanswered(self) -> int:
+        """How many of those waits have run their whole time."""
+        now = time.time()
+        return sum(began + self.approvals <= ended <= now for began, ended in self._waits())
+
+    def _waits(self) -> list[tuple[float, ...]]:
+        return sorted(tuple(map(float, n.name.split("-"))) for n in self.folder.glob("waits/*"))
 
 
 @contextlib.contextmanager

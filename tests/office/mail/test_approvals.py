@@ -195,6 +195,14 @@ def test_approvals_trip_no_rule(office, desk, turn, ask, me):
     assert office.held() == []
 
 
+@pytest.mark.stores("sqlite")
+def test_one_agent_cannot_flood_the_operator(ask):
+    for _ in range(50):
+        ask()
+    with pytest.raises(agentpost.Refused, match="50 approvals waiting"):
+        ask()
+
+
 def test_with_no_operator_no_one_is_asked(office, ask):
     for operator in (None, "manager"):
         office.configure("operator", operator)

@@ -23,6 +23,8 @@ from agentpost.office.values.units import milliseconds, moment, say_duration
 from agentpost.value import replace
 
 _LONGEST_TOOL = 200
+_MOST_OPEN = 50
+"""For one agent. No other rule limits them."""
 _TURN_ENDED = "its turn has ended"
 
 
@@ -41,6 +43,8 @@ def request_approval(
         )
     if not milliseconds(timeout):
         raise Invalid("An approval needs time for an answer.", "Give a time such as 10m.")
+    if tx.rows("approvals.askers", soon=tx.now + APPROVAL_LEASE).count((agent,)) >= _MOST_OPEN:
+        raise Refused(f"{agent} has {_MOST_OPEN} approvals waiting.", "Wait for their answers.")
     mail, request, tool = tx.message(handled.message), served(tx, handled), tool_name(tool)
     draft = Draft(
         subject=f"{agent} asks to use {tool}",
