@@ -96,7 +96,7 @@ def the_courier_writes_a_letter_twice():
 
 @breaks(8)
 def a_deferred_request_never_returns():
-    subtasks.stop_waiting = subtasks.forget
+    subtasks.stop_waiting = lambda tx, *waits: [subtasks.forget(tx, each) for each in waits]
 
 
 @breaks(8)

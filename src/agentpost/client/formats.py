@@ -93,6 +93,8 @@ def upgraded_copy(url: str, location: str) -> Iterator[Desk]:
 class _StandIn:
     """The store in a folder, under the location of the one that it was copied from."""
 
+    is_distant = False
+
     def __init__(self, folder: str, location: str) -> None:
         store, self.location = SqliteStore(folder), location
         self.create, self.begin = store.create, store.begin

@@ -83,6 +83,7 @@ class _WaiterStore:
 
     def __init__(self, store: Store, reader: str) -> None:
         self._store, self.location, self.reader = store, store.location, reader
+        self.is_distant = store.is_distant
         self._loop = asyncio.get_running_loop()
         self._bell: _Interruptible | None = None
 

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Literal, Protocol
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Literal, Protocol, TypeVar
 
-Mode = Literal["read", "write", "synced"]
-"""A `synced` commit survives a power cut; a `write` survives a killed process."""
+Mode = Literal["read", "light", "write", "synced"]
+"""A `synced` commit survives a power cut; a `write` survives a killed process.
+
+Only a distant store has `light` transactions. They do not wait their turn, and so may write nothing
+but who is listening, by the statements that are marked `-- lock: none`.
+"""
 
 Row = tuple[Any, ...]
+T = TypeVar("T")
 
 EVERYTHING = "all"
 """The channel that rings for every event. Each agent has a channel of its own besides."""
+
+
+class NeedsTurn(Exception):
+    """A `light` transaction has more to write than it may, and must be run again as a writer."""
 
 
 class Session(Protocol):
@@ -23,6 +32,18 @@ class Session(Protocol):
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run the query named `file.name`, and return its rows, if any."""
+
+    def expect(self, query: str, parameters: Mapping[str, object]) -> None:
+        """Send a query along with the next, since it is likely to be asked for."""
+
+    def remember(self, query: str, parameters: Mapping[str, object], rows: list[Row]) -> None:
+        """Be told what a query would return now, after a write that has made it so."""
+
+    def read_ahead(self, items: Iterable[T], *reads: Callable[[T], object]) -> None:
+        """Fetch all that `reads` would read for these items, in a few round trips.
+
+        They must change nothing, for they are tried again and again. With no distance, not at all.
+        """
 
     def put(self, query: str, row: object) -> None:
         """Run a named query that returns nothing, and takes its parameters from a row's fields."""
@@ -58,6 +79,8 @@ class Store(Protocol):
 
     location: str
     """Its folder or URL, without a password, as people are shown it."""
+    is_distant: bool
+    """Whether a query takes a round trip, which all other writers wait for."""
 
     def create(self) -> None:
         """Make the post office unless it exists. Many processes may do so at once."""

@@ -74,15 +74,21 @@ class Queries(dict[str, str]):
 
     def __missing__(self, query: str) -> str:
         file, name = query.split(".")
-        text, *rest = (GENERATED.get(query) or self.names(file)[name]).split("{")
+        text, *rest = (GENERATED.get(query) or _code(self.names(file)[name])).split("{")
         for part in rest:
             included, after = part.split("}", 1)
             text += self[included] + after
         self[query] = text
         return text
 
+    def marks(self, query: str) -> dict[str, str]:
+        """What a query's comments of the forms `-- rows: …` and `-- lock: …` say."""
+        file, name = query.split(".")
+        lines = () if query in GENERATED else self.names(file)[name].splitlines()
+        return {line[3:7]: line[9:] for line in lines if line.startswith(("-- rows:", "-- lock:"))}
+
     def names(self, file: str) -> dict[str, str]:
-        """The queries of one file, without their comments."""
+        """The queries of one file, as they are written."""
         if file not in self._files:
             self._files[file] = _queries_in(self._folders, file) or _queries_in(_extensions(), file)
         return self._files[file]
@@ -93,10 +99,14 @@ def _queries_in(folders: Iterable[str], file: str) -> dict[str, str]:
     for folder in folders:
         path = os.path.join(folder, "queries", f"{file}.sql")
         for block in _read(path).split("-- name: ")[1:] if os.path.exists(path) else ():
-            name, *lines = block.splitlines()
-            code = (line.strip() for line in lines if not line.lstrip().startswith("--"))
-            found[name] = "\n".join(code).strip().removesuffix(";")
+            name, _, text = block.partition("\n")
+            found[name] = text
     return found
+
+
+def _code(text: str) -> str:
+    lines = (line for line in map(str.strip, text.splitlines()) if not line.startswith("--"))
+    return "\n".join(lines).strip().removesuffix(";")
 
 
 def _extensions() -> list[str]:

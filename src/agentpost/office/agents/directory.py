@@ -97,7 +97,10 @@ def distinct(addresses: Sequence[str]) -> list[str]:
 def resolve(tx: Transaction, addresses: Sequence[str], sender: str) -> list[AgentRow]:
     """The agents behind names and @groups, each once. A group leaves the sender out."""
     found: dict[str, AgentRow] = {}
-    for part in distinct(addresses):
+    parts = distinct(addresses)
+    if tx.is_distant:
+        tx.session.read_ahead(parts, lambda part: _read_agents(tx, part))
+    for part in parts:
         for name in _others_in(tx, part, sender) if part[0] == "@" else (part,):
             agent = tx.agent(name)
             if agent.left_at:
@@ -109,6 +112,10 @@ def resolve(tx: Transaction, addresses: Sequence[str], sender: str) -> list[Agen
         hint = "`agentpost agents` lists them."
         raise Invalid("The message has no recipient.", hint, values={"missing": "to"})
     return list(found.values())
+
+
+def _read_agents(tx: Transaction, address: str) -> None:
+    tx.session.read_ahead(members(tx, address) if address[0] == "@" else [address], tx.find_agent)
 
 
 def _others_in(tx: Transaction, group: str, sender: str) -> list[str]:
@@ -134,6 +141,7 @@ def _groups(tx: Transaction) -> dict[str, list[str]]:
 
 
 def _describe(tx: Transaction, agents: list[AgentRow]) -> tuple[AgentInfo, ...]:
+    tx.session.read_ahead(agents, lambda agent: presence.listeners(tx, agent.name))
     groups, activities = _groups(tx), Activities(tx, agents)
     return tuple(
         AgentInfo(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+from collections.abc import Iterable
 
 from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
@@ -20,7 +21,7 @@ LONG_OUTAGE = 300_000
 """Milliseconds after which an outage is no passing one, and people are told of it."""
 
 
-@operation("write", access="agent")
+@operation("write", access="agent", is_light=True)
 def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
     """Show the agent as listening for 30 s, with a reader that takes `slots` messages at once."""
     register(
@@ -33,6 +34,26 @@ def leave(tx: Transaction, listener: str) -> None:
     """Take back `listen`."""
     listener = validation.text(listener, "A listener's id", 64)
     tx.rows("agents.leave", agent=tx.me.name, id=listener, now=tx.now)
+    tx.head.listeners.clear()
+
+
+def stop_waiting(tx: Transaction, id: str) -> None:
+    """Take back `register`, for a reader that has waited for mail."""
+    tx.rows("agents.stop_waiting", agent=tx.me.name, id=id, now=tx.now)
+    tx.head.listeners.clear()
+
+
+def note_asked_back(tx: Transaction, ask: ListenerRow, question: int) -> None:
+    """This question ends the wait of that `ask`."""
+    tx.rows("agents.ask_back", agent=ask.agent, id=ask.id, message=question)
+    tx.head.listeners.clear()
+
+
+def renew_waiters(tx: Transaction, agents: Iterable[str]) -> None:
+    """This process's waiters for mail under these folded names go on listening."""
+    row = {"until": tx.now + int(LIFETIME * 1000), "pid": os.getpid()}
+    tx.session.run_many("poll.renew", [row | {"folded": name} for name in sorted(agents)])
+    tx.head.listeners.clear()
 
 
 def register(
@@ -50,21 +71,24 @@ def register(
         tx.me.name, id, slots, int(busy), question, this_machine(), os.getpid(), until, int(yields)
     )
     tx.session.put("agents.listen", row)
+    tx.head.listeners.clear()
     return until
 
 
 def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
     """The agent's listeners, less those whose process is known to have died."""
-    rows = map(ListenerRow._make, tx.rows("agents.listeners", agent=agent, now=tx.now))
-    return list(filter(is_alive, rows))
+    known = tx.head.listeners
+    if (rows := known.get(agent)) is None:
+        rows = known[agent] = tx.rows("agents.listeners", agent=agent)
+    if not rows:
+        return []
+    return [each for each in map(ListenerRow._make, rows) if each.until > tx.now and is_alive(each)]
 
 
 def is_listening(tx: Transaction, agent: str) -> bool:
     """Whether a reader waits for the agent's mail at this moment."""
-    for row in tx.session.rows("agents.listeners", {"agent": agent, "now": tx.now}):
-        if (listener := ListenerRow._make(row)).question is None and is_alive(listener):
-            return True
-    return False
+    found = listeners(tx, agent)
+    return bool(found) and any(each.question is None for each in found)
 
 
 def is_reached(tx: Transaction, agent: AgentRow) -> bool:

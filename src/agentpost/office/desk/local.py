@@ -19,7 +19,7 @@ from agentpost.office.engine.transaction import Transaction, channel_of
 from agentpost.office.mail import claims, endings, timers
 from agentpost.office.values.model import Caller, Inbox, Sent
 from agentpost.store import patience
-from agentpost.store.interface import EVERYTHING, Mode, Store
+from agentpost.store.interface import EVERYTHING, Mode, NeedsTurn, Store
 from agentpost.value import replace
 
 _RETRIES = 3
@@ -36,6 +36,9 @@ class LocalDesk:
         self.hooks = hooks or Hooks()
         self.caller = Caller()
         self._rules = RulesCache()
+        self._is_distant = store.is_distant
+        self._is_busy = False
+        """Whether its last wait was over at the first look, as the next one may well be."""
 
     @property
     def location(self) -> str:
@@ -57,20 +60,31 @@ class LocalDesk:
         self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
     ) -> R:
         """Run an operation in a transaction of its own."""
-        return self.run(OPERATIONS[operation], lambda tx: operation(tx, *a, **k))
+        how = self._with_first_reads(operation, a, k) if self._is_distant else OPERATIONS[operation]
+        return self.run(how, lambda tx: operation(tx, *a, **k))
+
+    def _with_first_reads(self, function: Callable[..., Any], a: Any, k: Any) -> Operation:
+        operation = OPERATIONS[function]
+        if not self._is_distant:
+            return operation
+        from agentpost.office.desk import first_reads
+
+        reads = first_reads.of(operation.name, self.caller.agent, *a, **k)
+        return replace(operation, first_reads=reads) if reads else operation
 
     def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
         """Every call and every look of a wait passes through here."""
         if operation.access != "agent" or operation.creates:
             self._admit(operation)
         retries = _RETRIES
+        mode = "light" if operation.is_light and self._is_distant else operation.mode
         while True:
             try:
-                tx = Transaction(self.store, operation.mode, self.caller, self._rules)
+                tx = Transaction(self.store, mode, self.caller, self._rules, operation.first_reads)
                 if hooked := tx.head.revision != self.hooks.idle_at:
-                    tx = self._after_hooks(tx, operation)
+                    tx = self._after_hooks(tx, operation, mode)
                 if tx.head.next_timer <= tx.now:
-                    tx = self._after_timers(tx, operation.mode)
+                    tx = self._after_timers(tx, mode)
                 try:
                     result = work(tx)
                     if tx.changed:
@@ -81,11 +95,13 @@ class LocalDesk:
                     tx.session.rollback()
                     raise
                 break
+            except NeedsTurn:
+                mode = operation.mode
             except Unavailable as error:
                 # Only after an interruption is it certain that nothing was kept.
                 if error.code != "interrupted" or not retries:
                     raise
-                retries -= 1
+                retries, mode = retries - 1, operation.mode
         if rung and (warnings := self.hooks.after_commit(rung)) and isinstance(result, Sent):
             return replace(result, warnings=(*result.warnings, *warnings))
         return result
@@ -100,7 +116,7 @@ class LocalDesk:
         if operation.creates and local:
             self.store.create()
 
-    def _after_hooks(self, tx: Transaction, operation: Operation) -> Transaction:
+    def _after_hooks(self, tx: Transaction, operation: Operation, mode: Mode) -> Transaction:
         """The transaction in which to go on, once the hooks have done what must come first."""
         try:
             if (prepare := self.hooks.preparation(tx, operation)) is None:
@@ -111,7 +127,7 @@ class LocalDesk:
         tx.session.rollback()
         with _patience(operation.mode):
             prepare()
-        return self._begin(operation.mode)
+        return self._begin(mode)
 
     def _after_timers(self, tx: Transaction, mode: Mode) -> Transaction:
         """The same, once all that has fallen due is settled."""
@@ -141,7 +157,8 @@ class LocalDesk:
         **k: P.kwargs,
     ) -> W:
         """Look, hang up a bell, and look again before each sleep, so that no ring is missed."""
-        waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
+        how = self._with_first_reads(operation, a, k)
+        waiter = _Waiter(self, how, lambda tx: operation(tx, *a, **k), seconds)
         with self.hooks.waiting() if seconds > 0 else contextlib.nullcontext():
             if waiter.look(first=True):
                 return waiter.outcome
@@ -163,8 +180,9 @@ class LocalDesk:
         **k: P.kwargs,
     ) -> W:
         """The same steps, each look in a thread that is let finish, so that it can be undone."""
-        waiter = _Waiter(self, OPERATIONS[operation], lambda tx: operation(tx, *a, **k), seconds)
-        mode = OPERATIONS[operation].mode
+        how = self._with_first_reads(operation, a, k)
+        waiter = _Waiter(self, how, lambda tx: operation(tx, *a, **k), seconds)
+        mode = how.mode
         try:
             with self.hooks.waiting() if seconds > 0 else contextlib.nullcontext():
                 if not await to_the_end(lambda: waiter.look(first=True), mode):
@@ -201,7 +219,10 @@ class _Waiter(Generic[W]):
     ) -> None:
         self._desk, self._operation, self._work = desk, operation, work
         self._deadline = time.monotonic() + seconds
-        self._id = ""
+        # Most looks find nothing. If there is no time to wait, this one is a plain call.
+        is_idle = seconds > 0 and operation.mode != "read" and desk._is_distant
+        self._light = replace(operation, is_light=True) if is_idle else operation
+        self._id, self._shown = "", False
         self._renew_at = self._look_at = 0.0
 
     @property
@@ -227,16 +248,20 @@ class _Waiter(Generic[W]):
                 self._show_presence(tx, now, waiting=not (last or outcome.ready))
             return outcome
 
-        self.outcome = self._desk.run(self._operation, work)
+        desk = self._desk
+        self.outcome = desk.run(self._operation if first and desk._is_busy else self._light, work)
+        desk._is_busy = first and self.outcome.ready
+        if self._shown:
+            self._renew_at, self._shown = now + presence.LIFETIME / 2, False
         return last or self.outcome.ready
 
     def _show_presence(self, tx: Transaction, now: float, *, waiting: bool) -> None:
         if waiting and now >= self._renew_at:
             self._id = self._id or os.urandom(8).hex()
-            self._renew_at = now + presence.LIFETIME / 2
             presence.register(tx, self._id)
+            self._shown = True
         elif self._id and not waiting:
-            presence.leave(tx, self._id)
+            presence.stop_waiting(tx, self._id)
 
     def undo(self) -> None:
         """After an interruption: stop showing as a listener, and give back what was claimed."""

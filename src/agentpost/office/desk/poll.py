@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from agentpost.office.agents import presence
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
@@ -17,12 +15,11 @@ class Poll(Value):
     timer: float | None
 
 
-@operation("write", access="local")
+@operation("write", access="local", is_light=True)
 def poll_for_mail(tx: Transaction, renew: frozenset[str]) -> Poll:
     """Look for mail. This process's waiters under the folded names in `renew` go on listening."""
     if renew:
-        row = {"until": tx.now + int(presence.LIFETIME * 1000), "pid": os.getpid()}
-        tx.session.run_many("poll.renew", [row | {"folded": name} for name in renew])
+        presence.renew_waiters(tx, renew)
     return Poll(
         with_mail=frozenset(name for (name,) in tx.rows("poll.with_mail")),
         timer=None if tx.next_timer is None else (tx.next_timer - tx.now) / 1000,

@@ -40,7 +40,7 @@ def add(
     reason: str = "",
     not_before: int | None = None,
     for_any: int = 0,
-) -> None:
+) -> DeliveryRow:
     """Give a recipient its copy: `unread`, `held`, or `done` if it is only recorded."""
     unread = state == "unread"
     row = DeliveryRow(
@@ -64,11 +64,14 @@ def add(
         for_any=for_any,
     )
     restore(tx, row)
+    return row
 
 
 def restore(tx: Transaction, row: DeliveryRow) -> None:
     """Store a delivery as it stands, as an import does."""
     tx.session.put("deliveries.add", row)
+    if tx.is_distant:
+        _make_known(tx, row)
     if row.state in _OPEN:
         _enter(tx, tx.agent(row.agent), row)
 
@@ -254,6 +257,8 @@ def _change(
         changes["due_at"] = changes["report_at"] = None
     new = tuple.__new__(DeliveryRow, map(changes.get, _FIELDS, old))
     tx.session.put("deliveries.save", new)
+    if tx.is_distant:
+        _make_known(tx, new)
     if state in _OPEN:
         _enter(tx, agent, new)
     elif old.asker:
@@ -262,6 +267,10 @@ def _change(
         key = (old.message, old.agent)
         tx.changed[key] = (tx.changed.get(key, (was,))[0], new)
     return new
+
+
+def _make_known(tx: Transaction, row: DeliveryRow) -> None:
+    tx.session.remember("deliveries.get", {"message": row.message, "agent": row.agent}, [row])
 
 
 def _enter(tx: Transaction, agent: AgentRow, row: DeliveryRow) -> None:

@@ -8,7 +8,7 @@ from agentpost.office.engine.rows import AgentRow
 from agentpost.office.values import names
 from agentpost.office.values.settings import Rules
 from agentpost.store import sql
-from agentpost.store.interface import Session, Store
+from agentpost.store.interface import Row, Session, Store
 
 NEVER = 1 << 59
 _DAMAGED = "damaged_store"
@@ -54,6 +54,8 @@ class Head:
         """No timer is earlier, though this one may have gone since."""
         self.agents = dict.fromkeys(row[8:10], AgentRow(row[8:])) if row[8] else {}
         """The agents that have been read, by name and by folded name."""
+        self.listeners: dict[str, list[Row]] = {}
+        """Likewise each agent's listeners. Whoever changes one clears this."""
 
 
 def _read_rules(session: Session) -> tuple[Rules, frozenset[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeVar
 
 from agentpost.store.interface import Mode
@@ -17,6 +17,9 @@ One that is open to agents must confine itself to the caller's mail: see `Transa
 Wakes = Literal["mail", "news", "events"]
 """What ends a wait: `mail` to claim, which shows its agent as listening; other `news` for that
 agent; or `events` anywhere."""
+
+Read = tuple[str, Mapping[str, object]]
+"""A named query, and its parameters."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,6 +36,9 @@ class Operation(Value):
     access: Access
     waits: Wakes | None
     creates: bool
+    is_light: bool = False
+    """Whether it most often writes nothing but who is listening, and so need not wait its turn."""
+    first_reads: tuple[Read, ...] = ()
 
 
 OPERATIONS: dict[Callable[..., Any], Operation] = {}
@@ -40,13 +46,23 @@ OPERATIONS: dict[Callable[..., Any], Operation] = {}
 
 
 def operation(
-    mode: Mode, *, access: Access = "operator", waits: Wakes | None = None, creates: bool = False
+    mode: Mode,
+    *,
+    access: Access = "operator",
+    waits: Wakes | None = None,
+    creates: bool = False,
+    is_light: bool = False,
 ) -> Callable[[F], F]:
     """One that `waits` returns an `Outcome`. One that `creates` makes a missing post office."""
 
     def register(function: F) -> F:
         OPERATIONS[function] = Operation(
-            name=function.__name__, mode=mode, access=access, waits=waits, creates=creates
+            name=function.__name__,
+            mode=mode,
+            access=access,
+            waits=waits,
+            creates=creates,
+            is_light=is_light,
         )
         return function
 

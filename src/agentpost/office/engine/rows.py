@@ -66,6 +66,13 @@ agent_columns = operator.attrgetter(*AgentRow.__annotations__)
 """An agent's row as it stands now, to compare with the one that is `stored`."""
 
 
+def differs_only_in_seen(agent: AgentRow) -> bool:
+    """Whether all else is as it is stored."""
+    stored = AgentRow(agent.stored)
+    stored.seen_at = agent.seen_at
+    return bool(agent_columns(stored) == agent_columns(agent))
+
+
 class MessageRow(NamedTuple):
     """A row of `messages`."""
 
@@ -243,8 +250,9 @@ class AwaitedRow(NamedTuple):
 
 
 _WIDTH = len(DeliveryRow._fields)
+_END = _WIDTH + len(MessageRow._fields)
 
 
 def with_message(row: Row) -> tuple[DeliveryRow, MessageRow]:
-    """Split a row of the query `deliveries.with_message`."""
-    return tuple.__new__(DeliveryRow, row[:_WIDTH]), tuple.__new__(MessageRow, row[_WIDTH:])
+    """Split a row of the query `deliveries.with_message`, or the start of `with_thread`."""
+    return tuple.__new__(DeliveryRow, row[:_WIDTH]), tuple.__new__(MessageRow, row[_WIDTH:_END])

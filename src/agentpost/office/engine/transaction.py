@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import functools
 import zlib
+from collections.abc import Iterable
 from time import time_ns
 
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.engine.head import NEVER, Head, RulesCache
-from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow, agent_columns
+from agentpost.office.engine.operation import Read
+from agentpost.office.engine.rows import (
+    AgentRow,
+    ChainRow,
+    DeliveryRow,
+    MessageRow,
+    agent_columns,
+    differs_only_in_seen,
+)
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import Caller, State
 from agentpost.store.interface import EVERYTHING, Mode, Row, Store
@@ -26,8 +35,19 @@ def channel_of(agent: str) -> str:
 class Transaction:
     """Queries, the time, the caller, and the bookkeeping that every change needs."""
 
-    def __init__(self, store: Store, mode: Mode, caller: Caller, cache: RulesCache) -> None:
+    _has_made_id = False
+
+    def __init__(
+        self,
+        store: Store,
+        mode: Mode,
+        caller: Caller,
+        cache: RulesCache,
+        first: Iterable[Read] = (),
+    ) -> None:
         session = store.begin(mode)
+        for read in first:
+            session.expect(*read)
         head: Head | None = session.memo
         if head is None or (now := time_ns() // 1_000_000 + head.clock_offset) >= head.next_timer:
             head = Head(store, session, caller.agent, cache)
@@ -37,8 +57,8 @@ class Transaction:
         self.now: int = now
         self.rules = head.rules
         self.caller = caller
-        self.location = store.location
-        self._writes = mode != "read"
+        self.location, self.is_distant = store.location, store.is_distant
+        self._mode = mode
         self._used: set[AgentRow] = set()
         self._rung: set[str] = set()
         self._events: list[Row] = []
@@ -60,6 +80,11 @@ class Transaction:
         """When something may next fall due."""
         return None if self.head.next_timer == NEVER else self.head.next_timer
 
+    @functools.cached_property
+    def chains(self) -> dict[int, ChainRow]:
+        """The chains that it has read or saved."""
+        return {}
+
     def commit(self) -> None:
         """Write the events and the agents that changed, commit, and ring."""
         session = self.session
@@ -67,10 +92,11 @@ class Transaction:
         if self._events:
             session.put_many("events.add", self._events)
             channels.append(EVERYTHING)
-        if self._writes:
+        if self._mode != "read":
             for agent in self._used:
                 if (row := agent_columns(agent)) != agent.stored:
-                    session.put("agents.save", agent)
+                    was_only_seen = self._mode == "light" and differs_only_in_seen(agent)
+                    session.put("agents.seen" if was_only_seen else "agents.save", agent)
                     agent.stored = row
             session.memo = self.head
         session.commit(channels)
@@ -89,8 +115,9 @@ class Transaction:
         head = self.head
         # Only the first of a transaction is random, so that a batch cannot run ahead of the clock.
         head.last_id = id = (
-            head.last_id + 1 if self._events else ids.following(head.last_id, self.now)
+            head.last_id + 1 if self._has_made_id else ids.following(head.last_id, self.now)
         )
+        self._has_made_id = True
         return id
 
     def record(
@@ -169,6 +196,11 @@ class Transaction:
         row = self.one("messages.get", id=number, reader=reader)
         return MessageRow._make(row) if row else None
 
+    def find_outline(self, number: int) -> MessageRow | None:
+        """The same for the post office's own use, with no body, data or attachments."""
+        row = self.one("messages.outline", id=number)
+        return MessageRow._make(row) if row else None
+
     def message(self, id: str | int) -> MessageRow:
         """The message with this id or claim, if the caller may read it."""
         number = id if isinstance(id, int) and 0 <= id < ids.END else ids.parse(id)
@@ -187,7 +219,11 @@ class Transaction:
 
     def deliveries(self, query: str, /, **parameters: object) -> list[DeliveryRow]:
         """The rows of a query on `deliveries`."""
-        return [DeliveryRow._make(row) for row in self.session.rows(query, parameters)]
+        found = [DeliveryRow._make(row) for row in self.session.rows(query, parameters)]
+        if self.is_distant and self._mode != "read":  # To change one takes its agent.
+            for name in {each.agent for each in found} - self.head.agents.keys():
+                self.session.expect("agents.named", {"folded": names.fold(name)})
+        return found
 
 
 def retired(agent: AgentRow) -> NotFound:

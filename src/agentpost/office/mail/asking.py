@@ -48,7 +48,8 @@ def take_question(tx: Transaction, id: str) -> Inbox:
     agent, message = claims.reader(tx), tx.message(id)
     copy = tx.delivery(message.id, agent.name)
     kept = copy and copy.asker and copy.state == "unread" and copy.due_at is not None
-    due = [(copy, message)] if copy and kept and not (copy.claims or copy.not_before) else []
+    is_due = copy and kept and not (copy.claims or copy.not_before)
+    due = [claims.with_thread(tx, copy, message)] if copy and is_due else []
     return claims.hand_out(tx, agent, due, None)
 
 
@@ -62,7 +63,7 @@ def _still_open(tx: Transaction, draft: Draft) -> Sent | None:
         return None
     names = [each.name for each in directory.resolve(tx, draft.to, tx.me.name)]
     same = envelope.compose(tx, draft, tx.me.name, names, "message")
-    same = placement.as_fresh(tx, same, tx.me, draft, None)
+    same = placement.as_fresh(tx, same, tx.me, draft)
     for first in map(MessageRow._make, tx.rows("tasks.open_questions", **same._asdict())):
         if (
             first.thread == (same.thread if draft.thread else first.id)

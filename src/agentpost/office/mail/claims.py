@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from agentpost.errors import Invalid, Refused, StaleClaim
 from agentpost.office.agents import presence
@@ -16,6 +16,7 @@ from agentpost.office.rules import breaker, consent, notices, turns
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Claimed, Delivery, Inbox, Waiting
 from agentpost.office.values.units import milliseconds, say_duration
+from agentpost.store.interface import Row
 from agentpost.value import adopt
 
 _LONGEST_BACKOFF = 300.0
@@ -33,7 +34,7 @@ def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbo
         due = tx.rows("deliveries.ready", agent=agent.name, limit=limit)
     else:  # Choosing a probe reads the whole backlog, so it waits until one may go out.
         due = [] if breaker.is_open(tx, agent) else tx.rows("deliveries.probe", agent=agent.name)
-    return hand_out(tx, agent, map(with_message, due), lease)
+    return hand_out(tx, agent, due, lease)
 
 
 @operation("write", access="agent")
@@ -41,7 +42,8 @@ def pick(tx: Transaction, id: str, lease: float | None = None) -> Inbox:
     """Claim this message if it is due for the caller; else nothing."""
     agent, message = tx.me, tx.message(id)
     delivery = tx.delivery(message.id, agent.name)
-    due = [(delivery, message)] if delivery and delivery.due_at == 0 and not agent.folder else []
+    is_due = delivery and delivery.due_at == 0 and not agent.folder
+    due = [with_thread(tx, delivery, message)] if delivery and is_due else []
     return hand_out(tx, agent, due, lease)
 
 
@@ -59,13 +61,16 @@ def claimed(tx: Transaction, claim: str) -> Claimed:
     """The mail of a claim that is still good, such as the one that an answer `serves`."""
     delivery = unfinished(find(tx, claim))
     lease = delivery.lease or default_lease(tx)
-    return _as_claimed(tx, delivery, tx.message(delivery.message), lease)
+    message = tx.message(delivery.message)
+    return _as_claimed(tx, delivery, message, lease, *with_thread(tx, delivery, message)[-2:])
 
 
 @operation("write", access="agent")
 def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
     """Finish claims without an answer: all, or none if one is stale. Repeating it is harmless."""
     validation.count(len(claims) or 1, "The number of claims")
+    if tx.is_distant:
+        tx.session.read_ahead(claims, lambda claim: find(tx, claim))
     for claim in claims:
         delivery = find_or_take(tx, claim)
         if delivery.state != "done":
@@ -109,6 +114,7 @@ def fail(tx: Transaction, claim: str, reason: str = "", outage: bool = False) ->
 def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
     """Return mail at once, using no attempt, as when a reader stops. Skips stale claims."""
     validation.count(len(claims) or 1, "The number of claims")
+    tx.session.read_ahead(claims, lambda claim: find(tx, claim))
     for claim in claims:
         try:
             delivery = find(tx, claim)
@@ -138,13 +144,14 @@ def reader(tx: Transaction) -> AgentRow:
     return agent
 
 
-def hand_out(
-    tx: Transaction,
-    agent: AgentRow,
-    due: Iterable[tuple[DeliveryRow, MessageRow]],
-    lease: float | None,
-) -> Inbox:
-    """Claim these deliveries: none while the agent's breaker is open, and one as its probe."""
+def with_thread(tx: Transaction, delivery: DeliveryRow, message: MessageRow) -> Row:
+    """The row that the query `deliveries.with_thread` has for these."""
+    thread = turns.thread_row(tx, message.thread)
+    return (*delivery, *message, thread.max_turns, thread.closed_at)
+
+
+def hand_out(tx: Transaction, agent: AgentRow, due: Sequence[Row], lease: float | None) -> Inbox:
+    """Claim these rows `with_thread`: none while the breaker is open, and one as its probe."""
     length = default_lease(tx) if lease is None else _lease_length(lease)
     if agent.paused_until is not None and breaker.is_open(tx, agent):
         note = (
@@ -154,8 +161,13 @@ def hand_out(
         )
         return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
     mail = []
-    for delivery, message in due:
-        mail.append(_claim(tx, delivery, message, length))
+    if tx.is_distant:
+        tx.session.read_ahead(due, lambda row: _as_claimed(tx, *with_message(row), 0, *row[-2:]))
+    for row in due:
+        delivery, message = with_message(row)
+        delivery = deliveries.claim(tx, delivery, length)
+        tx.record("claimed", delivery.agent, message.id)
+        mail.append(_as_claimed(tx, delivery, message, length, row[-2], row[-1]))
         agent.handling, agent.seen_at = message.id, tx.now
         if agent.paused_until is not None:
             breaker.pause(tx, agent)
@@ -163,21 +175,22 @@ def hand_out(
     return Inbox(agent=agent.name, mail=tuple(mail), more=agent.ready)
 
 
-def _claim(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
-    delivery = deliveries.claim(tx, delivery, lease)
-    tx.record("claimed", delivery.agent, message.id)
-    return _as_claimed(tx, delivery, message, lease)
-
-
-def _as_claimed(tx: Transaction, delivery: DeliveryRow, message: MessageRow, lease: int) -> Claimed:
-    thread, fields = turns.thread_row(tx, message.thread), message.fields()
+def _as_claimed(
+    tx: Transaction,
+    delivery: DeliveryRow,
+    message: MessageRow,
+    lease: int,
+    max_turns: int | None,
+    closed_at: int | None,
+) -> Claimed:
+    fields = message.fields()
     fields["recipient"] = delivery.agent
     fields["claim"] = f"{fields['id']}.{delivery.token}"
     fields["attempt"] = delivery.attempts
     fields["lease"] = lease / 1000
     fields["turn"] = delivery.turn
-    fields["max_turns"] = turns.max_turns(tx, thread)
-    fields["thread_closed"] = thread.closed_at is not None
+    fields["max_turns"] = max_turns or tx.rules.max_turns
+    fields["thread_closed"] = closed_at is not None
     fields["serves"] = _claim_served(tx, delivery) if delivery.serves else None
     fields["resumed"] = delivery.reason == subtasks.RESUMED
     fields["results"] = prerequisites.results(tx, message) if message.follows else ()

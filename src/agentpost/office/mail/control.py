@@ -43,8 +43,10 @@ def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
 def release(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     """Deliver a held message, and renew the budgets of its thread and its chain."""
     message = tx.message(id)
-    for delivery in _select(tx, message, recipient, ("held",), "release"):
-        budgets.renew(tx, message, delivery.turn)
+    held = _select(tx, message, recipient, ("held",), "release")
+    for turn in dict.fromkeys(delivery.turn for delivery in held):
+        budgets.renew(tx, message, turn)
+    for delivery in held:
         _requeue(tx, message, delivery, "released")
     return status(tx, id)
 

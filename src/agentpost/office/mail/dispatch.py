@@ -1,46 +1,58 @@
-"""Gives each recipient of a stored message its copy: due, kept for an `ask`, waiting, or held."""
+"""Stores a message, and gives each recipient its copy: due, kept for an `ask`, waiting, or held."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from agentpost.office.agents import presence
-from agentpost.office.engine import deliveries
+from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.rows import AgentRow, ChainRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import prerequisites, subtasks
 from agentpost.office.rules import budgets, causes, notices, turns
+from agentpost.office.rules.hold import Hold
 from agentpost.office.values.model import ANSWERS, Draft, Sent
 from agentpost.office.values.units import milliseconds
+
+
+class Outgoing(NamedTuple):
+    """A draft with its row and recipients. `original` is what it replies to."""
+
+    draft: Draft
+    message: MessageRow
+    recipients: list[AgentRow]
+    names: list[str]
+    original: MessageRow | None
 
 
 def dispatch(
     tx: Transaction,
     message: MessageRow,
-    draft: Draft,
+    outgoing: Outgoing,
     sender: AgentRow,
-    recipients: list[AgentRow],
     thread: ThreadRow,
-    chain: ChainRow | None,
+    half_turns: list[int] | None,
 ) -> Sent:
-    """Deliver to each recipient, or hold."""
+    """Store the message, and deliver it to each recipient, or hold it."""
+    draft, _, recipients, names, _ = outgoing
     not_before = tx.now + milliseconds(draft.delay) if draft.delay else None
     for_any = 1 if draft.any and len(recipients) > 1 else 0
     warnings, holds, absences = [], 0, []
-    names = [recipient.name for recipient in recipients]
     # An answer goes to its asker first, who is owed it: that copy is never held.
-    owed = int(message.purpose in ANSWERS)
-    may_loop = len(names) > owed and (chain or draft.by_model)
-    looping = budgets.holds(tx, message, names[owed:], chain) if may_loop else {}
+    owed = message.purpose in ANSWERS
+    message, chain, looping = _against_budgets(tx, message, outgoing)
+    half_turns = half_turns or turns.next_half_turns(tx, message, names)
+    envelope.store(tx, message, draft)
     told: set[str] = set()
-    for recipient, half_turn in zip(
-        recipients, turns.next_half_turns(tx, message, names), strict=True
-    ):
+    for recipient, half_turn in zip(recipients, half_turns, strict=True):
         name, hold = recipient.name, None
         if not (owed and recipient is recipients[0]):
             hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2) or looping.get(name)
         due_at = None if message.follows else not_before or deliveries.READY
         if hold is None and message.cause and due_at == deliveries.READY:
             due_at = _kept_for_ask(tx, message, name) or due_at
-        deliveries.add(
+        copy = deliveries.add(
             tx,
             message,
             name,
@@ -51,6 +63,8 @@ def dispatch(
             not_before=not_before,
             for_any=for_any,
         )
+        if message.parent:
+            subtasks.wait_for(tx, message, copy)
         if hold:
             tx.record("held", name, message.id, hold.reason)
             if hold.episode not in told:
@@ -66,14 +80,39 @@ def dispatch(
         warnings += filter(None, absences)
     if sender in recipients and not (message.reply_to or not_before):
         warnings.append(f"{sender.name} has sent this to itself.")
-    if chain and holds < len(recipients):
-        budgets.spend(tx, message, chain)
-    if message.parent:
-        for copy in tx.deliveries("deliveries.of", message=message.id):
-            subtasks.wait_for(tx, message, copy)
+    if chain:
+        budgets.save(tx, budgets.spent(tx, message, chain) if holds < len(names) else chain)
     if message.follows:
         warnings += prerequisites.enter(tx, message)
     return message.sent(held=holds > 0, duplicate=False, warnings=tuple(warnings))
+
+
+def dispatch_reads(tx: Transaction) -> tuple[Callable[[Outgoing], object], ...]:
+    """What `dispatch` reads, so that it can be read ahead."""
+
+    def presences(each: Outgoing) -> None:
+        reads: list[Callable[[AgentRow], object]] = [lambda to: presence.listeners(tx, to.name)]
+        reads += [lambda to: presence.absence(tx, to)] * (each.original is None)
+        tx.session.read_ahead(each.recipients, *reads)
+
+    return (
+        presences,
+        lambda each: _against_budgets(tx, each.message, each),
+        lambda each: turns.next_half_turns(tx, each.message, each.names),
+    )
+
+
+def _against_budgets(
+    tx: Transaction, message: MessageRow, outgoing: Outgoing
+) -> tuple[MessageRow, ChainRow | None, dict[str, Hold]]:
+    """The message as it is counted, its chain, and the recipients for whom a budget holds it."""
+    chain, names = None, outgoing.names
+    if message.cause:
+        message, chain = budgets.assess(tx, message, names, outgoing.original)
+    elif not outgoing.draft.by_model:
+        return message, None, {}
+    others = names[message.purpose in ANSWERS :]
+    return message, chain, budgets.holds(tx, message, others, chain) if others else {}
 
 
 def _kept_for_ask(tx: Transaction, message: MessageRow, recipient: str) -> int | None:
@@ -92,5 +131,5 @@ def _kept_for_ask(tx: Transaction, message: MessageRow, recipient: str) -> int |
     )
     if behind is None or behind.id not in free:
         return None
-    tx.rows("agents.ask_back", agent=recipient, id=free[behind.id].id, message=message.id)
+    presence.note_asked_back(tx, free[behind.id], message.id)
     return free[behind.id].until

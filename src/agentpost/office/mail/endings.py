@@ -6,6 +6,8 @@ a question on which deferred work waits.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from agentpost.office.agents import presence
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.rows import AwaitedRow, DeliveryRow, MessageRow
@@ -25,8 +27,11 @@ def settle(tx: Transaction) -> None:
     while tx.changed:
         batch, tx.changed = tx.changed, {}
         step = _Step(tx, actor)
+        if tx.is_distant:
+            tx.session.read_ahead([copy for _, copy in batch.values()], *_reads(tx))
         for was, copy in batch.values():
             step.follow(was, copy)
+        subtasks.stop_waiting(tx, *step.ended)
         actor = ""
 
 
@@ -41,10 +46,34 @@ def report_quiet_endings(tx: Transaction, parent: DeliveryRow) -> None:
 
 def is_missed(tx: Transaction, copy: DeliveryRow) -> bool:
     """Whether it is a task, or a question on which other work waits."""
-    request = tx.find_message(copy.message) if copy.asker else None
+    request = tx.find_outline(copy.message) if copy.asker else None
     if request is None or request.kind == "delegate":
         return request is not None
     return subtasks.awaiting(tx, copy) is not None
+
+
+def _reads(tx: Transaction) -> list[Callable[[DeliveryRow], object]]:
+    """What a step reads for each of the copies that have ended."""
+
+    def of_request(read: Callable[[DeliveryRow], object]) -> Callable[[DeliveryRow], object]:
+        return lambda copy: copy.asker and not copy.is_open and read(copy)
+
+    def result(copy: DeliveryRow) -> None:
+        if copy.answer is None and (request := tx.find_outline(copy.message)):
+            prerequisites.reported_complete(tx, copy, request)
+
+    of_requests: list[Callable[[DeliveryRow], object]] = [
+        result,
+        lambda copy: subtasks.awaited_by(tx, copy),
+        lambda copy: (awaited := subtasks.awaiting(tx, copy)) and _is_deferred(tx, awaited),
+        lambda copy: presence.listeners(tx, copy.asker or ""),
+        lambda copy: tx.find_agent(copy.asker or ""),
+        lambda copy: prerequisites.followers(tx, copy.message),
+    ]
+    return [
+        lambda copy: copy.serves and not copy.is_open and subtasks.ended_by(tx, copy),
+        *map(of_request, of_requests),
+    ]
 
 
 class _Step:
@@ -58,6 +87,8 @@ class _Step:
         self._goes_on: set[int] = set()
         """The messages for any recipient that are known to have a copy that is pending."""
         self._followed: set[int] = set()
+        self.ended: list[AwaitedRow] = []
+        """The waits whose endings have now been read."""
         self._requests: dict[int, MessageRow | None] = {}
 
     def follow(self, was: State, copy: DeliveryRow) -> None:
@@ -66,8 +97,8 @@ class _Step:
             return
         if copy.is_open:
             return
-        for awaited in subtasks.ended_by(tx, copy) if copy.serves else ():
-            subtasks.stop_waiting(tx, awaited)
+        if copy.serves:
+            self.ended += subtasks.ended_by(tx, copy)
         if copy.asker and copy.state in ("done", "cancelled"):
             everyone = (
                 tx.deliveries("deliveries.of", message=copy.message) if copy.for_any else [copy]
@@ -133,7 +164,7 @@ class _Step:
         if copy.reason.startswith(prerequisites.FAILED) or (awaited and _is_deferred(tx, awaited)):
             return True
         if copy.asker and copy.message not in self._requests:
-            self._requests = {copy.message: tx.find_message(copy.message)}
+            self._requests = {copy.message: tx.find_outline(copy.message)}
         request = self._requests.get(copy.message)
         if request is None or request.kind != "delegate":
             return False
@@ -147,7 +178,7 @@ class _Step:
 
 def _answer_or_notice(tx: Transaction, copy: DeliveryRow, answer: int) -> int | None:
     """The next turn of a conversation may be held, and then nothing would come."""
-    delivered, request = tx.delivery(answer, copy.asker or ""), tx.find_message(copy.message)
+    delivered, request = tx.delivery(answer, copy.asker or ""), tx.find_outline(copy.message)
     if request and delivered and delivered.state == "held":
         why = f"The reply of {copy.agent} is held, because {delivered.reason}."
         return notices.no_result(tx, request, copy.agent, "No result", why)
@@ -155,7 +186,7 @@ def _answer_or_notice(tx: Transaction, copy: DeliveryRow, answer: int) -> int | 
 
 
 def _say_why(tx: Transaction, copy: DeliveryRow, remark: str) -> int | None:
-    if (request := tx.find_message(copy.message)) is None:
+    if (request := tx.find_outline(copy.message)) is None:
         return None
     if copy.state == "cancelled":
         return notices.no_result(tx, request, *_cancellation(tx, copy, request, remark))

@@ -122,7 +122,7 @@ def _take(tx: Transaction, message: MessageRow) -> DeliveryRow:
             "Only mail that waits in the inbox can be answered or marked as read.",
             code="wrong_state",
         )
-    inbox = claims.hand_out(tx, agent, [(delivery, message)], None)
+    inbox = claims.hand_out(tx, agent, [claims.with_thread(tx, delivery, message)], None)
     if not inbox.mail:
         raise Refused(inbox.note, code="paused")
     return claims.find(tx, inbox.mail[0].claim)

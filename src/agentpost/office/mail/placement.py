@@ -25,16 +25,10 @@ def as_reply(tx: Transaction, message: MessageRow, original: MessageRow) -> Mess
     )
 
 
-def as_fresh(
-    tx: Transaction,
-    message: MessageRow,
-    sender: AgentRow,
-    draft: Draft,
-    used: idempotency.Key | None,
-) -> MessageRow:
+def as_fresh(tx: Transaction, message: MessageRow, sender: AgentRow, draft: Draft) -> MessageRow:
     """Any other message lies one deeper than what its sender was handling."""
     if draft.thread is not None:
-        message = message._replace(thread=_thread_named(tx, draft.thread, used))
+        message = message._replace(thread=_thread_named(tx, draft.thread, sender, draft.key))
     handled = causes.handled_by(tx, sender, draft.cause, by_model=draft.by_model)
     if not (handled and (cause := tx.find_message(handled.message))):
         return message
@@ -61,11 +55,12 @@ def _parent(
     return served.message if served and served.asker else None
 
 
-def _thread_named(tx: Transaction, id: str, used: idempotency.Key | None) -> int:
+def _thread_named(tx: Transaction, id: str, sender: AgentRow, key: str | None) -> int:
     try:
         return tx.message(id).thread
     except NotFound:
         # Keys outlive pruning, which may have taken the thread that a repeated send names.
+        used = None if key is None else idempotency.find(tx, sender.name, key)
         if used is None or (thread := idempotency.pruned_thread(tx, used)) is None:
             raise
         return thread

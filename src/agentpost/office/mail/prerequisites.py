@@ -56,10 +56,15 @@ def enter(tx: Transaction, message: MessageRow) -> list[str]:
 
 def follow(tx: Transaction, request: int) -> None:
     """One of a request's copies has ended: set what follows it going, or cancel that."""
-    followers = tx.rows("tasks.followers", request=request)
-    if followers and (succeeded := _outcome(tx, request)) is not None:
-        for (follower,) in followers:
+    waiting = followers(tx, request)
+    if waiting and (succeeded := _outcome(tx, request)) is not None:
+        for follower in waiting:
             _decide(tx, follower, request, succeeded)
+
+
+def followers(tx: Transaction, request: int) -> list[int]:
+    """The messages that wait for this request's result."""
+    return [message for (message,) in tx.rows("tasks.followers", request=request)]
 
 
 def pending(tx: Transaction, message: int) -> list[int]:

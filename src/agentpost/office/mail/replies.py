@@ -65,11 +65,9 @@ def answer(
         asked and isinstance(draft.body, str) and silence.reports_failure(draft.body)
     )
     purpose: Purpose = "failure" if failed else "answer" if asked else "message"
-    others = [
-        n
-        for n in original.recipients.split(",")
-        if to_all and n != delivery.agent and not tx.agent(n).left_at
-    ]
+    everyone = original.recipients.split(",") if to_all else []
+    tx.session.read_ahead(everyone, tx.find_agent)
+    others = [n for n in everyone if n != delivery.agent and not tx.agent(n).left_at]
     if draft.by_model and not silence.says_nothing(draft, failed=failed):
         draft = denials.with_result(tx, delivery, draft)
     draft = replace(

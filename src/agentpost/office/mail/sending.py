@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from agentpost.errors import Invalid, NotFound
 from agentpost.office.agents import directory
 from agentpost.office.engine import deliveries, envelope
@@ -9,7 +11,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import placement, prerequisites, takeover
-from agentpost.office.mail.dispatch import dispatch
+from agentpost.office.mail.dispatch import Outgoing, dispatch, dispatch_reads
 from agentpost.office.rules import allowlist, budgets, closing, idempotency, silence, turns
 from agentpost.office.values import validation
 from agentpost.office.values.model import Draft, Purpose, Sent
@@ -28,13 +30,27 @@ def send(tx: Transaction, draft: Draft) -> Sent:
 def send_many(tx: Transaction, drafts: tuple[Draft, ...]) -> tuple[Sent, ...]:
     """Send up to 1,000 messages with one sync: all of them, or none."""
     validation.count(len(drafts) or 1, "The number of messages")
-    sender, sent, room = tx.me, [], validation.MOST_RECIPIENTS
+    sender, session, room = tx.me, tx.session, validation.MOST_RECIPIENTS
+    if sum(len(split(",".join(map(str, draft.to)))) for draft in drafts) > room:
+        raise validation.too_many_recipients()
+    # Each step reads for the whole batch before any is written, in a few round trips.
+    session.read_ahead(
+        drafts,
+        lambda draft: directory.resolve(tx, draft.to, sender.name),
+        lambda draft: _used_key(tx, sender, draft),
+    )
+    batch = []
     for draft in drafts:
-        sent.append(post(tx, sender, draft))
-        room -= max(len(sent[-1].recipients), len(split(",".join(draft.to))))
-        if room < 0:
+        batch.append(outgoing := _address(tx, sender, draft))
+        if (room := room - len(outgoing.names)) < 0:
             raise validation.too_many_recipients()
-    return tuple(sent)
+    session.read_ahead(batch, *_reads(tx))
+    half_turns = [turns.next_half_turns(tx, each.message, each.names) for each in batch]
+    # Who writes to itself takes both sides' turns, so its own batch moves them on.
+    return tuple(
+        _accept(tx, sender, each, None if sender.name in each.names else known)
+        for each, known in zip(batch, half_turns, strict=True)
+    )
 
 
 def post(
@@ -47,8 +63,22 @@ def post(
     guessed: bool = False,
 ) -> Sent:
     """Check a draft, apply the rules, and store it. `original` is what it replies to."""
+    outgoing = _address(tx, sender, draft, original, purpose, guessed)
+    if tx.is_distant:
+        tx.session.read_ahead([outgoing], *_reads(tx))
+    return _accept(tx, sender, outgoing)
+
+
+def _address(
+    tx: Transaction,
+    sender: AgentRow,
+    draft: Draft,
+    original: MessageRow | None = None,
+    purpose: Purpose = "message",
+    guessed: bool = False,
+) -> Outgoing:
+    """Check a draft, and find its recipients, thread and cause. Nothing is written yet."""
     validation.draft(draft, tx.rules)
-    used = None if draft.key is None else idempotency.find(tx, sender.name, draft.key)
     unresolved = [POSTMASTER]
     if original is not None and original.sender == POSTMASTER:
         recipients, purpose = [], "silence"
@@ -56,7 +86,7 @@ def post(
         try:
             recipients = directory.resolve(tx, draft.to, sender.name)
         except NotFound:
-            if used is None:
+            if _used_key(tx, sender, draft) is None:
                 raise
             # A repeated send returns its first message, though its group has emptied since.
             recipients, unresolved = [], list(draft.to)
@@ -67,11 +97,19 @@ def post(
     if original:
         message = placement.as_reply(tx, message._replace(guessed=int(guessed)), original)
     elif sender.handling or draft.thread is not None or draft.cause:
-        message = placement.as_fresh(tx, message, sender, draft, used)
-    if used is not None:
+        message = placement.as_fresh(tx, message, sender, draft)
+    return Outgoing(draft, message, recipients, names, original)
+
+
+def _accept(
+    tx: Transaction, sender: AgentRow, outgoing: Outgoing, half_turns: list[int] | None = None
+) -> Sent:
+    """Apply the rules, and store it."""
+    draft, message, recipients, names, original = outgoing
+    purpose = message.purpose
+    if draft.key is not None and (used := _used_key(tx, sender, draft)):
         first = idempotency.first_sent(tx, used, draft, message)
-        held = any(d.state == "held" for d in tx.deliveries("deliveries.of", message=first.id))
-        return first.sent(held=held, duplicate=True)
+        return first.sent(held=_is_held(tx, first.id), duplicate=True)
     if draft.any:
         takeover.check(recipients)
     if draft.after:
@@ -82,19 +120,41 @@ def post(
         allowlist.enforce(tx, sender.name, *(name for name in names if name != asker))
     if draft.key is not None:
         idempotency.remember(tx, draft.key, draft, message)
-    chain = None
-    if message.cause and purpose not in _ONLY_RECORDED:
-        message, chain = budgets.assess(tx, message, names, original)
-    elif draft.budget:
+    if draft.budget and not message.cause:
         budgets.declare(tx, message, draft.budget)
-    envelope.store(tx, message, draft)
-    thread = _update_thread(tx, message, draft)
     if purpose in _ONLY_RECORDED:
+        envelope.store(tx, message, draft)
+        _update_thread(tx, message, draft)
         for name in names:
             deliveries.add(tx, message, name, "done", half_turn=0)
         warnings = ("It was recorded, and reaches no inbox.",) if purpose == "silence" else ()
         return message.sent(held=False, duplicate=False, warnings=warnings)
-    return dispatch(tx, message, draft, sender, recipients, thread, chain)
+    thread = _update_thread(tx, message, draft)
+    return dispatch(tx, message, outgoing, sender, thread, half_turns)
+
+
+def _reads(tx: Transaction) -> tuple[Callable[[Outgoing], object], ...]:
+    """What `_accept` reads, as far as that can be told before anything is written."""
+
+    def first_use(each: Outgoing) -> None:
+        if used := _used_key(tx, tx.agent(each.message.sender), each.draft):
+            tx.session.read_ahead([used.message], tx.find_message, lambda id: _is_held(tx, id))
+
+    def thread(each: Outgoing) -> None:
+        if each.message.thread != each.message.id:
+            turns.thread_row(tx, each.message.thread)
+
+    return first_use, thread, *dispatch_reads(tx)
+
+
+def _used_key(tx: Transaction, sender: AgentRow, draft: Draft) -> idempotency.Key | None:
+    if draft.key is None:
+        return None
+    return idempotency.find(tx, sender.name, validation.text(draft.key, "The key", 500))
+
+
+def _is_held(tx: Transaction, message: int) -> bool:
+    return any(copy.state == "held" for copy in tx.deliveries("deliveries.of", message=message))
 
 
 def _update_thread(tx: Transaction, message: MessageRow, draft: Draft) -> ThreadRow:

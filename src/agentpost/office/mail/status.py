@@ -54,14 +54,15 @@ def attachment(tx: Transaction, id: str, name: str) -> bytes:
 def status(tx: Transaction, id: str) -> Status:
     """What each recipient has done with a message. A recipient is shown only its own copy."""
     found = tx.message(id)
-    deliveries = tuple(
-        replace(
-            describe(tx, delivery, found.deadline),
-            session=activity.session(tx, delivery.message, delivery.agent),
-        )
-        for delivery in tx.deliveries("deliveries.of", message=found.id)
-        if tx.reader in (None, found.sender, delivery.agent)
-    )
+
+    def with_session(copy: DeliveryRow) -> Delivery:
+        session = activity.session(tx, copy.message, copy.agent) if copy.claims else ""
+        return replace(describe(tx, copy, found.deadline), session=session)
+
+    everyone = tx.deliveries("deliveries.of", message=found.id)
+    copies = [copy for copy in everyone if tx.reader in (None, found.sender, copy.agent)]
+    tx.session.read_ahead(copies, with_session)
+    deliveries = tuple(map(with_session, copies))
     present = [name for name in _BY_URGENCY if any(d.status == name for d in deliveries)]
     overall: StatusName = present[0] if present else "done"
     return Status(id=ids.show(found.id), status=overall, deliveries=deliveries)
@@ -81,6 +82,7 @@ def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[M
     """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
     agent = tx.reader if tx.caller.agent is None else tx.me.name
     owed = _page(tx, "deliveries.owed", after, limit, agent=agent)
+    tx.session.read_ahead(owed, lambda each: as_task(tx, *each))
     return tuple(as_task(tx, delivery, task) for delivery, task in owed)
 
 

@@ -85,7 +85,7 @@ def end(tx: Transaction, awaited: AwaitedRow, ending: DeliveryRow) -> None:
 
 def ended_by(tx: Transaction, ending: DeliveryRow) -> list[AwaitedRow]:
     """The waits that are over once this mail has been finished, or never will be."""
-    mail = tx.find_message(ending.message)
+    mail = tx.find_outline(ending.message)
     # An answer or a notice has the request as its cause. What a sender added stands for itself.
     return [
         AwaitedRow._make(row)
@@ -101,11 +101,17 @@ def forget(tx: Transaction, awaited: AwaitedRow) -> None:
     tx.session.put("tasks.stop_awaiting", awaited)
 
 
-def stop_waiting(tx: Transaction, awaited: AwaitedRow) -> None:
-    """End one wait. If it was the last of a deferred request, that returns to the inbox."""
-    forget(tx, awaited)
-    if not is_waiting(tx, awaited.parent, awaited.agent):
-        parent = tx.delivery(awaited.parent, awaited.agent)
+def stop_waiting(tx: Transaction, *waits: AwaitedRow) -> None:
+    """End these waits. A deferred request that has none left returns to the inbox."""
+
+    def unblocked(request: tuple[int, str]) -> DeliveryRow | None:
+        return None if is_waiting(tx, *request) else tx.delivery(*request)
+
+    for awaited in waits:
+        forget(tx, awaited)
+    requests = dict.fromkeys((awaited.parent, awaited.agent) for awaited in waits)
+    tx.session.read_ahead(requests, unblocked)
+    for parent in map(unblocked, requests):
         if parent and parent.is_deferred:
             deliveries.resume(tx, parent, RESUMED)
             tx.record("returned", parent.agent, parent.message, RESUMED)

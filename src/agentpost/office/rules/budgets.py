@@ -20,13 +20,22 @@ _DECLARE = "If the job is meant to be this large, start it with: agentpost send 
 
 def chain_row(tx: Transaction, message: MessageRow) -> ChainRow:
     """What the message's chain has used so far."""
-    row = tx.one("threads.chain", id=message.chain)
-    return ChainRow._make(row) if row else ChainRow(message.chain)
+    if message.chain not in tx.chains:
+        row = tx.one("threads.chain", id=message.chain)
+        tx.chains[message.chain] = ChainRow._make(row) if row else ChainRow(message.chain)
+    return tx.chains[message.chain]
+
+
+def save(tx: Transaction, chain: ChainRow) -> None:
+    """Store a chain, unless it is as it was read."""
+    if chain != tx.chains.get(chain.id):
+        tx.session.put("threads.save_chain", chain)
+        tx.chains[chain.id] = chain
 
 
 def declare(tx: Transaction, message: MessageRow, budget: int) -> None:
     """The chain that this message starts may have so many messages, whatever their shape."""
-    tx.session.put("threads.save_chain", ChainRow(message.chain, budget=budget))
+    save(tx, ChainRow(message.chain, budget=budget))
 
 
 def assess(
@@ -35,7 +44,7 @@ def assess(
     """A message that has a cause, marked as counted if it could be part of a loop; and its chain.
 
     Once mail has come back to an agent, all mail to it counts. Otherwise an echo among many agents
-    would grow for long by the paths that have not met themselves yet.
+    would grow for long by the paths that have not met themselves yet. The caller saves the chain.
     """
     chain = chain_row(tx, message)
     if message.counted or chain.budget:
@@ -46,19 +55,16 @@ def assess(
     fresh = set(recipients) - revisited
     if back := fresh and fresh & causes.senders_on_path(tx, message):
         chain = chain._replace(revisited=",".join(sorted(revisited | back)))
-        tx.session.put("threads.save_chain", chain)
     return message._replace(counted=int(bool(back) or len(fresh) < len(recipients))), chain
 
 
-def spend(tx: Transaction, message: MessageRow, chain: ChainRow) -> None:
-    """Count the message against those of its chain's budgets that bind it."""
+def spent(tx: Transaction, message: MessageRow, chain: ChainRow) -> ChainRow:
+    """The chain once the message is counted against those of its budgets that bind it."""
     size = _binds(tx, message, "chain_messages")
     echo = _binds(tx, message, "echo_messages", "echo_depth") and (
         message.depth - chain.base_depth > tx.rules.echo_depth
     )
-    if size or echo:
-        spent = chain._replace(messages=chain.messages + size, echoes=chain.echoes + echo)
-        tx.session.put("threads.save_chain", spent)
+    return chain._replace(messages=chain.messages + size, echoes=chain.echoes + echo)
 
 
 def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
@@ -66,7 +72,7 @@ def renew(tx: Transaction, message: MessageRow, turn: int) -> None:
     chain = chain_row(tx, message)
     base_depth = max(chain.base_depth, message.depth - 1)
     fresh = chain._replace(messages=1, echoes=0, base_depth=base_depth, renewed=tx.last_id)
-    tx.session.put("threads.save_chain", fresh)
+    save(tx, fresh)
     thread = turns.thread_row(tx, message.thread)
     if turn > turns.max_turns(tx, thread):
         thread = thread._replace(max_turns=turn - 1 + tx.rules.max_turns)

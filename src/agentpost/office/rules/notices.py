@@ -15,7 +15,7 @@ from agentpost.office.values.units import say_duration
 
 def held(tx: Transaction, message: MessageRow, recipient: str, hold: Hold) -> None:
     """A limit has stopped the message. Whoever started its chain is told too."""
-    first = tx.find_message(message.chain)
+    first = message if message.chain == message.id else tx.find_outline(message.chain)
     tell(
         tx,
         message,

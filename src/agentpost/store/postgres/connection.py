@@ -60,8 +60,12 @@ _ENCODERS: dict[type, Callable[[Any], bytes | None]] = {
 
 def call(query: str, parameters: Mapping[str, object]) -> Call:
     """The named query with its parameters, ready to be sent."""
-    text, names, _, _ = dialect.statement(query)
-    values = [parameters[name] for name in names]
+    statement = dialect.statement(query)
+    return call_with(statement.text, [parameters[name] for name in statement.parameters])
+
+
+def call_with(text: bytes, values: Sequence[object]) -> Call:
+    """The same for a statement's text, and the values of its parameters in their order."""
     try:
         return (
             text,
@@ -87,9 +91,14 @@ def connect(url: str, open: Callable[..., C]) -> C:
         raise malformed()
     timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")}
     options: dict[str, Any] = {**_DEFAULTS, **timeout, **given, "client_encoding": "UTF8"}
-    opened = open(autocommit=True, **options)
+    opened = open(autocommit=True, prepare_threshold=None, **options)
     _opened.add(opened)
     return opened
+
+
+def is_pooled(connection: psycopg.Connection[Row], process: int) -> bool:
+    """Whether a pooler stands before the server's `process`. It makes up an id of its own."""
+    return connection.info.backend_pid != process
 
 
 class _Number(Loader):
@@ -103,6 +112,8 @@ class _Number(Loader):
 class Connection(psycopg.Connection[Row]):
     """For one thread at a time. After any exception it is good only for closing."""
 
+    prepares = False
+    """Prepared statements outlive a transaction, so they are only for a session that is ours."""
     _rows: psycopg.abc.Transformer
     _wire: pq.abc.PGconn
     _statements: dict[tuple[bytes, tuple[int, ...]], bytes]
@@ -120,10 +131,14 @@ class Connection(psycopg.Connection[Row]):
         """Send the calls together. Returns the rows of each one that is a query."""
         wire = self._wire
         for text, types, values in calls:
+            formats = [pq.Format.BINARY] * len(values)
+            if not self.prepares:
+                wire.send_query_params(text, values, types, formats)
+                continue
             if (name := self._statements.get((text, types))) is None:
                 name = self._statements[text, types] = b"s%d" % len(self._statements)
                 wire.send_prepare(name, text, types)
-            wire.send_query_prepared(name, values, [pq.Format.BINARY] * len(values))
+            wire.send_query_prepared(name, values, formats)
         wire.pipeline_sync()
         while wire.flush():
             self._wait(writing=True)

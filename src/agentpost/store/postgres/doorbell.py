@@ -12,9 +12,11 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from agentpost.store.interface import Row
-from agentpost.store.postgres.connection import connect
+from agentpost.store.postgres.connection import connect, is_pooled
+from agentpost.store.postgres.dialect import statement
 
 _PREFIX = "agentpost_"
+_POLL = 0.2
 
 
 class Bell:
@@ -118,12 +120,27 @@ class Listener:
                     contextlib.suppress(psycopg.Error),
                     contextlib.closing(connect(self._url, psycopg.connect)) as c,
                 ):
-                    self._listen(c, nudged)
+                    ((*_, process),) = c.execute(statement("session.server").text)
+                    (self._poll if is_pooled(c, process) else self._listen)(c, nudged)
                     return
                 nudged.settimeout(0.5)
                 with contextlib.suppress(TimeoutError):
                     if not nudged.recv(4096):
                         return
+
+    def _poll(self, connection: psycopg.Connection[Row], nudged: socket.socket) -> None:
+        """Behind a pooler, LISTEN would stay with the session, and reach other programs."""
+        known = None
+        nudged.settimeout(_POLL)
+        while True:
+            if known != (known := connection.execute(statement("session.latest").text).fetchall()):
+                with self._lock:
+                    names = list(self._bells)
+                for name in names:
+                    self._ring(name)
+            with contextlib.suppress(TimeoutError):
+                if not nudged.recv(4096):
+                    return
 
     def _listen(self, connection: psycopg.Connection[Row], nudged: socket.socket) -> None:
         heard: set[str] = set()

@@ -26,6 +26,11 @@ def is_passing(error: BaseException) -> bool:
     return is_lost(error) or isinstance(error, psycopg.errors.LockNotAvailable)
 
 
+def is_conflict(error: psycopg.Error) -> bool:
+    """Whether the transaction was undone because another wrote to the same rows."""
+    return (error.sqlstate or "").startswith("40")
+
+
 def is_of_schema(error: psycopg.Error) -> bool:
     """Whether a statement does not fit the tables, as when they have been dropped or upgraded."""
     return (error.sqlstate or "").startswith(("42", "0A"))
@@ -89,6 +94,8 @@ def explain(error: BaseException, location: str) -> BaseException:
     kind: type[Error] = Unavailable
     if is_lost(error):
         fault, hint, code = "lost its connection", "Try again.", "interrupted"
+    elif is_conflict(error):
+        fault, hint, code = "was written by two at once", "Try again.", "interrupted"
     elif state == "55P03":
         fault, hint, code = "is busy", "Look for a long transaction in pg_stat_activity.", "busy"
     elif state == "53100":
@@ -104,7 +111,7 @@ def explain(error: BaseException, location: str) -> BaseException:
         kind, fault, hint, code = Invalid, "cannot take this value", "Correct it.", "invalid"
     elif state in ("26000", "42P05"):
         fault, code = "seems to be behind a transaction pooler", "transaction_pooler"
-        hint = "Connect directly, or through a pooler in session mode."
+        hint = "Connect directly, or through PgBouncer, which agentpost can tell from a server."
     else:
         fault, hint, code = "failed", "See the server's log.", "database_error"
     return kind(

@@ -31,7 +31,7 @@ def _opened(url: str) -> Iterator[Connection]:
     except psycopg.Error as error:
         raise faults.cannot_connect(error, location) from None
     try:
-        if not opening.configure(connection, location):
+        if not opening.examine(connection, location):
             raise faults.no_post_office(location)
         yield connection
     except psycopg.Error as error:
@@ -43,7 +43,7 @@ def _opened(url: str) -> Iterator[Connection]:
 def rows(url: str, query: str) -> list[Row]:
     """Run a named query that every format can answer."""
     with _opened(url) as connection:
-        return connection.rows(query)
+        return opening.rows(connection, query)
 
 
 def upgrade(url: str, on_progress: sql.Progress) -> None:
@@ -55,8 +55,7 @@ def upgrade(url: str, on_progress: sql.Progress) -> None:
 def copy(url: str, into: str, on_progress: sql.Progress) -> None:
     """Make the empty folder `into` a post office in the same format. Progress is in tables."""
     with _opened(url) as source:
-        source.rows("session.begin_read")
-        source.rows("session.await_upgrade")
+        source.run(opening.begin("read"))
         ((found,),) = source.rows("formats.found")
         sql.refuse_newer(found, shown(url))  # We know the tables of no later format.
         source.pgconn.exit_pipeline_mode()

@@ -1,4 +1,4 @@
-"""Readies a new connection, and brings the schema to the current format in one transaction."""
+"""How connections and transactions begin, and how the schema is brought to the current format."""
 
 from __future__ import annotations
 
@@ -6,25 +6,36 @@ import psycopg
 
 from agentpost.errors import Unavailable
 from agentpost.store import sql
+from agentpost.store.interface import Mode, Row
 from agentpost.store.postgres import dialect, faults
-from agentpost.store.postgres.connection import Call, Connection, call
+from agentpost.store.postgres.connection import Call, Connection, call, is_pooled
 
 IDLE = 15.0
 """Seconds for which the holder of the write lock may be silent before its session is ended."""
 
 
-def take_lock(*, synced: bool, within: float | None = None) -> list[Call]:
-    """The calls that begin a write. Their last row has the transaction's id in second place."""
-    locking = {"synced": synced, "idle": int(IDLE * 1000)}
-    hurry = [call("session.hurry", {"wait": int(within * 1000)})] if within else []
-    return [call("session.begin_write", {}), *hurry, call("session.lock", locking)]
+def begin(mode: Mode, within: float | None = None) -> list[Call]:
+    """The calls that begin a transaction. A writer's second result ends with its id."""
+    if mode in ("write", "synced"):
+        return [call("session.begin_write", {}), _settings(mode, within), call("session.lock", {})]
+    steps = (f"session.begin_{mode}", "session.limit_wait", "session.await_upgrade")
+    return [*(call(step, {}) for step in steps), _settings(mode)]
 
 
-def configure(connection: Connection, location: str) -> int:
-    """Make the session's settings. Returns the store's format, which is 0 if there is none."""
-    ((encoding, exists, _),) = connection.rows(
-        "session.configure", lock_timeout=int(IDLE * 1000) + 1000
-    )
+def _settings(mode: Mode, within: float | None = None) -> Call:
+    wait, idle = int((within or IDLE + 1) * 1000), None if mode == "read" else int(IDLE * 1000)
+    return call("session.settings", {"wait": wait, "idle": idle, "synced": mode == "synced"})
+
+
+def rows(connection: Connection, query: str) -> list[Row]:
+    """Run one named query, in a transaction of its own unless one is open."""
+    return connection.run([_settings("synced"), call(query, {})])[-1]
+
+
+def examine(connection: Connection, location: str) -> int:
+    """See what a new connection leads to. Returns the store's format; 0 if there is none."""
+    ((encoding, exists, process),) = connection.rows("session.server")
+    connection.prepares = not is_pooled(connection, process)
     if encoding != "UTF8":
         raise Unavailable(
             f"The database at {location} has the encoding {encoding}, not UTF8.",
@@ -36,7 +47,7 @@ def configure(connection: Connection, location: str) -> int:
 
 def upgrade(connection: Connection, location: str) -> None:
     """Make the schema, or upgrade it, unless another process was first."""
-    connection.run(take_lock(synced=True))
+    connection.run(begin("synced"))
     ((has_schema, exists),) = connection.rows("session.found")
     if not has_schema:
         connection.script("CREATE SCHEMA agentpost")
@@ -53,8 +64,8 @@ def upgrade(connection: Connection, location: str) -> None:
 
 
 def _format(connection: Connection, location: str) -> int:
-    ((found,),) = connection.rows("formats.found")
+    ((found,),) = rows(connection, "formats.found")
     if found > sql.FORMAT:
-        ((_, oldest_format),) = connection.rows("office.format")
+        ((_, oldest_format),) = rows(connection, "office.format")
         sql.refuse_newer(oldest_format, location)
     return int(found)

@@ -74,7 +74,7 @@ class Pool:
         deadline = time.monotonic() + TIMEOUT
         while not (connection := self._get()).is_ready:
             try:
-                found = opening.configure(connection, self.location)
+                found = opening.examine(connection, self.location)
                 if found < sql.FORMAT and (found or create):
                     opening.upgrade(connection, self.location)
             except BaseException as error:

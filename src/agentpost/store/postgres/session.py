@@ -5,19 +5,39 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import psycopg
 
 from agentpost.errors import Error
 from agentpost.store import patience
-from agentpost.store.interface import Mode, Row
+from agentpost.store.interface import Mode, NeedsTurn, Row, T
 from agentpost.store.postgres import dialect, faults, opening, pool
-from agentpost.store.postgres.connection import Call, call
+from agentpost.store.postgres.connection import Call, call, call_with
+from agentpost.store.postgres.remembered import Question, Remembered, Result
 
-_MOST_CALLS = 500
-_MOST_BYTES = 1 << 20
+_MOST_BYTES = 16 << 20
+"""Writes are kept back up to so much memory, of which each takes its values and `_OVERHEAD`."""
+_OVERHEAD = 1000
+
+
+class _NotYet(Exception):
+    """What is being read ahead needs a result that has not been fetched."""
+
+
+def _question(statement: dialect.Statement, parameters: Mapping[str, object]) -> Question:
+    return statement.text, tuple([parameters[name] for name in statement.parameters])
+
+
+def _stalls(read: Callable[[T], object], item: T) -> bool:
+    try:
+        read(item)
+    except _NotYet:
+        return True
+    except Error:
+        pass  # The operation will meet it in its own time.
+    return False
 
 
 class Session:
@@ -29,12 +49,14 @@ class Session:
     def __init__(self, connections: pool.Pool, mode: Mode) -> None:
         self._pool, self._mode = connections, mode
         self._deadline = time.monotonic() + pool.TIMEOUT
-        self._unsent: list[Call] = []
-        self._unsent_bytes = self._xid = 0
+        self._unsent: list[tuple[Call, Result | None]] = []
+        self._remembered = Remembered()
+        self._unsent_bytes = self._xid = self._rehearsals = 0
         self._begun = self._wrote = False
         self._connection: pool.Pooled | None = None
-        self._turn = connections.reading if mode == "read" else connections.writing
-        self._brief = None if mode == "read" else patience.brief(connections.location)
+        self._locks = mode in ("write", "synced")
+        self._turn = connections.writing if self._locks else connections.reading
+        self._brief = patience.brief(connections.location) if self._locks else None
         if not self._turn.acquire(timeout=self._brief or pool.TIMEOUT):
             raise self._busy()
         self._open = True
@@ -49,16 +71,64 @@ class Session:
         return patience.give_up(location) if self._brief else faults.busy(location, pool.TIMEOUT)
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
-        """Run a named query."""
-        statement, queued = dialect.statement(query), call(query, parameters)
-        self._unsent.append(queued)
-        self._wrote |= statement.writes
-        if statement.returns_rows:
-            return self._send()[-1]
-        self._unsent_bytes += sum(map(len, filter(None, queued[2])))
-        if len(self._unsent) >= _MOST_CALLS or self._unsent_bytes >= _MOST_BYTES:
+        """Run a named query, unless its result is known."""
+        statement = dialect.statement(query)
+        if statement.target or not statement.returns_rows:
+            return self._write(statement, parameters)
+        keeps = bool(self._rehearsals) or (statement.is_marked and self._mode != "read")
+        result = self._ask(statement, parameters, keeps=keeps)
+        if result.rows is None:
+            if self._rehearsals:
+                raise _NotYet
             self._send()
-        return []
+        return list(result.rows or ())
+
+    def expect(self, query: str, parameters: Mapping[str, object]) -> None:
+        """Send a query along with the next."""
+        self._ask(dialect.statement(query), parameters, keeps=True)
+
+    def remember(self, query: str, parameters: Mapping[str, object], rows: list[Row]) -> None:
+        """Keep a result that the caller knows."""
+        statement = dialect.statement(query)
+        self._remembered.add(_question(statement, parameters), statement, parameters).rows = rows
+
+    def read_ahead(self, items: Iterable[T], *reads: Callable[[T], object]) -> None:
+        """Try each until it needs a result that is not here, fetch all those, and start over."""
+        left = [(read, item) for item in items for read in reads]
+        self._rehearsals += 1
+        try:
+            while left := [each for each in left if _stalls(*each)]:
+                if self._rehearsals > 1:  # The outer one gathers what the others need too.
+                    raise _NotYet
+                self._send()
+        finally:
+            self._rehearsals -= 1
+
+    def _ask(
+        self, query: dialect.Statement, parameters: Mapping[str, object], *, keeps: bool
+    ) -> Result:
+        question = _question(query, parameters)
+        if (result := self._remembered.results.get(question)) is None:
+            queued = call_with(*question)
+            result = self._remembered.add(question, query, parameters) if keeps else Result()
+            self._unsent.append((queued, result))
+        return result
+
+    def _write(self, statement: dialect.Statement, parameters: Mapping[str, object]) -> list[Row]:
+        if self._rehearsals:
+            raise AssertionError("What is read ahead must change nothing.")
+        if statement.needs_lock and self._mode == "light":
+            raise NeedsTurn
+        if statement.target:
+            self._remembered.spoil(statement, parameters)
+            self._wrote = True
+        queued = call_with(*_question(statement, parameters))
+        result = Result() if statement.returns_rows else None
+        self._unsent.append((queued, result))
+        self._unsent_bytes += _OVERHEAD + sum(map(len, filter(None, queued[2])))
+        if result or self._unsent_bytes >= _MOST_BYTES:
+            self._send()
+        return (result and result.rows) or []
 
     def put(self, query: str, row: object) -> None:
         """Run a named query on a row's fields."""
@@ -82,14 +152,15 @@ class Session:
         if not self._begun:
             self._send()
         signature = int.from_bytes(os.urandom(7))
-        self._unsent.append(call("session.sign", {"xid": self._xid, "signature": signature}))
+        calls = [queued for queued, result in self._unsent if result is None]
+        if self._locks:  # What a light transaction writes does no harm if it is written twice.
+            calls.append(call("session.sign", {"xid": self._xid, "signature": signature}))
         if channels:
-            self._unsent.append(call("session.ring", {"channels": " ".join(channels)}))
-        self._unsent.append(call("session.commit", {}))
+            calls.append(call("session.ring", {"channels": " ".join(channels)}))
         try:
-            self._run(self._unsent)
+            self._run([*calls, call("session.commit", {})])
         except psycopg.Error as error:
-            if not (faults.is_lost(error) and self._was_committed(signature)):
+            if not (self._locks and faults.is_lost(error) and self._was_committed(signature)):
                 raise faults.explain(error, self._pool.location) from None
         else:
             self._begun = False
@@ -113,12 +184,16 @@ class Session:
                 self._pool.give_back(connection)
             self._turn.release()
 
-    def _send(self) -> list[list[Row]]:
-        calls, self._unsent, self._unsent_bytes = self._unsent, [], 0
+    def _send(self) -> None:
+        unsent, self._unsent, self._unsent_bytes = self._unsent, [], 0
+        calls = [queued for queued, _ in unsent]
         try:
-            return self._run(calls) if self._begun else self._begin(calls)
+            found = self._run(calls) if self._begun else self._begin(calls)
         except psycopg.Error as error:
             raise faults.explain(error, self._pool.location) from None
+        for _, result in reversed(unsent):
+            if result:
+                result.rows = found.pop()
 
     def _run(self, calls: list[Call]) -> list[list[Row]]:
         # It is ours again only once all has gone well, so a broken one is never used again.
@@ -136,17 +211,12 @@ class Session:
 
     def _begin(self, calls: list[Call]) -> list[list[Row]]:
         """Nothing has been read yet, so a stale connection can be replaced unnoticed."""
-        reads = self._mode == "read"
-        first = (
-            [call("session.begin_read", {}), call("session.await_upgrade", {})]
-            if reads
-            else opening.take_lock(synced=self._mode == "synced", within=self._brief)
-        )
+        first = opening.begin(self._mode, self._brief)
         while True:
             try:
                 self._begun = True
                 found = self._run(first + calls)
-                self._xid = 0 if reads else found[bool(self._brief)][0][1]
+                self._xid = found[1][0][1] if self._locks else 0
                 return found
             except psycopg.Error as error:
                 blocked = isinstance(error, psycopg.errors.LockNotAvailable)

@@ -24,6 +24,8 @@ except ImportError as error:
 class PostgresStore:
     """A post office in the schema `agentpost`. One advisory lock makes its writers take turns."""
 
+    is_distant = True
+
     def __init__(self, url: str) -> None:
         self.location = shown(url)
         self._url = url

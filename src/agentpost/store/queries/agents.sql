@@ -25,7 +25,11 @@ SET about = :about, seen_at = :seen_at, unread = :unread, ready = :ready,
     down_since = :down_since, down_reason = :down_reason, left_at = :left_at
 WHERE folded = :folded;
 
+-- name: seen
+UPDATE agents SET seen_at = :seen_at WHERE folded = :folded;
+
 -- name: members
+-- rows: members.team = :team
 SELECT agent FROM members WHERE team = :team ORDER BY agent;
 
 -- name: memberships
@@ -38,10 +42,12 @@ INSERT INTO members (team, agent) VALUES (:team, :agent) ON CONFLICT DO NOTHING;
 DELETE FROM members WHERE team = :team AND agent = :agent;
 
 -- name: listeners
+-- rows: listeners.agent = :agent
 SELECT agent, id, slots, busy, question, machine, pid, until, yields, asked_back FROM listeners
-WHERE agent = :agent AND until > :now;
+WHERE agent = :agent;
 
 -- name: listen
+-- lock: none
 INSERT INTO listeners (agent, id, slots, busy, question, machine, pid, until, yields)
 VALUES (:agent, :id, :slots, :busy, :question, :machine, :pid, :until, :yields)
 ON CONFLICT (agent, id) DO UPDATE
@@ -54,4 +60,9 @@ UPDATE listeners SET asked_back = :message WHERE agent = :agent AND id = :id;
 DELETE FROM members WHERE agent = :agent;
 
 -- name: leave
+DELETE FROM listeners WHERE agent = :agent AND (id = :id OR until <= :now);
+
+-- name: stop_waiting
+-- lock: none
+-- Never for an `ask`: who answers one decides by its row, so that must end in its turn.
 DELETE FROM listeners WHERE agent = :agent AND (id = :id OR until <= :now);

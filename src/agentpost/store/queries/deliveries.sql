@@ -10,14 +10,17 @@ d.not_before, d.serves, d.for_any;
 {deliveries.columns}, {messages.columns} FROM deliveries d JOIN messages m ON m.id = d.message;
 
 -- name: get
+-- rows: deliveries.message = :message
 SELECT {deliveries.columns} FROM deliveries d
 WHERE message = :message AND agent = :agent;
 
 -- name: of
+-- rows: deliveries.message = :message
 SELECT {deliveries.columns} FROM deliveries d
 WHERE message = :message ORDER BY agent;
 
 -- name: add
+-- rows: deliveries.message = :message
 INSERT INTO deliveries (message, agent, state, priority, due_at, expires_at, report_at, asker,
     half_turn, attempts, claims, token, lease, answer, changed_at, reason, not_before,
     serves, for_any)
@@ -26,20 +29,25 @@ VALUES (:message, :agent, :state, :priority, :due_at, :expires_at, :report_at, :
         :serves, :for_any);
 
 -- name: save
+-- rows: deliveries.message = :message
 UPDATE deliveries
 SET state = :state, due_at = :due_at, expires_at = :expires_at, report_at = :report_at,
     attempts = :attempts, claims = :claims, token = :token, lease = :lease, answer = :answer,
     changed_at = :changed_at, reason = :reason, serves = :serves
 WHERE message = :message AND agent = :agent;
 
+-- name: with_thread
+{deliveries.columns}, {messages.columns}, t.max_turns, t.closed_at
+FROM deliveries d JOIN messages m ON m.id = d.message LEFT JOIN threads t ON t.id = m.thread;
+
 -- name: ready
-SELECT {deliveries.with_message}
+SELECT {deliveries.with_thread}
 WHERE d.due_at = 0 AND d.agent = :agent
 ORDER BY d.priority, d.message LIMIT :limit;
 
 -- name: probe
 -- The least tried, so that poison mail cannot keep a circuit breaker open.
-SELECT {deliveries.with_message}
+SELECT {deliveries.with_thread}
 WHERE d.due_at = 0 AND d.agent = :agent
 ORDER BY d.claims, d.priority, d.message LIMIT 1;
 
@@ -47,9 +55,11 @@ ORDER BY d.claims, d.priority, d.message LIMIT 1;
 deliveries d WHERE due_at > 0 AND agent = :agent AND state = 'in_progress' AND token IS NOT NULL;
 
 -- name: any_claim
+-- rows: deliveries old
 SELECT 1 FROM {deliveries.claimed} LIMIT 1;
 
 -- name: newest_claim
+-- rows: deliveries old
 SELECT {deliveries.columns} FROM {deliveries.claimed}
 ORDER BY changed_at DESC LIMIT 1;
 

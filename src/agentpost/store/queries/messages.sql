@@ -19,12 +19,22 @@ m.attachments, m.data, m.body, m.parent, m.follows, m.guessed, m.counted;
  SELECT id FROM messages WHERE thread = :thread AND thread <> id);
 
 -- name: get
+-- rows: messages.id = :id, deliveries.message = :id
 SELECT {messages.columns} FROM messages m WHERE m.id = :id AND {messages.readable};
+
+-- name: outline
+-- rows: messages.id = :id
+-- The same with no content, which may be large.
+SELECT id, sender, recipients, kind, purpose, origin, priority, expects_reply, thread, reply_to,
+       cause, chain, depth, checksum, sent_at, expires_at, deadline, subject, '', '', '',
+       parent, follows, guessed, counted
+FROM messages WHERE id = :id;
 
 -- name: guessed
 SELECT 1 FROM messages WHERE id = :id AND guessed = 1;
 
 -- name: add
+-- rows: messages.id = :id, messages.thread = :thread, messages.checksum = :checksum
 INSERT INTO messages (id, sender, recipients, kind, purpose, origin, priority, expects_reply,
     thread, reply_to, cause, chain, depth, checksum, sent_at, expires_at, deadline, subject,
     attachments, data, body,
@@ -40,8 +50,10 @@ INSERT INTO attachments (message, name, content) VALUES (:message, :name, :conte
 SELECT content FROM attachments WHERE message = :message AND name = :name;
 
 -- name: key
+-- rows: keys.key = :key
 SELECT fingerprint, message, thread, sent_at FROM keys WHERE sender = :sender AND key = :key;
 
 -- name: add_key
+-- rows: keys.key = :key
 INSERT INTO keys (sender, key, fingerprint, message, thread, sent_at)
 VALUES (:sender, :key, :fingerprint, :message, :thread, :sent_at);

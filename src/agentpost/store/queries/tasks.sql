@@ -4,23 +4,28 @@
 request, recipient, agent, parent, ending FROM awaited;
 
 -- name: awaited_by
+-- rows: awaited.agent = :agent
 SELECT {tasks.awaited} WHERE parent = :parent AND agent = :agent ORDER BY request, recipient;
 
 -- name: any_awaited_by
 SELECT 1 FROM awaited WHERE parent = :parent AND agent = :agent LIMIT 1;
 
 -- name: awaiting
+-- rows: awaited.request = :request
 SELECT {tasks.awaited} WHERE request = :request AND recipient = :recipient AND agent = :agent;
 
 -- name: ended_by
+-- rows: awaited.request = :request
 SELECT {tasks.awaited} WHERE request = :request AND agent = :agent AND ending = :ending;
 
 -- name: await
+-- rows: awaited.request = :request, awaited.agent = :agent
 INSERT INTO awaited (request, recipient, agent, parent, ending)
 VALUES (:request, :recipient, :agent, :parent, :ending)
 ON CONFLICT (request, recipient, agent) DO UPDATE SET ending = excluded.ending;
 
 -- name: stop_awaiting
+-- rows: awaited.request = :request, awaited.agent = :agent
 DELETE FROM awaited WHERE request = :request AND recipient = :recipient AND agent = :agent;
 
 -- name: subtasks_of
@@ -47,6 +52,7 @@ SELECT {messages.columns} FROM messages m WHERE m.parent = :parent AND {messages
 ORDER BY m.id LIMIT :limit;
 
 -- name: open_in_thread
+-- rows: all
 SELECT {deliveries.with_message}
 WHERE d.message IN {messages.in_thread} AND d.agent = :agent
   AND (d.state = 'unread' OR d.state = 'in_progress');

@@ -1,9 +1,11 @@
 -- Threads and chains.
 
 -- name: get
+-- rows: threads.id = :id
 SELECT id, max_turns, closed_at, closed_by, reason, muted_at FROM threads WHERE id = :id;
 
 -- name: save
+-- rows: threads.id = :id
 INSERT INTO threads (id, max_turns, closed_at, closed_by, reason, muted_at)
 VALUES (:id, :max_turns, :closed_at, :closed_by, :reason, :muted_at)
 ON CONFLICT (id) DO UPDATE
@@ -57,6 +59,7 @@ WHERE thread = :thread AND thread <> id AND reply_to = :task AND sender = :agent
 ORDER BY id DESC LIMIT 1;
 
 -- name: last_silence
+-- rows: messages.thread = :thread
 SELECT body FROM messages
 WHERE thread = :thread AND thread <> id AND reply_to = :task AND sender = :agent
   AND purpose = 'silence'
@@ -73,13 +76,14 @@ SET messages = excluded.messages, echoes = excluded.echoes, base_depth = exclude
     renewed = excluded.renewed, revisited = excluded.revisited;
 
 -- name: same_text
--- The copies that :agent has of it, or with NULL those of all.
+-- The copies that :agent has of it, or with NULL those of all. A copy is added only with its message.
 SELECT d.agent FROM messages m JOIN deliveries d ON d.message = m.id
 WHERE m.id > :after AND m.sent_at > :since AND m.sender = :sender AND m.purpose = 'message'
   AND m.checksum = :checksum AND m.body = :body
   AND (CAST(:agent AS TEXT) IS NULL OR d.agent = :agent);
 
 -- name: repeats
+-- rows: messages.checksum = :checksum, deliveries old
 -- The limit keeps a sender that goes on repeating itself from getting slower each time.
 {threads.same_text} AND m.id = :chain
 UNION ALL
@@ -87,6 +91,7 @@ UNION ALL
 LIMIT :limit;
 
 -- name: causeless_repeats
+-- rows: messages.checksum = :checksum, deliveries old
 {threads.same_text} AND m.cause IS NULL LIMIT :limit;
 
 -- name: path
@@ -98,7 +103,9 @@ WITH RECURSIVE path (id, cause, sender, expects_reply, hops) AS (
     FROM path JOIN messages m ON m.id = path.cause WHERE m.id < path.id AND path.hops < :hops);
 
 -- name: senders_behind
+-- rows: messages old
 {threads.path} SELECT DISTINCT sender FROM path;
 
 -- name: request_behind
+-- rows: messages old
 {threads.path} SELECT id FROM path WHERE sender = :agent AND expects_reply = 1 LIMIT 1;

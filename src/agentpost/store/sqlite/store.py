@@ -16,7 +16,7 @@ import apsw
 
 from agentpost.errors import Unavailable
 from agentpost.store import patience, sql
-from agentpost.store.interface import Bell, Mode, Row
+from agentpost.store.interface import Bell, Mode, Row, T
 from agentpost.store.sqlite import database, doorbell
 from agentpost.store.sqlite.writelock import WriteLock
 
@@ -44,6 +44,7 @@ def _by_position(query: str, kind: type) -> tuple[str, Callable[[Any], Row]]:
 class SqliteStore:
     """A post office in `folder`: one connection that writes, and one for each reading thread."""
 
+    is_distant = False
     _cursor: apsw.Cursor
     _mode: Mode
     _left: tuple[int, Any]
@@ -193,6 +194,15 @@ class Session:
             return self._cursor.execute(text, parameters).fetchall()
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
+
+    def expect(self, query: str, parameters: Mapping[str, object]) -> None:
+        """Nothing is gained by asking early."""
+
+    def remember(self, query: str, parameters: Mapping[str, object], rows: list[Row]) -> None:
+        """Asking is as quick."""
+
+    def read_ahead(self, items: Iterable[T], *reads: Callable[[T], object]) -> None:
+        """Nothing is gained by asking early."""
 
     def put(self, query: str, row: Any) -> None:
         """Run a named query on a row's fields, which are bound by position, since that is quick."""

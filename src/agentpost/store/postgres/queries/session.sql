@@ -1,13 +1,20 @@
 -- How connections and transactions begin and end.
 
--- name: configure
+-- name: server
+SELECT current_setting('server_encoding'), to_regclass('agentpost.office') IS NOT NULL,
+       pg_backend_pid();
+
+-- name: settings
+-- They end with the transaction, since a pooler may hand the session to another program.
 -- Every query is written for an index, and joins by nested loops. A queue's tables swing between
 -- empty and huge faster than statistics follow, so the planner is not left to guess otherwise.
-SELECT current_setting('server_encoding'), to_regclass('agentpost.office') IS NOT NULL, count(*)
-FROM (SELECT set_config(name, value, false) FROM (VALUES
+SELECT count(set_config(name, value, true)) FROM (VALUES
     ('search_path', 'agentpost'),
-    ('lock_timeout', CAST(:lock_timeout AS TEXT)),
-    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
+    ('lock_timeout', CAST(:wait AS TEXT)),
+    ('idle_in_transaction_session_timeout',
+     coalesce(CAST(:idle AS TEXT), current_setting('idle_in_transaction_session_timeout'))),
+    ('synchronous_commit', CASE WHEN :synced = 0 THEN 'off'
+                           ELSE replace(current_setting('synchronous_commit'), 'off', 'on') END),
     ('client_min_messages', 'error'),
     ('plan_cache_mode', 'force_generic_plan'),
     ('enable_seqscan', 'off'),
@@ -17,7 +24,7 @@ FROM (SELECT set_config(name, value, false) FROM (VALUES
     ('enable_material', 'off'),
     ('max_parallel_workers_per_gather', '0'),
     ('jit', 'off')
-) AS settings (name, value)) AS applied;
+) AS settings (name, value);
 
 -- name: found
 -- Asks the catalogue itself, since to_regclass may answer from before the lock was granted.
@@ -31,7 +38,11 @@ LOCK TABLE office;
 
 -- name: await_upgrade
 -- It takes no snapshot. A query that had waited would see the new tables under the old format.
-LOCK TABLE office IN ACCESS SHARE MODE;
+LOCK TABLE agentpost.office IN ACCESS SHARE MODE;
+
+-- name: limit_wait
+-- For the statement above, before which the settings would take the snapshot.
+SET LOCAL lock_timeout = '16s';
 
 -- name: others
 SELECT count(*) FROM pg_stat_activity
@@ -39,6 +50,9 @@ WHERE datname = current_database() AND application_name = 'agentpost' AND pid <>
 
 -- name: begin_read
 BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+-- name: begin_light
+BEGIN ISOLATION LEVEL REPEATABLE READ;
 
 -- name: begin_write
 -- Each statement sees all that was committed before it, so all that earlier holders of the lock did.
@@ -49,12 +63,7 @@ BEGIN ISOLATION LEVEL READ COMMITTED;
 1097289839;
 
 -- name: lock
-SELECT pg_advisory_xact_lock({session.key}), txid_current(),
-       set_config('idle_in_transaction_session_timeout', CAST(:idle AS TEXT), true),
-       CASE WHEN :synced = 0 THEN set_config('synchronous_commit', 'off', true) END;
-
--- name: hurry
-SELECT set_config('lock_timeout', CAST(:wait AS TEXT), true);
+SELECT pg_advisory_xact_lock({session.key}), txid_current();
 
 -- name: evict
 -- The idle timeout misses a client that stopped halfway through sending or receiving.
@@ -73,6 +82,10 @@ SELECT xid, signature FROM receipts WHERE slot = :xid % 65536;
 
 -- name: ring
 SELECT pg_notify('agentpost_' || channel, '') FROM unnest(string_to_array(:channels, ' ')) channel;
+
+-- name: latest
+-- What a waiter watches where it cannot be notified.
+SELECT max(id) FROM agentpost.events;
 
 -- name: commit
 COMMIT;

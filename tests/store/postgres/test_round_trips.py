@@ -1,0 +1,196 @@
+"""What a writer does under the lock takes a fixed number of round trips, and idling takes none."""
+
+import contextlib
+import threading
+
+import psycopg
+import pytest
+
+import agentpost
+from agentpost.office.agents import presence
+from agentpost.office.desk.local import LocalDesk
+from agentpost.office.mail import control, sending
+from agentpost.office.values.model import Draft
+from agentpost.store.postgres import dialect
+from agentpost.store.postgres.connection import Connection
+from tests.driving import eventually
+from tests.office.effort import crowd
+from tests.proxy import Proxy
+
+pytestmark = pytest.mark.postgres
+
+
+@pytest.fixture
+def trips(monkeypatch):
+    """Gives the number of round trips that some work takes."""
+    run, counted = Connection.run, []
+    monkeypatch.setattr(Connection, "run", lambda it, calls: counted.append(calls) or run(it, calls))
+
+    def count(work):
+        counted.clear()
+        work()
+        print(*{calls[-1][0][-150:] for calls in counted[15:]}, sep="\n")
+        return len(counted)
+
+    return count
+
+
+def test_a_send_a_claim_and_a_finish_take_two_each(url, alice, bob):
+    with contextlib.closing(Proxy(url)) as relay, agentpost.connect(relay.url) as office:
+        sender, reader = office.agent("alice"), office.agent("bob")
+        office.agents()
+        before = relay.requests
+        for number in range(3):
+            sender.send("bob", "hello", key=f"job-{number}")
+            reader.receive()[0].done()
+        assert relay.requests - before == 3 * 6
+
+
+def to_a_group(office, boss, worker, names):
+    return lambda: boss.send("@all", "hello")
+
+
+def to_a_list(office, boss, worker, names):
+    return lambda: boss.send(names, "hello", kind="query")
+
+
+def subtasks_to_a_group_within_limits(office, boss, worker, names):
+    office.configure("allow", "boss:*, worker:@all")
+    office.configure("daily_turns", 5), office.configure("chain_messages", 900)
+    boss.send("worker", "Do it.", kind="delegate"), worker.receive()
+    return lambda: worker.send("@all", "Do a part.", kind="delegate")
+
+
+def a_follow_up_to_a_group(office, boss, worker, names):
+    first = boss.send("@all", "hello")
+    return lambda: boss.send("@all", "and more", thread=first.id)
+
+
+def a_reply_to_all(office, boss, worker, names):
+    boss.send(["worker", "@all"], "Who is in?", kind="query")
+    (claim,) = worker.receive()
+    return lambda: claim.reply("I am.", to_all=True)
+
+
+def a_batch_of_subtasks(office, boss, worker, names):
+    boss.send("worker", "Do it.", kind="delegate"), worker.receive()
+    return lambda: worker.send_many([(n, f"part {n}") for n in names], kind="delegate", key="k")
+
+
+def a_batch_back_to_the_sender(office, boss, worker, names):
+    task = boss.send("worker", "Do it.", kind="delegate")
+    worker.receive()
+    return lambda: worker.send_many([("boss", f"found {n}") for n in names], thread=task.id)
+
+
+def a_batch_by_a_model(office, boss, worker, names):
+    drafts = tuple(Draft(to=(name,), body=f"for {name}", by_model=True) for name in names)
+    return lambda: worker._desk.call(sending.send_many, drafts)
+
+
+def a_batch_that_is_held(office, boss, worker, names):
+    office._desk.call(control.mute_agent, "worker")
+    return lambda: worker.send_many([(name, "hello") for name in names])
+
+
+def a_batch_sent_again(office, boss, worker, names):
+    boss.send_many(batch := [(name, "hello") for name in names], key="k")
+    return lambda: boss.send_many(batch, key="k")
+
+
+def claiming_many(office, boss, worker, names):
+    boss.send_many([("worker", name) for name in names], kind="delegate")
+    return lambda: worker.receive(limit=len(names))
+
+
+def finishing_many(office, boss, worker, names):
+    boss.send_many([("worker", name) for name in names])
+    claims = worker.receive(limit=len(names))
+    return lambda: worker.done(claims)
+
+
+def finishing_many_tasks(office, boss, worker, names):
+    for name in names:
+        office.agent(name).send("worker", "Do it.", kind="delegate")
+    claims = worker.receive(limit=len(names))
+    return lambda: worker.done(claims)
+
+
+def finishing_many_subtasks(office, boss, worker, names):
+    office.agent(names[0]).send("boss", "Do it.", kind="delegate")
+    (task,) = boss.receive()
+    boss.send_many([("worker", name) for name in names], kind="delegate"), task.defer()
+    claims = worker.receive(limit=len(names))
+    return lambda: worker.done(claims)
+
+
+def claiming_and_finishing_many_results(office, boss, worker, names):
+    finishing_many_subtasks(office, boss, worker, names)()
+    return lambda: boss.done(boss.receive(limit=len(names)))
+
+
+def cancelling_for_a_group(office, boss, worker, names):
+    task = boss.send("@all", "Do it.", kind="delegate")
+    return lambda: office.cancel(task.id)
+
+
+def taking_what_was_for_any(office, boss, worker, names):
+    boss.send(["worker", "@all"], "Do it.", kind="delegate", any=True)
+    return lambda: worker.receive()[0].reply("Done.")
+
+
+def releasing_for_a_group(office, boss, worker, names):
+    office._desk.call(control.mute_agent, "boss")
+    held = boss.send("@all", "hello")
+    return lambda: office.release(held.id)
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        to_a_group,
+        to_a_list,
+        subtasks_to_a_group_within_limits,
+        a_follow_up_to_a_group,
+        a_reply_to_all,
+        a_batch_of_subtasks,
+        a_batch_back_to_the_sender,
+        a_batch_by_a_model,
+        a_batch_that_is_held,
+        a_batch_sent_again,
+        claiming_many,
+        finishing_many,
+        finishing_many_tasks,
+        finishing_many_subtasks,
+        claiming_and_finishing_many_results,
+        cancelling_for_a_group,
+        taking_what_was_for_any,
+        releasing_for_a_group,
+    ],
+)
+def test_round_trips_do_not_grow_with_a_group_or_a_batch(new_url, trips, prepare):
+    counts = []
+    for size in (3, 60):
+        with agentpost.connect(new_url("postgres")) as office:
+            boss, worker = office.join("boss"), office.join("worker")
+            counts.append(trips(prepare(office, boss, worker, crowd(office, size))))
+    assert counts[0] == counts[1] <= 15
+
+
+def test_an_idle_waiter_takes_no_write_lock(url, office, alice, bob, monkeypatch):
+    monkeypatch.setattr(LocalDesk, "fallback", 0.02)
+    monkeypatch.setattr(presence, "LIFETIME", 1.0)
+    got = []
+    with psycopg.connect(url) as writer:
+        writer.execute(f"SELECT pg_advisory_xact_lock({dialect.QUERIES['session.key']})")
+        assert bob.receive(wait=0.1) == []
+        (waiter := threading.Thread(target=lambda: got.extend(bob.receive(wait=60)))).start()
+        renewals = set()
+        query = "SELECT until FROM agentpost.listeners"
+        eventually(lambda: renewals.update(writer.execute(query)) or len(renewals) > 2)
+        bob._desk.call(presence.listen, "a worker")
+        assert [each.listening for each in office.agents()] == [False, True]
+        assert office.agents()[1].last_seen
+    alice.send("bob", "hello")
+    waiter.join()
+    assert [mail.body for mail in got] == ["hello"]
