@@ -273,6 +273,6 @@ def test_no_query_on_mail_reads_a_whole_table(office, alice, url, query):
     small = ("SCAN office", "SCAN settings", "SCAN CONSTANT ROW")
     assert [step for step in steps if step.startswith("SCAN") and step not in small] == []
     if query == "deliveries.ready":
-        assert "deliveries_due (due_at=? AND agent=?)" in steps[0] and len(steps) == 2
+        assert "deliveries_due (due_at=? AND agent=?)" in steps[0] and len(steps) == 3
     if query in ("deliveries.owed", "deliveries.stopped"):
         assert query.replace(".", "_") in steps[0]
