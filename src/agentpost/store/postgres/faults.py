@@ -33,7 +33,7 @@ def is_conflict(error: psycopg.Error) -> bool:
 
 def is_of_schema(error: psycopg.Error) -> bool:
     """Whether a statement does not fit the tables, as when they have been dropped or upgraded."""
-    return (error.sqlstate or "").startswith(("42", "0A"))
+    return (error.sqlstate or "").startswith(("42", "0A", "3F"))
 
 
 def is_restarting(error: psycopg.Error) -> bool:
