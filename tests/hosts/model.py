@@ -34,9 +34,11 @@ class Call:
 
 @dataclass(frozen=True)
 class Refuse:
-    """Answer with an HTTP error."""
+    """Answer with an HTTP error, whose body and headers may say more."""
 
     status: int
+    error: Json = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -268,7 +270,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Refuse):
             kind = {400: "invalid_request_error", 429: "rate_limit_error"}.get(step.status)
             error = {"type": kind or "api_error", "message": self.responses[step.status][0]}
-            return self._send(step.status, json.dumps({"type": "error", "error": error}))
+            text = json.dumps({"type": "error", "error": error | step.error})
+            return self._send(step.status, text, **step.headers)
         if isinstance(step, Call):
             step = _resolve(step, request)
         events = list(_FORMATS[last](step, id))
@@ -291,8 +294,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, json.dumps(events[0] | {"choices": [choice]}))
         return self._send(200, "\n\n".join([*stream, ""]), "text/event-stream")
 
-    def _send(self, status: int, text: str, kind: str = "application/json") -> None:
+    def _send(self, status: int, text: str, kind: str = "application/json", **more: str) -> None:
         self.send_response(status)
+        for name, value in more.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shlex
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address
-from agentpost.errors import Invalid, excerpt
+from agentpost.errors import Invalid, NotFound, excerpt
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
@@ -205,8 +206,9 @@ def _approvals(connection: Connection, desk: Desk) -> str:
     if not connection.approvals:
         return "To be asked about any other call, add --approvals."
     wait = say_duration(connection.approval_timeout)
-    if operator := desk.call(configure.rules).operator:
-        return f"{operator} is asked about any other call. No answer in {wait} means no."
+    with contextlib.suppress(NotFound):  # A dry run makes no post office.
+        if operator := desk.call(configure.rules).operator:
+            return f"{operator} is asked about any other call. No answer in {wait} means no."
     return (
         "There is no operator to ask, so every call that needs approval will be denied. "
         "To name one: agentpost config operator NAME"

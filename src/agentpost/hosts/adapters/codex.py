@@ -89,8 +89,8 @@ class Codex(TerminalHost):
         ]
 
     def advice(self) -> list[str]:
-        untrusted = "Until you have trusted the hooks, what needs approval is denied unasked."
-        return [*super().advice(), *([untrusted] if self.connection.approvals else [])]
+        untrusted = "It can ask for approvals only once you have trusted its hooks."
+        return [*([untrusted] if self.connection.approvals else []), *super().advice()]
 
     def verify(self) -> None:
         output = self._run(*self._codex(), "mcp", "get", "agentpost", "--json")
