@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentpost.hosts.adapters.codex_rollout import Rollout
+from agentpost.hosts.adapters.codex.rollout import Rollout
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from agentpost.errors import Invalid
-from agentpost.hosts.adapters.codex_rollout import Rollout, usage
+from agentpost.hosts.adapters.codex.rollout import Rollout, usage
 from agentpost.hosts.failures import failure
 from agentpost.hosts.host import SessionLost
 from agentpost.hosts.settings import Edit
