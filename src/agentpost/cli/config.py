@@ -59,7 +59,7 @@ def _own_caps(desk: Desk) -> tuple[configure.OwnCap, ...]:
 def _shown(name: str, value: object) -> str:
     if name in CAPS:
         return "off" if value is None else str(value)
-    if name in configure.SIZES and isinstance(value, int):
+    if name in (*configure.SIZES, *configure.QUOTAS) and isinstance(value, int):
         return say_size(value)
     if isinstance(value, float):
         return f"{value:g}s"

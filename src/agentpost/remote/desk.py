@@ -9,10 +9,11 @@ from collections.abc import Callable
 from typing import Any, Concatenate, Self, cast
 from urllib.parse import quote
 
+from agentpost.errors import Invalid
 from agentpost.office.agents import tokens
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.transaction import Transaction
-from agentpost.remote import versions, wire
+from agentpost.remote import paging, versions, wire
 from agentpost.remote.call import Call
 from agentpost.remote.retry_policy import FAILURES, RetryPolicy
 from agentpost.remote.transport import Transport
@@ -51,7 +52,13 @@ class RemoteDesk:
         self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
     ) -> R:
         """Run an operation once, however often its request has to be sent."""
-        return cast(R, self._complete(Call(operation, self._headers(), *a, **k), None))
+        try:
+            return cast(R, self._call(operation, *a, **k))
+        except Invalid as refusal:
+            return cast(R, paging.in_pages(self._call, refusal, operation, *a, **k))
+
+    def _call(self, operation: Callable[..., Any], /, *a: Any, **k: Any) -> Any:
+        return self._complete(Call(operation, self._headers(), *a, **k), None)
 
     def wait(
         self,

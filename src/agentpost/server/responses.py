@@ -18,6 +18,7 @@ _BY_CODE = {
     "wrong_method": 405,
     "too_slow": 408,
     "too_large": 413,
+    "response_too_large": 413,
     "unknown_host": 421,
     "too_many_requests": 429,
 }

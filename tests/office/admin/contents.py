@@ -22,6 +22,7 @@ NOT_EXPORTED = {
     "office": "the store's own format and clock",
     "listeners": "processes that wait at this moment",
     "keepers": "processes that renew leases at this moment",
+    "quota_use": "what tokens have stored here",
     "tokens": "an old export must not bring a revoked one back",
     "search_index": "made from the messages",
     "search_progress": "made from the messages",

@@ -16,6 +16,7 @@ from agentpost.office.values.settings import CAPS, MEANINGS, Rules
 from agentpost.value import Value, replace
 
 SIZES = ("max_body", "max_attachments")
+QUOTAS = ("daily_quota", "total_quota")
 LARGEST_SIZE = 2**29
 _LARGEST_CAPS = {"daily_turns": 10**9, "daily_tokens": 10**13, "daily_usd": 10**7}
 
@@ -103,6 +104,8 @@ def parse(tx: Transaction, name: str, text: str) -> object:
     if name in SIZES:
         # Notices from postmaster have to fit too.
         return validation.count(units.size(text), name, LARGEST_SIZE, least=256)
+    if name in QUOTAS:
+        return units.size(text, 100_000 * 2**30)
     if isinstance(getattr(Rules, name), float):
         if (seconds := units.seconds(text)) < 0.001 and name == "lease":
             raise Invalid("A lease cannot be 0.", "Give the likes of 15m.")

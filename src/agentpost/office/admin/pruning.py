@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from agentpost.office.admin import records
+from agentpost.office.agents import quota
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, validation
@@ -118,8 +119,11 @@ def _delete(
     for table in records.tables():
         table.prune(tx, (id for id, _ in deleted))
     tx.session.run_many("pruning.chains", ({"chain": each} for each in {c for _, c in deleted}))
-    for table in records.tables() if now.finished else ():
-        table.after_pruning(tx, tx.now - milliseconds(older_than))
+    if now.finished:
+        cutoff = tx.now - milliseconds(older_than)
+        quota.after_pruning(tx, cutoff)
+        for table in records.tables():
+            table.after_pruning(tx, cutoff)
     # New ids follow the newest event. If that has just gone, another must take its place.
     if (now.finished and now.messages) or tx.rows("importing.newest_event") != [(tx.last_id,)]:
         detail = f"{now.messages:,} messages older than {say_duration(older_than)}"

@@ -58,8 +58,10 @@ def search(
         stretches.append(_ids(tx, "search.hits", above, below, {**wanted, "terms": terms}))
     found: list[Message] = []
     for id in (id for stretch in stretches for id in stretch):
-        if (message := tx.find_message(id)) and sought.is_in(_text(message)):
-            found.append(message.message())
+        # A server counts what is read for a response, and what is passed over is not for one.
+        row = tx.one("search.candidate", id=id)
+        if row and sought.is_in(_text(MessageRow._make(row))):
+            found.append(tx.message(id).message())
             if len(found) == limit:
                 break
     return tuple(found)

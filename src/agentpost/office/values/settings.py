@@ -27,6 +27,8 @@ class Rules(Value):
     daily_turns: int | None = None
     daily_tokens: int | None = None
     daily_usd: float | None = None
+    daily_quota: int = 256 * 2**20
+    total_quota: int = 4 * 2**30
 
 
 def largest_json(rules: Rules) -> int:
@@ -53,6 +55,8 @@ MEANINGS = {
     "lease": "how long a claim lasts, unless the reader says otherwise",
     "max_body": "the largest body, and the largest JSON data",
     "max_attachments": "the attachments of one message together",
+    "daily_quota": "what one agent's tokens may store in a day",
+    "total_quota": "what one agent's tokens may store in all, until it is pruned",
     "operator": "the agent, usually a person, who is told of all that is stopped",
     "allow": "who may write to whom, as FROM:TO pairs with * and @group; empty allows all",
     "daily_turns": "the turns of one agent in 24 hours, after which mail does not wake it",

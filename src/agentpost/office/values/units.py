@@ -33,11 +33,12 @@ def milliseconds(duration: Duration) -> int:
     return round(seconds(duration) * 1000)
 
 
-def size(text: str) -> int:
+def size(text: str, most: int = 2**29) -> int:
     """A size in bytes, from the likes of `4096`, `500KB` or `2MiB`."""
     amount = _amount(text, _BYTES)
-    if amount is None or not 1 <= amount <= 2**29:
-        raise Invalid(f"{text[:40]!r} is not a size.", "Give the likes of 2MiB, up to 512MiB.")
+    if amount is None or not 1 <= amount <= most:
+        hint = f"Give the likes of 2MiB, up to {say_size(most).replace(' ', '')}."
+        raise Invalid(f"{text[:40]!r} is not a size.", hint)
     return int(amount)
 
 

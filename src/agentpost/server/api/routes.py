@@ -19,7 +19,7 @@ from agentpost.client import asking, search
 from agentpost.errors import Error, Invalid, NotFound
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.engine.operation import OPERATIONS
-from agentpost.office.mail import claims, status
+from agentpost.office.mail import claims
 from agentpost.office.values import names
 from agentpost.office.values.model import Inbox
 from agentpost.remote import versions, wire
@@ -46,7 +46,7 @@ async def door(auth: Auth) -> AsyncIterator[Starlette]:
             Route(f"/v1/{name}", functools.partial(api.promised, name), methods=["POST"])
             for name in promised
         ),
-        Route("/v1/attachments/{id}/{name:path}", _attachment),
+        Route("/v1/attachments/{id}/{name:path}", api.attachment),
         Route("/v1/events", stream.events),
         Route("/internal/requests/{name}", api.withdraw, methods=["DELETE"]),
         Route("/internal/{operation}", api.internal, methods=["POST"]),
@@ -138,10 +138,9 @@ class _Api:
 
         return await asyncio.to_thread(read) if len(body) > _LARGE else read()
 
-    async def _run(
-        self, desk: TokenDesk, name: str, arguments: dict[str, Any], wait: float
-    ) -> object:
+    async def _run(self, desk: TokenDesk, name: str, arguments: dict[str, Any], wait: float) -> Any:
         operation: Callable[..., Any] = catalogue.reachable()[name]
+        desk.sends_lists = True
         if wait:
             return await desk.wait_async(operation, wait, **arguments)
         mode = OPERATIONS[operation].mode
@@ -150,11 +149,10 @@ class _Api:
                 return await desk.wait_async(operation, 0, **arguments)
             return await to_the_end(lambda: desk.call(operation, **arguments), mode)
 
-
-async def _attachment(request: Request) -> Response:
-    desk: TokenDesk = request.state.desk
-    id, name = request.path_params["id"], request.path_params["name"]
-    content = await asyncio.to_thread(desk.call, status.attachment, id, name)
-    message = await asyncio.to_thread(desk.call, status.message, id)
-    media_type = next(each.media_type for each in message.attachments if each.name == name)
-    return responses.download(name, media_type, content)
+    async def attachment(self, request: Request) -> Response:
+        desk: TokenDesk = request.state.desk
+        id, name = request.path_params["id"], request.path_params["name"]
+        message = await self._run(desk, "message", {"id": id}, 0)
+        content = await self._run(desk, "attachment", {"id": id, "name": name}, 0)
+        media_type = next(each.media_type for each in message.attachments if each.name == name)
+        return responses.download(name, media_type, content)

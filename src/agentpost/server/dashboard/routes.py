@@ -22,6 +22,7 @@ from agentpost.server.dashboard import actions, pages, rendering, signin
 from agentpost.server.dashboard.pages import PageRequest
 from agentpost.server.dashboard.signin import ROOT
 from agentpost.server.middleware.auth import Auth, TokenDesk
+from agentpost.store import patience
 
 _Handler = Callable[[Request], Awaitable[Response]]
 
@@ -75,7 +76,9 @@ class Dashboard:
         )
 
     async def _desk(self, request: Request) -> TokenDesk:
-        return await self._gate.desk_for(signin.remembered(request))
+        # The middleware counts a large response against the token of the request's desk.
+        desk = request.state.desk = await self._gate.desk_for(signin.remembered(request))
+        return desk
 
     def _page(self, page: pages.Page) -> _Handler:
         async def handle(request: Request) -> Response:
@@ -91,7 +94,7 @@ class Dashboard:
                     return _error_page(request, error, frame)
                 return HTMLResponse(rendering.render(request, template, frame | values))
 
-            return await to_the_end(draw)
+            return await to_the_end(draw, "read")
 
         return handle
 
@@ -111,7 +114,8 @@ class Dashboard:
         person = self._gate.rules.operator
         if person and desk.caller.agent in (None, person) and time.monotonic() >= self._listen_at:
             self._listen_at = time.monotonic() + presence.LIFETIME / 3
-            with contextlib.suppress(Error):  # Watching stays possible on a disk that is full.
+            # Watching stays possible on a disk that is full, and behind a writer that is stuck.
+            with contextlib.suppress(Error), patience.briefly():
                 desk.speaking_as(person).call(presence.listen, "dashboard")
 
     async def _static(self, request: Request) -> Response:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from typing import Concatenate, Self
+from typing import Any, Concatenate, Self
 
 from agentpost.courier.hooks import CourierHooks
 from agentpost.errors import Error, Refused, Unavailable
@@ -15,8 +15,11 @@ from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values.model import Caller
-from agentpost.office.values.settings import Rules
+from agentpost.office.values.settings import Rules, largest_json
+from agentpost.server.middleware import response_size
+from agentpost.server.middleware.meter import Meter, Overflow, weight
 from agentpost.server.middleware.rate_limit import RateLimit, RequestLimits
+from agentpost.server.middleware.response_size import Paged
 from agentpost.server.wait_poller import WaitPoller
 from agentpost.store.interface import Store
 
@@ -31,7 +34,12 @@ class TokenDesk(LocalDesk):
 
     digest: str | None = None
     """None on the server's own desk."""
+    share: RateLimit | None = None
+    """The token's share of the server."""
+    sends_lists = False
+    """Whether lists go to the client whole, and not as excerpts in a page or a tool's result."""
     _polled = False
+    _is_paged = False
 
     def __init__(self, store: Store) -> None:
         super().__init__(store, CourierHooks(store))
@@ -42,7 +50,7 @@ class TokenDesk(LocalDesk):
         return self.acting_for(tokens.speaking_as(self.caller, agent))
 
     def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
-        """Run an operation, unless the token has been revoked."""
+        """Run an operation within the token's limits, unless the token has been revoked."""
 
         def checked(tx: Transaction) -> R:
             tx.location = "this post office"  # Where the store lies is the server's business.
@@ -52,9 +60,41 @@ class TokenDesk(LocalDesk):
             if self._polled and tx.next_timer is not None:
                 self._poller.expect((tx.next_timer - tx.now) / 1000)
                 tx.next_timer = None
-            return work(tx)
+            return self._metered(tx, operation, work)
 
         return super().run(operation, checked)
+
+    def _metered(
+        self, tx: Transaction, operation: Operation, work: Callable[[Transaction], R]
+    ) -> R:
+        if self.share is None:
+            return work(tx)
+        # One message that is claimed must be handed over however large, or it blocks the inbox.
+        largest = largest_json(tx.rules) if operation.mode == "read" else None
+        room = response_size.PAGE if self._is_paged else largest
+        payer = None if self.caller.operator else self.caller.agent
+        meter = Meter(tx, room, self.share.make_room, payer, operation.mode == "synced")
+        result = work(tx)
+        if room:
+            meter.check(weight(result))
+        return result
+
+    def call(
+        self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
+    ) -> R:
+        """Run an operation, with a lower limit if its result would be too large."""
+        paged = Paged(operation, *a, **k)
+        while True:
+            given, named = paged.arguments
+            try:
+                return LocalDesk.call(self._for(paged), operation, *given, **named)
+            except Overflow as overflow:
+                paged.shorten(overflow)
+
+    def _for(self, paged: Paged) -> Self:
+        desk = self.acting_for(self.caller)
+        desk._is_paged = paged.limit > 1 and (paged.says_more or self.sends_lists)
+        return desk
 
     async def wait_async(
         self,
@@ -64,6 +104,16 @@ class TokenDesk(LocalDesk):
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
+        """Wait for an outcome, with a lower limit if it would be too large."""
+        paged = Paged(operation, *a, **k)
+        while True:
+            given, named = paged.arguments
+            try:
+                return await self._for(paged)._wait(operation, seconds, *given, **named)
+            except Overflow as overflow:
+                paged.shorten(overflow)
+
+    async def _wait(self, operation: Callable[..., W], seconds: float, /, *a: Any, **k: Any) -> W:
         """Wait, and leave the timers to the poller; for mail, the slow poll and presence too."""
         if seconds <= 0:
             return await super().wait_async(operation, seconds, *a, **k)
@@ -113,7 +163,7 @@ class Auth:
         if digest not in self._rate_limits:
             self._rate_limits[digest] = RateLimit(self.limits, operator=caller.operator)
         desk = self.desk.acting_for(tokens.speaking_as(caller, agent))
-        desk.digest = digest
+        desk.digest, desk.share = digest, self._rate_limits[digest]
         return desk
 
     async def rate_limit(self, token: str | None) -> RateLimit:

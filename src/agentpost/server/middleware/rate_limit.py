@@ -11,6 +11,7 @@ from agentpost.errors import Refused
 from agentpost.office.values.settings import Rules, largest_json
 
 _MIB = 2**20
+_SMALL = 2**18
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class RequestLimits:
     open_requests: int = 256
     operators: int = 20
     request_size: int = 64 * _MIB
+    unread_responses: int = 32 * _MIB
+    """Once so much waits to be sent to a token's clients, no further large response is made."""
     head_time: float = 10
     """For a request's headers, and for its body before `slowest` counts."""
     slowest: int = 16 * 1024
@@ -46,7 +49,8 @@ class RateLimit:
         self._rate, self._burst = limits.rate * shares, limits.burst * shares
         self._most_open = limits.open_requests * shares
         self._left, self._counted_at = float(self._burst), time.monotonic()
-        self._open = self._bytes = 0
+        self._most_unsent = limits.unread_responses * shares
+        self._open = self._bytes = self._unsent = 0
 
     @contextlib.contextmanager
     def request(self) -> Iterator[None]:
@@ -75,6 +79,20 @@ class RateLimit:
             yield
         finally:
             self._bytes -= size
+
+    @contextlib.contextmanager
+    def download(self, size: int) -> Iterator[None]:
+        """Count a response until it has been sent."""
+        self._unsent += size
+        try:
+            yield
+        finally:
+            self._unsent -= size
+
+    def make_room(self, size: int) -> None:
+        """Refuse to prepare a large response while earlier ones lie unread. From any thread."""
+        if size > _SMALL and self._unsent and self._unsent + size > self._most_unsent:
+            raise _too_many("has too many large responses that it has not read")
 
 
 def _too_many(fault: str) -> Refused:

@@ -15,6 +15,8 @@ from agentpost.server.middleware import json_shape
 from agentpost.server.middleware.auth import Auth
 from agentpost.server.middleware.rate_limit import RequestLimits
 
+_PIECE = 2**16
+
 
 def with_token(auth: Auth, door: ASGIApp) -> ASGIApp:
     """The door, for those with a token. It finds their desk in `request.state.desk`."""
@@ -73,6 +75,15 @@ async def _run(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send:
 
     async def answer(message: Message) -> None:
         nonlocal answered
+        body, desk = message.get("body", b""), scope.get("state", {}).get("desk")
+        if desk and len(body) > _PIECE:
+            last = len(body) - _PIECE
+            # The connection would take it all at once, and hold it uncounted until it is read.
+            with desk.share.download(len(body)):
+                for start in range(0, last, _PIECE):
+                    piece = body[start : min(start + _PIECE, last)]
+                    await send({**message, "body": piece, "more_body": True})
+            message = {**message, "body": body[last:]}
         answered = message["type"] == "http.response.body" and not message.get("more_body")
         await send(message)
 

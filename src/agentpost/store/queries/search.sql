@@ -20,3 +20,6 @@ AND {messages.readable};
 -- name: scan
 SELECT m.id FROM messages m WHERE m.id > :above AND m.id < :below AND {search.wanted}
 ORDER BY m.id DESC LIMIT :limit;
+
+-- name: candidate
+SELECT {messages.columns} FROM messages m WHERE m.id = :id;

@@ -1,0 +1,152 @@
+"""Counts the bytes that one transaction of a token reads and stores, whatever its operation.
+
+It stands between the operation and its session, so that callers on the store itself pay nothing.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, cast
+
+from agentpost.office.agents import quota
+from agentpost.office.engine.transaction import Transaction
+from agentpost.store import sql
+from agentpost.store.interface import Row, Session
+from agentpost.value import Value
+
+_ROW = 100
+"""About what a row takes besides its texts."""
+_FEW = 2
+"""So few messages are read without asking for their sizes first."""
+_CONTENT = "m.data, m.body,"
+_SIZE = "octet_length(m.data) + octet_length(m.body) AS size, 0,"
+_FREE = frozenset({"agents.listen", "keepers.save", "search.add"})
+"""These replace or delete their own earlier rows, or index what has been counted already."""
+_QUERIES = sql.Queries(os.path.join(os.path.dirname(sql.__file__), "sqlite"))
+
+
+class Overflow(Exception):
+    """A call has read too much. If it is known, `fits` says how many rows would have fitted."""
+
+    def __init__(self, room: int, fits: int | None = None) -> None:
+        self.room, self.fits = room, fits
+
+
+class Meter:
+    """Takes the place of a transaction's session.
+
+    It raises `Overflow` once more than `room` bytes have been read, and tells `on_read` the sum so
+    far. What is stored is charged to `payer`, and counts as content only if the commit `syncs`.
+    """
+
+    def __init__(
+        self,
+        tx: Transaction,
+        room: int | None,
+        on_read: Callable[[int], None],
+        payer: str | None,
+        syncs: bool,
+    ) -> None:
+        self._tx, self._session = tx, tx.session
+        self._room, self._on_read, self._payer, self._syncs = room, on_read, payer, syncs
+        self._read = self._stored = 0
+        self._is_content = False
+        self.memo = tx.session.memo
+        tx.session = cast(Session, self)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._session, name)
+
+    def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
+        """Run a query. If it may return many messages, first find out how large they are."""
+        if _inserts(query):
+            self._store(query, parameters.values())
+        if query == "search.candidate":  # What a search passes over is not kept.
+            return self._session.rows(query, parameters)
+        is_many = cast(int, parameters.get("limit", _FEW + 1)) > _FEW
+        if self._room and is_many and (sizes := _sizes_of(query)):
+            total = self._read
+            for fits, (size,) in enumerate(self._session.rows(sizes, parameters)):
+                if (total := total + size) > self._room:
+                    raise Overflow(self._room, fits)
+        found = self._session.rows(query, parameters)
+        self._read += sum(len(each) for row in found for each in row if type(each) in (str, bytes))
+        self.check(self._read)
+        return found
+
+    def check(self, size: int) -> None:
+        """Refuse to hold so many bytes for the response, if they are too many."""
+        if self._room and size > self._room:
+            raise Overflow(self._room)
+        self._on_read(size)
+
+    def put(self, query: str, row: Any) -> None:
+        """Write a row."""
+        if _inserts(query):
+            self._store(query, row if isinstance(row, tuple) else ())
+        self._session.put(query, row)
+
+    def put_many(self, query: str, rows: Iterable[Row]) -> None:
+        """Write rows."""
+        for row in (rows := list(rows)) if _inserts(query) else ():
+            self._store(query, row)
+        self._session.put_many(query, rows)
+
+    def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
+        """Run a query many times."""
+        for each in (parameters := list(parameters)) if _inserts(query) else ():
+            self._store(query, each.values())
+        self._session.run_many(query, parameters)
+
+    def commit(self, channels: Collection[str]) -> None:
+        """Charge the quota, and commit."""
+        self._tx.session, self._session.memo = self._session, self.memo
+        if self._payer and self._stored:
+            quota.charge(self._tx, self._payer, self._stored, is_content=self._is_content)
+        self._session.commit(channels)
+
+    def _store(self, query: str, values: Iterable[object]) -> None:
+        if self._payer and query not in _FREE:
+            self._stored += _ROW + sum(map(_bytes_in, values))
+            self._is_content |= self._syncs and query != "events.add"
+
+
+def weight(value: object) -> int:
+    """About how many bytes a result takes."""
+    if isinstance(value, str | bytes):
+        return len(value)
+    if isinstance(value, Value):
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    return sum(map(weight, value)) if isinstance(value, tuple | list) else 0
+
+
+def _bytes_in(value: object) -> int:
+    if isinstance(value, str):
+        return len(value) if value.isascii() else len(value.encode(errors="replace"))
+    return len(value) if isinstance(value, bytes) else 0
+
+
+def _text_of(query: str) -> str:
+    try:
+        return _QUERIES[query]
+    except KeyError:  # One that only PostgreSQL has. None of those stores or lists mail.
+        return ""
+
+
+@functools.cache
+def _inserts(query: str) -> bool:
+    return _text_of(query).startswith("INSERT")
+
+
+@functools.cache
+def _sizes_of(query: str) -> str | None:
+    """The name of a query for the sizes of the messages that this one returns, if it lists any."""
+    if _CONTENT not in (text := _text_of(query)) or query == "messages.get":
+        return None
+    name = f"sizes.{query.replace('.', '_')}"
+    sql.GENERATED[name] = f"SELECT size FROM ({text.replace(_CONTENT, _SIZE)}) AS sized"
+    return name

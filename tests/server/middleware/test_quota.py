@@ -1,0 +1,99 @@
+"""One token cannot fill the disk."""
+
+import contextlib
+
+import pytest
+
+import agentpost
+from agentpost.client import admin
+from agentpost.extensions.bridge import conversations, tracking
+from agentpost.office.mail import claims, control, sending
+from agentpost.office.values.model import Draft, File
+from agentpost.remote.desk import RemoteDesk
+
+pytestmark = pytest.mark.stores("sqlite", "postgres")
+
+TEXT = "字" * 10_000  # 30,000 bytes
+
+
+@pytest.fixture
+def token(api, office, alice, bob):
+    office.configure("daily_quota", "100KB")
+    with contextlib.closing(RemoteDesk(api.url, api.token("alice"))) as desk:
+        yield desk
+
+
+def send(desk, n=0, **fields):
+    return desk.call(sending.send, Draft(**{"to": ("bob",), "body": TEXT, **fields}))
+
+
+def until_refused(store):
+    """How many calls succeed, and the rule that refuses the next."""
+    for n in range(10):
+        try:
+            store(n)
+        except agentpost.Refused as refusal:
+            assert refusal.code == "over_quota"
+            return n, refusal.values["rule"]
+    return None
+
+
+WAYS = {
+    "body": send,
+    "attachment": lambda desk, n: send(
+        desk, body="", files=(File(name="f", content=bytes(30_000)),)
+    ),
+    "tracked": lambda desk, n: desk.call(tracking.track, str(n), "", TEXT, "elsewhere"),
+    "context": lambda desk, n: desk.call(
+        conversations.start_conversation, str(n), "bob", 5, {"text": TEXT}
+    ),
+}
+
+
+def test_all_that_a_muted_token_stores_counts_for_its_day(desk, token, later):
+    desk.call(control.mute_agent, "alice")
+    for way in WAYS.values():
+        assert until_refused(lambda n, way=way: way(token, n)) == (3, "daily_quota")
+        later(86_400)
+
+
+def test_it_binds_only_that_agents_tokens_and_can_be_raised(api, office, token, alice, bob):
+    until_refused(lambda n: send(token))
+
+    assert api.agent("alice")("send", 409, to="bob", body=TEXT)["code"] == "over_quota"
+    assert len(bob.peek()) == 3
+    alice.send("bob", TEXT)
+    send(api.desk.speaking_as("alice"))
+    api.agent("bob")("send", to="alice", body=TEXT)
+    office.configure("daily_quota", "1GiB")
+    send(token)
+    assert len(bob.peek()) == 6
+
+
+def test_over_its_quota_an_agent_can_take_mail_but_not_without_end(token, bob):
+    bob.send("alice", "Hello.")
+    until_refused(lambda n: send(token))
+
+    def fail(n):
+        (mail,) = token.call(claims.receive).mail
+        token.call(claims.give_back, (mail.claim,))
+        (mail,) = token.call(claims.pick, mail.id).mail
+        token.call(claims.done, (mail.claim,), TEXT)
+        bob.send("alice", "Again.")
+
+    assert until_refused(fail) == (3, "daily_quota")
+
+
+def test_the_total_is_freed_by_pruning_only_as_far_as_the_mail_goes(
+    office, desk, token, bob, later
+):
+    office.configure("total_quota", "100KB")
+    until_refused(lambda n: send(token))
+    bob.receive()[0].done()
+    later(3 * 86_400)
+    assert until_refused(lambda n: send(token)) == (0, "total_quota")
+
+    admin.prune(desk, 86_400)
+    admin.prune(desk, 86_400)
+
+    assert until_refused(lambda n: send(token)) == (1, "total_quota")
