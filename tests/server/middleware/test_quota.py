@@ -1,4 +1,4 @@
-"""One token cannot fill the disk."""
+"""One token can neither fill the disk nor keep the write lock for long."""
 
 import contextlib
 
@@ -7,9 +7,11 @@ import pytest
 import agentpost
 from agentpost.client import admin
 from agentpost.extensions.bridge import conversations, tracking
+from agentpost.office.agents import directory
 from agentpost.office.mail import claims, control, sending
 from agentpost.office.values.model import Draft, File
 from agentpost.remote.desk import RemoteDesk
+from agentpost.server.middleware import meter
 
 pytestmark = pytest.mark.stores("sqlite", "postgres")
 
@@ -97,3 +99,18 @@ def test_the_total_is_freed_by_pruning_only_as_far_as_the_mail_goes(
     admin.prune(desk, 86_400)
 
     assert until_refused(lambda n: send(token)) == (1, "total_quota")
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_MOST_STEPS", 100), ("_MOST_READ", 10**6)])
+def test_one_call_can_read_only_so_much_under_the_lock(
+    token, alice, bob, monkeypatch, limit, value
+):
+    monkeypatch.setattr(meter, limit, value)
+    task = alice.send("bob", TEXT * 10, kind="delegate")
+    draft = Draft(to=("bob",), body="Then this.", after=(task.id,))
+
+    with pytest.raises(agentpost.Invalid, match="smaller batches"):
+        token.call(sending.send_many, (draft,) * 50)
+
+    token.call(sending.send_many, (draft,) * 2)
+    assert [agent.unread for agent in token.call(directory.agents)] == [0, 3]

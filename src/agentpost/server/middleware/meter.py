@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, cast
 
+from agentpost.errors import Invalid
 from agentpost.office.agents import quota
 from agentpost.office.engine.transaction import Transaction
 from agentpost.store import sql
@@ -18,6 +19,9 @@ from agentpost.value import Value
 
 _ROW = 100
 """About what a row takes besides its texts."""
+_MOST_STEPS = 400_000
+"""Queries and the rows that they return, in one call of an agent's token."""
+_MOST_READ = 2**30
 _FEW = 2
 """So few messages are read without asking for their sizes first."""
 _CONTENT = "m.data, m.body,"
@@ -51,7 +55,7 @@ class Meter:
     ) -> None:
         self._tx, self._session = tx, tx.session
         self._room, self._on_read, self._payer, self._syncs = room, on_read, payer, syncs
-        self._read = self._stored = 0
+        self._read = self._stored = self._steps = 0
         self._is_content = False
         self.memo = tx.session.memo
         tx.session = cast(Session, self)
@@ -73,6 +77,9 @@ class Meter:
                     raise Overflow(self._room, fits)
         found = self._session.rows(query, parameters)
         self._read += sum(len(each) for row in found for each in row if type(each) in (str, bytes))
+        self._steps += 1 + len(found)
+        if self._payer and (self._steps > _MOST_STEPS or self._read > _MOST_READ):
+            raise _too_much()
         self.check(self._read)
         return found
 
@@ -122,6 +129,14 @@ def weight(value: object) -> int:
     if isinstance(value, dict):
         value = list(value.values())
     return sum(map(weight, value)) if isinstance(value, tuple | list) else 0
+
+
+def _too_much() -> Invalid:
+    return Invalid(
+        "This call would have to read too much of the post office at once.",
+        "Nothing was changed. Do it in smaller batches.",
+        code="too_large",
+    )
 
 
 def _bytes_in(value: object) -> int:
