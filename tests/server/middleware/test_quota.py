@@ -7,7 +7,7 @@ import pytest
 import agentpost
 from agentpost.client import admin
 from agentpost.extensions.bridge import conversations, tracking
-from agentpost.office.agents import directory
+from agentpost.office.agents import directory, presence
 from agentpost.office.mail import claims, control, sending
 from agentpost.office.values.model import Draft, File
 from agentpost.remote.desk import RemoteDesk
@@ -114,3 +114,15 @@ def test_one_call_can_read_only_so_much_under_the_lock(
 
     token.call(sending.send_many, (draft,) * 2)
     assert [agent.unread for agent in token.call(directory.agents)] == [0, 3]
+
+
+def test_a_token_can_show_only_so_many_workers(token, later, monkeypatch):
+    monkeypatch.setattr(presence, "_MOST_WORKERS", 2)
+    token.retry_for = 0
+    for id in "one", "two", "one":
+        token.call(presence.listen, id)
+
+    with pytest.raises(agentpost.Refused, match="2 workers"):
+        token.call(presence.listen, "three")
+    later(presence.LIFETIME)
+    token.call(presence.listen, "three")

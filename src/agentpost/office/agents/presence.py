@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable
 
+from agentpost.errors import Refused
 from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, ListenerRow
@@ -17,6 +18,9 @@ from agentpost.office.values.units import say_duration
 LIFETIME = 30.0
 """Seconds for which a listener counts after it was last renewed."""
 
+_MOST_WORKERS = 1000
+"""Of one agent through its tokens. Whoever writes to it reads their rows."""
+
 LONG_OUTAGE = 300_000
 """Milliseconds after which an outage is no passing one, and people are told of it."""
 
@@ -24,9 +28,17 @@ LONG_OUTAGE = 300_000
 @operation("write", access="agent", is_light=True)
 def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
     """Show the agent as listening for 30 s, with a reader that takes `slots` messages at once."""
-    register(
-        tx, validation.text(listener, "A listener's id", 64), slots=validation.count(slots, "slots")
-    )
+    listener = validation.text(listener, "A listener's id", 64)
+    if not tx.caller.operator:
+        stop_waiting(tx, "")  # Clears away those that no longer count.
+        others = [each for each in listeners(tx, tx.me.name) if each.slots and each.id != listener]
+        if len(others) >= _MOST_WORKERS:
+            raise Refused(
+                f"{tx.me.name} has {_MOST_WORKERS:,} workers already.",
+                "Give fewer of them more slots: agentpost run --workers N",
+                code="too_many_requests",
+            )
+    register(tx, listener, slots=validation.count(slots, "slots"))
 
 
 @operation("write", access="agent")

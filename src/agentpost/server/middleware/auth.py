@@ -91,6 +91,10 @@ class TokenDesk(LocalDesk):
             except Overflow as overflow:
                 paged.shorten(overflow)
 
+    def _with_first_reads(self, function: Callable[..., Any], a: Any, k: Any) -> Operation:
+        """A page is not fetched before it has been measured."""
+        return OPERATIONS[function] if self._is_paged else super()._with_first_reads(function, a, k)
+
     def _for(self, paged: Paged) -> Self:
         desk = self.acting_for(self.caller)
         desk._is_paged = paged.limit > 1 and (paged.says_more or self.sends_lists)
