@@ -35,10 +35,10 @@ class Server:
 
     def __init__(self, **settings):
         self.folder = tempfile.mkdtemp(prefix="agentpost-pg-", dir="/tmp")
-        self._as = {"cwd": self.folder}
+        self.as_its_user = {"cwd": self.folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             nobody = pwd.getpwnam("nobody")
-            self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            self.as_its_user |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
@@ -47,7 +47,10 @@ class Server:
         os.chmod(file.name, 0o644)
         options = "-D data -U agentpost -E UTF8 --locale C -A scram-sha-256 --pwfile password -N"
         subprocess.run(
-            [program("initdb"), *options.split()], check=True, stdout=subprocess.DEVNULL, **self._as
+            [program("initdb"), *options.split()],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            **self.as_its_user,
         )
         self._settings = {
             "port": self.port,
@@ -70,7 +73,10 @@ class Server:
         flags = [f"--{name}={value}" for name, value in self._settings.items()]
         with open(f"{self.folder}/log", "ab") as log:
             self._process = subprocess.Popen(
-                [program("postgres"), "-D", "data", *flags], stdout=log, stderr=log, **self._as
+                [program("postgres"), "-D", "data", *flags],
+                stdout=log,
+                stderr=log,
+                **self.as_its_user,
             )
         eventually(self._answers)
 

@@ -74,8 +74,8 @@ def doorbell(store: Store) -> Problems:
     in_folder = "://" not in store.location
     bells = shlex.quote(os.path.join(store.location, "bells"))
     with contextlib.closing(store.bell(_CHANNEL)) as bell:
-        # PostgreSQL's rings once by itself, when it has begun to listen.
-        polls = all(_rings_within(bell, _QUIET) for _ in range(3))
+        # PostgreSQL's rings once it has begun to listen, and behind a pooler at anyone's commit.
+        polls = all(_rings_within(bell, _QUIET) for _ in range(3)) and in_folder
         session = store.begin("write")
         try:
             session.rows("office.format", {})
@@ -88,7 +88,7 @@ def doorbell(store: Store) -> Problems:
                 f"Remove {bells}, or move the post office to a file system that has FIFOs.",
             )
         elif not _rings_within(bell, _TIMEOUT):
-            pooler = "Connect to PostgreSQL itself: NOTIFY does not pass a transaction pooler."
+            pooler = "Connect to PostgreSQL itself: something on the way drops its NOTIFY."
             yield (
                 "The doorbell does not ring, so mail wakes its reader seconds late.",
                 f"Remove {bells}; it is made again." if in_folder else pooler,

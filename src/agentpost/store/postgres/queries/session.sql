@@ -84,8 +84,8 @@ SELECT xid, signature FROM receipts WHERE slot = :xid % 65536;
 SELECT pg_notify('agentpost_' || channel, '') FROM unnest(string_to_array(:channels, ' ')) channel;
 
 -- name: latest
--- What a waiter watches where it cannot be notified.
-SELECT max(id) FROM agentpost.events;
+-- What a waiter watches where it cannot be notified. Any commit on the server changes it.
+SELECT CAST(txid_current_snapshot() AS TEXT);
 
 -- name: commit
 COMMIT;
