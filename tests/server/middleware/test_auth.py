@@ -315,7 +315,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
         pending_alerts acknowledge take_back_acknowledgement outline spending
         approval approvals approve await_approval record_denial refuse request_approval
-        withdraw_approvals
+        withdraw_approvals roster
     """
     through_a2a = """
         a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks

@@ -18,8 +18,6 @@ from agentpost.store.interface import Row
 APPROVAL_LEASE = 30_000
 """Milliseconds for which an approval stays open after its turn has last asked how it stands."""
 
-_MOST_JOBS = 10
-
 
 @operation("write", access="agent")
 def note_session(tx: Transaction, id: str, command: str) -> None:
@@ -40,9 +38,9 @@ def session(tx: Transaction, message: int, agent: str) -> str:
 
 
 class Activities:
-    """Reads once what all of these agents have in hand, and what they have deferred."""
+    """Reads once what these agents have in hand, up to so many `jobs`, and have deferred."""
 
-    def __init__(self, tx: Transaction, agents: list[AgentRow]) -> None:
+    def __init__(self, tx: Transaction, agents: list[AgentRow], jobs: int) -> None:
         self._tx = tx
         self._in_hand: dict[str, list[Row]] = defaultdict(list)
         self._deferred: dict[str, set[int]] = defaultdict(set)
@@ -53,7 +51,7 @@ class Activities:
         self._capped = caps.reached_by(tx, [agent.name for agent in agents])
         if not any(agent.in_progress for agent in agents):
             return
-        for agent, *job in tx.rows("tasks.in_hand"):
+        for agent, *job in tx.rows("activity.in_hand", reader=tx.reader, most=jobs):
             self._in_hand[agent].append(tuple(job))
         for agent, request, recipient, recipients, ending in tx.rows("tasks.deferred"):
             self._deferred[agent].add(request)
@@ -73,7 +71,6 @@ class Activities:
             activity = "needs_approval"
         cap = self._capped.get(name)
         own = tx.reader in (None, name)
-        jobs = [job for job in self._in_hand[name] if own or job[2] == tx.reader]
         return {
             "activity": activity,
             "working_on": tuple(
@@ -84,7 +81,7 @@ class Activities:
                     since=moment(since),
                     session=command or "",
                 )
-                for id, since, sender, subject, opening, command in sorted(jobs)[-_MOST_JOBS:]
+                for id, since, sender, subject, opening, command in sorted(self._in_hand[name])
             ),
             "waiting_for": tuple(sorted(self._awaited[name])) if own else (),
             "down_since": moment(agent.down_since) if agent.down_since else None,

@@ -58,6 +58,12 @@ def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
 
 
 @operation("read", access="agent")
+def roster(tx: Transaction) -> tuple[AgentInfo, ...]:
+    """The same, but with only each one's newest job, which is all that a page shows."""
+    return _describe(tx, [AgentRow(row) for row in tx.rows("agents.all")], jobs=1)
+
+
+@operation("read", access="agent")
 def whoami(tx: Transaction) -> AgentInfo:
     """The agent that speaks."""
     return _describe(tx, [tx.me])[0]
@@ -140,9 +146,9 @@ def _groups(tx: Transaction) -> dict[str, list[str]]:
     return groups
 
 
-def _describe(tx: Transaction, agents: list[AgentRow]) -> tuple[AgentInfo, ...]:
+def _describe(tx: Transaction, agents: list[AgentRow], jobs: int = 10) -> tuple[AgentInfo, ...]:
     tx.session.read_ahead(agents, lambda agent: presence.listeners(tx, agent.name))
-    groups, activities = _groups(tx), Activities(tx, agents)
+    groups, activities = _groups(tx), Activities(tx, agents, jobs)
     return tuple(
         AgentInfo(
             name=agent.name,

@@ -67,16 +67,17 @@ def traffic(tx: Transaction, span: int | None = None) -> Traffic:
     step = span * 1000 // count
     # Periods begin on round times, so that a bar keeps its height as time passes.
     start = (tx.now // step + 1 - count) * step
-    sent, flows = [0] * count, Counter[tuple[str, str]]()
+    sent, pairs = [0] * count, []
     delays: list[list[int]] = [[] for _ in sent]
     seen: set[int] = set()
     for id, sender, recipient, sent_at, answered_at in rows:
         if start <= sent_at <= tx.now:
             sent[(sent_at - start) // step] += id not in seen
             seen.add(id)
-            flows[sender, recipient] += 1
+            pairs.append((sender, recipient))
         if answered_at is not None and max(start, sent_at) <= answered_at <= tx.now:
             delays[(answered_at - start) // step].append(answered_at - sent_at)
+    flows = Counter(pairs)
     counted = [ids.earliest(start + n * step) > edge for n in range(count)]
     return Traffic(
         span=span,

@@ -55,7 +55,7 @@ def copies(tx: Transaction, query: str, **parameters: object) -> tuple[list[Copy
     """The deliveries of a query that the caller may see, and whether they filled its window."""
     given = {"reader": tx.reader, "window": OPEN_WINDOW} | parameters
     rows = tx.rows(query, **given)
-    return [copy for copy in map(Copy._make, rows) if copy.visible], len(rows) >= OPEN_WINDOW
+    return [tuple.__new__(Copy, row) for row in rows if row[-1]], len(rows) >= OPEN_WINDOW
 
 
 def owed(tx: Transaction) -> tuple[set[Copy], bool]:

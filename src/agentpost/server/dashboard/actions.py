@@ -156,7 +156,7 @@ def _recipients(desk: Desk, form: Parameters) -> Collection[str]:
 
 def _requeued(request: PageRequest, recipients: Collection[str], said: str, say: Say) -> Done:
     """What was done, and then whatever will keep the mail waiting all the same."""
-    theirs = [each for each in request.desk.call(directory.agents) if each.name in recipients]
+    theirs = [each for each in request.desk.call(directory.roster) if each.name in recipients]
     offer, sentences = None, [said]
     if paused := [each.name for each in theirs if each.paused_until]:
         sentences.append(

@@ -66,7 +66,7 @@ Page = Callable[[PageRequest], _Shown]
 def overview(request: PageRequest) -> _Shown:
     """What needs attention, the agents, the pictures, and the latest threads."""
     desk, me = request.desk, request.viewer.agent
-    needs, everyone = desk.call(stuck.attention, person=me), desk.call(directory.agents)
+    needs, everyone = desk.call(stuck.attention, person=me), desk.call(directory.roster)
     recent = desk.call(traffic.traffic, request.given.number("span"))
     latest = desk.call(latest_threads, limit=6)
     ailing = _ailing(request, everyone, needs)
@@ -200,7 +200,7 @@ def cost(request: PageRequest) -> _Shown:
 def agents(request: PageRequest) -> _Shown:
     """Every agent; or those that `q` describes, or that have `only` one sort of trouble."""
     sought, only = names.fold(request.given["q"]), request.given["only"]
-    everyone: Sequence[AgentInfo] = request.desk.call(directory.agents)
+    everyone: Sequence[AgentInfo] = request.desk.call(directory.roster)
     if only:
         ailing = _ailing(request, everyone, request.desk.call(stuck.attention, 0, 0))
         everyone, only = (ailing[only], only) if only in ailing else (everyone, "")
@@ -239,7 +239,7 @@ def mail(request: PageRequest) -> _Shown:
 
 def write(request: PageRequest) -> _Shown:
     """A new message."""
-    everyone = request.desk.call(directory.agents)
+    everyone = request.desk.call(directory.roster)
     groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
     addresses = [agent.name for agent in everyone if agent.name != request.viewer.agent] + groups
     return "write.html", {"addresses": addresses, "to": request.given["to"]}

@@ -75,8 +75,10 @@ SELECT agent FROM usage WHERE chain = :chain LIMIT :limit;
 SELECT period, turns, tokens, usd FROM ({usage.periods}) AS periods ORDER BY period;
 
 -- name: spent_by_turn
-SELECT at, 1, coalesce(tokens, 0), coalesce(usd, 0) FROM usage
-WHERE at >= :since AND at < :until AND {usage.of_agent} ORDER BY at;
+-- SQLite finds the agent's turns in the index of times, and reads no other agent's rows.
+SELECT u.at, 1, coalesce(u.tokens, 0), coalesce(u.usd, 0)
+FROM (SELECT agent, key FROM usage WHERE at >= :since AND at < :until AND agent || '' = :agent) own
+CROSS JOIN usage u WHERE u.agent = own.agent AND u.key = own.key ORDER BY u.at;
 
 -- name: setting
 SELECT value FROM settings WHERE name = :name;
