@@ -8,7 +8,7 @@ from typing import Any
 from agentpost.errors import Invalid, Refused
 from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.rows import AgentRow, DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Activity, Job
@@ -37,6 +37,11 @@ def session(tx: Transaction, message: int, agent: str) -> str:
     return str(found[0]) if found else ""
 
 
+def open_approvals(tx: Transaction) -> list[DeliveryRow]:
+    """The deliveries of the approvals that wait, oldest first."""
+    return sorted(tx.deliveries("approvals.waiting", soon=tx.now + APPROVAL_LEASE))
+
+
 class Activities:
     """Reads once what these agents have in hand, up to so many `jobs`, and have deferred."""
 
@@ -45,9 +50,7 @@ class Activities:
         self._in_hand: dict[str, list[Row]] = defaultdict(list)
         self._deferred: dict[str, set[int]] = defaultdict(set)
         self._awaited: dict[str, set[str]] = defaultdict(set)
-        self._asking = {
-            agent for (agent,) in tx.rows("approvals.askers", soon=tx.now + APPROVAL_LEASE)
-        }
+        self._asking = {copy.asker for copy in open_approvals(tx)}
         self._capped = caps.reached_by(tx, [agent.name for agent in agents])
         if not any(agent.in_progress for agent in agents):
             return

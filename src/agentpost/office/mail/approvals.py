@@ -10,10 +10,10 @@ from __future__ import annotations
 import json
 
 from agentpost.errors import Invalid, NotFound, Refused
-from agentpost.office.agents.activity import APPROVAL_LEASE
+from agentpost.office.agents.activity import APPROVAL_LEASE, open_approvals
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, placement, subtasks
 from agentpost.office.rules import consent
@@ -43,7 +43,7 @@ def request_approval(
         )
     if not milliseconds(timeout):
         raise Invalid("An approval needs time for an answer.", "Give a time such as 10m.")
-    if tx.rows("approvals.askers", soon=tx.now + APPROVAL_LEASE).count((agent,)) >= _MOST_OPEN:
+    if sum(copy.asker == agent for copy in open_approvals(tx)) >= _MOST_OPEN:
         raise Refused(f"{agent} has {_MOST_OPEN} approvals waiting.", "Wait for their answers.")
     mail, request, tool = tx.message(handled.message), served(tx, handled), tool_name(tool)
     draft = Draft(
@@ -87,8 +87,8 @@ def await_approval(tx: Transaction, id: str, last: bool = False) -> Approval:
 @operation("write", access="agent")
 def withdraw_approvals(tx: Transaction, claim: str) -> None:
     """The caller's turn on this claim has ended, and with it all that it has asked for."""
-    for copy, question in _waiting(tx):
-        if (question.sender, question.cause) == (tx.me.name, ids.parse(claim)):
+    for copy in open_approvals(tx):
+        if copy.asker == tx.me.name and tx.message(copy.message).cause == ids.parse(claim):
             lapse(tx, copy, _TURN_ENDED)
 
 
@@ -96,9 +96,9 @@ def withdraw_approvals(tx: Transaction, claim: str) -> None:
 def approvals(tx: Transaction) -> tuple[Approval, ...]:
     """The tool calls that wait for a yes, oldest first, each with its whole command or edit."""
     return tuple(
-        describe(tx, copy, question)
-        for copy, question in _waiting(tx)
-        if tx.reader in (None, copy.agent, question.sender)
+        describe(tx, copy, tx.message(copy.message))
+        for copy in open_approvals(tx)
+        if tx.reader in (None, copy.agent, copy.asker)
     )
 
 
@@ -247,10 +247,6 @@ def _renew(tx: Transaction, copy: DeliveryRow, question: MessageRow) -> Delivery
 
 def _wait(question: MessageRow) -> int:
     return (question.deadline or question.sent_at) - question.sent_at
-
-
-def _waiting(tx: Transaction) -> list[tuple[DeliveryRow, MessageRow]]:
-    return sorted(map(with_message, tx.rows("approvals.waiting", soon=tx.now + APPROVAL_LEASE)))
 
 
 def _question(tx: Transaction, id: str) -> MessageRow:

@@ -90,7 +90,7 @@ def _address(
                 raise
             # A repeated send returns its first message, though its group has emptied since.
             recipients, unresolved = [], list(draft.to)
-    if silence.is_silent(draft.body) and not (draft.data or draft.files or purpose == "failure"):
+    if silence.says_nothing(draft, failed=purpose == "failure"):
         purpose = "silence"
     names = [recipient.name for recipient in recipients]
     message = envelope.compose(tx, draft, sender.name, names or unresolved, purpose)

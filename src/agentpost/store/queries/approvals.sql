@@ -2,12 +2,9 @@
 
 -- name: waiting
 -- An open approval's deadline is always near, since its turn renews it. So few rows are read.
-SELECT {deliveries.columns}, {messages.columns} FROM deliveries d CROSS JOIN messages m
-WHERE d.report_at <= :soon AND m.id = d.message AND m.purpose = 'approval';
-
--- name: askers
-SELECT m.sender FROM deliveries d CROSS JOIN messages m
-WHERE d.report_at <= :soon AND m.id = d.message AND m.purpose = 'approval';
+-- With a join, PostgreSQL would start from the messages, and read them all.
+SELECT {deliveries.columns} FROM deliveries d
+WHERE report_at <= :soon AND (SELECT purpose FROM messages WHERE id = d.message) = 'approval';
 
 -- name: decision
 SELECT type, detail FROM events

@@ -73,14 +73,6 @@ WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR 
   AND m.checksum = :checksum AND m.body = :body
 ORDER BY d.message DESC;
 
--- name: in_hand
-SELECT d.agent, d.message, d.changed_at, m.sender, m.subject, substr(m.body, 1, 80),
-       (SELECT detail FROM events e
-        WHERE e.message = d.message AND e.message <> e.id AND e.agent = d.agent
-          AND e.type = 'session' ORDER BY e.id DESC LIMIT 1)
-FROM deliveries d JOIN messages m ON m.id = d.message
-WHERE d.due_at > 0 AND d.state = 'in_progress' AND d.token IS NOT NULL;
-
 -- name: deferred
 -- Each deferred request, with the recipients of each subtask that it waits for.
 SELECT w.agent, w.parent, w.recipient, m.recipients, w.ending
