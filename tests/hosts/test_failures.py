@@ -23,6 +23,7 @@ from agentpost.hosts.program import Outage
         ("unexpected status 404 Not Found: no", True),
         ("The model `gpt-9` does not exist or you do not have access to it.", True),
         ("The 'o9' model is not supported when using Codex with a ChatGPT account.", True),
+        ("The selected model was not found by the provider. Check the model id.", True),
         ("Unknown model: main/gone", True),
         ("API Error: 400 Your credit balance is too low to access the API.", True),
         ("HTTP 400: 余额不足或无可用资源包，请充值。", True),

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from tests.driving import advance, eventually
-from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Refuse, steps
+from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Cut, Refuse, steps
 from tests.hosts.sandbox import TIMEOUT, Sandbox
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(900)]
@@ -42,6 +42,9 @@ def running(tmp_path_factory):
             sandbox.write(sandbox.home / f".{host}/skills/deploy/SKILL.md", skill)
         allowed = {"permissions": {"allow": ["Bash(printenv:*)"]}}
         sandbox.write(sandbox.home / ".claude/settings.json", json.dumps(allowed))
+        file = sandbox.home / ".openclaw/openclaw.json"
+        asks = '"model": "work/m", "tools": {"exec": {"security": "allowlist", "ask": "on-miss"}}'
+        file.write_text(file.read_text().replace('"model": "work/m"', asks))
         sandbox.start_gateway()  # It must take up the tools and the plugin with no restart.
         for name, host in (AGENTS | {"work": "openclaw"}).items():
             sandbox.agentpost("connect", host, "--as", name)
@@ -301,6 +304,43 @@ def test_an_answer_goes_to_the_openclaw_session_that_asked(world, person):
     assert world.office.status(answer.id).status == "done"
     woken = world.model.requests["main"][-1]
     assert (woken.mail["body"], "我的对话" in woken.history) == ("青鸟", True)
+
+
+def test_a_session_that_openclaw_has_archived_is_begun_anew(world, person):
+    first = person.ask("main", "Remember 青鸟.", timeout=TIMEOUT)
+    session = world.office.status(first.reply_to).deliveries[0].session.split()[-1]
+    assert world.run("openclaw", "sessions", "archive", session).returncode == 0
+    again = person.ask("main", "And now?", thread=first.thread, timeout=TIMEOUT)
+    (delivery,) = world.office.status(again.reply_to).deliveries
+    assert (again.body, delivery.attempts) == ("Hello.", 1)
+    assert session not in delivery.session
+
+
+def test_a_command_that_openclaw_denies_is_named_with_the_result(world, person):
+    file = world.root / "touched"
+    world.model.scripts["work"] = steps(shell("main", f"touch {file}"), "Touched.")
+    result = person.ask("work", "Touch it.", kind="delegate", timeout=TIMEOUT)
+    assert not file.exists()
+    assert result.body.startswith("Touched.\n\n[postmaster] work was denied a tool call")
+    assert result.body.endswith(f"- exec: touch {file} (OpenClaw blocked it)")
+
+
+@pytest.mark.parametrize(
+    ("step", "ending"),
+    [
+        (Cut("Half of", "length"), "failed (OpenClaw: The answer was cut"),
+        (Refuse(404), "outage (OpenClaw: The selected model was not found"),
+    ],
+    ids=["a cut answer", "a missing model"],
+)
+def test_openclaw_posts_nothing_for_a_turn_with_no_whole_answer(world, person, step, ending):
+    world.model.scripts["work"] = steps(step)
+    sent = person.send("work", "Well?", kind="query")
+    reported(world, sent)
+    posted = person.receive()
+    world.office.cancel(sent.id)
+    assert ending in world.log.read_text().partition(sent.id)[2].partition("\n")[0]
+    assert posted == []
 
 
 @each_agent

@@ -15,7 +15,7 @@ from agentpost.errors import Error, NotFound
 from agentpost.hosts import prompt
 from agentpost.hosts.host import Host, SessionLost
 from agentpost.hosts.meter import Meter
-from agentpost.hosts.program import Cutoff, Interrupted, Outage, TurnFailed
+from agentpost.hosts.program import Cutoff, Interrupted, Outage, TurnFailed, noted
 from agentpost.hosts.sessions import Reservation, Sessions
 from agentpost.hosts.turn import Turn, Usage
 from agentpost.office.agents import activity
@@ -24,6 +24,7 @@ from agentpost.office.mail import approvals, claims, corrections, deferring, sta
 from agentpost.office.usage import recording
 from agentpost.office.values.model import Claimed, Message
 from agentpost.worker import woken
+from agentpost.worker.approvals import record_denial
 from agentpost.worker.woken import WokenTurn
 
 TIMEOUT = 1800.0
@@ -176,6 +177,8 @@ class Handling:
             has_answered = True
         finally:
             self._stop_flagging()
+            for denied in noted(kept.folder, "denied"):
+                record_denial(self._desk, kept, denied["tool"], denied["action"], denied["reason"])
             if kept.waited():
                 with contextlib.suppress(Error):  # Then they lapse by themselves.
                     self._desk.call(approvals.withdraw_approvals, self._mail.claim)
@@ -211,16 +214,16 @@ class Handling:
 
     def _earned(self, kept: WokenTurn) -> float:
         """The seconds that the latest note on progress has earned, within the deadline."""
-        request, agent, noted, after = self._request, self._mail.recipient, None, self._mail.id
+        request, agent, latest, after = self._request, self._mail.recipient, None, self._mail.id
         with contextlib.suppress(Error):
             while page := self._desk.call(threads.thread, request.id, after).messages:
                 after = page[-1].id
                 for each in page:
                     is_note = each.purpose == "progress" and each.reply_to == request.id
                     if is_note and each.sender == agent:
-                        noted = each.sent_at
-        if noted is None:
+                        latest = each.sent_at
+        if latest is None:
             return 0
         now = datetime.now(UTC)
-        earned = TIMEOUT - (now - noted).total_seconds() + kept.waited(noted.timestamp())
+        earned = TIMEOUT - (now - latest).total_seconds() + kept.waited(latest.timestamp())
         return min(earned, (request.deadline - now).total_seconds()) if request.deadline else earned

@@ -80,6 +80,13 @@ def records(file: Path, *kinds: str) -> Iterator[dict[str, Any]]:
         yield from _objects(line for line in lines if any(f'"{kind}"' in line for kind in kinds))
 
 
+def noted(folder: Path, kind: str) -> list[dict[str, Any]]:
+    """What our plugin in a host has noted of this `kind`, in the `folder` of a turn."""
+    with contextlib.suppress(FileNotFoundError):
+        return list(_objects((folder / f"{kind}.jsonl").read_text("utf-8", "replace").split("\n")))
+    return []
+
+
 def _objects(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
     for line in lines:
         if line.startswith("{"):

@@ -201,10 +201,14 @@ def wake_once(host: str, url: str, agent: str, message_id: str) -> None:
     """Runs one turn for the message if it is due, and for any mail that comes meanwhile.
 
     An agent that is not connected is taken to be the profile of that name in `host`, whose
-    settings are not changed. Raises `Unavailable` if that host is not installed.
+    settings are not changed. Raises `Unavailable` if that host is not installed, and `Outage`
+    if it cannot work.
     """
     url = resolve(url)
     found = load(state_of(url, agent)) or describe(
         host, url, agent, folder=Path.cwd(), profile=agent
     )
-    Waker(found, Options(once=True, only=message_id)).run()
+    reports: list[Report] = []
+    Waker(found, Options(once=True, only=message_id, on_report=reports.append)).run()
+    if reports and reports[-1].ending == "outage":
+        raise Outage(reports[-1].detail)

@@ -2,51 +2,43 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import json
+import os
 import re
 import shlex
+import sys
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, ClassVar
 
-import apsw
-
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
+from agentpost.hosts.adapters.hermes_history import History
 from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host, Moment, SessionLost
+from agentpost.hosts.program import Output, noted
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 
-# Hermes takes a prompt only as an argument, which is limited to 128 KB and shows in the process
-# list. So its own interpreter adds that argument from standard input, then runs its script.
+# Hermes 0.19 takes a prompt only as an argument. So its own interpreter adds that argument from
+# standard input, then runs its script.
 _FROM_STDIN = (
     "import runpy, sys; del sys.argv[0]; "
     "sys.argv.append('--query=' + sys.stdin.buffer.read().decode()); "
     "runpy.run_path(sys.argv[0], run_name='__main__')"
 )
 _DISCOVERY_TIMEOUT = 30
-
-_LAST_WORDS = (
-    "SELECT role, content FROM messages WHERE session_id = ? "
-    "AND role IN ('user', 'assistant') ORDER BY id DESC LIMIT 1"
-)
-# Only among the newest, since it is asked ten times a second until the session is there.
-_WOKEN_WITH = (
-    "SELECT s.id FROM (SELECT id, source, started_at FROM sessions ORDER BY rowid DESC LIMIT ?) s "
-    "WHERE s.source = 'tool' AND instr((SELECT content FROM messages WHERE session_id = s.id "
-    "AND role = 'user' ORDER BY id LIMIT 1), ?) ORDER BY s.started_at DESC LIMIT 1"
-)
-# A session that is compressed goes on in a child, and each subagent has one.
-_TOTALS = (
-    "WITH RECURSIVE family (id) AS (SELECT ? UNION SELECT s.id FROM sessions s "
-    "JOIN family f ON s.parent_session_id = f.id) "
-    "SELECT input_tokens + output_tokens + cache_read_tokens + cache_write_tokens, "
-    "CASE WHEN cost_status <> 'unknown' THEN coalesce(actual_cost_usd, estimated_cost_usd) END "
-    "FROM sessions WHERE id IN family"
-)
+# Hermes's own classes of a model's errors. For any other, the status and the words decide.
+_IS_OUTAGE = dict.fromkeys(
+    (
+        *("auth", "auth_permanent", "billing", "rate_limit", "upstream_rate_limit", "overloaded"),
+        *("server_error", "timeout", "ssl_cert_verification", "model_not_found"),
+        *("provider_policy_blocked", "upstream_blocked"),
+    ),
+    True,
+) | dict.fromkeys(("content_policy_blocked", "context_overflow", "payload_too_large"), False)
 
 
 class Hermes(Host):
@@ -54,16 +46,21 @@ class Hermes(Host):
 
     title = "Hermes Agent"
     aliases = ("hermes-agent",)
-    install = "pip install 'hermes-agent[mcp]'"
+    install = "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash"
     variables = ("HERMES_HOME",)
     several = "Each agent needs a --profile of its own."
     powers = "all of this profile's tools, which by default run shell commands without asking"
     least_powers = "the mail tools and nothing else"
+    unable = (
+        "A woken turn cannot run a command that Hermes takes for dangerous, such as rm -r, since "
+        "`hermes chat` asks only a person at its terminal. To grant one, answer “always” there, "
+        "or add it to command_allowlist in the profile's config.yaml."
+    )
     approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."
     moments: ClassVar[Mapping[str, Moment]] = {"post_tool_call": "after_tool"}
 
     def profile(self) -> str:
-        root, home = self._root(), self._home("HERMES_HOME", ".hermes")
+        root, home = self._root(), self._own_home()
         sticky = root / "active_profile"
         profile = (
             self.connection.profile.lower()
@@ -96,7 +93,10 @@ class Hermes(Host):
             "pre_llm_call": hook,
             "post_tool_call": hook | {"matcher": "mcp__agentpost__(send|ask|reply|read)"},
         }
-        plugin, what = self.scope().with_name("plugins") / "agentpost", "a plugin for corrections"
+        plugin, what = (
+            self.scope().with_name("plugins") / "agentpost",
+            "a plugin that follows a turn",
+        )
         return [
             Edit(file, "yaml", "the mail tools", self.server, ("mcp_servers", "agentpost")),
             # By default a turn waits 1.5 s for its servers, and then goes on without them.
@@ -121,37 +121,24 @@ class Hermes(Host):
             arguments += ["-t", "agentpost"]
         if not turn.is_new:
             arguments += ["--resume", str(turn.session), "--no-restore-cwd"]
-        if found := _interpreter(Path(self.connection.program)):
-            command, text = [found[0], "-P", "-c", _FROM_STDIN, found[1], *arguments], turn.prompt
-        else:
-            command, text = [self.connection.program, *arguments, f"--query={turn.prompt}"], ""
-        mark = f'"claim": "{turn.woken.claim}"'
-        output = self._run_turn(
-            turn, *command, input=text, session_in=lambda _: self._woken_with(mark, among=20)
-        )
+        output = self._chat(turn, arguments)
         # Hermes chooses the id, and may change it in the middle of a turn.
         ids = re.findall(r"^session_id: (\S+)", output.err, re.MULTILINE)
         if output.status and not turn.is_new and "Session not found" in output.out + output.err:
             raise SessionLost(output.err)
-        if ids:
-            turn.goes_on_in(ids[-1])
-        if output.status == 0 and ids:
-            return self._last_words(ids[-1], otherwise=output.out.strip())
-        # Its notices begin with a symbol, and may quote the session's title.
-        words = re.sub(r"(?m)^ *(⚠|↻|session_id:).*", "", output.out + output.err)
-        raise failure(self.title, words, began=bool(ids))
+        if not ids:
+            raise failure(self.title, _said(output), began=False)
+        turn.goes_on_in(ids[-1])
+        return self._answer(ids[-1], output, turn.woken.folder)
 
     def opener(self, session: str) -> list[str]:
         return ["hermes", "-p", self.connection.profile, "--resume", session]
 
     def find_session(self, mail: str) -> str | None:
-        return self._woken_with(f'"claim": "{mail}.', among=1000)
+        return self._history().woken_with(f'"claim": "{mail}.', among=1000)
 
     def used_by(self, session: str) -> Usage | None:
-        rows = self._history(_TOTALS, session)
-        prices = [usd for tokens, usd in rows if tokens]
-        usd = None if None in prices or not prices else float(sum(prices))
-        return Usage(sum(tokens for tokens, _ in rows), usd) if rows else None
+        return self._history().used_by(session)
 
     def tool_result(self, event: Mapping[str, Any]) -> object:
         return event.get("extra", {}).get("result")
@@ -159,39 +146,65 @@ class Hermes(Host):
     def hook_output(self, notice: str, event: str) -> dict[str, Any]:
         return {"context": notice}
 
+    def _chat(self, turn: Turn, arguments: list[str]) -> Output:
+        """Keeps the prompt off the command line, which is limited in size and seen by all."""
+        program, mark = self.connection.program, f'"claim": "{turn.woken.claim}"'
+        # Hermes prints a session's id only when the turn is over, but stores the prompt first.
+        run = functools.partial(
+            self._run_turn, turn, session_in=lambda _: self._history().woken_with(mark, among=20)
+        )
+        if found := _interpreter(Path(program)):
+            return run(found[0], "-P", "-c", _FROM_STDIN, found[1], *arguments, input=turn.prompt)
+        output = run(program, *arguments, "--query-file", "-", input=turn.prompt)
+        if output.status == 2 and "unrecognized arguments: --query-file" in output.err:
+            return run(program, *arguments, f"--query={turn.prompt}")
+        return output
+
+    def _answer(self, session: str, output: Output, folder: Path) -> str:
+        """Hermes can exit 0 after a turn that was cut, empty, or out of steps."""
+        *_, call = {}, *noted(folder, "calls")
+        ends = {end["session"]: end["completed"] for end in noted(folder, "ends")}
+        if output.status == 0 and ends.get(session, True):
+            answer = self._history().last_words(session)
+            if answer := output.out.strip() if answer is None else answer:
+                return answer
+        if call.get("failed"):
+            verdict = _IS_OUTAGE.get(call["reason"])
+            raise failure(self.title, _said(output), is_outage=verdict, status=call["status"])
+        if call or output.status == 0:  # The model was reached, and the output may be its words.
+            words = f"The turn ended without a whole answer. {_said(output)[-400:]}"
+            raise failure(self.title, words, is_outage=False)
+        raise failure(self.title, _said(output))
+
+    def _own_home(self) -> Path:
+        if sys.platform == "win32":
+            local = os.environ.get("LOCALAPPDATA") or "AppData/Local"
+            return self._home("HERMES_HOME", f"{local}/hermes")
+        return self._home("HERMES_HOME", ".hermes")
+
     def _root(self) -> Path:
-        home = self._home("HERMES_HOME", ".hermes")
+        home = self._own_home()
         return home.parent.parent if home.parent.name == "profiles" else home
 
-    def _last_words(self, session: str, otherwise: str) -> str:
-        """From Hermes's own record, since its output also holds warnings and reasoning."""
-        ((role, content),) = self._history(_LAST_WORDS, session) or [("", "")]
-        return str(content or "") if role == "assistant" else otherwise
-
-    def _woken_with(self, mark: str, among: int) -> str | None:
-        """Hermes prints a session's id only when the turn is over, but stores the prompt first."""
-        return next((str(id) for (id,) in self._history(_WOKEN_WITH, among, mark)), None)
-
-    def _history(self, query: str, *values: str | int) -> list[Any]:
-        """Rows from Hermes's own record, or none if that is not as we know it."""
-        file = str(self.scope().with_name("state.db"))
-        try:
-            opened = apsw.Connection(file, flags=apsw.SQLITE_OPEN_READONLY)
-            with contextlib.closing(opened) as history:
-                history.set_busy_timeout(10_000)
-                return history.execute(query, values).fetchall()
-        except apsw.Error:
-            return []
+    def _history(self) -> History:
+        return History(self.scope().with_name("state.db"))
 
     def _plugin(self) -> list[tuple[str, str]]:
         code = resources.files(__package__).joinpath("hermes_plugin.py").read_text("utf-8")
         seat = {"hook": [*self.hook, "--corrections"], "flags": self.flags}
-        manifest = "name: agentpost\ndescription: Shows a turn the mail that corrects its work.\n"
+        manifest = (
+            "name: agentpost\ndescription: Shows a turn its corrections, and notes its end.\n"
+        )
         return [("__init__.py", code), ("seat.json", json.dumps(seat)), ("plugin.yaml", manifest)]
 
 
+def _said(output: Output) -> str:
+    """Less its notices, which begin with a symbol and may quote the session's title."""
+    return re.sub(r"(?m)^ *(⚠ |↻|session_id:).*", "", output.out + output.err).strip()
+
+
 def _interpreter(launcher: Path, hops: int = 2) -> tuple[str, str] | None:
-    """Hermes's Python and its script. The installer puts a shell script in front of them."""
+    """Hermes's Python and its script, if pip wrote that. A shell script may stand in front."""
     try:
         with launcher.open("rb") as stream:
             head = stream.read(4096).decode(errors="replace")

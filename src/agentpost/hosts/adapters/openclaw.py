@@ -17,14 +17,26 @@ from typing import Any
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
 from agentpost.hosts.failures import failure
-from agentpost.hosts.host import Host
-from agentpost.hosts.program import Output, alone, records
+from agentpost.hosts.host import Host, SessionLost
+from agentpost.hosts.program import Output, TurnFailed, alone, noted
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.turn import Turn, Usage
 
 _LEEWAY = 15
 _TOKENS = ("input", "output", "cacheRead", "cacheWrite")
 _UNREADABLE = (OSError, LookupError, TypeError, ValueError, AttributeError)
+# OpenClaw's own classes of errors. For any other, the status and the words decide.
+_IS_OUTAGE = dict.fromkeys(
+    (
+        *("auth", "auth_permanent", "billing", "rate_limit", "overloaded", "server_error"),
+        *("timeout", "tls_certificate", "model_not_found"),
+    ),
+    True,
+) | dict.fromkeys(("context_overflow", "image_size", "role_ordering", "hook_block"), False)
+_STARTED_INSIDE = (
+    "it lets no command that one of its agents runs start a turn. "
+    "Start `agentpost run` outside OpenClaw, in a terminal or as a service."
+)
 
 
 class OpenClaw(Host):
@@ -42,6 +54,11 @@ class OpenClaw(Host):
     powers = "all of this agent's tools, which by default run shell commands without asking"
     least_powers = None
     how_to_limit = "Connect an agent of its own, whose `tools` settings allow only the mail tools."
+    unable = (
+        "If you have OpenClaw ask before commands, a woken turn is denied them unless one of "
+        "OpenClaw's own apps is connected to ask you. To grant one: openclaw approvals allowlist "
+        "add --agent ID PROGRAM"
+    )
     shares_sessions = True
 
     def profile(self) -> str:
@@ -105,25 +122,16 @@ class OpenClaw(Host):
                 output = self._run_locally(turn, command)
         finally:
             with contextlib.suppress(*_UNREADABLE):
-                attempts = records(turn.woken.folder / "usage.jsonl", *_TOKENS)
-                turn.reported = Usage(sum(map(_tokens, attempts)))
+                if attempts := noted(turn.woken.folder, "usage"):
+                    turn.reported = Usage(sum(map(_tokens, attempts)))
         report = output.document() or {}
-        result: dict[str, Any] = report.get("result", report)
         with contextlib.suppress(*_UNREADABLE):
-            about = result["meta"]["agentMeta"]
+            about = report.get("result", report)["meta"]["agentMeta"]
             # A model for which no prices are set counts as free.
             turn.reported = Usage(_tokens(about["usage"]), float(about.get("costUsd") or 0) or None)
-        payloads = [p for p in result.get("payloads") or [] if not p.get("isStatusNotice")]
-        if str(result.get("meta", {}).get("finalAssistantRawText")).strip() == "NO_REPLY":
-            return "NO_REPLY"  # OpenClaw reports this silence as an error.
-        if report.get("status") == "ok" or (output.status == 0 and report):
-            said = [p["text"] for p in payloads if p.get("text") and not p.get("isError")]
-            return str(said[-1]) if said else ""
-        words = report.get("error", {}).get("message") or " ".join(
-            p.get("text") or "" for p in payloads
-        )
-        began = bool(report) and not re.search("state ownership|Gateway is running|config", words)
-        raise failure(self.title, words or output.err, began=began)
+        if (answer := _answer(report, output)) is None:
+            raise self._failure(report, output, turn)
+        return answer
 
     def new_session(self) -> str:
         return f"agent:{self.connection.profile}:agentpost-{uuid.uuid4().hex[:16]}"
@@ -142,6 +150,25 @@ class OpenClaw(Host):
 
     def hook_output(self, notice: str, event: str) -> dict[str, Any]:
         return {"context": notice}
+
+    def _failure(self, report: dict[str, Any], output: Output, turn: Turn) -> TurnFailed:
+        result = report.get("result", report)
+        meta, payloads = result.get("meta", {}), result.get("payloads") or []
+        error = report.get("error") or meta.get("error") or {}
+        errors = (each.get("text") or "" for each in payloads if each.get("isError"))
+        words = error.get("message") or " ".join(errors) or output.err
+        if "from agent exec" in words:
+            # The refusal is deliberate, so we neither hide where we run nor try another way in.
+            return failure(self.title, _STARTED_INSIDE, began=False)
+        if not turn.is_new and re.search("is archived|ended during restart recovery", words):
+            return SessionLost(words)
+        if meta.get("stopReason") == "length":
+            return failure(self.title, "The answer was cut at the model's limit.", is_outage=False)
+        if not report or re.search("state ownership|Gateway is running|config", words):
+            return failure(self.title, words, began=False)
+        last = (meta.get("executionTrace", {}).get("attempts") or [{}])[-1]
+        verdict = _IS_OUTAGE.get(error.get("kind", ""), _IS_OUTAGE.get(last.get("reason", "")))
+        return failure(self.title, words, is_outage=verdict, status=last.get("status"))
 
     def _run_locally(self, turn: Turn, command: list[str]) -> Output:
         """OpenClaw refuses a second `--local` turn, even for another agent, so they queue."""
@@ -184,6 +211,21 @@ class OpenClaw(Host):
             "package.json": json.dumps(package | {"version": "1.0.0"}),
             "openclaw.plugin.json": json.dumps(manifest | {"configSchema": {"type": "object"}}),
         }
+
+
+def _answer(report: dict[str, Any], output: Output) -> str | None:
+    """The model's last words; None if the turn failed, which OpenClaw may yet call `ok`."""
+    result = report.get("result", report)
+    meta = result.get("meta", {})
+    if str(meta.get("finalAssistantRawText")).strip() == "NO_REPLY":
+        return "NO_REPLY"  # OpenClaw reports this silence as an error.
+    is_ok = report.get("status") == "ok" or (output.status == 0 and report)
+    if not is_ok or meta.get("error") or meta.get("aborted") or meta.get("stopReason") == "length":
+        return None
+    payloads = [p for p in result.get("payloads") or [] if not p.get("isStatusNotice")]
+    if said := [p["text"] for p in payloads if p.get("text") and not p.get("isError")]:
+        return str(said[-1])
+    return None if any(p.get("isError") for p in payloads) else ""
 
 
 def _tokens(usage: dict[str, Any]) -> int:

@@ -30,6 +30,11 @@ function woken({ sessionKey }) {
   }
 }
 
+function note(context, kind, facts) {
+  const turn = woken(context);
+  if (turn) appendFileSync(join(turn.folder, `${kind}.jsonl`), `${JSON.stringify(facts)}\n`);
+}
+
 // The conversations that mail starts have no person in them.
 const attended = (context) =>
   context.agentId === seat.agent && context.sessionKey && !context.sessionKey.includes(":agentpost-");
@@ -60,13 +65,16 @@ export default {
       return turn && { AGENTPOST_CLAIM: turn.claim, AGENTPOST_WOKEN: turn.folder };
     });
     api.on("after_tool_call", async (event, context) => {
+      if (/^exec denied/i.test(event.error ?? event.result?.content?.[0]?.text ?? "")) {
+        const action = event.params?.command ?? event.params ?? "";
+        note(context, "denied", { tool: toolOf(event), action, reason: "OpenClaw blocked it" });
+      }
       const sent = ["send", "ask", "reply"].some((tool) => toolOf(event) === `${seat.name}__${tool}`);
       if (sent && attended(context)) await hook("PostToolUse", context, { tool_response: event.result });
     });
     // `openclaw agent` reports no usage for a turn that fails.
     api.on("llm_output", ({ usage }, context) => {
-      const turn = usage && woken(context);
-      if (turn) appendFileSync(join(turn.folder, "usage.jsonl"), `${JSON.stringify(usage)}\n`);
+      if (usage) note(context, "usage", usage);
     });
     api.registerAgentToolResultMiddleware?.(
       async ({ result }, context) => {
