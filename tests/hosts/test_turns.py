@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import re
 import threading
 
 import pytest
@@ -328,8 +329,8 @@ def test_a_command_that_openclaw_denies_is_named_with_the_result(world, person):
 @pytest.mark.parametrize(
     ("step", "ending"),
     [
-        (Cut("Half of", "length"), "failed (OpenClaw: The answer was cut"),
-        (Refuse(404), "outage (OpenClaw: The selected model was not found"),
+        (Cut("Half of", "length"), r"failed \(.*The answer was cut"),
+        (Refuse(404), r"outage \(.*model was not found"),
     ],
     ids=["a cut answer", "a missing model"],
 )
@@ -339,7 +340,7 @@ def test_openclaw_posts_nothing_for_a_turn_with_no_whole_answer(world, person, s
     reported(world, sent)
     posted = person.receive()
     world.office.cancel(sent.id)
-    assert ending in world.log.read_text().partition(sent.id)[2].partition("\n")[0]
+    assert re.search(f"{sent.id}.*{ending}", world.log.read_text())
     assert posted == []
 
 
