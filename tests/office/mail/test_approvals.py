@@ -1,8 +1,11 @@
 """A tool call is allowed only by a plain yes, in time, from the person who was asked."""
 
+import io
+
 import pytest
 
 import agentpost
+from agentpost.client import admin
 from agentpost.office.mail import approvals, control, deferring, denials, in_person, replies
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
@@ -216,3 +219,23 @@ def test_hidden_characters_are_spelt_out(office, ask):
 
     shown = "ls ⟨U+202E⟩gnp.sh⟨U+000D⟩⟨U+001B⟩[2K⟨U+0000⟩⟨U+3164⟩⟨U+FE0F⟩ ⟨U+27E8⟩U+0041⟩\n\n\t中文"
     assert asked.action == shown and office.message(asked.id).body.endswith(shown)
+
+
+@pytest.mark.stores("sqlite")
+def test_an_export_keeps_decisions_and_denials(office, desk, ask, task, new_url):
+    given, refused, waiting = ask("make"), ask("git push"), ask("reboot")
+    office.approve(given.id)
+    office.refuse(refused.id)
+    exported = io.BytesIO()
+    admin.export(desk, exported.write)
+
+    with agentpost.connect(new_url()) as other:
+        admin.import_(other._desk, io.BytesIO(exported.getvalue()))
+        turn = other._desk.speaking_as("manager")
+        assert [stands(turn, each)[0] for each in (given, refused)] == ["approved", "refused"]
+        assert other.approvals() == [waiting]
+        turn.call(deferring.conclude, task.claim, "Done.", by_model=True)
+        assert other.agent("owner").peek()[0].data["denied"] == [
+            "Bash: git push (me refused it)",
+            "Bash: reboot (its task has ended)",
+        ]

@@ -1,5 +1,6 @@
 """Tool calls that wait for a yes, among what needs attention."""
 
+import httpx
 import pytest
 
 from agentpost.office.agents import tokens
@@ -86,3 +87,17 @@ def test_only_the_token_of_the_person_asked_decides(visitor, desk, ask, carol):
         page = client.get("approvals").text
         assert (asked.id in page, APPROVE in page) == (sees, status == 200)
         assert client.post("do/approve", data={"id": asked.id}).status_code == status
+
+
+def test_the_promised_routes_list_and_decide(server, desk, ask):
+    first, second = ask("make"), ask("reboot")
+    bearer = {"Authorization": f"Bearer {desk.call(tokens.create_token, 'alice').secret}"}
+
+    def post(route, **fields):
+        url = f"{server.url}/v1/{route}"
+        return httpx.post(url, json=fields, headers=bearer, trust_env=False, verify=False).json()
+
+    assert [each["action"] for each in post("approvals")] == ["make", "reboot"]
+    assert post("approve", id=first.id)["state"] == "approved"
+    post("refuse", id=second.id, reason="No need.")
+    assert post("approval", id=second.id)["reason"] == "alice refused it: No need."
