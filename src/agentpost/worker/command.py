@@ -53,9 +53,11 @@ def _check_for_windows(path: str, arguments: Sequence[str]) -> None:
     if not path.lower().endswith((".exe", ".com", *launch.BATCH_FILES)):
         hint = "Name its interpreter first, as in: -- python FILE"
         raise Invalid(f"Windows cannot start {path} by itself.", hint, code="invalid_program")
-    if not launch.takes(path, arguments):
-        hint = "Put that text in a file, and give the file's name."
-        raise Invalid(f"{launch.NO_LINE_BREAKS}: {path}.", hint, code="invalid_program")
+    try:
+        launch.for_windows([os.path.abspath(path), *arguments], None, None)
+    except OSError as error:
+        hint = "Put that text in a file, or name the program that the batch file starts."
+        raise Invalid(f"{error.strerror}: {path}.", hint, code="invalid_program") from None
 
 
 def _check_script(path: str) -> None:

@@ -12,7 +12,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 BATCH_FILES = (".cmd", ".bat")
-NO_LINE_BREAKS = "A batch file cannot be given a line break"
 _PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
 DETACHED: dict[str, Any]
@@ -29,33 +28,24 @@ def start(
     """OSError if it cannot start."""
     words: Sequence[str] | str = command
     if sys.platform == "win32":
-        words, env = _for_windows(command, folder, os.environ if env is None else env)
+        words = for_windows(command, folder, (env or os.environ).get("PATH"))
     return subprocess.Popen(words, bufsize=0, cwd=folder, env=env, **_PIPES, **DETACHED)
 
 
-def takes(program: str, arguments: Sequence[str]) -> bool:
-    """Whether this program of Windows can be given these words. A line break would end them."""
-    return not (program.lower().endswith(BATCH_FILES) and re.search("[\r\n]", "".join(arguments)))
-
-
-def _for_windows(
-    command: Sequence[str], folder: str | None, env: Mapping[str, str]
-) -> tuple[Sequence[str] | str, Mapping[str, str]]:
-    """Windows itself finds only an .exe, and looks on our PATH and in our folder for it."""
+def for_windows(command: Sequence[str], folder: str | None, path: str | None) -> str:
+    """The command line. By itself Windows finds only an .exe, and looks on our own PATH."""
     name, *arguments = command
     place = os.path.join(folder or "", name) if os.path.dirname(name) else name
-    if not (found := shutil.which(place, path=env.get("PATH"))):
+    if not (found := shutil.which(place, path=path)):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
     words = [os.path.abspath(found), *arguments]
     if not found.lower().endswith(BATCH_FILES):
-        return words, env
-    if not takes(found, arguments):
-        raise OSError(errno.EINVAL, NO_LINE_BREAKS, name)
-    # A batch file's command line is read by cmd.exe. Quotes disarm all but %NAME%, and that is
-    # left alone in the value of a variable.
+        return subprocess.list2cmdline(words)
+    # A batch file's words are read by cmd.exe, where quotes disarm all but these.
+    if re.search("[%\r\n]", line := " ".join(map(_quoted, words))):
+        raise OSError(errno.EINVAL, "A batch file cannot be given a % or a line break", name)
     shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
-    line = " ".join(map(_quoted, words))
-    return f'"{shell}" /d /v:off /s /c "%AGENTPOST_BATCH%"', {**env, "AGENTPOST_BATCH": line}
+    return f'"{shell}" /d /v:off /s /c "{line}"'
 
 
 def _quoted(word: str) -> str:

@@ -22,10 +22,13 @@ if sys.platform == "win32":
     import msvcrt
 
     def _lock_at_once(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            raise BlockingIOError from error
 
     def _unlock(descriptor: int) -> None:
-        with contextlib.suppress(PermissionError):  # It was not held.
+        with contextlib.suppress(OSError):  # It was not held.
             msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
 
 else:
@@ -86,7 +89,7 @@ class WriteLock:
             try:
                 _lock_at_once(self._descriptor)
                 return
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError:
                 time.sleep(pause)
         if self._polls():
             raise busy(self._folder)
