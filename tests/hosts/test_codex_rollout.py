@@ -56,6 +56,15 @@ def test_what_went_through_later_or_only_quotes_a_denial_is_none(rollout):
     assert found.denials() == []
 
 
+def test_a_command_that_fails_outside_the_sandbox_was_not_denied(rollout):
+    found = rollout(
+        *script('tools.exec_command({cmd: "touch a", "require_escalated"})', COMPLETED, READ_ONLY),
+        {"type": "turn_context", "sandbox_policy": {"type": "danger-full-access"}},
+        *script('tools.exec_command({cmd: "touch b"})', COMPLETED, READ_ONLY),
+    )
+    assert found.denials() == []
+
+
 @pytest.mark.parametrize(
     ("code", "verdict"),
     [

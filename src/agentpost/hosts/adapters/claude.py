@@ -234,9 +234,7 @@ def _denials(events: Sequence[Mapping[str, Any]]) -> Iterator[Denial]:
         for call in result.get("permission_denials", []):
             event = told.get(call.get("tool_use_id"), {})
             is_hooks = event.get("decision_reason_type") == "hook"
-            reason = (
-                event.get("message", "") if is_hooks else "Claude Code's settings do not allow it"
-            )
+            reason = event.get("message", "") if is_hooks else "its settings do not allow it"
             yield call["tool_name"], call["tool_input"], reason
 
 

@@ -16,6 +16,7 @@ from agentpost.hosts.terminal_host import Denial
 from agentpost.hosts.turn import Usage
 
 _CALLS = ("function_call", "custom_tool_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
 # A denial has no code. These words count only where Codex itself speaks, at the start of a result.
 _REFUSED = re.compile(
     r"(?:(?:Script failed\n)?Wall time.*\nOutput:\n+(?:Script error:\n)?)?"
@@ -56,12 +57,15 @@ class Rollout:
 
     def denials(self) -> list[Denial]:
         """The tool calls that were denied, but for those that went through at a later try."""
-        calls, denied = {}, {}
-        for kind, payload in self._read(*_CALLS, *(f"{each}_output" for each in _CALLS)):
-            if kind in _CALLS:
-                calls[payload.get("call_id")] = _call(payload)
+        calls, denied, has_sandbox = {}, {}, True
+        for kind, payload in self._read("turn_context", *_CALLS, *_OUTPUTS):
+            if kind == "turn_context":
+                has_sandbox = payload.get("sandbox_policy", {}).get("type") != "danger-full-access"
+            elif kind in _CALLS:
+                calls[payload.get("call_id")] = payload
             elif call := calls.get(payload.get("call_id")):
-                denied[call] = _why_denied(payload.get("output"))
+                is_sandboxed = has_sandbox and "require_escalated" not in _input(call)
+                denied[_call(call)] = _why_denied(payload.get("output"), is_sandboxed)
         return [(*call, reason) for call, reason in denied.items() if reason]
 
     def error(self) -> tuple[bool | None, int | None]:
@@ -90,20 +94,24 @@ def _time(record: Mapping[str, Any]) -> float:
     return datetime.fromisoformat(record["timestamp"]).timestamp()
 
 
+def _input(payload: Mapping[str, Any]) -> str:
+    return payload.get("arguments") or payload.get("input") or ""
+
+
 def _call(payload: Mapping[str, Any]) -> tuple[str, str]:
     """The tool and its input. Most models wrap a command in JavaScript, the others in JSON."""
-    given = payload.get("arguments") or payload.get("input") or ""
+    given = _input(payload)
     if len(commands := _COMMAND.findall(given)) == 1:
         with contextlib.suppress(ValueError):
             return "Bash", json.loads(commands[0])
     return "__".join(filter(None, (payload.get("namespace"), payload.get("name")))), given
 
 
-def _why_denied(output: Any) -> str:
+def _why_denied(output: Any, is_sandboxed: bool) -> str:
     parts = output if isinstance(output, list) else [{"text": output}]
     text = "\n".join(str(part.get("text", "")) for part in parts)
     if refused := _REFUSED.match(text):
         return "it needs approval" if "approval request failed" in refused[1] else refused[1]
-    if _FAILED.search(text) and (error := _SANDBOXED.search(text)):
+    if is_sandboxed and _FAILED.search(text) and (error := _SANDBOXED.search(text)):
         return f'it failed in the sandbox with "{error[0]}"'
     return ""
