@@ -111,11 +111,11 @@ def backlog(
 def _questions(
     tx: Transaction, agent: AgentRow, owed: list[Copy] | None = None
 ) -> tuple[list[Copy], bool]:
-    found, partial = windows.copies(tx, "windows.ready", agent=agent.name)
-    if partial:  # Notices that no one reads must not hide a question.
-        found += (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
-    asked = {copy for copy in found if copy.expects_reply and copy.purpose != "approval"}
-    return sorted(asked, key=_place), partial
+    found, _ = windows.copies(tx, "windows.ready_questions", agent=agent.name)
+    if partial := agent.ready >= windows.OPEN_WINDOW:  # Notices that no one reads must not hide a question.
+        due = (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
+        found += (copy for copy in due if copy.purpose != "approval")
+    return sorted(set(found), key=_place), partial
 
 
 def _place(copy: Copy) -> tuple[bool, bool, int]:

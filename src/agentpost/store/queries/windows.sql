@@ -68,6 +68,10 @@ FROM (SELECT {deliveries.columns} FROM deliveries d WHERE due_at = 0 AND agent =
       ORDER BY priority, message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
+-- name: ready_questions
+-- Those of them that expect an answer, less the approvals.
+{windows.ready} AND d.asker IS NOT NULL AND m.purpose <> 'approval';
+
 -- name: at_work
 SELECT DISTINCT agent FROM deliveries
 WHERE due_at > 0 AND state = 'in_progress' AND token IS NOT NULL;
