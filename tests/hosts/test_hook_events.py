@@ -14,6 +14,8 @@ from agentpost.office.mail import sending
 from agentpost.office.values.model import Draft
 from tests.driving import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def connection(url, bob, tmp_path):
