@@ -7,8 +7,11 @@ import pytest
 
 from agentpost import aio
 from agentpost.client.address import open_store
+from agentpost.doctor import storage
 from agentpost.store import patience
 from agentpost.store.sqlite import database
+from tests.courier.agents import LetterAgent, link
+from tests.driving import eventually
 from tests.office.effort import stuck_writer
 from tests.server.clients import serving
 
@@ -50,10 +53,11 @@ def test_nor_do_they_wait_for_another_program_that_has_the_file(office, url, ali
         assert standing(office, sent.id) == (1, 0, 0, "unread")
 
 
-def test_a_search_reads_what_it_cannot_index(office, url, alice, bob):
+@pytest.mark.stores("sqlite", "http")
+def test_a_search_reads_what_it_cannot_index(office, store_url, alice, bob):
     alice.send_many([("bob", f"Report {n}") for n in range(30)])
 
-    with contextlib.closing(open_store(url)) as other, stuck_writer(other):
+    with contextlib.closing(open_store(store_url)) as other, stuck_writer(other):
         assert len(office.search("report", limit=50)) == 30
 
 
@@ -83,3 +87,21 @@ def test_a_server_answers_those_who_look_while_its_readers_queue(url, alice, bob
 
             assert [agent["in_progress"] for agent in reader("agents")] == [0, 1, 0]
             assert reader.get("/health").status_code == 200
+
+
+def test_the_doctor_names_it(url, alice, monkeypatch):
+    monkeypatch.setattr(storage, "_STUCK", 0.02)
+    with contextlib.closing(open_store(url)) as store, stuck_writer(store):
+        ((problem, _),) = storage.doorbell(store)
+
+    assert problem.startswith("A writer has kept its turn")
+
+
+def test_a_letter_in_a_linked_folder_is_taken_in_later(url, bob, tmp_path):
+    hermes = LetterAgent(tmp_path / "box", "hermes", "bob")
+    link(url, tmp_path / "box", "hermes")
+    hermes.write("Hello.")
+
+    with contextlib.closing(open_store(url)) as other, stuck_writer(other):
+        assert bob.peek() == []
+    assert eventually(bob.peek)[0].sender == "hermes"

@@ -12,12 +12,14 @@ import time
 
 from agentpost.doctor.report import Problems
 from agentpost.office.values.units import say_size
+from agentpost.store import patience
 from agentpost.store.interface import Bell, Store
 from agentpost.store.sqlite import database, filesystem
 
 _LEAST_ROOM = 64 * 2**20
 _LONGEST_LOG = 256 * 2**20
 _CHANNEL = "doctor"
+_STUCK = 5.0
 _QUIET = 0.3
 """Seconds. A bell that only polls wakes its waiter sooner than this."""
 _TIMEOUT = 3.0
@@ -76,13 +78,12 @@ def doorbell(store: Store) -> Problems:
     with contextlib.closing(store.bell(_CHANNEL)) as bell:
         # PostgreSQL's rings once it has begun to listen, and behind a pooler at anyone's commit.
         polls = all(_rings_within(bell, _QUIET) for _ in range(3)) and in_folder
-        session = store.begin("write")
-        try:
-            session.rows("office.format", {})
-            session.commit([_CHANNEL])
-        finally:
-            session.rollback()
-        if polls and sys.platform != "win32":
+        if not _ring(store):
+            yield (
+                "A writer has kept its turn for seconds, so no one else can write.",
+                "Look for a long import, or for a process that was suspended mid-write.",
+            )
+        elif polls and sys.platform != "win32":
             yield (
                 "No doorbell can be hung, so each waiter looks five times a second.",
                 f"Remove {bells}, or move the post office to a file system that has FIFOs.",
@@ -93,6 +94,19 @@ def doorbell(store: Store) -> Problems:
                 "The doorbell does not ring, so mail wakes its reader seconds late.",
                 f"Remove {bells}; it is made again." if in_folder else pooler,
             )
+
+
+def _ring(store: Store) -> bool:
+    """False if it gets no turn to write."""
+    with patience.briefly(_STUCK):
+        session = store.begin("write")
+        try:
+            session.rows("office.format", {})
+            session.commit([_CHANNEL])
+        finally:
+            session.rollback()
+        return True
+    return False
 
 
 def _rings_within(bell: Bell, seconds: float) -> bool:

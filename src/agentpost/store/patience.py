@@ -18,28 +18,29 @@ _GLANCE = 0.005
 """Once a brief wait has been in vain, the next ones are only this long, for `_REMEMBERED`."""
 _REMEMBERED = 2.0
 
-_is_brief = ContextVar("is_brief", default=False)
+_seconds = ContextVar("seconds", default=0.0)
 _gave_up: dict[str, float] = {}
 
 
 @contextlib.contextmanager
-def briefly() -> Iterator[None]:
-    """Leave the block if a transaction's turn to write does not come soon."""
-    before = _is_brief.set(True)
+def briefly(seconds: float | None = None) -> Iterator[None]:
+    """Leave the block if a transaction's turn to write does not come soon, or within `seconds`."""
+    before = _seconds.set(seconds or _BRIEF)
     try:
         yield
     except Unavailable as error:
         if error.code != "busy":
             raise
     finally:
-        _is_brief.reset(before)
+        _seconds.reset(before)
 
 
 def brief(location: str) -> float | None:
     """The seconds for which to wait inside `briefly`. Elsewhere, None."""
-    if not _is_brief.get():
+    if not (seconds := _seconds.get()):
         return None
-    return _GLANCE if time.monotonic() < _gave_up.get(location, 0) + _REMEMBERED else _BRIEF
+    is_stuck = time.monotonic() < _gave_up.get(location, 0) + _REMEMBERED
+    return _GLANCE if is_stuck and seconds <= _BRIEF else seconds
 
 
 def give_up(location: str) -> Unavailable:

@@ -35,7 +35,8 @@ def settle(tx: Transaction) -> bool:
         tx.record("expired", delivery.agent, delivery.message)
     overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
     for delivery in overdue:
-        if (message := tx.find_message(delivery.message)) and message.purpose == "approval":
+        outline = tx.find_outline(delivery.message)
+        if outline and outline.purpose == "approval" and (message := tx.find_message(outline.id)):
             approvals.time_out(tx, delivery, message)
             continue
         deliveries.drop_deadline(tx, delivery)

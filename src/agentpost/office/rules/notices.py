@@ -172,7 +172,7 @@ def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> int 
     reset = event if event == "overdue" else "retried"
     if tx.one("events.later_of", one=event, other=reset, **where) == (event,):
         return None
-    if not (message := tx.find_message(delivery.message)):
+    if not (message := tx.find_outline(delivery.message)):
         return None
     subject = f"{what}: {_naming(message, delivery.agent)}"
     once = f"{message.id}/overdue" if delivery.for_any and event == "overdue" else None

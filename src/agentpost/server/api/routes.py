@@ -20,6 +20,7 @@ from agentpost.errors import Error, Invalid, NotFound
 from agentpost.office.desk.local import to_the_end
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims
+from agentpost.office.search.search import index_mail
 from agentpost.office.values import names
 from agentpost.office.values.model import Inbox
 from agentpost.remote import versions, wire
@@ -27,6 +28,7 @@ from agentpost.server import responses
 from agentpost.server.api import catalogue, fields, stream
 from agentpost.server.api.replays import Replays, Served
 from agentpost.server.middleware.auth import Auth, TokenDesk
+from agentpost.store import patience
 
 _THREADS_OF_A_TOKEN = 4
 """So that one token's flood queues behind itself, and not ahead of everyone else.
@@ -144,6 +146,9 @@ class _Api:
         if wait:
             return await desk.wait_async(operation, wait, **arguments)
         mode = OPERATIONS[operation].mode
+        if name == "index_mail":
+            async with self._slots[desk.digest, True]:
+                return await to_the_end(lambda: _index_briefly(desk), "read")
         async with self._slots[desk.digest, mode == "read"]:
             if OPERATIONS[operation].waits:  # A wait of no length gives back if it is cancelled.
                 return await desk.wait_async(operation, 0, **arguments)
@@ -156,3 +161,10 @@ class _Api:
         content = await self._run(desk, "attachment", {"id": id, "name": name}, 0)
         media_type = next(each.media_type for each in message.attachments if each.name == name)
         return responses.download(name, media_type, content)
+
+
+def _index_briefly(desk: TokenDesk) -> int:
+    """A client asks for this only because it is about to search, so it is let go on without."""
+    with patience.briefly():
+        return desk.call(index_mail)
+    return 0
