@@ -24,7 +24,7 @@ pytestmark = pytest.mark.postgres
 def trips(monkeypatch):
     """Gives the number of round trips that some work takes."""
     run, counted = Connection.run, []
-    monkeypatch.setattr(Connection, "run", lambda it, sent: counted.append(calls) or run(it, calls))
+    monkeypatch.setattr(Connection, "run", lambda it, sent: counted.append(sent) or run(it, sent))
 
     def count(work):
         counted.clear()
