@@ -43,7 +43,7 @@ class Refuse:
 
 @dataclass(frozen=True)
 class Cut:
-    """Break off a chat completion after `text`: for this `reason`, or by dropping the stream."""
+    """Break off a chat completion or Gemini's after `text`: for this `reason`, or with none."""
 
     text: str
     reason: str | None
@@ -234,11 +234,14 @@ def _response(step: str | Call, id: str) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
-def _generated_content(step: str | Call, id: str) -> Iterator[Json]:
-    part: Json = {"text": step}
+def _generated_content(step: str | Call | Cut, id: str) -> Iterator[Json]:
+    part: Json = {"text": step.text if isinstance(step, Cut) else step}
     if isinstance(step, Call):
         part = {"functionCall": {"name": step.tool, "args": step.arguments}}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    if isinstance(step, Cut):
+        reasons = {"length": "MAX_TOKENS", "content_filter": "SAFETY", None: None}
+        candidate["finishReason"] = reasons[step.reason]
     usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
     usage["totalTokenCount"] = TOKENS_IN + TOKENS_OUT
     yield {"responseId": id, "candidates": [candidate], "usageMetadata": usage}
