@@ -87,13 +87,17 @@ def test_an_answer_that_was_cut_and_continued_arrives_whole(turn):
 
 
 @real
-def test_a_command_that_hermes_blocks_is_named_with_the_result(connected, turn):
+def test_a_command_that_hermes_blocks_is_named_with_the_result_until_it_is_granted(connected, turn):
     kept = connected.write(connected.folder / "junk/file", "")
     commands = [Call("terminal", {"command": line}, exact=True) for line in ("ls", "rm -rf junk")]
     _, (answer,) = turn(steps(*commands, "All gone."))
     assert kept.exists()
     assert answer.startswith("All gone.\n\n[postmaster] bob was denied a tool call")
     assert answer.endswith("- terminal: rm -rf junk (Hermes blocked it)")
+    with (connected.home / ".hermes/config.yaml").open("a") as file:
+        file.write('command_allowlist: ["rm -rf junk"]\n')
+    assert turn(steps(*commands, "All gone."))[1] == ["All gone."]
+    assert not kept.exists()
 
 
 @real

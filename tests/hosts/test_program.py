@@ -35,6 +35,18 @@ def test_stopping_ends_the_hosts_children_and_is_no_fault_of_the_mail(tmp_path):
         assert lock.is_locked
 
 
+@pytest.mark.parametrize(("grace", "has_wound_up"), [(0, False), (60, True)])
+def test_a_host_that_lingers_has_its_grace_and_no_more(tmp_path, grace, has_wound_up):
+    code = (
+        "import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [15])\nprint(flush=True)\n"
+        f"signal.sigwait([15])\ntime.sleep({0.1 if grace else 5})\nopen('wound up', 'w')"
+    )
+    stop = threading.Event()
+    with pytest.raises(Outage):
+        python(code, tmp_path, Cutoff(600, stop, lambda said: said and stop.set(), grace=grace))
+    assert (tmp_path / "wound up").exists() is has_wound_up
+
+
 def test_a_missing_program_is_an_outage(tmp_path):
     with pytest.raises(Outage, match="Cannot start"):
         run([str(tmp_path / "gone")], folder=str(tmp_path), env={}, input="", cutoff=Cutoff())

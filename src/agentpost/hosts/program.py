@@ -16,8 +16,6 @@ from typing import Any
 from agentpost.errors import Error
 from agentpost.worker import child
 
-_GRACE = 10  # OpenClaw needs a moment to tell its gateway to stop the turn.
-
 
 class TurnFailed(Error):
     """A turn gave no answer. It costs the mail one attempt."""
@@ -52,6 +50,8 @@ class Cutoff:
     stop: threading.Event = field(default_factory=threading.Event)
     on_poll: Callable[[bytes], None] = lambda _: None
     overtime: Callable[[], float] | None = None
+    #: Seconds between asking it to end and killing it. OpenClaw must first stop its gateway's turn.
+    grace: float = 10
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def run(
             overtime=cutoff.overtime or (lambda: 0),
             on_poll=cutoff.on_poll,
             stop=cutoff.stop,
-            grace=_GRACE,
+            grace=cutoff.grace,
         )
     except OSError as error:
         kind = TurnFailed if error.errno == errno.E2BIG else Outage

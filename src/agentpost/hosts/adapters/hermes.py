@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any, ClassVar
@@ -54,7 +55,8 @@ class Hermes(Host):
     unable = (
         "A woken turn cannot run a command that Hermes takes for dangerous, such as rm -r, since "
         "`hermes chat` asks only a person at its terminal. To grant one, answer “always” there, "
-        "or add it to command_allowlist in the profile's config.yaml."
+        "or add it to command_allowlist in the profile's config.yaml. To be asked each time, "
+        "connect it this way instead: agentpost connect acp --as NAME --approvals -- hermes acp"
     )
     approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."
     moments: ClassVar[Mapping[str, Moment]] = {"post_tool_call": "after_tool"}
@@ -121,6 +123,8 @@ class Hermes(Host):
             arguments += ["-t", "agentpost"]
         if not turn.is_new:
             arguments += ["--resume", str(turn.session), "--no-restore-cwd"]
+        # Hermes ends promptly, but the watchdog of each of its MCP servers lingers for 6 s.
+        turn.cutoff = replace(turn.cutoff, grace=3)
         output = self._chat(turn, arguments)
         # Hermes chooses the id, and may change it in the middle of a turn.
         ids = re.findall(r"^session_id: (\S+)", output.err, re.MULTILINE)
