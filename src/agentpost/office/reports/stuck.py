@@ -112,7 +112,8 @@ def _questions(
     tx: Transaction, agent: AgentRow, owed: list[Copy] | None = None
 ) -> tuple[list[Copy], bool]:
     found, _ = windows.copies(tx, "windows.ready_questions", agent=agent.name)
-    if partial := agent.ready >= windows.OPEN_WINDOW:  # Notices that no one reads must not hide a question.
+    partial = agent.ready >= windows.OPEN_WINDOW
+    if partial:  # Notices that no one reads must not hide a question.
         due = (c for c in owed or _owed(tx)[0] if c.agent == agent.name and c.due_at == 0)
         found += (copy for copy in due if copy.purpose != "approval")
     return sorted(set(found), key=_place), partial
