@@ -1,9 +1,15 @@
 """An outage is told from a failed turn: by what the host states, and last by its words."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from agentpost.hosts.adapters.hermes import Hermes
+from agentpost.hosts.connection import Connection
 from agentpost.hosts.failures import failure
 from agentpost.hosts.program import Outage
+from agentpost.hosts.waker import Options, Waker
 
 
 @pytest.mark.parametrize(
@@ -64,3 +70,26 @@ def test_a_stated_reset_is_kept_and_said():
     assert error.until == 1_800_000_000
     assert str(error) == "Host: You've hit your limit (until 2027-01-15 08:00 UTC)"
     assert str(failure("Host", "You've hit your limit", until=1e30)).endswith("limit")
+
+
+@pytest.mark.slow
+def test_a_host_is_left_alone_until_its_reset(url, office, alice, bob, tmp_path, monkeypatch):
+    tries = []
+
+    def turn(host, turn):
+        tries.append(time.time())
+        if len(tries) == 1:
+            raise failure(host.title, "You've hit your limit", until=tries[0] + 2)
+        return "Back."
+
+    monkeypatch.setattr(Hermes, "turn", turn)
+    office.configure("backoff", 0)
+    where = {"program": "hermes", "folder": str(tmp_path), "state": str(tmp_path / "state")}
+    waker = Waker(Connection(agent="bob", url=url, host="hermes", **where), Options())
+    with ThreadPoolExecutor() as pool:
+        pool.submit(waker.run)
+        try:
+            assert alice.ask("bob", "Are you there?", timeout=60).body == "Back."
+        finally:
+            waker.stop()
+    assert tries[1] - tries[0] > 1.9

@@ -31,6 +31,7 @@ _FROM_STDIN = (
     "runpy.run_path(sys.argv[0], run_name='__main__')"
 )
 _DISCOVERY_TIMEOUT = 30
+_LOST = re.compile("Session not found|Cannot resume session")
 # Hermes's own classes of a model's errors. For any other, the status and the words decide.
 _IS_OUTAGE = dict.fromkeys(
     (
@@ -95,10 +96,8 @@ class Hermes(Host):
             "pre_llm_call": hook,
             "post_tool_call": hook | {"matcher": "mcp__agentpost__(send|ask|reply|read)"},
         }
-        plugin, what = (
-            self.scope().with_name("plugins") / "agentpost",
-            "a plugin that follows a turn",
-        )
+        plugin = self.scope().with_name("plugins") / "agentpost"
+        what = "a plugin that follows a turn"
         return [
             Edit(file, "yaml", "the mail tools", self.server, ("mcp_servers", "agentpost")),
             # By default a turn waits 1.5 s for its servers, and then goes on without them.
@@ -128,7 +127,7 @@ class Hermes(Host):
         output = self._chat(turn, arguments)
         # Hermes chooses the id, and may change it in the middle of a turn.
         ids = re.findall(r"^session_id: (\S+)", output.err, re.MULTILINE)
-        if output.status and not turn.is_new and "Session not found" in output.out + output.err:
+        if not (ids or turn.is_new) and _LOST.search(output.out + output.err):
             raise SessionLost(output.err)
         if not ids:
             raise failure(self.title, _said(output), began=False)
@@ -168,10 +167,9 @@ class Hermes(Host):
         """Hermes can exit 0 after a turn that was cut, empty, or out of steps."""
         *_, call = {}, *noted(folder, "calls")
         ends = {end["session"]: end["completed"] for end in noted(folder, "ends")}
-        if output.status == 0 and ends.get(session, True):
-            answer = self._history().last_words(session)
-            if answer := output.out.strip() if answer is None else answer:
-                return answer
+        answer = self._history().last_words(session, otherwise=output.out.strip())
+        if answer and output.status == 0 and ends.get(session, True):
+            return answer
         if call.get("failed"):
             verdict = _IS_OUTAGE.get(call["reason"])
             raise failure(self.title, _said(output), is_outage=verdict, status=call["status"])

@@ -36,10 +36,10 @@ class History:
     def __init__(self, file: Path) -> None:
         self._file = file
 
-    def last_words(self, session: str) -> str | None:
-        """The answer with which the session ends: empty if it ends otherwise, None if unknown."""
+    def last_words(self, session: str, otherwise: str) -> str:
+        """The whole answer with which the session ends, if any; `otherwise` if it is not here."""
         if not (rows := self._rows(_LATEST, session)):
-            return None
+            return otherwise
         (role, words, ending, has_calls), *earlier = rows
         if role != "assistant" or has_calls or ending == "length" or words == "(empty)":
             return ""
