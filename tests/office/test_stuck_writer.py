@@ -75,6 +75,7 @@ def test_readers_who_queue_for_mail_leave_threads_for_those_who_look(url, bob):
     assert [agent.name for agent in asyncio.run(look())] == ["bob"]
 
 
+@pytest.mark.slow
 def test_a_server_answers_those_who_look_while_its_readers_queue(url, alice, bob, later):
     alice.send("bob", "Hello.")
     bob.receive(lease=5)

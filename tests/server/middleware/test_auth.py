@@ -190,6 +190,10 @@ class Scene:
             "command": "claude --resume 1",
             "so_far": {"total": 0},
         }
+        if name == "keep":
+            aims |= {"lease": 60, "machine": "elsewhere", "pid": 1}
+        if name in ("request_approval", "record_denial"):
+            aims |= {"tool": "Bash", "action": "ls", "timeout": 60}
         if "conversation" in name:
             aims["id"] = "talk"
         fields = msgspec.structs.fields(schema.type)
