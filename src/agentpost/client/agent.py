@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Unpack
+from typing import Unpack
 
 from agentpost.client import asking, drafts
 from agentpost.client.claim import Claim
@@ -13,6 +13,7 @@ from agentpost.office.mail import claims, sending, status
 from agentpost.office.values import validation
 from agentpost.office.values.model import Answer, Claimed, Draft, Mail, Message, Sent
 from agentpost.office.values.units import Duration, seconds
+from agentpost.value import adopt
 
 
 class Agent:
@@ -42,12 +43,13 @@ class Agent:
         batch = []
         prefix = "" if shared["key"] is None else validation.text(shared["key"], "The key")
         for number, pair in enumerate(messages if isinstance(messages, Iterable) else [messages]):
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
+            if not isinstance(pair, (tuple, list)) or len(pair) != 2:
                 raise Invalid(f"{excerpt(pair)} is not a message.", "Pass (to, body) pairs.")
-            own: dict[str, Any] = {"to": drafts.recipients(pair[0]), "body": pair[1]}
+            own = shared.copy()
+            own["to"], own["body"] = drafts.recipients(pair[0]), pair[1]
             if prefix:
                 own["key"] = f"{prefix}/{number}"
-            batch.append(Draft(**shared | own))
+            batch.append(adopt(Draft, own))
         return list(self._desk.call(sending.send_many, tuple(batch)))
 
     def ask(

@@ -11,6 +11,7 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import validation
 from agentpost.office.values.model import Draft, File, Kind, Priority
 from agentpost.office.values.units import Duration, seconds
+from agentpost.value import adopt
 
 Attachable = str | os.PathLike[str] | File
 Recipients = str | Iterable[str]
@@ -63,7 +64,8 @@ def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions])
         if "after" in fields:
             fields["after"] = several(fields["after"] or (), (str,), "a message's id")
     fields["cause"] = fields.get("cause") or claim_at_hand()
-    return Draft(to=recipients(to), body=body, by_model=IN_WOKEN_TURN, **fields)
+    fields["to"], fields["body"], fields["by_model"] = recipients(to), body, IN_WOKEN_TURN
+    return adopt(Draft, Draft._defaults | fields)
 
 
 def claim_at_hand() -> str | None:

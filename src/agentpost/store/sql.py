@@ -74,7 +74,7 @@ class Queries(dict[str, str]):
 
     def __missing__(self, query: str) -> str:
         file, name = query.split(".")
-        text, *rest = (GENERATED.get(query) or _code(self.names(file)[name])).split("{")
+        text, *rest = (GENERATED.get(query) or code_of(self.names(file)[name])).split("{")
         for part in rest:
             included, after = part.split("}", 1)
             text += self[included] + after
@@ -104,7 +104,8 @@ def _queries_in(folders: Iterable[str], file: str) -> dict[str, str]:
     return found
 
 
-def _code(text: str) -> str:
+def code_of(text: str) -> str:
+    """A query without its comments and its indentation."""
     lines = (line for line in map(str.strip, text.splitlines()) if not line.startswith("--"))
     return "\n".join(lines).strip().removesuffix(";")
 

@@ -262,7 +262,7 @@ class Anything(dict):
         f"{file}.{name}"
         for file in ("office", "messages", "deliveries", "threads")
         for name, text in QUERIES.names(file).items()
-        if text.startswith(("SELECT", "UPDATE", "DELETE"))
+        if sql.code_of(text).startswith(("SELECT", "UPDATE", "DELETE"))
     ]
     + ["events.oldest", "events.newest_of_thread"],
 )

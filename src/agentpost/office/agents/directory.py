@@ -102,6 +102,8 @@ def distinct(addresses: Sequence[str]) -> list[str]:
 
 def resolve(tx: Transaction, addresses: Sequence[str], sender: str) -> list[AgentRow]:
     """The agents behind names and @groups, each once. A group leaves the sender out."""
+    if len(addresses) == 1 and (known := tx.known_agent(addresses[0])) and not known.left_at:
+        return [known]  # As most mail is addressed. A name that is known needs no checks.
     found: dict[str, AgentRow] = {}
     parts = distinct(addresses)
     if tx.is_distant:

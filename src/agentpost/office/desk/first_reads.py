@@ -20,7 +20,7 @@ from agentpost.office.values.model import Draft
 _MOST = 1000
 
 
-def of(operation: str, agent: str | None, *a: Any, **k: Any) -> tuple[Read, ...]:
+def of(operation: str, agent: str | None, /, *a: Any, **k: Any) -> tuple[Read, ...]:
     """The reads of this call. Arguments that the operation is going to refuse give none."""
     with contextlib.suppress(Error, TypeError, AttributeError):
         if agent and operation in _READS:

@@ -26,7 +26,9 @@ _CLAIMABLE_LATE: tuple[State, ...] = (*_OPEN, "dead", "expired")
 """A claim whose lease has run out stays good until the mail is claimed again."""
 CANCELLABLE: tuple[State, ...] = (*_OPEN, "held", "dead")
 _STOPPED: tuple[State, ...] = ("dead", "expired", "cancelled")
-_FIELDS = DeliveryRow._fields
+_PLACE = {name: place for place, name in enumerate(DeliveryRow._fields)}
+_STATE, _CHANGED_AT = _PLACE["state"], _PLACE["changed_at"]
+_DUE_AT, _REPORT_AT = _PLACE["due_at"], _PLACE["report_at"]
 
 
 def add(
@@ -43,26 +45,28 @@ def add(
 ) -> DeliveryRow:
     """Give a recipient its copy: `unread`, `held`, or `done` if it is only recorded."""
     unread = state == "unread"
-    row = DeliveryRow(
-        message=message.id,
-        agent=agent,
-        state=state,
-        priority=message.priority,
-        due_at=due_at if unread else None,
-        expires_at=message.expires_at,
-        report_at=message.deadline if unread else None,
-        asker=message.sender if message.expects_reply else None,
-        half_turn=half_turn,
-        attempts=0,
-        claims=0,
-        token=None,
-        lease=None,
-        answer=None,
-        changed_at=tx.now,
-        reason=reason,
-        not_before=not_before,
-        for_any=for_any,
+    columns = (
+        message.id,
+        agent,
+        state,
+        message.priority,
+        due_at if unread else None,
+        message.expires_at,
+        message.deadline if unread else None,  # report_at
+        message.sender if message.expects_reply else None,  # asker
+        half_turn,
+        0,  # attempts
+        0,  # claims
+        None,  # token
+        None,  # lease
+        None,  # answer
+        tx.now,  # changed_at
+        reason,
+        not_before,
+        None,  # serves
+        for_any,
     )
+    row = tuple.__new__(DeliveryRow, columns)  # By name, it takes five times as long.
     restore(tx, row)
     return row
 
@@ -251,12 +255,19 @@ def _change(
     elif was == "unread":
         agent.unread -= 1
         agent.ready -= old.due_at == READY
+    columns: list[object] = [*old]
+    for name in changes:
+        columns[_PLACE[name]] = changes[name]
     if state != was:
-        changes["state"], changes["changed_at"] = state, tx.now
+        columns[_STATE], columns[_CHANGED_AT] = state, tx.now
     if state not in _OPEN:
-        changes["due_at"] = changes["report_at"] = None
-    new = tuple.__new__(DeliveryRow, map(changes.get, _FIELDS, old))
+        columns[_DUE_AT] = columns[_REPORT_AT] = None
+    new, key = tuple.__new__(DeliveryRow, columns), (old.message, agent.name)
     tx.session.put("deliveries.save", new)
+    if state == "in_progress":
+        tx.head.claimed[key] = new
+    elif was == "in_progress":
+        tx.head.claimed.pop(key, None)
     if tx.is_distant:
         _make_known(tx, new)
     if state in _OPEN:
@@ -264,7 +275,6 @@ def _change(
     elif old.asker:
         tx.ring(old.asker)
     if state != was and (old.asker or old.serves or old.for_any or state in _STOPPED):
-        key = (old.message, old.agent)
         tx.changed[key] = (tx.changed.get(key, (was,))[0], new)
     return new
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.rows import AgentRow, DeliveryRow
 from agentpost.office.values import names
 from agentpost.office.values.settings import Rules
 from agentpost.store import sql
@@ -54,8 +54,10 @@ class Head:
         """No timer is earlier, though this one may have gone since."""
         self.agents = dict.fromkeys(row[8:10], AgentRow(row[8:])) if row[8] else {}
         """The agents that have been read, by name and by folded name."""
+        self.claimed: dict[tuple[int, str], DeliveryRow] = {}
+        """The deliveries that it has put in progress, and that still are."""
         self.listeners: dict[str, list[Row]] = {}
-        """Likewise each agent's listeners. Whoever changes one clears this."""
+        """Each agent's listeners, once they have been read. Whoever changes one clears this."""
 
 
 def _read_rules(session: Session) -> tuple[Rules, frozenset[str]]:

@@ -1,13 +1,13 @@
 """The rows of the store's tables, column for column, and how a message is made of one."""
 
 import json
-import operator
 from typing import Any, NamedTuple
 
 from agentpost.office.values import ids
 from agentpost.office.values.model import (
     PRIORITIES,
     Attachment,
+    Claimed,
     Kind,
     Message,
     Origin,
@@ -41,7 +41,6 @@ class AgentRow:
     left_at: int | None
 
     def __init__(self, row: Row) -> None:
-        self.stored = row
         (
             self.folded,
             self.name,
@@ -60,17 +59,24 @@ class AgentRow:
             self.down_reason,
             self.left_at,
         ) = row
+        self.stored_counts, self.stored_standing = self.counts(), self.standing()
 
+    def counts(self) -> Row:
+        """What changes with every message, as the query `agents.count` takes it."""
+        return self.seen_at, self.unread, self.ready, self.in_progress, self.handling, self.folded
 
-agent_columns = operator.attrgetter(*AgentRow.__annotations__)
-"""An agent's row as it stands now, to compare with the one that is `stored`."""
-
-
-def differs_only_in_seen(agent: AgentRow) -> bool:
-    """Whether all else is as it is stored."""
-    stored = AgentRow(agent.stored)
-    stored.seen_at = agent.seen_at
-    return bool(agent_columns(stored) == agent_columns(agent))
+    def standing(self) -> Row:
+        """All else that can change."""
+        return (
+            self.about,
+            self.failing,
+            self.paused_until,
+            self.muted_at,
+            self.folder,
+            self.down_since,
+            self.down_reason,
+            self.left_at,
+        )
 
 
 class MessageRow(NamedTuple):
@@ -102,34 +108,38 @@ class MessageRow(NamedTuple):
     guessed: int = 0
     counted: int = 0
 
-    def fields(self) -> dict[str, Any]:
-        """The fields of its `Message`, for the values that add to them."""
-        shown = ids.show(self.id)
-        return {
-            "id": shown,
-            "sender": self.sender,
-            "recipients": tuple(self.recipients.split(",")),
-            "kind": self.kind,
-            "purpose": self.purpose,
-            "subject": self.subject,
-            "body": self.body,
-            "data": {} if self.data == "{}" else json.loads(self.data),
-            "attachments": ()
-            if self.attachments == "[]"
-            else tuple(Attachment(**each) for each in json.loads(self.attachments)),
-            "priority": PRIORITIES[self.priority],
-            "thread": shown if self.thread == self.id else ids.show(self.thread),
-            "reply_to": self.reply_to and ids.show(self.reply_to),
-            "cause": self.cause and ids.show(self.cause),
-            "expects_reply": bool(self.expects_reply),
-            "origin": self.origin,
-            "sent_at": moment(self.sent_at),
-            "expires_at": self.expires_at and moment(self.expires_at),
-            "deadline": self.deadline and moment(self.deadline),
-            "parent": self.parent and ids.show(self.parent),
-            "after": tuple(map(ids.show, self.prerequisites)) if self.follows else (),
-            "guessed": self.guessed == 1,
-        }
+    def fields(self, kind: type[Message] = Message) -> dict[str, Any]:
+        """The fields of its `Message`, with the defaults of a `kind` that adds to them."""
+        fields = _PLAIN[kind].copy()
+        fields["id"] = fields["thread"] = ids.show(self.id)
+        fields["sender"] = self.sender
+        fields["recipients"] = tuple(self.recipients.split(","))
+        fields["kind"] = self.kind
+        fields["purpose"] = self.purpose
+        fields["subject"] = self.subject
+        fields["body"] = self.body
+        fields["data"] = {} if self.data == "{}" else json.loads(self.data)
+        fields["priority"] = PRIORITIES[self.priority]
+        fields["expects_reply"] = bool(self.expects_reply)
+        fields["origin"] = self.origin
+        fields["sent_at"] = moment(self.sent_at)
+        if self.thread != self.id:
+            fields["thread"] = ids.show(self.thread)
+        if self.attachments != "[]":
+            listed = json.loads(self.attachments)
+            fields["attachments"] = tuple(Attachment(**each) for each in listed)
+        if self.reply_to or self.cause or self.parent:
+            fields["reply_to"] = self.reply_to and ids.show(self.reply_to)
+            fields["cause"] = self.cause and ids.show(self.cause)
+            fields["parent"] = self.parent and ids.show(self.parent)
+        if self.expires_at or self.deadline:
+            fields["expires_at"] = self.expires_at and moment(self.expires_at)
+            fields["deadline"] = self.deadline and moment(self.deadline)
+        if self.follows:
+            fields["after"] = tuple(map(ids.show, self.prerequisites))
+        if self.guessed == 1:
+            fields["guessed"] = True
+        return fields
 
     @property
     def prerequisites(self) -> list[int]:
@@ -142,9 +152,16 @@ class MessageRow(NamedTuple):
 
     def sent(self, *, held: bool, duplicate: bool, warnings: tuple[str, ...] = ()) -> Sent:
         """The row as its sender gets it back."""
-        fields = self.fields()
+        fields = self.fields(Sent)
         fields["held"], fields["duplicate"], fields["warnings"] = held, duplicate, warnings
         return adopt(Sent, fields)
+
+
+_PLAIN = {
+    kind: dict.fromkeys(kind._fields) | kind._defaults | {"attachments": ()}
+    for kind in (Message, Sent, Claimed)
+}
+"""The fields of a message that has nothing special. To copy them is quicker than to add each."""
 
 
 class DeliveryRow(NamedTuple):

@@ -15,8 +15,6 @@ from agentpost.office.engine.rows import (
     ChainRow,
     DeliveryRow,
     MessageRow,
-    agent_columns,
-    differs_only_in_seen,
 )
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import Caller, State
@@ -34,8 +32,6 @@ def channel_of(agent: str) -> str:
 
 class Transaction:
     """Queries, the time, the caller, and the bookkeeping that every change needs."""
-
-    _has_made_id = False
 
     def __init__(
         self,
@@ -58,7 +54,7 @@ class Transaction:
         self.rules = head.rules
         self.caller = caller
         self.location, self.is_distant = store.location, store.is_distant
-        self._mode = mode
+        self._mode, self._has_made_id = mode, False
         self._used: set[AgentRow] = set()
         self._rung: set[str] = set()
         self._events: list[Row] = []
@@ -94,10 +90,16 @@ class Transaction:
             channels.append(EVERYTHING)
         if self._mode != "read":
             for agent in self._used:
-                if (row := agent_columns(agent)) != agent.stored:
-                    was_only_seen = self._mode == "light" and differs_only_in_seen(agent)
-                    session.put("agents.seen" if was_only_seen else "agents.save", agent)
-                    agent.stored = row
+                counts = agent.counts()
+                if (standing := agent.standing()) != agent.stored_standing:
+                    session.put("agents.save", agent)
+                elif counts == agent.stored_counts:
+                    continue
+                elif self._mode == "light" and counts[1:] == agent.stored_counts[1:]:
+                    session.put("agents.seen", agent)
+                else:
+                    session.put_many("agents.count", (counts,))
+                agent.stored_counts, agent.stored_standing = counts, standing
             session.memo = self.head
         session.commit(channels)
 
@@ -149,6 +151,12 @@ class Transaction:
         self._used.add(known[folded])
         return known[folded]
 
+    def known_agent(self, name: object) -> AgentRow | None:
+        """The same if it is spelt as it is stored, and has been read already."""
+        if found := self.head.agents.get(name) if type(name) is str else None:
+            self._used.add(found)
+        return found
+
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
         if isinstance(name, str) and (found := self.head.agents.get(name) or self.find_agent(name)):
@@ -182,7 +190,7 @@ class Transaction:
         agent = self.agent(self.caller.agent)
         if agent.left_at:
             raise retired(agent)
-        if abs(self.now - (agent.seen_at or 0)) > _SEEN_STEP:
+        if not -_SEEN_STEP <= self.now - (agent.seen_at or 0) <= _SEEN_STEP:
             agent.seen_at = self.now
         return agent
 
@@ -214,6 +222,8 @@ class Transaction:
 
     def delivery(self, message: int, agent: str) -> DeliveryRow | None:
         """One recipient's copy of a message."""
+        if claimed := self.head.claimed.get((message, agent)):
+            return claimed
         rows = self.session.rows("deliveries.get", {"message": message, "agent": agent})
         return tuple.__new__(DeliveryRow, rows[0]) if rows else None
 

@@ -172,7 +172,7 @@ def hand_out(tx: Transaction, agent: AgentRow, due: Sequence[Row], lease: float 
         if agent.paused_until is not None:
             breaker.pause(tx, agent)
             break
-    return Inbox(agent=agent.name, mail=tuple(mail), more=agent.ready)
+    return adopt(Inbox, {"agent": agent.name, "mail": tuple(mail), "more": agent.ready, "note": ""})
 
 
 def _as_claimed(
@@ -183,7 +183,7 @@ def _as_claimed(
     max_turns: int | None,
     closed_at: int | None,
 ) -> Claimed:
-    fields = message.fields()
+    fields = message.fields(Claimed)
     fields["recipient"] = delivery.agent
     fields["claim"] = f"{fields['id']}.{delivery.token}"
     fields["attempt"] = delivery.attempts
@@ -191,9 +191,11 @@ def _as_claimed(
     fields["turn"] = delivery.turn
     fields["max_turns"] = max_turns or tx.rules.max_turns
     fields["thread_closed"] = closed_at is not None
-    fields["serves"] = _claim_served(tx, delivery) if delivery.serves else None
     fields["resumed"] = delivery.reason == subtasks.RESUMED
-    fields["results"] = prerequisites.results(tx, message) if message.follows else ()
+    if delivery.serves:
+        fields["serves"] = _claim_served(tx, delivery)
+    if message.follows:
+        fields["results"] = prerequisites.results(tx, message)
     return adopt(Claimed, fields)
 
 
@@ -220,7 +222,10 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
     if tx.caller.agent is None and tx.caller.operator:
         mine = tx.deliveries("deliveries.of", message=number)
     else:
-        mine = [own] if (own := tx.delivery(number, tx.me.name)) else []
+        own = tx.delivery(number, tx.me.name)
+        if own and own.token == token and own.state != "cancelled":
+            return own
+        mine = [own] if own else []
     if not mine:
         message = tx.message(number)
         raise Refused(

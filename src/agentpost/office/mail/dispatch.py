@@ -31,10 +31,13 @@ def dispatch(
     message: MessageRow,
     outgoing: Outgoing,
     sender: AgentRow,
-    thread: ThreadRow,
+    thread: ThreadRow | None,
     half_turns: list[int] | None,
 ) -> Sent:
-    """Store the message, and deliver it to each recipient, or hold it."""
+    """Store the message, and deliver it to each recipient, or hold it.
+
+    There is no `thread` if it opens one that has nothing special.
+    """
     draft, _, recipients, names, _ = outgoing
     not_before = tx.now + milliseconds(draft.delay) if draft.delay else None
     for_any = 1 if draft.any and len(recipients) > 1 else 0
@@ -42,13 +45,16 @@ def dispatch(
     # An answer goes to its asker first, who is owed it: that copy is never held.
     owed = message.purpose in ANSWERS
     message, chain, looping = _against_budgets(tx, message, outgoing)
+    if sender.muted_at:
+        thread = thread or ThreadRow(message.id)
     half_turns = half_turns or turns.next_half_turns(tx, message, names)
     envelope.store(tx, message, draft)
     told: set[str] = set()
-    for recipient, half_turn in zip(recipients, half_turns, strict=True):
-        name, hold = recipient.name, None
-        if not (owed and recipient is recipients[0]):
-            hold = turns.thread_hold(tx, sender, thread, (half_turn + 1) // 2) or looping.get(name)
+    for place, recipient in enumerate(recipients):
+        name, half_turn, hold = recipient.name, half_turns[place], None
+        if place or not owed:
+            turn = (half_turn + 1) // 2
+            hold = (thread and turns.thread_hold(tx, sender, thread, turn)) or looping.get(name)
         due_at = None if message.follows else not_before or deliveries.READY
         if hold is None and message.cause and due_at == deliveries.READY:
             due_at = _kept_for_ask(tx, message, name) or due_at

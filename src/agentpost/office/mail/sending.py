@@ -31,7 +31,7 @@ def send_many(tx: Transaction, drafts: tuple[Draft, ...]) -> tuple[Sent, ...]:
     """Send up to 1,000 messages with one sync: all of them, or none."""
     validation.count(len(drafts) or 1, "The number of messages")
     sender, session, room = tx.me, tx.session, validation.MOST_RECIPIENTS
-    if sum(len(split(",".join(map(str, draft.to)))) for draft in drafts) > room:
+    if len(split(",".join([str(to) for draft in drafts for to in draft.to]))) > room:
         raise validation.too_many_recipients()
     # Each step reads for the whole batch before any is written, in a few round trips.
     session.read_ahead(
@@ -98,7 +98,7 @@ def _address(
         message = placement.as_reply(tx, message._replace(guessed=int(guessed)), original)
     elif sender.handling or draft.thread is not None or draft.cause:
         message = placement.as_fresh(tx, message, sender, draft)
-    return Outgoing(draft, message, recipients, names, original)
+    return tuple.__new__(Outgoing, (draft, message, recipients, names, original))
 
 
 def _accept(
@@ -129,7 +129,8 @@ def _accept(
             deliveries.add(tx, message, name, "done", half_turn=0)
         warnings = ("It was recorded, and reaches no inbox.",) if purpose == "silence" else ()
         return message.sent(held=False, duplicate=False, warnings=warnings)
-    thread = _update_thread(tx, message, draft)
+    is_plain = message.thread == message.id and draft.max_turns is None
+    thread = None if is_plain else _update_thread(tx, message, draft)
     return dispatch(tx, message, outgoing, sender, thread, half_turns)
 
 

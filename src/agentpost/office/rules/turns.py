@@ -34,8 +34,10 @@ def next_half_turn(tx: Transaction, message: MessageRow, recipient: str) -> int:
 
 def next_half_turns(tx: Transaction, message: MessageRow, recipients: list[str]) -> list[int]:
     """The same for each recipient, from one pass over the thread."""
-    if message.thread == message.id or len(recipients) == 1:
-        return [next_half_turn(tx, message, name) for name in recipients]
+    if message.thread == message.id:
+        return [1] * len(recipients)
+    if len(recipients) == 1:
+        return [next_half_turn(tx, message, recipients[0])]
     rows = tx.rows("threads.half_turns_of", thread=message.thread, one=message.sender)
     # A pair's half turns only grow, so the last is the highest.
     found = {

@@ -25,6 +25,11 @@ SET about = :about, seen_at = :seen_at, unread = :unread, ready = :ready,
     down_since = :down_since, down_reason = :down_reason, left_at = :left_at
 WHERE folded = :folded;
 
+-- name: count
+UPDATE agents SET seen_at = :seen_at, unread = :unread, ready = :ready, in_progress = :in_progress,
+    handling = :handling
+WHERE folded = :folded;
+
 -- name: seen
 UPDATE agents SET seen_at = :seen_at WHERE folded = :folded;
 

@@ -29,14 +29,18 @@ _SAME_FILE = 0.002
 
 
 @functools.cache
-def _by_position(query: str, kind: type) -> tuple[str, Callable[[Any], Row]]:
-    """A query with numbered parameters, and what picks them from a row of this kind.
+def _by_position(query: str, kind: type | None = None) -> tuple[str, Callable[[Any], Row] | None]:
+    """A query with numbered parameters, and what picks them from a row of this kind, if need be.
 
     APSW hashes the text at each call, so it is made short.
     """
-    names = list(dict.fromkeys(_PARAMETER.findall(QUERIES[query])))
-    text = _PARAMETER.sub(lambda found: f"?{names.index(found[1]) + 1}", QUERIES[query])
-    if not (fields := getattr(kind, "_fields", None)):
+    used = _PARAMETER.findall(text := QUERIES[query])
+    names, fields = [*dict.fromkeys(used)], getattr(kind, "_fields", None)
+    is_in_order = used == names
+    text = _PARAMETER.sub(lambda it: "?" if is_in_order else f"?{names.index(it[1]) + 1}", text)
+    if kind is None or fields == tuple(names):
+        return text, None
+    if fields is None:
         return text, operator.attrgetter(*names)
     return text, operator.itemgetter(*map(fields.index, names))
 
@@ -176,13 +180,11 @@ class SqliteStore:
 class Session:
     """One transaction on one connection."""
 
-    _open = True
-    _memo_is_true = True
-
     def __init__(self, store: SqliteStore, cursor: apsw.Cursor, memo: Any, reads: bool = False):
         self._store = store
         self._cursor = cursor
         self._reads = reads
+        self._open = self._memo_is_true = True
         self.memo = memo
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
@@ -208,14 +210,14 @@ class Session:
         """Run a named query on a row's fields, which are bound by position, since that is quick."""
         text, fields = _by_position(query, row.__class__)
         try:
-            self._cursor.execute(text, fields(row))
+            self._cursor.execute(text, fields(row) if fields else row)
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 
     def put_many(self, query: str, rows: Iterable[Row]) -> None:
         """Run a named query for each row of parameters."""
         try:
-            self._cursor.executemany(QUERIES[query], rows)
+            self._cursor.executemany(_by_position(query)[0], rows)
         except apsw.Error as error:
             raise database.explain(error, self._store.location) from None
 

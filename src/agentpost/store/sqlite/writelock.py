@@ -12,7 +12,6 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterable
 from itertools import repeat
 
 from agentpost.errors import Unavailable
@@ -85,22 +84,24 @@ class WriteLock:
                 self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
             except OSError:
                 return  # SQLite is about to meet the same fault, and has a name for it.
-        for pause in self._pauses():
-            try:
-                _lock_at_once(self._descriptor)
-                return
-            except BlockingIOError:
-                time.sleep(pause)
-        if self._polls():
-            raise busy(self._folder)
-        self._queue(self._descriptor)
+        try:
+            _lock_at_once(self._descriptor)
+            return
+        except BlockingIOError:
+            pass
+        self._wait(self._descriptor)
 
-    def _polls(self) -> bool:
+    def _wait(self, descriptor: int) -> None:
         # In the queue, each reader would leave a thread behind.
-        return sys.platform == "win32" or bool(patience.brief(self._folder))
-
-    def _pauses(self) -> Iterable[float]:
-        return repeat(_POLL, int(timeout(self._folder) / _POLL)) if self._polls() else _PAUSES
+        polls = sys.platform == "win32" or bool(patience.brief(self._folder))
+        for pause in repeat(_POLL, int(timeout(self._folder) / _POLL)) if polls else _PAUSES:
+            time.sleep(pause)
+            with contextlib.suppress(BlockingIOError):
+                _lock_at_once(descriptor)
+                return
+        if polls:
+            raise busy(self._folder)
+        self._queue(descriptor)
 
     def _queue(self, descriptor: int) -> None:
         # flock has no timeout, so a thread waits in our place, on a second handle to the lock.
