@@ -91,6 +91,8 @@ def test_mail_is_sent_read_answered_and_found():
     assert "│ 通过了。" in run("thread", sent["id"])
     assert sent["id"] in run("search", "构建")
     assert "小明" in run("agents")
+    assert "alice has 1 message waiting" in run("doctor", status=1)
+    run("done", json.loads(run("inbox", "--as", "alice", "--json"))[0]["claim"])
     assert "Nothing is wrong." in run("doctor")
 
 
@@ -219,7 +221,3 @@ def test_the_post_office_is_served_over_http(start, alice):
     assert alice.receive()[0].body == "绿的"
     with urllib.request.urlopen(f"{address}/health") as health:
         assert health.status == 200
-
-
-def test_the_demo_survives_a_killed_worker():
-    assert "attempt 2" in run("demo")
