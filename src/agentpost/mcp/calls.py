@@ -32,6 +32,7 @@ class Calls:
     async def run(self, key: Hashable, tool: Tool, call: Call) -> Result:
         """The tool's result, with any word of corrections."""
         if key == self._cancelled_early and tool.takes_mail and not call.over_http:
+            self._cancelled_early = None
             raise _cancelled()
         # anyio cancels again at every await. In a task of its own the tool is cancelled once, and
         # can clean up.

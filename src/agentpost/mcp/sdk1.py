@@ -15,6 +15,7 @@ from agentpost import __version__
 from agentpost.mcp.sdk import Handlers, Origin, UnknownTool
 
 Incoming = SessionMessage | Exception
+_CANCELLED = "notifications/cancelled"
 
 
 def server(handlers: Handlers) -> Server[Any]:
@@ -48,18 +49,14 @@ class _Server(Server[Any]):
     ) -> None:
         with incoming, rest, contextlib.suppress(anyio.ClosedResourceError):
             async for each in incoming:
-                match each:
-                    case SessionMessage(
-                        message=types.JSONRPCMessage(
-                            root=types.JSONRPCNotification(
-                                method="notifications/cancelled", params={"requestId": id} as given
-                            )
-                        )
-                    ):
-                        origin = Origin(getattr(each.metadata, "request_context", None))
-                        await self._handlers.cancel(origin, id, str(given.get("reason", "")))
-                    case _:
-                        await rest.send(each)
+                root = None if isinstance(each, Exception) else each.message.root
+                if isinstance(root, types.JSONRPCNotification) and root.method == _CANCELLED:
+                    http = getattr(getattr(each, "metadata", None), "request_context", None)
+                    given = root.params or {}
+                    reason = str(given.get("reason", ""))
+                    await self._handlers.cancel(Origin(http), given.get("requestId"), reason)
+                else:
+                    await rest.send(each)
 
     async def _list_tools(self, _: object) -> types.ServerResult:
         return types.ServerResult(self._handlers.list_tools(self._origin()))
