@@ -11,6 +11,7 @@ import pytest
 
 from agentpost.hosts import connecting
 from agentpost.hosts.acp import conversation
+from agentpost.hosts.adapters.qwen import Qwen
 from agentpost.hosts.waker import Options, Waker
 from tests.driving import eventually
 
@@ -238,6 +239,20 @@ def test_each_turn_is_charged_what_it_added_to_the_sessions_total(helper, cli):
     helper.answer("Two.", whole, by_turn, thread=first.thread)
     (row,) = cli.json("cost", "--by", "thread")
     assert (row["turns"], row["tokens"], row["usd"]) == (2, 350, 1.0)
+
+
+def test_qwen_codes_own_notice_is_not_taken_for_its_models_answer():
+    def chunk(text, **meta):
+        content = {"type": "text", "text": text}
+        return {"sessionUpdate": "agent_message_chunk", "content": content, "_meta": meta}
+
+    transcript, counted = Qwen.transcript(None), chunk("", usage={"totalTokens": 5})
+    for update in (chunk("Let me try."), counted, call("1")["update"], chunk("Stopped: it fails.")):
+        transcript.take(update)
+    assert transcript.fault() == "Stopped: it fails."
+    for update in (call("2")["update"], chunk("Done."), counted, chunk("A hook says hello.")):
+        transcript.take(update)
+    assert (transcript.fault(), transcript.words(), transcript.total.tokens) == ("", "Done.", 10)
 
 
 def test_the_sdk_is_loaded_only_for_a_turn():

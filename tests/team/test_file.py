@@ -11,6 +11,7 @@ from agentpost.team import file
 
 ME = "[agents.me]\n"
 CAT = '[agents.cat]\ncommand = ["cat"]\n'
+ACP = CAT + 'host = "acp"\n'
 MISTAKES = [
     ('operater = "me"\n' + ME, "operater:", 'Did you mean "operator"'),
     ("[agent.me]", "agent:", 'Did you mean "agents"'),
@@ -35,6 +36,16 @@ MISTAKES = [
     ('[[agents]]\nname = "me"', "agents:", "must be a table"),
     ("", "agents:", "names no agent"),
     (CAT + 'host = "claude"', "agents.cat:", "not both"),
+    (ME + 'host = "acp"', "agents.me.command:", "missing"),
+    (ME + 'host = "gemni"', "agents.me.host:", 'Did you mean "gemini"'),
+    (ME + 'host = "acp"\ncommand = ["goose acp"]', "agents.me.command:", "each word by itself"),
+    (ACP + "workers = 2", "agents.cat.workers:", "a command and no host"),
+    (ACP + 'profile = "x"', "agents.cat:", "Leave out `profile`"),
+    (ACP + "mail_tools_only = true", "agents.cat:", "its own settings"),
+    (ACP + "aprovals = true", "agents.cat.aprovals:", 'Did you mean "approvals"'),
+    (ACP + 'approvals = "yes"', "agents.cat.approvals:", "true or false"),
+    (ACP + "approvals = true", "agents.cat.approvals:", 'operator = "me"'),
+    (ACP + 'approval_timeout = "2d"', "agents.cat.approval_timeout:", "1s to 24h"),
     (CAT + 'from = ["me"]', "agents.cat.from:", "only for an agent with a host"),
     (CAT + 'folder = "gone"', "agents.cat.folder:", "no folder"),
     (CAT + 'folder = "a\\u0000"', "agents.cat.folder:", "NUL"),

@@ -65,6 +65,7 @@ class Setup:
     server: Json
     without_tools: str
     triggers: prompt.Triggers
+    takes_cancel: bool
     transcript: Transcript
     decide: Callable[[str, dict[str, object], threading.Event], Decision]
     on_total: Callable[[str, Usage], None]
@@ -123,7 +124,7 @@ class Conversation:
                 await self._watch(work, process, ending)
             finally:
                 self._over.set()
-                if not work.done() and self._session:
+                if not work.done() and self._session and self._setup.takes_cancel:
                     cancel = schema.CancelNotification(session_id=self._session)
                     await self._agent.send_notification("session/cancel", _json(cancel))
                     await asyncio.wait([work], timeout=_EXIT)
@@ -152,7 +153,7 @@ class Conversation:
                 raise _Broken(f"It does not answer.{self._junk()}")
             if self._session is None and now - began > START:
                 raise _Broken(f"It opened no session in {START:g} s.{self._junk()}")
-            if now - self._heard > SILENCE and not self._transcript.runs_a_tool():
+            if self._session and now - self._heard > SILENCE and not self._transcript.runs_a_tool():
                 raise _Broken(f"It has sent nothing for {SILENCE:g} s.{self._junk()}")
 
     def _junk(self) -> str:

@@ -43,6 +43,8 @@ class Acp(Host):
     can_ask = True
     #: What to check if it opens a session without the mail tools.
     without_tools: ClassVar[str] = "It must start the MCP servers that a session is given."
+    #: Whether a turn is cancelled over the protocol before the program is ended.
+    takes_cancel: ClassVar[bool] = True
     #: What its environment must hold.
     environment: ClassVar[dict[str, str]] = {}
     transcript: ClassVar[type[Transcript]] = Transcript
@@ -93,6 +95,7 @@ class Acp(Host):
             server=self.server,
             without_tools=self.without_tools,
             triggers=self.triggers,
+            takes_cancel=self.takes_cancel,
             transcript=transcript,
             decide=lambda tool, action, stop: self._decide(turn, tool, action, stop),
             on_total=self._note_total,

@@ -32,7 +32,8 @@ def name_of(call: Json) -> str:
 
 def is_mail_tool(call: Json) -> bool:
     """Whether it is a call of one of our own tools."""
-    return bool(_MAIL_TOOL.fullmatch(name_of(call))) and call.get("kind") != "execute"
+    acts = call.get("kind") in ("execute", "edit", "delete", "move")
+    return bool(_MAIL_TOOL.fullmatch(name_of(call))) and not acts
 
 
 def label(call: Json) -> str:

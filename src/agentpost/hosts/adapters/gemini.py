@@ -16,6 +16,9 @@ class _Transcript(Transcript):
         if dig(update, "_meta", "retry"):
             self._is_retrying = True
             self.forget_words()
+        is_thought = update["sessionUpdate"] == "agent_thought_chunk"
+        if is_thought and str(dig(update, "content", "text")).startswith("[Retry "):
+            return  # Gemini CLI says this, and its model may be down.
         super().take(update)
         if update["sessionUpdate"] == "usage_update":
             self._is_retrying = False
@@ -40,6 +43,7 @@ class Gemini(Acp):
         "~/.gemini/policies, or add --approvals."
     )
     without_tools = "It starts them only in a trusted folder: run `gemini` there, and trust it."
+    takes_cancel = False  # It would erase the turn from its history, with the tools that have run.
     transcript = _Transcript
 
     def opener(self, session: str) -> list[str]:

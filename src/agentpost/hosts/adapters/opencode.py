@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+from typing import Any
 
 import apsw
 
 from agentpost.hosts.acp.host import Acp
-from agentpost.hosts.turn import Usage
+from agentpost.hosts.failures import failure
+from agentpost.hosts.turn import Turn, Usage
 
 _TOTALS = """
 SELECT sum(tokens_input + tokens_cache_read + tokens_cache_write
            + tokens_output + tokens_reasoning), sum(cost)
 FROM session WHERE ?1 IN (id, parent_id)
+"""
+_LAST_FINISH = """
+SELECT data ->> 'finish' FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT 1
 """
 
 
@@ -30,21 +35,32 @@ class OpenCode(Acp):
     )
     how_to_limit = "Deny its other tools under `permission` in opencode.json."
 
+    def turn(self, turn: Turn) -> str:
+        words = super().turn(turn)
+        if self._history(_LAST_FINISH, turn.session) == ("length",):  # Over ACP, it is `end_turn`.
+            fault = "The model ran out of tokens before it had finished."
+            raise failure(self.title, fault, is_outage=False)
+        return words
+
     def opener(self, session: str) -> list[str]:
         return ["opencode", "--session", session]
 
     def used_by(self, session: str) -> Usage | None:
         # Over ACP it states the tokens of a turn's last model call only.
-        file = self._home("XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"
-        try:
-            opened = apsw.Connection(str(file), flags=apsw.SQLITE_OPEN_READONLY)
-            with contextlib.closing(opened) as history:
-                history.set_busy_timeout(10_000)
-                ((tokens, usd),) = history.execute(_TOTALS, (session,)).fetchall()
-        except apsw.Error:
-            return None
+        tokens, usd = self._history(_TOTALS, session) or (None, None)
         # A model whose prices it does not know costs 0.
         return None if tokens is None else Usage(int(tokens), float(usd) if usd else None)
 
     def tools(self) -> str:
         return "The mail tools are agentpost_send and so on."
+
+    def _history(self, query: str, session: str | None) -> tuple[Any, ...] | None:
+        """A row from OpenCode's own record, unless that is not as we know it."""
+        file = self._home("XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"
+        try:
+            opened = apsw.Connection(str(file), flags=apsw.SQLITE_OPEN_READONLY)
+            with contextlib.closing(opened) as history:
+                history.set_busy_timeout(10_000)
+                return next(iter(history.execute(query, (session,)).fetchall()), None)
+        except apsw.Error:
+            return None
