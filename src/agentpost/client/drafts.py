@@ -6,7 +6,6 @@ from contextvars import ContextVar
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from agentpost.errors import Invalid, excerpt
-from agentpost.office.admin import configure
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import validation
 from agentpost.office.values.model import Draft, File, Kind, Priority
@@ -95,6 +94,8 @@ def files(desk: Desk, attach: Attachable | Iterable[Attachable] | None) -> tuple
     given: tuple[Attachable, ...] = several(attach, (str, os.PathLike, File), "a path or a File")
     if all(isinstance(each, File) for each in given):
         return tuple(each for each in given if isinstance(each, File))
+    from agentpost.office.admin import configure
+
     rules = desk.call(configure.rules)
     found, room = [], rules.max_attachments
     for each in given:

@@ -16,7 +16,6 @@ from agentpost.office.desk.threads import to_the_end as to_the_end
 from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction, channel_of
-from agentpost.office.mail import claims, endings, timers
 from agentpost.office.values.model import Caller, Inbox, Sent
 from agentpost.store import patience
 from agentpost.store.interface import EVERYTHING, Mode, NeedsTurn, Store
@@ -88,6 +87,8 @@ class LocalDesk:
                 try:
                     result = work(tx)
                     if tx.changed:
+                        from agentpost.office.mail import endings
+
                         endings.settle(tx)
                     rung = tx.rung() if hooked else None
                     tx.commit()
@@ -131,6 +132,8 @@ class LocalDesk:
 
     def _after_timers(self, tx: Transaction, mode: Mode) -> Transaction:
         """The same, once all that has fallen due is settled."""
+        from agentpost.office.mail import endings, timers
+
         tx.session.rollback()
         # Reading stays possible on a disk that is full.
         with contextlib.suppress(*[Unavailable] * (mode == "read")), _patience(mode):
@@ -265,6 +268,8 @@ class _Waiter(Generic[W]):
 
     def undo(self) -> None:
         """After an interruption: stop showing as a listener, and give back what was claimed."""
+        from agentpost.office.mail import claims
+
         outcome: Any = getattr(self, "outcome", None)
         with contextlib.suppress(Error):
             if isinstance(outcome, Inbox) and outcome.mail:
