@@ -258,3 +258,11 @@ def test_qwen_codes_own_notice_is_not_taken_for_its_models_answer():
 def test_the_sdk_is_loaded_only_for_a_turn():
     code = "import sys, agentpost.hosts.waker; sys.exit('acp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_up_shows_the_command_first_and_serves_nothing_if_it_is_no_agent(cli, tmp_path):
+    (tmp_path / "agentpost.toml").write_text('[agents.bob]\nhost = "acp"\ncommand = ["cat", "-u"]')
+    assert "by running cat -u" in cli("up", "--dry-run", cwd=tmp_path).stdout
+    done = cli("up", cwd=tmp_path, status=1)
+    assert "agents.bob: cat:" in done.stderr and "run `agentpost up` again" in done.stderr
+    assert "Serving" not in done.stdout

@@ -220,7 +220,6 @@ def _agent_value(agent: Agent) -> dict[str, object]:
 def _agents_text(team: Team) -> str:
     """What each agent runs. A reader decides by this, so no word is cut or can pose as a line."""
     from agentpost.hosts.catalogue import HOSTS
-    from agentpost.team.table import in_keys
 
     lines = []
     for agent in team.agents:
@@ -240,5 +239,6 @@ def _agents_text(team: Team) -> str:
         lines.append(f"  {agent.name} {what}".replace("\n", "\\n"))
         is_settled = agent.mail_tools_only or agent.approvals
         if agent.host and not is_settled and (unable := HOSTS[agent.host].unable):
-            lines.append(f"    {in_keys(unable)}")
+            offer = " To be asked each time, set approvals = true." * HOSTS[agent.host].can_ask
+            lines.append(f"    {unable}{offer}")
     return "\n".join(lines)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from agentpost.client import address, project
 from agentpost.courier import linking
-from agentpost.errors import Invalid, NotFound
+from agentpost.errors import Invalid, NotFound, Unavailable
 from agentpost.hosts import connecting, connection, settings, sharing
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection
@@ -47,7 +47,12 @@ class Step:
     def take(self) -> None:
         """Makes the change."""
         with at(self.key) if self.key else contextlib.nullcontext():
-            self.make()
+            try:
+                self.make()
+            except Unavailable as error:
+                if error.code == "not_registered":  # Its own hint says that nothing was changed.
+                    error.hint = "Mend that, or take the agent out, and run `agentpost up` again."
+                raise
 
 
 @dataclass(frozen=True)

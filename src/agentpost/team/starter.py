@@ -93,9 +93,12 @@ def _section(folder: str, host: str, obstacle: str) -> str:
     lines = [f"[agents.{host}]", f'host = "{host}"']
     if profile := _profile(folder, host):
         lines.append(f'profile = "{profile}"  # in a terminal, give it to --profile')
+    if HOSTS[host].can_ask:
+        lines.append("# approvals = true         # ask the operator for what it may not do unasked")
     title, powers = HOSTS[host].title, HOSTS[host].powers
     if obstacle:
-        remark, lines = f"{title} is left out. {obstacle}", [f"# {line}" for line in lines]
+        remark = f"{title} is left out. {obstacle}"
+        lines = [f"# {line.removeprefix('# ')}" for line in lines]
     else:
         remark = f"Mail wakes {title}. Whoever writes to it can make it use {powers}."
     return _comment(remark) + "\n".join([*lines, _HOST_KEYS])

@@ -35,14 +35,14 @@ def at(key: str) -> Iterator[None]:
     except Error as error:
         if error.code != "invalid_team_file":
             error.message = f"{FILE}, {key}: {error.message}"
-            error.hint = in_keys(error.hint)
+            error.hint = _in_keys(error.hint)
         raise
 
 
-def in_keys(advice: str) -> str:
+def _in_keys(advice: str) -> str:
     """Advice that names options of `connect` or `link`, with the file's keys in their place."""
     return re.sub(
-        "--(no-)?(profile|reads-here|mail-tools-only|approvals)",
+        "--(no-)?(profile|reads-here|mail-tools-only|approvals)(?! --)",  # not in a whole command
         lambda option: f"`{option[2].replace('-', '_')}{' = false' * bool(option[1])}`",
         advice,
     )

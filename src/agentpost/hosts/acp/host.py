@@ -37,9 +37,7 @@ class Acp(Host):
     powers = "whatever its own settings allow without asking"
     least_powers = None
     how_to_limit = "Limit its tools in its own settings."
-    unable = (
-        "What it asks permission for is refused. Allow that in its settings, or add --approvals."
-    )
+    unable = "By default it cannot do what it would ask you about. Grant that in its own settings."
     can_ask = True
     #: What to check if it opens a session without the mail tools.
     without_tools: ClassVar[str] = "It must start the MCP servers that a session is given."

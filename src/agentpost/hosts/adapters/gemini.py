@@ -39,10 +39,10 @@ class Gemini(Acp):
     triggers = None
     powers = "whatever your Gemini CLI settings allow without asking"
     unable = (
-        "By default it can read, but not edit or run commands. Allow that with a policy in "
-        "~/.gemini/policies, or add --approvals."
+        "By default it can read, but not edit or run commands. To grant that, add a policy to "
+        "~/.gemini/policies."
     )
-    without_tools = "It starts them only in a trusted folder: run `gemini` there, and trust it."
+    without_tools = "The folder must be trusted: run `gemini` there, and say that you trust it."
     takes_cancel = False  # It would erase the turn from its history, with the tools that have run.
     transcript = _Transcript
 

@@ -31,7 +31,8 @@ class OpenCode(Acp):
     triggers = None
     powers = "whatever your OpenCode settings allow, which by default is a shell and any edit"
     unable = (
-        'What `permission` in opencode.json sets to "ask" is refused, unless you add --approvals.'
+        'By default it cannot do what `permission` in opencode.json sets to "ask". To grant that, '
+        'set it to "allow".'
     )
     how_to_limit = "Deny its other tools under `permission` in opencode.json."
 

@@ -46,8 +46,8 @@ class Qwen(Acp):
     triggers = re.compile(r"(?<![A-Za-z0-9])@(?=\S)")
     powers = "whatever your Qwen Code settings allow, which by default includes edits"
     unable = (
-        "What Qwen Code would ask you about is refused. Allow it under `permissions.allow` in "
-        "its settings.json, or add --approvals."
+        "By default it cannot do what Qwen Code would ask you about. To grant that, add rules to "
+        "permissions.allow in its settings.json."
     )
     # Without it, the first prompt does not wait for the mail tools.
     environment: ClassVar = {"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"}
