@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 
 from agentpost.errors import NotFound
 from agentpost.hosts import settings
-from agentpost.hosts.adapters.hermes_history import History
+from agentpost.hosts.adapters.hermes.history import History
 from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host, Moment, SessionLost
 from agentpost.hosts.program import Output, noted
@@ -192,7 +192,7 @@ class Hermes(Host):
         return History(self.scope().with_name("state.db"))
 
     def _plugin(self) -> list[tuple[str, str]]:
-        code = resources.files(__package__).joinpath("hermes_plugin.py").read_text("utf-8")
+        code = resources.files(__package__).joinpath("plugin.py").read_text("utf-8")
         seat = {"hook": [*self.hook, "--corrections"], "flags": self.flags}
         manifest = (
             "name: agentpost\ndescription: Shows a turn its corrections, and notes its end.\n"
