@@ -1,11 +1,13 @@
 """A writer keeps what it has read between transactions, for as long as that stays true."""
 
 import shutil
+import threading
 
 import pytest
 
 import agentpost
 from agentpost.store.sqlite.store import Session
+from tests.driving import eventually
 
 
 @pytest.fixture
@@ -75,3 +77,32 @@ def test_mail_is_never_written_to_a_post_office_that_was_deleted(cli, url, alice
 
     assert refused.value.code == "replaced_store"
     assert [mail["body"] for mail in cli.json("inbox", "--as", "bob")] == ["to the new one"]
+
+
+def test_a_lone_writer_that_skips_the_queue_still_lets_a_newcomer_in(url, office, alice, bob):
+    store, stop, sent = office._desk.store, threading.Event(), []
+
+    def keep_writing():
+        while not stop.is_set():
+            sent.append(alice.send("bob", "busy").id)
+
+    (writer := threading.Thread(target=keep_writing)).start()
+    try:
+        eventually(lambda: not store._must_queue)
+        with agentpost.connect(url) as other:
+            taken = [mail.id for _ in range(20) for mail in other.agent("bob").receive()]
+    finally:
+        stop.set(), writer.join()
+
+    assert taken == sent[:20]
+    assert [(each.unread, each.in_progress) for each in office.agents()][1] == (len(sent) - 20, 20)
+
+
+def test_a_claim_that_another_process_has_ended_is_not_remembered(cli, alice, bob):
+    sent = alice.send("bob", "never mind")
+    (claim,) = bob.receive()
+
+    cli("cancel", sent.id)
+
+    with pytest.raises(agentpost.StaleClaim, match="cancelled"):
+        claim.done()

@@ -26,6 +26,10 @@ _SYNCHRONOUS = {"synced": "PRAGMA synchronous=FULL", "write": "PRAGMA synchronou
 _PARAMETER = re.compile(r":(\w+)")
 _SAME_FILE = 0.002
 """Seconds for which the file is taken to be the same. Making a post office anew takes longer."""
+_ALONE = 500
+"""After so many transactions with no other writer's between them, a process skips the queue, which
+costs a twentieth of its CPU. SQLite's own lock still keeps writers apart, and it queues once in
+each `_SAME_FILE`, so that a newcomer who holds the queue's lock gets its turn."""
 
 
 @functools.cache
@@ -51,8 +55,8 @@ class SqliteStore:
     is_distant = False
     _cursor: apsw.Cursor
     _mode: Mode
-    _left: tuple[int, Any]
-    """The writer's last memo, with the version of the data that it is true of."""
+    _version: int
+    """That of the data as the writer last left it."""
 
     def __init__(self, folder: str) -> None:
         self.location = os.path.abspath(os.path.expanduser(folder))
@@ -66,6 +70,8 @@ class SqliteStore:
         self._writer: apsw.Connection | None = None
         self._inode: int | None = None
         self._look_at = 0.0
+        self._memo: Any = None
+        self._alone_for, self._must_queue = 0, True
         self._readers: list[apsw.Connection] = []
         self._reading = 0
         self._pool = threading.Condition(threading.Lock())
@@ -82,7 +88,7 @@ class SqliteStore:
     def begin(self, mode: Mode) -> Session:
         """Start a transaction. Writers queue for their turn."""
         if (now := time.monotonic()) > self._look_at:
-            self._look_at = now + _SAME_FILE
+            self._look_at, self._must_queue = now + _SAME_FILE, True
             self._check_file()
         if mode == "read":
             return self._begin_read()
@@ -91,14 +97,20 @@ class SqliteStore:
         try:
             if (writer := self._writer) is None:
                 writer = self._writer = database.connect(self.location)
-                self._cursor, self._mode, self._left = writer.cursor(), "synced", (0, None)
+                self._cursor, self._mode, self._version = writer.cursor(), "synced", -1
             if mode != self._mode:
                 self._cursor.execute(_SYNCHRONOUS[mode])
                 self._mode = mode
-            self._write_lock.acquire()
+            if self._must_queue:
+                self._write_lock.acquire()
             self._cursor.execute("BEGIN IMMEDIATE")
-            (version, memo), self._left = self._left, (0, None)
-            return Session(self, self._cursor, memo if version == writer.data_version() else None)
+            memo, self._memo = self._memo, None
+            if self._version == writer.data_version():
+                self._alone_for += 1
+            else:
+                memo, self._alone_for = None, 0
+            self._must_queue = self._alone_for < _ALONE
+            return Session(self, self._cursor, memo)
         except BaseException as error:
             self._end(self._writer)
             raise database.explain(error, self.location) from None
@@ -241,10 +253,11 @@ class Session:
             store._end(cursor.connection, reads=True)
         else:
             try:
-                if self._memo_is_true:
-                    store._left = (cursor.connection.data_version(), self.memo)
+                store._version = cursor.connection.data_version()
+                store._memo = self.memo if self._memo_is_true else None
             finally:
-                store._write_lock.release()
+                if store._write_lock.is_held:
+                    store._write_lock.release()
                 store._writing.release()
         doorbell.ring(store._bells, channels)
 
