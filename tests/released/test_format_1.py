@@ -1,54 +1,25 @@
 """A post office that format 1 stored, with mail in every state, opens whole.
 
 format-1/ was written by the first release and never changes. messages.json is what it showed then.
+In the dump is what that release made of the export in PostgreSQL.
 """
-
-import gzip
-import json
-from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
-from agentpost.value import plain
 from tests.driving import advance
-from tests.released.stored import includes
+from tests.released import stored
+from tests.released.stored import as_json, includes
 
-STORED = Path(__file__).parent / "format-1"
-SHOWN = json.loads((STORED / "messages.json").read_text(encoding="utf-8"))
+SHOWN = stored.read(stored.folder_of(1) / "messages.json")
 IDS = {each["message"]["body"]: each["message"]["id"] for each in SHOWN}
 
-
-pytestmark = pytest.mark.parametrize(
-    ("store_kind", "source"),
-    [
-        ("sqlite", "folder"),
-        ("sqlite", "export"),
-        pytest.param("postgres", "export", marks=pytest.mark.postgres),
-    ],
-)
+pytestmark = stored.EACH_SOURCE
 
 
 @pytest.fixture(autouse=True)
-def restored(url, cli, source):
+def restored(url, source):
     """The stored post office, with its clock set back to just after it was written."""
-    if source == "export":
-        cli("join", "alice")
-        set_back(url)
-        cli("import", str(STORED / "export.jsonl"))
-    else:
-        Path(url).mkdir()
-        Path(url, "mail.db").write_bytes(gzip.decompress((STORED / "mail.db.gz").read_bytes()))
-        set_back(url)
-
-
-def set_back(url):
-    written = datetime.fromisoformat(SHOWN[-1]["message"]["sent_at"])
-    advance(url, (written - datetime.now(UTC)).total_seconds() + 60)
-
-
-def as_json(value):
-    return json.loads(json.dumps(value, default=plain))
+    stored.restore(url, 1, source, stored.seconds_to(SHOWN) + 60)
 
 
 def test_every_message_and_status_reads_as_it_did(office):

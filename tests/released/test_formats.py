@@ -13,18 +13,33 @@ from tests.driving import eventually
 from tests.released import stored
 
 PACKAGE = Path(agentpost.__file__).parent
-PINNED = (Path(__file__).parent / "format-1/schema.sha256").read_text().strip()
 LATER = sql.FORMAT + 1
 both_stores = pytest.mark.stores("sqlite", "postgres")
 
 
-def test_the_step_to_format_1_is_never_edited():
-    assert stored.digest_of_format_1(PACKAGE) == PINNED
+def pinned(format):
+    return (stored.folder_of(format) / "schema.sha256").read_text().strip()
+
+
+@pytest.mark.parametrize("format", range(1, LATER))
+def test_the_step_to_a_format_is_never_edited(format):
+    assert stored.digest(PACKAGE, format) == pinned(format)
+
+
+@stored.EACH_SOURCE
+@pytest.mark.parametrize("format", range(1, LATER))
+def test_a_stored_post_office_gets_the_schema_of_a_new_one(
+    url, new_url, store_kind, format, source
+):
+    stored.restore(url, format, source, 0)
+    with agentpost.connect(fresh := new_url(store_kind)) as office:
+        office.join("alice")
+    assert stored.schema(url) == stored.schema(fresh)
 
 
 @pytest.mark.slow
 def test_the_pinned_step_is_the_one_that_was_released(release):
-    assert stored.digest_of_format_1(release.source / "src/agentpost") == PINNED
+    assert stored.digest(release.source / "src/agentpost", 1) == pinned(1)
 
 
 def test_every_query_names_its_columns():
