@@ -13,7 +13,7 @@ from agentpost.office.mail import control, sending
 from agentpost.office.values.model import Draft
 from agentpost.store.postgres import dialect
 from agentpost.store.postgres.connection import Connection
-from tests.driving import eventually
+from tests.driving import advance, eventually
 from tests.office.effort import crowd
 from tests.proxy import Proxy
 
@@ -29,7 +29,7 @@ def trips(monkeypatch):
     def count(work):
         counted.clear()
         work()
-        print(*{calls[-1][0][-150:] for calls in counted[15:]}, sep="\n")
+        print(*{calls[-1][0][-150:] for calls in counted[25:]}, sep="\n")
         return len(counted)
 
     return count
@@ -145,6 +145,17 @@ def releasing_for_a_group(office, boss, worker, names):
     return lambda: office.release(held.id)
 
 
+def settling_what_has_fallen_due(office, boss, worker, names):
+    office.configure("attempts", 1)
+    boss.send("@all", "Soon.", delay=10), boss.send("@all", "Or never.", expires=10)
+    boss.send("@all", "Do it.", kind="delegate", deadline=10)
+    for name in names:
+        office.agent(name).send("worker", "Do it.", kind="delegate")
+    worker.receive(limit=len(names), lease=10)
+    advance(office._desk.store._url, 60)
+    return office.agents
+
+
 @pytest.mark.parametrize(
     "prepare",
     [
@@ -166,6 +177,7 @@ def releasing_for_a_group(office, boss, worker, names):
         cancelling_for_a_group,
         taking_what_was_for_any,
         releasing_for_a_group,
+        settling_what_has_fallen_due,
     ],
 )
 def test_round_trips_do_not_grow_with_a_group_or_a_batch(new_url, trips, prepare):
@@ -174,7 +186,7 @@ def test_round_trips_do_not_grow_with_a_group_or_a_batch(new_url, trips, prepare
         with agentpost.connect(new_url("postgres")) as office:
             boss, worker = office.join("boss"), office.join("worker")
             counts.append(trips(prepare(office, boss, worker, crowd(office, size))))
-    assert counts[0] == counts[1] <= 15
+    assert counts[0] == counts[1] <= 25
 
 
 def test_an_idle_waiter_takes_no_write_lock(url, office, alice, bob, monkeypatch):

@@ -42,7 +42,7 @@ def _send(agent: str, draft: Draft) -> Iterator[Read]:
         yield "deliveries.any_claim", {"agent": name}
 
 
-def _receive(agent: str, limit: int = 1, lease: float | None = None) -> Iterator[Read]:
+def _receive(agent: str, limit: int = 1, *_: object, **__: object) -> Iterator[Read]:
     yield "deliveries.ready", {"agent": agent, "limit": validation.count(limit, "The limit")}
 
 
@@ -67,5 +67,6 @@ _READS: dict[str, Callable[..., Iterator[Read]]] = {
     "receive_within_caps": _receive,
     "done": _done,
     "extend": _extend,
+    "keep": _extend,
     "reply": _about_claim,
 }

@@ -72,6 +72,7 @@ def _reads(tx: Transaction) -> list[Callable[[DeliveryRow], object]]:
     ]
     return [
         lambda copy: copy.serves and not copy.is_open and subtasks.ended_by(tx, copy),
+        lambda copy: copy.state in ("dead", "expired") and notices.untold(tx, copy, copy.state),
         *map(of_request, of_requests),
     ]
 

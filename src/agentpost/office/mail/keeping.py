@@ -29,7 +29,7 @@ def keep(tx: Transaction, claim: str, lease: float | None, machine: str, pid: in
         "machine": validation.text(machine, "The machine", 300),
         "pid": validation.count(pid, "The process id", 2**31 - 1),
     }
-    if _keeper(tx, delivery) is None:
+    if keeper_of(tx, delivery) is None:
         tx.rows("keepers.forget_ended", agent=delivery.agent)
     tx.rows("keepers.save", **_where(delivery), **process)
     return seconds
@@ -41,7 +41,7 @@ def excuse(tx: Transaction, delivery: DeliveryRow) -> bool:
     That is done once, so that others can take over from a process that hangs. On the last attempt
     there is no one to take over, and a process that is merely suspended is waited for.
     """
-    if not (delivery.lease and (keeper := _keeper(tx, delivery))):
+    if not (delivery.lease and (keeper := keeper_of(tx, delivery))):
         return False
     machine, pid, excused = keeper
     state = _state_of(pid) if machine == presence.this_machine() else "alive"
@@ -65,7 +65,8 @@ def _where(delivery: DeliveryRow) -> dict[str, object]:
     return {"agent": delivery.agent, "message": delivery.message, "token": delivery.token}
 
 
-def _keeper(tx: Transaction, delivery: DeliveryRow) -> tuple[str, int, int] | None:
+def keeper_of(tx: Transaction, delivery: DeliveryRow) -> tuple[str, int, int] | None:
+    """The machine and process that renew this claim, and whether they have been excused."""
     return tx.one("keepers.get", **_where(delivery))
 
 

@@ -14,6 +14,7 @@ _UNCONFIRMED = "its sender was delivering it by other means, and never said whet
 def settle(tx: Transaction) -> bool:
     """End delays and leases, expire mail, and report deadlines. True if more may be due."""
     due = tx.deliveries("deliveries.due", now=tx.now, limit=_BATCH)
+    tx.session.read_ahead(due, lambda each: each.token and keeping.keeper_of(tx, each))
     for delivery in due:
         if delivery.state == "unread":
             deliveries.schedule(tx, delivery)
@@ -34,6 +35,7 @@ def settle(tx: Transaction) -> bool:
         deliveries.expire(tx, delivery)
         tx.record("expired", delivery.agent, delivery.message)
     overdue = tx.deliveries("deliveries.overdue", now=tx.now, limit=_BATCH)
+    tx.session.read_ahead(overdue, lambda each: notices.untold(tx, each, "overdue"))
     for delivery in overdue:
         outline = tx.find_outline(delivery.message)
         if outline and outline.purpose == "approval" and (message := tx.find_message(outline.id)):

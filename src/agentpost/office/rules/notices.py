@@ -162,17 +162,23 @@ def tell(
     return sent.get(about.sender)
 
 
-def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> int | None:
-    """Each is said once, unless the mail was retried: a late reader can bring it back for a while.
+def untold(tx: Transaction, delivery: DeliveryRow, event: str) -> MessageRow | None:
+    """The message, unless it has been said already that this copy is dead, expired or overdue.
 
+    Each is said once, unless the mail was retried: a late reader can bring it back for a while.
     A deadline passes only once.
     """
-    event = what.lower()
     where = {"message": delivery.message, "agent": delivery.agent}
     reset = event if event == "overdue" else "retried"
     if tx.one("events.later_of", one=event, other=reset, **where) == (event,):
         return None
-    if not (message := tx.find_outline(delivery.message)):
+    if (message := tx.find_outline(delivery.message)) and tx.is_distant:
+        tx.find_agent(message.sender)  # So that it is read ahead too.
+    return message
+
+
+def _about(tx: Transaction, delivery: DeliveryRow, what: str, body: str) -> int | None:
+    if not (message := untold(tx, delivery, event := what.lower())):
         return None
     subject = f"{what}: {_naming(message, delivery.agent)}"
     once = f"{message.id}/overdue" if delivery.for_any and event == "overdue" else None

@@ -1,6 +1,7 @@
 -- The processes that renew leases.
 
 -- name: get
+-- rows: keepers.message = :message
 SELECT machine, pid, excused FROM keepers
 WHERE agent = :agent AND message = :message AND token = :token;
 
@@ -11,6 +12,7 @@ ON CONFLICT (agent, message) DO UPDATE
 SET token = excluded.token, machine = excluded.machine, pid = excluded.pid, excused = 0;
 
 -- name: excuse
+-- rows: keepers.message = :message
 UPDATE keepers SET excused = 1 WHERE agent = :agent AND message = :message;
 
 -- name: forget_ended
