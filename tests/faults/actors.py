@@ -1,4 +1,7 @@
-"""The processes of a run. Each goes on until the file `stop-ROLE` appears, or it is killed."""
+"""The processes of a run. Most go on until the file `stop-ROLE` appears, or they are killed.
+
+Before an upgrade the first release runs this file, so only its public names are imported here.
+"""
 
 import contextlib
 import itertools
@@ -7,13 +10,16 @@ import os
 import random
 import sys
 import time
+from pathlib import Path
 
 import agentpost
-from tests.faults import team, workload
-from tests.faults.history import Recorder
+from tests.faults import history, team, workload
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
 _BACKLOG = 200
+_RULES = {"attempts": 4, "backoff": 0.05, "breaker_failures": 10**9}
+# The filer writes while it has mail, which looks like one endless chain.
+_RULES |= dict.fromkeys(("chain_depth", "chain_messages", "echo_depth", "echo_messages"), 10**9)
 
 
 class Actor:
@@ -23,8 +29,8 @@ class Actor:
 
             planted.BUGS[bug].plant()
         self.role, self.slot, self.work, self.folder, self.format = role, slot, work, folder, format
-        self.chance, self.record = random.Random(seed), Recorder(f"{work}/history")
-        self.office = agentpost.connect(url)
+        self.chance, self.record = random.Random(seed), history.Recorder(f"{work}/history")
+        self.url, self.office = url, agentpost.connect(url)
 
     def running(self):
         return not os.path.exists(f"{self.work}/stop-{self.role}")
@@ -58,6 +64,12 @@ class Actor:
         except agentpost.Unavailable:
             return _BACKLOG + 1
 
+    def founder(self):
+        for name in (SENDER, POOL, FILER, *team.TEAM):
+            self.office.join(name)
+        for name, value in _RULES.items():
+            self.office.configure(name, value)
+
     def sender(self):
         me = self.agent(SENDER)
         for name, inherited in self.names():
@@ -81,7 +93,7 @@ class Actor:
 
             def receive(got=got, wait=0.2 if pocket else 60):
                 got += me.receive(wait=wait, limit=self.chance.choice([1, 1, 5]), lease=LEASE)
-                return [{"id": m.id, "claim": m.claim, "attempt": m.attempt} for m in got]
+                return history.claims(got)
 
             if not self.record("receive", receive).ok:
                 time.sleep(0.05)
@@ -107,6 +119,40 @@ class Actor:
                     break
         else:
             self.record("done", mail.done, **ids)
+
+    def worker(self):
+        from tests.faults import workers
+
+        worker = workers.worker(self.record, self.agent(POOL)._desk, self.url)
+        self.ready()
+        while True:
+            with contextlib.suppress(agentpost.Unavailable):  # At its start, that is an error.
+                worker.run()
+            time.sleep(0.05)
+
+    def holder(self):
+        """Leaves claims open, with a lease that outlasts the upgrade."""
+        me, held = self.agent(POOL), []
+        while len(held) < workload.HELD:
+            with self.record.calling("receive") as end:
+                end["result"] = history.claims(me.receive(wait=60, lease="1h"))
+            held += [each["claim"] for each in end["result"]]
+        Path(self.work, "held").write_text(" ".join(held))
+
+    def upgrader(self):
+        """Opens the store when it is given the word, and does no more."""
+        self.ready()
+        os.read(0, 1)
+        self.record("open", lambda: len(self.office.agents()))
+
+    def heir(self):
+        """Goes on with the holder's claims. The checker allows none to be refused."""
+        me = self.agent(POOL)
+        for claim in Path(self.work, "held").read_text().split():
+            with contextlib.suppress(agentpost.Error):
+                with self.record.calling("inherit", claim=claim):
+                    mail = me.claim(claim)
+                self.handle(mail)
 
     def boss(self):
         me = self.agent(team.BOSS)

@@ -6,7 +6,8 @@ only what no such outcome, and no order of overlapping calls, could explain.
 
 import bisect
 import itertools
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tests.faults import workload
@@ -17,7 +18,8 @@ WAKE_LIMIT = 15.0
 
 _CLOCK_SLACK = 0.05
 _STALE = {"stale_claim", "already_finished"}
-_REFUSALS = {"alter": {"key_reused"}, **dict.fromkeys(("done", "reply", "fail", "extend"), _STALE)}
+_FINISHES = ("done", "reply", "conclude")
+_REFUSALS = {"alter": {"key_reused"}, **dict.fromkeys((*_FINISHES, "fail", "extend"), _STALE)}
 _NO_ANSWER = {"killed", "file_error", "file_busy"}
 
 
@@ -29,9 +31,11 @@ class Violation(NamedTuple):
 
 
 class Claim(NamedTuple):
+    """They sort in the order given out. An outage uses no attempt, so two may share one."""
+
     attempt: int
-    began: float
     ended: float
+    began: float
     claim: str
 
 
@@ -41,6 +45,20 @@ def check(ops, remains):
     checks = (_sound, _durable, _exclusive, _keyed, _answered_once, _ordered, _reported, _woken)
     found = [Violation(n, text) for n, each in enumerate(checks) for text in each(case)]
     return found + [Violation(8, text) for text in remains.unfinished_work]
+
+
+def suspensions(ops):
+    """How the claims ended that a worker had in hand when it was suspended."""
+    kept = _grouped((op for op in ops if "keeper" in op.args), lambda op: op.args["keeper"])
+    ends = _grouped((op for op in ops if op.name == "conclude"), lambda op: op.args["claim"])
+    finished = {claim: op.ended for claim, calls in ends.items() for op in calls if op.ok}
+    endings = Counter()
+    for stop in (op for op in ops if op.name == "suspend"):
+        calls = kept.get(stop.args["pid"], ())
+        for claim in {op.args["claim"] for op in calls if 0 < stop.began - op.began < LEASE}:
+            if finished.get(claim, math.inf) > stop.ended:
+                endings["kept" if claim in finished else "lost"] += 1
+    return endings
 
 
 def _grouped(items, key):
@@ -61,15 +79,23 @@ class _Case:
         self.under = _grouped((op for op in ops if "claim" in op.args), lambda op: op.args["claim"])
         self.stored = _grouped(self.mail.values(), lambda mail: mail.name)
         self.leaps = [op for op in ops if op.name == "clock" and op.args["by"] > 0]
+        self.kills = _grouped((op for op in ops if op.name == "kill"), lambda op: op.args["pid"])
         self.claims = defaultdict(list)
         for op in ops:
             for got in op.result if op.name == "receive" and op.ok else ():
                 bisect.insort(
-                    self.claims[got["id"]], Claim(got["attempt"], op.began, op.ended, got["claim"])
+                    self.claims[got["id"]], Claim(got["attempt"], op.ended, op.began, got["claim"])
                 )
 
     def calls(self, claim, *names):
         return [op for op in self.under.get(claim.claim, ()) if op.name in names]
+
+    def keeper_lives(self, renewal, until):
+        """Whether a worker made this renewal, and was not killed before that moment."""
+        kills = self.kills.get(keeper := renewal.args.get("keeper"), ())
+        return bool(keeper) and not any(
+            renewal.began < op.ended and op.began < until for op in kills
+        )
 
 
 def _sound(case):
@@ -93,28 +119,36 @@ def _durable(case):
     for op in case.ops:
         if op.name == "reply" and op.ok and op.result not in case.mail:
             yield f"the answer under {op.args['claim']} was accepted, and is lost"
+        if op.result == "replied" and not case.mail[op.args["claim"].partition(".")[0]].answer:
+            yield f"a worker's answer under {op.args['claim']} was accepted, and is lost"
     for mail in case.mail.values():
         if not mail.reply_to and mail.name not in case.sends:
             yield f"no one sent {mail}"
 
 
 def _exclusive(case):
-    """A claim follows another only once that is over, and the older one has no power afterwards."""
+    """A claim follows another only once that is over, and the older one has no power afterwards.
+
+    A lease that a living worker keeps is given once more when it runs out.
+    """
     for id, claims in case.claims.items():
         for old, new in itertools.pairwise(claims):
-            if old.attempt == new.attempt:
+            outage = any(op.args.get("outage") for op in case.calls(old, "fail"))
+            if old.attempt == new.attempt and not outage:
                 yield f"{id} was claimed twice as attempt {old.attempt}"
-            if any(op.ok for op in case.calls(old, "done", "reply")):
+            if any(op.ok for op in case.calls(old, *_FINISHES)):
                 yield f"{old.claim} finished its mail, though {new.claim} is newer"
             if any(op.ok and op.began > new.ended for op in case.calls(old, "fail", "extend")):
                 yield f"{old.claim} was honoured after {new.claim} was given out"
             if any(op.began < new.ended for op in case.calls(old, "fail")):
                 continue
-            since = max([old.began, *(op.began for op in case.calls(old, "extend") if op.ok)])
+            renewals = [op for op in case.calls(old, "extend") if op.ok]
+            since = max([old.began, *(op.began for op in renewals)])
+            leases = 2 if renewals and case.keeper_lives(renewals[-1], new.ended) else 1
             leapt = sum(
                 op.args["by"] for op in case.leaps if op.ended > since and op.began < new.ended
             )
-            if new.ended - since + leapt < LEASE - _CLOCK_SLACK:
+            if new.ended - since + leapt < leases * LEASE - _CLOCK_SLACK:
                 yield f"{new.claim} was given out while {old.claim} was live"
 
 
@@ -186,7 +220,7 @@ def _reported(case):
             accounted = mail.state == "done" and case.remains.filed[mail.name]
         else:
             claims = case.claims.get(mail.id, ())
-            finished = any(case.calls(claim, "done", "reply") for claim in claims)
+            finished = any(case.calls(claim, *_FINISHES) for claim in claims)
             accounted = mail.recipient == POOL and mail.state == "done" and finished
         if not accounted:
             yield f"{mail.id} ({mail.name}) for {mail.recipient} was left {mail.state}, in silence"

@@ -1,6 +1,7 @@
 """What each process tried and what it was told, written so that SIGKILL loses none of it."""
 
 import contextlib
+import itertools
 import json
 import math
 import os
@@ -36,32 +37,46 @@ class Recorder:
     def __init__(self, folder):
         path = os.path.join(folder, f"{os.getpid()}-{time.monotonic_ns()}.jsonl")
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._numbers = itertools.count()
 
     def __call__(self, name, call, /, **args):
         """Record `call()`, and return it as an `Op`. Only agentpost's own errors are caught."""
-        begun = {"name": name, "args": args, "began": time.monotonic()}
-        self._write(begun)
-        try:
-            end = {"error": None, "result": call()}
-        except agentpost.Error as error:
-            end = {"error": error.code, "unavailable": isinstance(error, agentpost.Unavailable)}
-        end["ended"] = time.monotonic()
-        self._write(end)
-        return Op(**begun, **end)
+        with contextlib.suppress(agentpost.Error), self.calling(name, **args) as fields:
+            fields["result"] = call()
+        return Op(**fields)
 
-    def _write(self, line):
-        os.write(self._file, json.dumps(line).encode() + b"\n")
+    @contextlib.contextmanager
+    def calling(self, name, /, **args):
+        """Record the block as one call, which sets its `result`. Threads may overlap."""
+        number, fields = next(self._numbers), {"name": name, "args": args}
+        self._write(number, fields, began=time.monotonic())
+        try:
+            yield fields
+        except agentpost.Error as error:
+            lost = isinstance(error, agentpost.Unavailable)
+            self._write(number, fields, ended=time.monotonic(), error=error.code, unavailable=lost)
+            raise
+        self._write(number, fields, ended=time.monotonic(), error=None)
+
+    def _write(self, number, fields, **news):
+        fields.update(news)
+        os.write(self._file, json.dumps([number, fields]).encode() + b"\n")
 
     def close(self):
         os.close(self._file)
 
 
+def claims(mail):
+    """The result of a `receive`."""
+    return [{"id": each.id, "claim": each.claim, "attempt": each.attempt} for each in mail]
+
+
 def read(folder):
     """The calls of all processes, in the order in which they began."""
-    ops = []
+    ops = {}
     for path in Path(folder).glob("*.jsonl"):
         for text in path.read_text().splitlines():
             with contextlib.suppress(ValueError):  # The last line may be cut short.
-                line = json.loads(text)
-                ops.append(Op(**line) if "name" in line else ops.pop()._replace(**line))
-    return sorted(ops, key=lambda op: op.began)
+                number, fields = json.loads(text)
+                ops[path, number] = Op(**fields)
+    return sorted(ops.values(), key=lambda op: op.began)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, prerequisites, replies, subtasks
+from agentpost.office.mail import claims, keeping, prerequisites, replies, subtasks
 from agentpost.office.rules import idempotency, notices
 
 
@@ -15,13 +15,14 @@ class Bug(NamedTuple):
     promise: int
     plant: Callable[[], None]
     venue: str
+    faults: tuple[str, ...]
 
 
 BUGS = {}
 
 
-def breaks(promise, venue="sqlite"):
-    return lambda plant: BUGS.setdefault(plant.__name__, Bug(promise, plant, venue))
+def breaks(promise, venue="sqlite", faults=()):
+    return lambda plant: BUGS.setdefault(plant.__name__, Bug(promise, plant, venue, faults))
 
 
 @breaks(1)
@@ -45,6 +46,11 @@ def a_lease_is_cut_short():
 @breaks(2)
 def a_stale_claim_is_honoured():
     claims.find = lambda tx, claim: tx.delivery(claims.ids.parse(claim), tx.me.name)
+
+
+@breaks(2, faults=("suspend",))
+def a_suspended_worker_gets_no_more_time():
+    keeping.excuse = lambda *_: False
 
 
 @breaks(3)

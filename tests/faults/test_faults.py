@@ -4,24 +4,33 @@ import functools
 
 import pytest
 
-from tests.faults import planted, trial
+from tests.faults import planted, trial, workload
 from tests.faults.venues import VENUES
+from tests.released.release import Release
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return Release(tmp_path_factory.mktemp("release"))
 
 
 @pytest.mark.parametrize(
     "name",
     ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres), "http", "letters", "roles"],
 )
-def test_the_promises_hold_under_faults(tmp_path, name):
-    verdict = trial.run(VENUES[name], tmp_path, seed=1, messages=500, kills=20)
+def test_the_promises_hold_under_faults(tmp_path, release, name):
+    verdict = trial.run(VENUES[name], tmp_path, seed=1, messages=500, kills=20, release=release)
     assert verdict.violations[:10] == []
     # A run in which nothing went wrong would prove nothing.
     assert {"killed", "stale_claim", "already_finished", "key_reused"} <= verdict.errors.keys()
     assert verdict.endings["dead"]
     assert verdict.endings["done"] > 300
     assert verdict.deferred
+    assert verdict.suspended
+    assert verdict.inherited == workload.HELD
+    assert verdict.faults["kill of an upgrader"]
     if name == "sqlite":
         assert verdict.errors["disk_full"]
 
@@ -37,7 +46,7 @@ def test_the_checker_finds_a_planted_bug(tmp_path, name):
         messages=400,
         kills=0,
         bug=name,
-        faults=(),
+        faults=bug.faults,
         deferring=bug.promise == 8,
     )
     assert bug.promise in {violation.promise for violation in verdict.violations}

@@ -14,21 +14,23 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 import agentpost
-from tests.driving import advance
-from tests.faults import actors, checker, history, remains, team
+from tests.driving import advance, eventually
+from tests.faults import actors, checker, history, remains, team, workers
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
 _ROOT = Path(__file__).parents[2]
-_RULES = {"attempts": 4, "backoff": 0.05, "breaker_failures": 10**9}
-# The filer writes while it has mail, which looks like one endless chain.
-_RULES |= dict.fromkeys(("chain_depth", "chain_messages", "echo_depth", "echo_messages"), 10**9)
 _STALLED = 90
 _WRITERS = ("sender", "file_writer", "boss")
 
 
 class Verdict(NamedTuple):
-    """What a run did, and what is wrong. `errors` counts the calls that failed, by code."""
+    """What a run did, and what is wrong. `errors` counts the calls that failed, by code.
+
+    `inherited` claims were made by the first release, and taken up after the upgrade.
+    """
 
     violations: list[checker.Violation]
     messages: int
@@ -37,17 +39,34 @@ class Verdict(NamedTuple):
     errors: Counter
     endings: Counter
     deferred: int
+    inherited: int
+    suspended: Counter
     seconds: float
 
 
-def run(venue_type, work, *, seed, messages, kills, bug=None, faults=None, deferring=True):
-    """The seed fixes the mail and the order of faults, but not how processes interleave."""
+def run(
+    venue_type, work, *, seed, messages, kills, release=None, bug=None, faults=None, deferring=True
+):
+    """The seed fixes the mail and the order of faults, but not how processes interleave.
+
+    With a `release`, that one runs the first tenth, and then the present code takes over.
+    """
     began = time.monotonic()
     (work / "history").mkdir()
     with contextlib.ExitStack() as cleanup:
         venue = venue_type(work, cleanup)
-        trial = _Trial(venue, work, seed, bug, deferring, cleanup)
-        trial.storm(venue.faults if faults is None else faults, messages, kills)
+        faults = venue.faults if faults is None else faults
+        trial = _Trial(
+            venue, work, seed, bug, release.python if release else sys.executable, cleanup
+        )
+        trial.hire(["sender"] * 2 + ["reader"] * 3)
+        if release:
+            trial.storm((), messages // 10, kills // 10)
+            trial.upgrade()
+        trial.hire(["file_writer", "file_reader"] * bool(venue.files))
+        trial.hire(["boss", "team_member", "team_member"] * deferring)
+        trial.hire(["worker"] * 2 * ("suspend" in faults))
+        trial.storm(faults, messages, kills)
         trial.settle()
         trial.stop_all()
         left = remains.read(venue)
@@ -60,42 +79,64 @@ def run(venue_type, work, *, seed, messages, kills, bug=None, faults=None, defer
         errors=Counter(op.error for op in ops if not op.ok),
         endings=Counter(m.state for m in left.mail.values() if m.recipient != SENDER),
         deferred=left.tasks,
+        inherited=sum(op.name == "inherit" and op.ok for op in ops),
+        suspended=checker.suspensions(ops),
         seconds=time.monotonic() - began,
     )
 
 
+def _signal(process, number):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process.send_signal(number)
+
+
 class _Trial:
-    def __init__(self, venue, work, seed, bug, deferring, cleanup):
+    def __init__(self, venue, work, seed, bug, python, cleanup):
         self.venue, self.work, self.seed, self.bug = venue, work, seed, bug
         self.chance, self.faults, self.births = random.Random(seed), Counter(), itertools.count()
         self.behind, self.killing = 0, False
         self.record = cleanup.enter_context(contextlib.closing(history.Recorder(work / "history")))
-        self.office = cleanup.enter_context(agentpost.connect(venue.store))
-        for name in (SENDER, POOL, FILER, *team.TEAM):
-            self.office.join(name)
-        for name, value in _RULES.items():
-            self.office.configure(name, value)
-        venue.open()
-        self.office.close()  # So that the last actor to die leaves the store to be recovered.
-        roles = ["sender"] * 2 + ["reader"] * 3 + ["file_writer", "file_reader"] * bool(venue.files)
-        roles += ["boss", "team_member", "team_member"] * deferring
-        self.roles = {f"{role}{n}s{seed}": role for n, role in enumerate(roles)}
-        self.actors = {}
+        self.python, self.roles, self.actors = python, {}, {}
         cleanup.callback(self.stop_all)
-        for slot in self.roles:
+        self.complete("founder")
+        venue.open([python, "-m", "agentpost"])
+
+    def hire(self, roles):
+        for role in roles:
+            self.roles[slot := f"{role}{len(self.roles)}s{self.seed}"] = role
             self.start(slot)
 
     def start(self, slot):
+        self.actors[slot] = self.spawn(self.roles[slot], slot, self.venue.url)
+
+    def spawn(self, role, slot, url, python=None):
         files = self.venue.files
-        setup = {"role": self.roles[slot], "slot": slot, "url": self.venue.url, "bug": self.bug}
+        setup = {"role": role, "slot": slot, "url": url, "bug": self.bug}
         setup |= {"work": str(self.work), "seed": f"{self.seed}/{next(self.births)}"}
         setup |= {"folder": files and str(files.path), "format": self.venue.format}
-        command = [sys.executable, "-m", "tests.faults.actors", json.dumps(setup)]
+        command = [python or self.python, "-m", "tests.faults.actors", json.dumps(setup)]
         env = {k: v for k, v in os.environ.items() if not k.startswith("AGENTPOST_")}
+        env |= self.venue.env | {"TMPDIR": str(self.work), "PYTHONDONTWRITEBYTECODE": ""}
         with open(self.work / "errors.log", "ab") as log:
-            self.actors[slot] = subprocess.Popen(
-                command, cwd=_ROOT, env=env | self.venue.env, stdout=subprocess.PIPE, stderr=log
-            )
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+            return subprocess.Popen(command, cwd=_ROOT, env=env, **pipes)
+
+    def complete(self, role):
+        """Let an actor do its one job on the store itself, unharmed."""
+        process = self.actors[role] = self.spawn(role, role, self.venue.store)
+        process.communicate(timeout=_STALLED)
+        self.assert_sound(role, self.actors.pop(role))
+
+    def assert_sound(self, slot, process):
+        log = self.work / "errors.log"
+        assert not process.poll(), f"{slot} crashed:\n{log.read_text()[-3000:]}"
+
+    def replace(self, slot):
+        process = self.actors[slot]
+        self.record("kill", process.kill, pid=process.pid)
+        process.communicate()
+        self.start(slot)
+        self.faults["kill"] += 1
 
     def stop_all(self):
         for process in self.actors.values():
@@ -106,8 +147,7 @@ class _Trial:
     def at_work(self):
         """The slots whose process has started up. One that ends by itself has crashed."""
         for slot, process in self.actors.items():
-            log = self.work / "errors.log"
-            assert not process.poll(), f"{slot} crashed:\n{log.read_text()[-3000:]}"
+            self.assert_sound(slot, process)
         return [slot for slot, p in self.actors.items() if select.select([p.stdout], [], [], 0)[0]]
 
     def sent(self):
@@ -144,17 +184,60 @@ class _Trial:
             time.sleep(self.chance.uniform(0, 0.4))
             victims = [slot for slot in self.at_work() if slot != spare]
             if self.killing and len(victims) > 2:
-                slot = self.chance.choice(victims)
-                self.actors[slot].kill()
-                self.actors[slot].communicate()
-                self.start(slot)
-                self.faults["kill"] += 1
+                self.replace(self.chance.choice(victims))
+
+    def upgrade(self):
+        """While the release works on, pairs of newcomers open the store and are killed, ever later.
+
+        Once one has upgraded it, the release's actors are refused for a while, and then replaced.
+        """
+        self.complete("holder")
+        grace, began = 0.01, time.monotonic()
+        while self.venue.sql("SELECT format FROM office") == [(1,)]:
+            assert time.monotonic() - began < _STALLED, "no one upgrades the store"
+            pair = [self.spawn("upgrader", "", self.venue.store, sys.executable) for _ in range(2)]
+            for process in pair:
+                process.stdout.read(1)
+            for process in pair:
+                os.write(process.stdin.fileno(), b"!")
+            time.sleep(grace := grace * self.chance.uniform(1.2, 1.8))
+            for process in pair:
+                self.assert_sound("an upgrader", process)
+                process.kill()
+                process.communicate()
+                self.faults["kill of an upgrader"] += process.returncode != 0
+        self.python = sys.executable
+        self.wait(0.3)
+        self.venue.upgraded([self.python, "-m", "agentpost"])
+        for slot in self.roles:
+            self.replace(slot)
+        self.complete("heir")
 
     def pause(self):
         slot = self.chance.choice(self.at_work() or [*self.actors])
         self.actors[slot].send_signal(signal.SIGSTOP)
         self.wait(1.2 * LEASE, spare=slot)
         self.actors[slot].send_signal(signal.SIGCONT)
+
+    def suspend(self):
+        """Stop a worker and its program for over one lease, which is forgiven, and for over two."""
+        for leases in (1.5, 2.5):
+            slot, family = eventually(self.busy_worker, _STALLED)
+            with (
+                self.record.calling("suspend", pid=family[0].pid),
+                contextlib.ExitStack() as waking,
+            ):
+                for process in family:
+                    waking.callback(_signal, process, signal.SIGCONT)
+                    _signal(process, signal.SIGSTOP)
+                self.wait(leases * LEASE, spare=slot)
+
+    def busy_worker(self):
+        slots = [slot for slot in self.at_work() if self.roles[slot] == "worker"]
+        for slot in self.chance.sample(slots, len(slots)):
+            if family := workers.running_a_program(self.actors[slot].pid):
+                return slot, family
+        return None
 
     def clock(self):
         """One leap in each direction."""
@@ -195,7 +278,8 @@ class _Trial:
         self.wait(2 * LEASE)  # Readers use the last of their stale claims, and fall asleep.
         self.drain()
         self.venue.break_bell()
-        sent = actors.send(self.record, self.office.agent(SENDER), POOL, "calm")
+        with agentpost.connect(self.venue.store) as office:
+            sent = actors.send(self.record, office.agent(SENDER), POOL, "calm")
         self.drain(checker.WAKE_LIMIT + 1)
         assert sent.ok
 
@@ -204,12 +288,11 @@ class _Trial:
         timeout = timeout or (checker.WAKE_LIMIT if self.bug else _STALLED)
         least, moved_at, files = None, time.monotonic(), self.venue.files
         open_mail = "SELECT count(*) FROM deliveries WHERE state IN ('unread', 'in_progress')"
+        open_mail += f" AND agent NOT IN ('{SENDER}', '{team.BOSS}')"
         while time.monotonic() - moved_at < timeout:
             self.at_work()
             left = files.untaken() if files else 0
-            left += self.venue.sql(f"{open_mail} AND agent NOT IN ('{SENDER}', '{team.BOSS}')")[0][
-                0
-            ]
+            left += self.venue.sql(open_mail)[0][0]
             if not left:
                 return
             if least is None or left < least:

@@ -8,10 +8,6 @@ import subprocess
 
 import apsw
 
-from agentpost.client.address import open_desk
-from agentpost.courier import linking
-from agentpost.office.agents import tokens
-from tests.driving import AGENTPOST
 from tests.faults import folders
 from tests.faults.workload import FILER
 from tests.proxy import Proxy
@@ -22,7 +18,7 @@ _DISK = "size=512m"
 class Sqlite:
     """`store` is the post office itself, and `url` the way to it for the actors."""
 
-    faults = ("pause", "clock", "bell", "disk")
+    faults = ("pause", "suspend", "clock", "bell", "disk")
     files = format = None
 
     def __init__(self, work, cleanup, mounted=True):
@@ -34,8 +30,16 @@ class Sqlite:
             cleanup.callback(subprocess.run, ["umount", "--lazy", self.disk], check=True)
         self.url = self.store = str(self.disk / "post")
 
-    def open(self):
-        """Called once the post office and its agents exist."""
+    def open(self, command):
+        """Called once the post office and its agents exist. `command` is the release in use."""
+
+    def upgraded(self, command):
+        """Called once the store has been upgraded."""
+
+    def _run(self, command, *words):
+        command = [*command, *words, "--url", self.store, "--json"]
+        env = os.environ | {"HOME": str(self.work)}
+        return json.loads(subprocess.check_output(command, env=env))
 
     def sql(self, text):
         """Look at the store without any of the product's code."""
@@ -75,11 +79,10 @@ class Sqlite:
 class Letters(Sqlite):
     format = "letters"
 
-    def open(self):
+    def open(self, command):
         self.files = folders.FORMATS[self.format](str(self.disk / "shared"))
         self.files.create()
-        with contextlib.closing(open_desk(self.store)) as desk:
-            linking.link(desk, str(self.files.path), [FILER])
+        self._run(command, "link", self.files.path, "--reads-here", FILER)
 
 
 class Roles(Letters):
@@ -89,19 +92,23 @@ class Roles(Letters):
 class Http(Sqlite):
     faults = (*Sqlite.faults, "connections", "server")
 
-    def open(self):
-        with contextlib.closing(open_desk(self.store)) as desk:
-            self.env["AGENTPOST_TOKEN"] = desk.call(tokens.create_operator_token).secret
+    def open(self, command):
+        self._command = command
+        self.env["AGENTPOST_TOKEN"] = self._run(command, "token", "create", "--operator")["secret"]
         self.proxy = self.cleanup.enter_context(contextlib.closing(Proxy(self._serve())))
         self.cleanup.callback(self._kill)
         self.url = self.proxy.url
+
+    def upgraded(self, command):
+        self._command = command
+        self.restart_server()
 
     def restart_server(self):
         self._kill()
         self.proxy.upstream = self._serve()
 
     def _serve(self):
-        command = [*AGENTPOST, "serve", "--url", self.store, "--port", "0", "--json"]
+        command = [*self._command, "serve", "--url", self.store, "--port", "0", "--json"]
         env = os.environ | {"HOME": str(self.work)}
         with open(self.work / "errors.log", "ab") as log:
             self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=env)
@@ -113,7 +120,7 @@ class Http(Sqlite):
 
 
 class Postgres:
-    faults = ("pause", "clock", "bell", "connections", "server")
+    faults = ("pause", "suspend", "clock", "bell", "connections", "server")
     files = format = None
 
     def __init__(self, work, cleanup):
@@ -124,8 +131,11 @@ class Postgres:
         self.proxy = cleanup.enter_context(contextlib.closing(Proxy(self.store)))
         self.url = self.proxy.url
 
-    def open(self):
+    def open(self, _command):
         self.sql("CREATE EXTENSION amcheck SCHEMA public")
+
+    def upgraded(self, _command):
+        pass
 
     def sql(self, text):
         return self._execute(f"{self.store}?options=-csearch_path%3Dagentpost,public", text)

@@ -8,6 +8,9 @@ SENDER, POOL, FILER = "sender", "pool", "filer"
 """Several processes send as `sender` and read as `pool`. `filer` uses a linked folder only."""
 
 LEASE = 1.0
+HELD = 10
+"""So many claims are kept open through an upgrade."""
+
 RANKS = {"urgent": 0, "normal": 1, "low": 2}
 
 
