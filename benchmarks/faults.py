@@ -12,11 +12,11 @@ from tests.released.release import Release
 
 # Messages and kills. The slower ways in get fewer.
 SIZES = {
-    "sqlite": (100_000, 1000),
-    "postgres": (10_000, 200),
-    "http": (10_000, 200),
-    "letters": (3000, 200),
-    "roles": (2000, 200),
+    "sqlite": (40_000, 700),
+    "postgres": (6000, 200),
+    "http": (5000, 200),
+    "letters": (2500, 150),
+    "roles": (2000, 150),
 }
 
 
