@@ -68,13 +68,13 @@ def test_a_hosts_agent_can_be_renamed_and_removed(sandbox):
 
 
 def test_two_agents_that_would_share_a_hosts_settings_are_refused_before_either_is_made(sandbox):
-    text = '[agents.one]\nhost = "codex"\n[agents.two]\nhost = "codex"'
+    text = '[agents.one]\nhost = "hermes"\n[agents.two]\nhost = "hermes"'
     sandbox.write(sandbox.folder / "agentpost.toml", text)
 
     said = sandbox.agentpost("up", status=1)
 
     assert "agents.two:" in said and "speak as one" in said and "`profile`" in said
-    assert "agentpost" not in (sandbox.home / ".codex/config.toml").read_text()
+    assert "agentpost" not in (sandbox.home / ".hermes/config.yaml").read_text()
 
 
 def test_init_writes_a_team_that_two_projects_can_each_set_up(sandbox):
