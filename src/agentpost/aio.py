@@ -42,8 +42,8 @@ from agentpost import (
 )
 from agentpost.client import asking, drafts
 from agentpost.client.claim import ClaimBase
-from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import P, R
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims
 from agentpost.office.values.units import Duration, seconds
 

@@ -6,8 +6,8 @@ import contextlib
 from typing import cast
 
 from agentpost.errors import Error, Invalid, Timeout, Unanswered
-from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import asking
 from agentpost.office.values import names
 from agentpost.office.values.model import Answer, Answers, Draft, Message

@@ -19,7 +19,7 @@ from agentpost.hosts.handling import Handling, Setup
 from agentpost.hosts.program import Outage
 from agentpost.hosts.sessions import Reservation, Sessions
 from agentpost.office.admin import configure
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims, wake_policy
 from agentpost.office.mail.wake_policy import Arrival
 from agentpost.office.usage import recording

@@ -12,7 +12,7 @@ from agentpost.errors import Error, Refused
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import Call, Tool
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims, corrections
 
 _REMEMBERED = 1000

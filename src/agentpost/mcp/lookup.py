@@ -10,7 +10,7 @@ from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import Call, Tool, about
 from agentpost.office.agents import directory
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import status, threads
 from agentpost.office.values.model import AgentInfo, Message
 

@@ -12,7 +12,7 @@ from agentpost.mcp import results, taking
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import Call, Tool, about
 from agentpost.mcp.waits import LONGEST_WAIT
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims, status
 from agentpost.office.values.model import Inbox, Message
 

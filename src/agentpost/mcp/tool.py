@@ -13,8 +13,8 @@ import msgspec
 from agentpost.errors import Invalid
 from agentpost.mcp.results import Result
 from agentpost.mcp.turn import Turn
-from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.transaction import Transaction
 
 

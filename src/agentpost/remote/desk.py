@@ -121,7 +121,7 @@ class RemoteDesk:
     async def _complete_async(self, call: Call, deadline: float | None) -> Any:
         import asyncio
 
-        from agentpost.office.desk.local import to_the_end
+        from agentpost.office.desk.threads import to_the_end
 
         policy, exchange = RetryPolicy(self._transport, 0, deadline), self._transport.exchange_async
         try:

@@ -12,8 +12,8 @@ from agentpost.client import address
 from agentpost.compat.bridge.errors import translating
 from agentpost.errors import Invalid, Refused
 from agentpost.office.agents import directory
-from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import P, R
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.transaction import Transaction
 
 

@@ -9,7 +9,7 @@ from agentpost.compat.bridge.results import SendResult
 from agentpost.errors import Error
 from agentpost.extensions.bridge.tracked_mail import Posted
 from agentpost.extensions.bridge.tracking import Tracked
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import asking
 from agentpost.office.values import headers
 from agentpost.office.values.model import Answer

@@ -17,7 +17,7 @@ from agentpost.compat.bridge.turns import ConversationThread, ConversationTurn, 
 from agentpost.errors import Invalid
 from agentpost.extensions.bridge import conversations
 from agentpost.extensions.bridge.conversations import Conversation
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.values import headers, names, validation
 from agentpost.office.values.settings import Rules
 

@@ -18,7 +18,7 @@ from agentpost.compat.bridge.waking import RecipientWatch
 from agentpost.extensions.bridge import tracking
 from agentpost.formats import openclaw
 from agentpost.office.agents import directory
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.values import headers, names, validation
 
 DEFAULT_MAX_RETRIES = 3

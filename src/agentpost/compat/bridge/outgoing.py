@@ -15,7 +15,7 @@ from agentpost.compat.bridge.errors import BridgeError, BridgeErrorCode, transla
 from agentpost.errors import Unavailable
 from agentpost.extensions.bridge import tracked_mail
 from agentpost.extensions.bridge.tracked_mail import Posted
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import asking, control, status
 from agentpost.office.rules import silence
 from agentpost.office.values import headers, names, units, validation

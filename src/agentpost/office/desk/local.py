@@ -12,7 +12,7 @@ from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
-from agentpost.office.desk.threads import to_the_end as to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction, channel_of

@@ -14,8 +14,8 @@ from agentpost.client import asking
 from agentpost.extensions.a2a import requests, tasks
 from agentpost.extensions.a2a.tasks import TaskRecord
 from agentpost.office.agents import presence
-from agentpost.office.desk.local import to_the_end
 from agentpost.office.desk.protocol import Desk, P, R
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.engine.transaction import Transaction
 

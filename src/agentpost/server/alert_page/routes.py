@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 
 from agentpost.alerts import links, wording
 from agentpost.errors import Error, Unavailable
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.server import responses
 from agentpost.server.alert_page import outcomes
 from agentpost.server.browser_language import language_of

@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from agentpost.client import asking, search
 from agentpost.errors import Error, Invalid, NotFound
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims
 from agentpost.office.search.search import index_mail

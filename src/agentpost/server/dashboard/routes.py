@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from agentpost.errors import Error, NotFound, Refused
 from agentpost.office.agents import presence
-from agentpost.office.desk.local import to_the_end
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import events, in_person, status
 from agentpost.server import responses
 from agentpost.server.browser_language import language_of

@@ -10,8 +10,9 @@ from agentpost.courier.hooks import CourierHooks
 from agentpost.errors import Error, Refused, Unavailable
 from agentpost.office.admin import configure
 from agentpost.office.agents import presence, tokens
-from agentpost.office.desk.local import LocalDesk, to_the_end
+from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import P, R, W
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.engine.operation import OPERATIONS, Operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values.model import Caller
