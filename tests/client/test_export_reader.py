@@ -12,6 +12,7 @@ from agentpost.client import admin, export_reader
 START = b'{"record":"agentpost","format":2}\n'
 
 
+@pytest.mark.slow
 def test_an_endless_line_from_a_pipe_is_refused(cli):
     process = cli.start("import", "-", stdin=subprocess.PIPE, text=False, bufsize=0)
     written = 0

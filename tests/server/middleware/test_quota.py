@@ -13,7 +13,7 @@ from agentpost.office.values.model import Draft, File
 from agentpost.remote.desk import RemoteDesk
 from agentpost.server.middleware import meter
 
-pytestmark = pytest.mark.stores("sqlite", "postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 TEXT = "字" * 10_000  # 30,000 bytes
 

@@ -10,6 +10,8 @@ from agentpost.server.middleware.rate_limit import RequestLimits
 from tests.driving import eventually
 from tests.server.clients import serving
 
+pytestmark = pytest.mark.slow
+
 BODY = "word " * 2000
 
 
