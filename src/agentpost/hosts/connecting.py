@@ -80,6 +80,8 @@ def connect(
 ) -> list[Change]:
     """Registers the agent and its tools, and checks that the host has them. Returns the changes."""
     _refuse_unsupported(new)
+    if not dry_run:  # What is refused leaves nothing behind, not even the file of the lock.
+        connect(new, desk, dry_run=True)
     with _alone(new, dry_run):
         old = load(Path(new.state))
         _refuse_conflicts(new, old)
