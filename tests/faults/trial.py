@@ -129,7 +129,7 @@ class _Trial:
 
     def assert_sound(self, slot, process):
         log = self.work / "errors.log"
-        assert not process.poll(), f"{slot} crashed:\n{log.read_text()[-3000:]}"
+        assert not process.poll(), f"{slot} exited {process.returncode}:\n{log.read_text()[-3000:]}"
 
     def replace(self, slot):
         process = self.actors[slot]
