@@ -28,7 +28,7 @@ def killed_at(step, work):
 
         def fatal(function):
             def call(*args, **options):
-                reads = isinstance(args[0], Transaction) and not args[0]._writes
+                reads = isinstance(args[0], Transaction) and args[0]._mode == "read"
                 if not reads and next(steps) == step:
                     os.kill(os.getpid(), signal.SIGKILL)
                 return function(*args, **options)

@@ -158,7 +158,11 @@ def test_every_task_ends_once_for_its_sender(office, later, store_kind):
 
 
 BUGS = {
-    "a deferred request never returns": (subtasks, "stop_waiting", subtasks.forget),
+    "a deferred request never returns": (
+        subtasks,
+        "stop_waiting",
+        lambda tx, *waits: [subtasks.forget(tx, each) for each in waits],
+    ),
     "no notice is sent": (notices, "no_result", lambda *_: None),
     "no copy steps aside": (deliveries, "step_aside", lambda _, row, __: row),
     "no one takes over": (takeover, "follow", lambda *_: False),

@@ -15,6 +15,8 @@ _APPLICATION_ID = int.from_bytes(b"AgPo")
 _PAGE = 1024
 """A commit changes a few bytes in each of five or six pages, and writes and syncs them whole."""
 _SHORT_LOG = 200 * _PAGE
+_CHECKPOINT = 4000
+"""Pages of log between checkpoints: as many bytes as by default, which is for pages of 4 KB."""
 _MISSING = ("no such table", "no such column", "has no column named")
 
 
@@ -90,6 +92,7 @@ def connect_as_it_is(folder: str) -> apsw.Connection:
         connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         # Or a query with `LIMIT :limit` is planned anew each time, which costs more than a claim.
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
+        connection.wal_autocheckpoint(_CHECKPOINT)
         connection.set_busy_handler(lambda tries: writelock.keeps_waiting(folder, tries))
         application, found = connection.execute("PRAGMA application_id; PRAGMA user_version").get
         if application != _APPLICATION_ID:
