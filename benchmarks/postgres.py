@@ -41,17 +41,14 @@ def _ours(url: str, name: str, seconds: float) -> float:
     return cycles / passed
 
 
-def _record(url: str) -> tuple[list[list[Call]], str]:
-    """The round trips of one cycle, and the settings of its session."""
+def _record(url: str) -> list[list[Call]]:
+    """The round trips of one cycle."""
     with agentpost.connect(url) as office:
         agent = office.join("agent")
         _cycle(agent)
         with mock.patch.object(Connection, "run", autospec=True, side_effect=Connection.run) as run:
             _cycle(agent)
-        asking = b"SELECT name, setting FROM pg_settings WHERE source = 'session'"
-        (settings,) = run.call_args.args[0].run([(asking, (), [])])
-    options = " ".join(f"-c {name}={value}" for name, value in settings)
-    return [list(each.args[1]) for each in run.call_args_list], options
+    return [list(each.args[1]) for each in run.call_args_list]
 
 
 def _script(trips: list[list[Call]], *, pipelined: bool) -> tuple[str, list[str]]:
@@ -90,15 +87,14 @@ def _script(trips: list[list[Call]], *, pipelined: bool) -> tuple[str, list[str]
 
 
 def _pgbench(url: str, clients: int, seconds: int, *, pipelined: bool) -> float:
-    trips, options = _record(url)
-    script, variables = _script(trips, pipelined=pipelined)
+    script, variables = _script(_record(url), pipelined=pipelined)
     with tempfile.NamedTemporaryFile("w", suffix=".sql") as file:
         file.write(script)
         file.flush()
         flags = f"-n -M prepared -c {clients} -j {clients} -T {seconds} -f {file.name}".split()
         said = subprocess.run(
             [program("pgbench"), *flags, *variables, url],
-            env=os.environ | {"PGOPTIONS": options},
+            env=os.environ | {"PGOPTIONS": "-c search_path=agentpost"},
             stdout=subprocess.PIPE,
             text=True,
             check=True,
