@@ -17,7 +17,7 @@ import agentpost
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.engine import rows
 from agentpost.store import sql
-from agentpost.store.sqlite import database, filesystem, writelock
+from agentpost.store.sqlite import database, doorbell, filesystem, writelock
 from agentpost.store.sqlite.store import QUERIES, SqliteStore
 from tests.driving import eventually, listening
 
@@ -276,3 +276,13 @@ def test_no_query_on_mail_reads_a_whole_table(office, alice, url, query):
         assert "deliveries_due (due_at=? AND agent=?)" in steps[0] and len(steps) == 3
     if query in ("deliveries.owed", "deliveries.stopped"):
         assert query.replace(".", "_") in steps[0]
+
+
+def test_the_first_bell_of_a_channel_hears_a_ringer_who_has_just_found_none(tmp_path):
+    doorbell.ring(str(tmp_path), ["new"])
+    bell = doorbell.listen(str(tmp_path), "new")
+
+    doorbell.ring(str(tmp_path), ["new"])
+
+    assert os.read(bell._descriptor, 9) == b"!"
+    bell.close()

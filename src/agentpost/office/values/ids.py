@@ -18,6 +18,7 @@ _TO_DIGITS = str.maketrans(_ALPHABET, "0123456789abcdefghijklmnopqrstuv")
 _RANDOM_BITS = 18
 END = 1 << 60
 """Greater than every id."""
+_MASK = END - 1
 _SCRAMBLE = 0x9E3779B97F4A7C15 % END
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, END)
 
@@ -36,10 +37,11 @@ def following(last: int, now: int) -> int:
 
 def show(number: int) -> str:
     """The id as people and models see it."""
-    n, pairs = number * _SCRAMBLE % END, _PAIRS
+    n, pairs = number * _SCRAMBLE & _MASK, _PAIRS
+    high, low = n >> 30, n & 0x3FFFFFFF  # Python is quicker with numbers of up to 30 bits.
     return (
-        f"{pairs[n >> 50]}{pairs[n >> 40 & 1023]}{pairs[n >> 30 & 1023]}"
-        f"{pairs[n >> 20 & 1023]}{pairs[n >> 10 & 1023]}{pairs[n & 1023]}"
+        f"{pairs[high >> 20]}{pairs[high >> 10 & 1023]}{pairs[high & 1023]}"
+        f"{pairs[low >> 20]}{pairs[low >> 10 & 1023]}{pairs[low & 1023]}"
     )
 
 
@@ -52,7 +54,7 @@ def parse(text: object) -> int:
             "An id has 12 letters and digits. `agentpost log` shows the latest.",
             code="unknown_message",
         )
-    return int(name.translate(_TO_DIGITS), 32) * _UNSCRAMBLE % END
+    return int(name.translate(_TO_DIGITS), 32) * _UNSCRAMBLE & _MASK
 
 
 def new_token() -> str:

@@ -97,7 +97,8 @@ def too_large(what: str, setting: str, rules: Rules) -> Invalid:
 def draft(given: Draft, rules: Rules) -> None:
     """The parts of a draft that are stored as they are."""
     _within_size(text(given.body, "The body"), "The body", rules)
-    text(given.subject, "The subject", 1000)
+    if given.subject != "":
+        text(given.subject, "The subject", 1000)
     kind(given.kind)
     if given.priority not in PRIORITIES:
         fault = f"There is no priority {excerpt(given.priority)}."
