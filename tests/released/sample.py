@@ -4,7 +4,7 @@ import time
 
 import agentpost
 from agentpost.office.agents import tokens
-from agentpost.office.engine.operation import operation
+from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import approvals, claims, denials, keeping, replies
 from agentpost.office.values import ids
 from agentpost.office.values.model import Draft
@@ -61,7 +61,6 @@ def _absent_agents(office):
     _given(office, "down", "met an outage").fail("no network", outage=True)
 
 
-@operation("synced", access="agent")
 def _answer_by_guess(tx, claim: str, body: str) -> None:
     """As the courier does. A real linked folder would store a path and a machine's name."""
     copy = claims.find(tx, claim)
@@ -79,7 +78,9 @@ def _plain_mail(office):
     _given(office, "bob", "failed task", kind="delegate").reply("no source", failed=True)
     _given(office, "bob", "no result", kind="delegate").done()
     guessed = _given(office, "bob", "answered by a guess", kind="query")
-    bob._desk.call(_answer_by_guess, guessed.claim, "guessed")
+    bob._desk.run(
+        OPERATIONS[replies.reply], lambda tx: _answer_by_guess(tx, guessed.claim, "guessed")
+    )
     _given(office, "bob", "dead").fail("choked"), bob.receive()[0].fail("choked again")
     office.cancel(send("cancelled").id)
     send("expired", expires=0.001), time.sleep(0.01)
