@@ -31,7 +31,7 @@ ROWS = {
     "one_by_one": Row(
         "send, claim and finish, against litequeue", "≥ 1.5", 9, "litequeue_one_by_one"
     ),
-    "cpu": Row("its CPU, against the release's", "≤ 0.7", 41, "release"),
+    "cpu": Row("its CPU, against the release's", "≤ 0.7", 101, "release"),
     "in_a_crowd": Row("the same with 8 and 8 processes", "≥ 1.5", 3, "litequeue_in_a_crowd"),
     "in_a_batch": Row("a batch of 1,000, against the release's", "≥ 1.5", 15, "release"),
     "whole_command": Row("agentpost send, against python -c pass", "≤ 3", 40, "bare_python"),

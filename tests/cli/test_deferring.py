@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 WOKEN = {"AGENTPOST_WOKEN": "1"}
 
 
@@ -26,7 +28,6 @@ def delegate(cli, to, body, *options):
     return cli.json("send", to, body, "--kind", "delegate", *options, "--as", "manager")["id"]
 
 
-@pytest.mark.slow
 @pytest.mark.stores("sqlite", "postgres", "http")
 def test_the_owner_gets_the_real_result_and_not_the_note(cli, office, task, later):
     part = delegate(cli, "dev1", "Write it.")

@@ -9,6 +9,8 @@ from agentpost.formats.portable import disk
 from tests.courier.agents import link, sent_ids, sync
 from tests.driving import advance, eventually, listening
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_file_agent_asks_and_gets_its_answer_as_a_file_in_the_same_thread(hermes, py, office):
     hermes.write("请汇总本周进展。", hermes.REQUEST, "周报")

@@ -43,6 +43,7 @@ def test_a_sound_post_office_passes_every_check_whoever_the_shell_speaks_as(cli,
     assert url in text
 
 
+@pytest.mark.slow
 def test_an_outage_is_found_once_it_has_lasted_five_minutes(cli, url, office, alice, bob):
     sent = alice.send("bob", "Hello.")
     bob.receive()[0].fail("Please run /login", outage=True)
@@ -55,6 +56,7 @@ def test_an_outage_is_found_once_it_has_lasted_five_minutes(cli, url, office, al
     assert wrong(cli) == {}
 
 
+@pytest.mark.slow
 def test_an_operator_with_mail_is_not_told_to_run_a_command(cli, office, alice, bob):
     office.configure("operator", "bob")
     alice.send("bob", "Hello.")

@@ -14,6 +14,8 @@ from agentpost.office.mail import claims, replies
 from agentpost.office.values.model import Draft
 from tests.mcp.client import connected, finished, process, serving, streamable
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["stdio", "streamable"])
 def scene(request, tmp_path_factory):
@@ -71,7 +73,6 @@ def delegate(tools, agent, body, **arguments):
     return tools("send", to=agent.name, body=body, kind="delegate", **arguments)["id"]
 
 
-@pytest.mark.slow
 def test_a_task_and_its_result_take_four_calls_and_900_bytes(scene, tools, office):
     developer, task, result = scene[2], "Count the files.", "Twelve."
     developer("read")
@@ -275,7 +276,6 @@ def test_an_ask_returns_when_its_recipient_asks_back_and_still_stands(tools, dev
     assert (take(tools)["reply_to"], result["id"]) == (question.id, question.id)
 
 
-@pytest.mark.slow
 def test_an_ask_that_a_framework_retries_is_sent_once(tools, dev):
     first = tools("ask", to=dev.name, body="Green?", timeout=0)
     retries = [tools.start("ask", to=dev.name, body="Green?") for _ in range(2)]

@@ -177,6 +177,7 @@ class Promises(RuleBasedStateMachine):
         assert sorted(m.cause for m in inbox if m.purpose == "notice") == sorted(self.notices)
 
 
+@pytest.mark.slow
 def test_the_post_office_agrees_with_a_model_of_its_promises(office, later, url):
     examples = 40 if "://" not in url else 6
     run_state_machine_as_test(
