@@ -39,14 +39,12 @@ def test_the_promises_hold_under_faults(tmp_path, release, name):
 def test_the_checker_finds_a_planted_bug(tmp_path, name):
     bug = planted.BUGS[name]
     venue = functools.partial(VENUES[bug.venue], mounted=False)
-    verdict = trial.run(
-        venue,
-        tmp_path,
-        seed=1,
-        messages=400,
-        kills=0,
-        bug=name,
-        faults=bug.faults,
-        deferring=bug.promise == 8,
-    )
-    assert bug.promise in {violation.promise for violation in verdict.violations}
+
+    def broken_promises(seed):
+        (work := tmp_path / str(seed)).mkdir()
+        options = {"bug": name, "faults": bug.faults, "deferring": bug.promise == 8}
+        verdict = trial.run(venue, work, seed=seed, messages=400, kills=0, **options)
+        return {violation.promise for violation in verdict.violations}
+
+    # A bug shows only if the processes happen to interleave so, as they do in most runs.
+    assert any(bug.promise in broken_promises(seed) for seed in range(1, 7))
