@@ -154,12 +154,25 @@ def test_two_agents_of_one_host_work_at_once_in_one_folder_each_as_itself(team, 
     assert notes == {("opencode", "opencode"), ("second", "second")}
 
 
-@pytest.mark.parametrize(("name", "reason"), [("opencode", "length"), ("gemini", None)])
-def test_half_an_answer_that_the_host_calls_complete_is_a_failure(team, person, name, reason):
-    team.model.scripts[name] = steps(Cut("Half an ans", reason))
+@pytest.mark.parametrize(
+    ("name", "calls", "reason"),
+    [("opencode", 0, "length"), ("qwen", 0, "length"), ("gemini", 0, None), ("gemini", 1, None)],
+)
+def test_half_an_answer_that_the_host_calls_complete_is_a_failure(
+    team, person, name, calls, reason
+):
+    team.model.scripts[name] = steps(*[Call("agents")] * calls, Cut("Half an ans", reason))
     question = person.send(name, "Well?", kind="query")
     assert team.ending_of(question) == "failed"
     team.office.cancel(question.id)
+
+
+def test_qwen_codes_tries_are_all_paid_for_and_one_that_broke_off_is_not_posted(team, person):
+    tries = iter([Cut("Half an ans", None), Cut("青鸟 is ", "length"), "a blue bird."])
+    team.model.scripts["qwen"] = lambda _: next(tries)
+    answer = person.ask("qwen", "Well?", timeout=TIMEOUT)
+    assert answer.body == "青鸟 is a blue bird."
+    assert used(team, answer.thread) == (2 * (TOKENS_IN + TOKENS_OUT), None)
 
 
 @each_host

@@ -33,6 +33,8 @@ def connected(tmp_path_factory):
     with contextlib.closing(Sandbox(tmp_path_factory.mktemp("s"))) as sandbox:
         with (sandbox.home / ".hermes/config.yaml").open("a") as file:
             file.write("approvals:\n  mode: manual\n  timeout: 1\nagent:\n  max_turns: 6\n")
+            file.write("tool_loop_guardrails:\n  hard_stop_enabled: true\n")
+            file.write("  hard_stop_after:\n    same_tool_failure: 3\n")
         sandbox.agentpost("connect", "hermes", "--as", "bob")
         sandbox.office.join("alice")
         sandbox.office.configure("backoff", 300)
@@ -70,8 +72,9 @@ def turn(connected):
         "",
         Call("no_such_tool", exact=True),
         Call("agents"),
+        Call("terminal", {"command": "false"}, exact=True),
     ],
-    ids=["dropped", "cut", "filtered", "empty", "unknown tool", "out of steps"],
+    ids=["dropped", "cut", "filtered", "empty", "unknown tool", "out of steps", "in circles"],
 )
 def test_a_turn_with_no_whole_answer_uses_an_attempt_and_posts_nothing(turn, step):
     delivery, got = turn(steps(step))

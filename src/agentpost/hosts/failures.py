@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 from agentpost.hosts.program import Outage, TurnFailed
 
+OUT_OF_TOKENS = "The model ran out of tokens before it had finished."
+
 # The key, the account, the model's name or the load. 5xx is the provider's own fault.
 _OUTAGE_STATUSES = (401, 402, 403, 404, 408, 429)
 _STATUS = re.compile(r"(?:\b(?:HTTP|status|error|code)\W{0,3}|\(|^)([45]\d\d)\b", re.IGNORECASE)

@@ -80,6 +80,19 @@ def records(file: Path, *kinds: str) -> Iterator[dict[str, Any]]:
         yield from _objects(line for line in lines if any(f'"{kind}"' in line for kind in kinds))
 
 
+def rows(database: Path, query: str, *values: str | int | None) -> list[Any]:
+    """What a host's own SQLite file gives. If that is not as we know it, it counts as empty."""
+    import apsw
+
+    try:
+        opened = apsw.Connection(str(database), flags=apsw.SQLITE_OPEN_READONLY)
+        with contextlib.closing(opened) as connection:
+            connection.set_busy_timeout(10_000)
+            return connection.execute(query, values).fetchall()
+    except apsw.Error:
+        return []
+
+
 def noted(folder: Path, kind: str) -> list[dict[str, Any]]:
     """What our plugin in a host has noted of this `kind`, in the `folder` of a turn."""
     with contextlib.suppress(FileNotFoundError):

@@ -23,7 +23,7 @@ from agentpost.hosts.acp import tool_calls
 from agentpost.hosts.acp.pipes import Pipes
 from agentpost.hosts.acp.tool_calls import Json
 from agentpost.hosts.acp.transcript import Transcript
-from agentpost.hosts.failures import failure
+from agentpost.hosts.failures import OUT_OF_TOKENS, failure
 from agentpost.hosts.host import SessionLost
 from agentpost.hosts.program import TurnFailed
 from agentpost.hosts.turn import Turn, Usage
@@ -45,7 +45,7 @@ _REMINDERS = 3
 _OUTAGE_CODES = (-32000, -32003, -32004)
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 _NO_ANSWER = {
-    "max_tokens": "The model ran out of tokens before it had finished.",
+    "max_tokens": OUT_OF_TOKENS,
     "max_turn_requests": "It stopped a turn that made too many requests, or went in circles.",
     "refusal": "The model refused to go on.",
     "cancelled": "It cancelled the turn.",

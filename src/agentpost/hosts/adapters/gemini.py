@@ -6,26 +6,33 @@ from agentpost.hosts.acp.host import Acp
 from agentpost.hosts.acp.tool_calls import Json, dig
 from agentpost.hosts.acp.transcript import Transcript
 
+_RETRY = "[Retry "
+
 
 class _Transcript(Transcript):
-    """Each model call ends in its usage. After the last retry of one, the turn ends regardless."""
+    """Each whole model call ends in its usage. After one that broke off, the turn ends regardless.
 
-    _is_retrying = False
+    A call that follows a tool's result is not even tried again.
+    """
+
+    _is_open = _states_usage = False
 
     def take(self, update: Json) -> None:
+        kind = update["sessionUpdate"]
         if dig(update, "_meta", "retry"):
-            self._is_retrying = True
+            self._is_open = True
             self.forget_words()
-        is_thought = update["sessionUpdate"] == "agent_thought_chunk"
-        if is_thought and str(dig(update, "content", "text")).startswith("[Retry "):
+        if kind == "agent_thought_chunk" and str(dig(update, "content", "text")).startswith(_RETRY):
             return  # Gemini CLI says this, and its model may be down.
         super().take(update)
-        if update["sessionUpdate"] == "usage_update":
-            self._is_retrying = False
+        if kind == "usage_update":
+            self._is_open, self._states_usage = False, True
             self.count(update["used"])
+        elif kind == "agent_message_chunk":
+            self._is_open |= self._states_usage  # Behind a proxy, no call may have any.
 
     def fault(self) -> str:
-        return "The model's answer broke off, also when asked again." if self._is_retrying else ""
+        return "The model's answer broke off." if self._is_open else ""
 
 
 class Gemini(Acp):

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import Any
 
-import apsw
-
+from agentpost.hosts import program
 from agentpost.hosts.acp.host import Acp
-from agentpost.hosts.failures import failure
+from agentpost.hosts.failures import OUT_OF_TOKENS, failure
 from agentpost.hosts.turn import Turn, Usage
 
 _TOTALS = """
@@ -39,8 +37,7 @@ class OpenCode(Acp):
     def turn(self, turn: Turn) -> str:
         words = super().turn(turn)
         if self._history(_LAST_FINISH, turn.session) == ("length",):  # Over ACP, it is `end_turn`.
-            fault = "The model ran out of tokens before it had finished."
-            raise failure(self.title, fault, is_outage=False)
+            raise failure(self.title, OUT_OF_TOKENS, is_outage=False)
         return words
 
     def opener(self, session: str) -> list[str]:
@@ -58,10 +55,4 @@ class OpenCode(Acp):
     def _history(self, query: str, session: str | None) -> tuple[Any, ...] | None:
         """A row from OpenCode's own record, unless that is not as we know it."""
         file = self._home("XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"
-        try:
-            opened = apsw.Connection(str(file), flags=apsw.SQLITE_OPEN_READONLY)
-            with contextlib.closing(opened) as history:
-                history.set_busy_timeout(10_000)
-                return next(iter(history.execute(query, (session,)).fetchall()), None)
-        except apsw.Error:
-            return None
+        return next(iter(program.rows(file, query, session)), None)

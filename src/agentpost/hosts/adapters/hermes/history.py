@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
+import re
 from pathlib import Path
-from typing import Any
 
-import apsw
-
+from agentpost.hosts import program
 from agentpost.hosts.turn import Usage
 
 _LATEST = (
@@ -28,20 +26,22 @@ _TOTALS = (
     "CASE WHEN cost_status <> 'unknown' THEN coalesce(actual_cost_usd, estimated_cost_usd) END "
     "FROM sessions WHERE id IN family"
 )
+# What Hermes stores as its model's words if that has said nothing, or has gone in circles.
+_STAND_IN = re.compile(r"\(empty\)\Z|I stopped retrying .* because it hit the tool-call guardrail ")
 
 
 class History:
-    """A profile's `state.db`. If that is not as we know it, it counts as empty."""
+    """A profile's `state.db`."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
 
     def last_words(self, session: str, otherwise: str) -> str:
         """The whole answer with which the session ends, if any; `otherwise` if it is not here."""
-        if not (rows := self._rows(_LATEST, session)):
+        if not (rows := program.rows(self._file, _LATEST, session)):
             return otherwise
         (role, words, ending, has_calls), *earlier = rows
-        if role != "assistant" or has_calls or ending == "length" or words == "(empty)":
+        if role != "assistant" or has_calls or ending == "length" or _STAND_IN.match(words):
             return ""
         # Hermes has the model go on with an answer that was cut, and stores each part by itself.
         for (_, nudge, *_), (_, part, ending, _) in zip(earlier[::2], earlier[1::2], strict=False):
@@ -52,20 +52,12 @@ class History:
 
     def woken_with(self, mark: str, among: int) -> str | None:
         """The newest of the last `among` sessions whose first prompt holds `mark`."""
-        return next((str(id) for (id,) in self._rows(_WOKEN_WITH, among, mark)), None)
+        found = program.rows(self._file, _WOKEN_WITH, among, mark)
+        return str(found[0][0]) if found else None
 
     def used_by(self, session: str) -> Usage | None:
         """The session's running total."""
-        rows = self._rows(_TOTALS, session)
+        rows = program.rows(self._file, _TOTALS, session)
         prices = [usd for tokens, usd in rows if tokens]
         usd = None if None in prices or not prices else float(sum(prices))
         return Usage(sum(tokens for tokens, _ in rows), usd) if rows else None
-
-    def _rows(self, query: str, *values: str | int) -> list[Any]:
-        try:
-            opened = apsw.Connection(str(self._file), flags=apsw.SQLITE_OPEN_READONLY)
-            with contextlib.closing(opened) as history:
-                history.set_busy_timeout(10_000)
-                return history.execute(query, values).fetchall()
-        except apsw.Error:
-            return []
