@@ -70,6 +70,7 @@ class _Fifo:
         with contextlib.suppress(FileExistsError):
             os.mkdir(self._folder, 0o700)
             time.sleep(_STAYS_ABSENT)
+            _ring_all_in(self._folder)  # For any who came meanwhile, and did not wait.
         # Hidden until it is open, or a ringer would take it for a dead waiter's.
         name = os.urandom(8).hex()
         hidden, path = f"{self._folder}/.{name}", f"{self._folder}/{name}"
