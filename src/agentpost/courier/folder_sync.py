@@ -235,12 +235,13 @@ class _Sync:
         self._check_marker()
         if moved := [(f, now) for f, now in scan.progress if f.step_after(now) != f.step]:
             self._desk.call(synced_files.follow, moved)
-        for start in range(0, len(scan.found), _BATCH):
+        start = 0
+        while batch := scan.found[start : start + _BATCH]:
             from agentpost.extensions.folders import intake  # Most syncs find nothing.
 
-            batch = scan.found[start : start + _BATCH]
             results = self._desk.call(intake.take_in, self._link, batch)
-            for found, result in zip(batch, results, strict=True):
+            start += len(results)
+            for found, result in zip(batch, results, strict=False):
                 if isinstance(result, Error):
                     sender = found.sender if found.progress == "unread" else ""
                     self._notes.problem(found.place, str(result), sender)

@@ -3,7 +3,7 @@
 import pytest
 
 import agentpost
-from agentpost.office.mail import control, deferring
+from agentpost.office.mail import control, deferring, in_person
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
 
@@ -140,6 +140,17 @@ def test_cancelling_it_cancels_what_it_waits_for_to_any_depth(office, manager, d
         assert refused.value.code == "cancelled"
 
 
+def test_stopping_its_thread_tells_it_not_to_send_a_subtask_again(office, manager, dev, task):
+    part = manager.send("dev", "Build it.", kind="delegate", thread=task.thread)
+    task.defer()
+
+    assert office._desk.call(in_person.stop_thread, task.id) == 2
+
+    assert {office.status(each.id).status for each in (task, part)} == {"cancelled"}
+    (notice,) = manager.receive(limit=9)
+    assert notice.data["message"] == part.id and "Do not send it again." in notice.body
+
+
 def test_deferring_is_refused_with_nothing_to_wait_for_or_no_answer_to_give(
     office, owner, manager, dev, task
 ):
@@ -191,13 +202,14 @@ def test_a_subtask_that_its_sender_cancels_is_no_longer_waited_for(manager, dev,
     assert [mail.id for mail in manager.receive(limit=9)] == [task.id]
 
 
-def test_a_retried_subtask_is_waited_for_again(office, manager, dev, task):
+@pytest.mark.parametrize("with_all", [False, True], ids=["alone", "with all dead mail"])
+def test_a_retried_subtask_is_waited_for_again(office, manager, dev, task, with_all):
     office.configure("attempts", 1)
     part = manager.send("dev", "Build it.", kind="delegate")
     task.defer()
     dev.receive()[0].fail("No disk.")
     with manager.receive()[0]:
-        office.retry(part.id)
+        office._desk.call(in_person.retry_dead) if with_all else office.retry(part.id)
     assert manager.receive() == []
 
     dev.receive()[0].reply("Built.")

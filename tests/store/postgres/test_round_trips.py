@@ -1,18 +1,25 @@
 """What a writer does under the lock takes a fixed number of round trips, and idling takes none."""
 
 import contextlib
+import io
 import threading
+from collections import Counter
 
 import psycopg
 import pytest
 
 import agentpost
+from agentpost.client import admin
+from agentpost.courier import linking
+from agentpost.office.admin.pruning import Pruning, prune_mail
 from agentpost.office.agents import presence
 from agentpost.office.desk.local import LocalDesk
-from agentpost.office.mail import control, sending
+from agentpost.office.mail import asking, claims, control, in_person, sending
 from agentpost.office.values.model import Draft
 from agentpost.store.postgres import dialect
 from agentpost.store.postgres.connection import Connection
+from agentpost.store.postgres.session import Session
+from tests.courier.agents import LetterAgent, RoleAgent, at_desk, link, sync
 from tests.driving import advance, eventually
 from tests.office.effort import crowd
 from tests.proxy import Proxy
@@ -29,7 +36,7 @@ def trips(monkeypatch):
     def count(work):
         counted.clear()
         work()
-        print(*{calls[-1][0][-150:] for calls in counted[25:]}, sep="\n")
+        print(*Counter(calls[-1][0][-150:] for calls in counted).most_common(3), sep="\n")
         return len(counted)
 
     return count
@@ -156,6 +163,78 @@ def settling_what_has_fallen_due(office, boss, worker, names):
     return office.agents
 
 
+def asking_a_group(office, boss, worker, names):
+    office.leave("worker")
+    draft = Draft(to=("@all",), body="Who is in?", kind="query", deadline=60)
+    return lambda: boss._desk.call(asking.ask, draft)
+
+
+def collecting_a_groups_answers(office, boss, worker, names):
+    question = asking_a_group(office, boss, worker, names)()
+    for name in names:
+        office.agent(name).receive()[0].reply("I am.")
+    return lambda: boss._desk.call(asking.answers, question.id)
+
+
+def giving_a_groups_answers_back(office, boss, worker, names):
+    question = collecting_a_groups_answers(office, boss, worker, names)().question
+    return lambda: boss._desk.call(asking.abandon, question)
+
+
+def giving_many_back(office, boss, worker, names):
+    boss.send_many([("worker", name) for name in names], kind="delegate")
+    held = tuple(each.claim for each in worker.receive(limit=len(names)))
+    return lambda: worker._desk.call(claims.give_back, held)
+
+
+def marking_many_as_read(office, boss, worker, names):
+    sent = boss.send_many([("worker", name) for name in names])
+    return lambda: worker._desk.call(in_person.mark_read, tuple(each.id for each in sent))
+
+
+def cancelling_many_subtasks(office, boss, worker, names):
+    task = boss.send("worker", "Do it.", kind="delegate")
+    (claim,) = worker.receive()
+    worker.send_many([(name, f"part {name}") for name in names], kind="delegate"), claim.defer()
+    return lambda: office.cancel(task.id)
+
+
+def stopping_a_thread(office, boss, worker, names):
+    first = boss.send("@all", "Do it.", kind="delegate")
+    boss.send_many([(name, "And this.") for name in names], thread=first.id, kind="query")
+    return lambda: office._desk.call(in_person.stop_thread, first.id)
+
+
+def retrying_for_a_group(office, boss, worker, names):
+    task = boss.send("@all", "Do it.", kind="delegate", expires=10)
+    advance(office._desk.store._url, 60), office.agents()
+    return lambda: office.retry(task.id)
+
+
+def retrying_all_dead_mail(office, boss, worker, names):
+    office.configure("attempts", 1)
+    boss.send_many([(name, "Do it.") for name in names], kind="delegate")
+    for name in names:
+        office.agent(name).receive()[0].fail("No.")
+    return lambda: office._desk.call(in_person.retry_dead)
+
+
+def leaving_with_much_mail(office, boss, worker, names):
+    for name in names:
+        office.agent(name).send("worker", "Do it.", kind="delegate")
+    return lambda: office.leave("worker", cancel=True)
+
+
+def joining_many_groups(office, boss, worker, names):
+    return lambda: office.join("worker", groups=names)
+
+
+def pruning(office, boss, worker, names):
+    finishing_many_tasks(office, boss, worker, names)()
+    advance(office._desk.store._url, 60)
+    return lambda: office._desk.call(prune_mail, 1, Pruning())
+
+
 @pytest.mark.parametrize(
     "prepare",
     [
@@ -178,6 +257,18 @@ def settling_what_has_fallen_due(office, boss, worker, names):
         taking_what_was_for_any,
         releasing_for_a_group,
         settling_what_has_fallen_due,
+        asking_a_group,
+        collecting_a_groups_answers,
+        giving_a_groups_answers_back,
+        giving_many_back,
+        marking_many_as_read,
+        cancelling_many_subtasks,
+        stopping_a_thread,
+        retrying_for_a_group,
+        retrying_all_dead_mail,
+        leaving_with_much_mail,
+        joining_many_groups,
+        pruning,
     ],
 )
 def test_round_trips_do_not_grow_with_a_group_or_a_batch(new_url, trips, prepare):
@@ -187,6 +278,44 @@ def test_round_trips_do_not_grow_with_a_group_or_a_batch(new_url, trips, prepare
             boss, worker = office.join("boss"), office.join("worker")
             counts.append(trips(prepare(office, boss, worker, crowd(office, size))))
     assert counts[0] == counts[1] <= 25
+
+
+def test_an_import_takes_a_few_round_trips_for_hundreds_of_lines(new_url, trips):
+    with agentpost.connect(new_url("sqlite")) as office:
+        boss, worker = office.join("boss"), office.join("worker")
+        finishing_many_tasks(office, boss, worker, names := crowd(office, 60))()
+        for name in names:
+            office.agent(name).report_usage(tokens=5)
+        admin.export(office._desk, (file := io.BytesIO()).write)
+    with agentpost.connect(new_url("postgres")) as office:
+        office.join("boss")
+        for _ in range(2):
+            file.seek(0)
+            assert trips(lambda: admin.import_(office._desk, file)) <= 25
+        assert (len(office.agents()), office.cost()[0].tokens) == (62, 5)
+
+
+@pytest.mark.parametrize("kind", [LetterAgent, RoleAgent])
+def test_no_write_for_a_linked_folder_grows_with_its_mail(url, office, tmp_path, monkeypatch, kind):
+    run, counts = Session._run, Counter()
+
+    def counted(session, calls):
+        counts[session] += session._locks
+        return run(session, calls)
+
+    monkeypatch.setattr(Session, "_run", counted)
+    hermes = kind(tmp_path / "shared", "hermes", "py")
+    link(url, hermes.folder, "hermes")
+    py = office.agent("py")
+    sent = py.send_many([("hermes", f"note {n}") for n in range(40)])
+    for n in range(40):
+        hermes.write(f"letter {n}", hermes.NOTICE)
+    for step in (sync, lambda _: hermes.read_all(), sync, lambda _: hermes.finish_all(), sync):
+        step(url)
+    assert len(py.peek(limit=99)) == 40 and office.status(sent[-1].id).status == "done"
+    py.send_many([("hermes", f"more {n}") for n in range(40)]), sync(url)
+    at_desk(linking.unlink, url, str(hermes.folder))
+    assert max(counts.values()) <= 25
 
 
 def test_an_idle_waiter_takes_no_write_lock(url, office, alice, bob, monkeypatch):

@@ -31,9 +31,12 @@ _LONGEST_SUBJECT = 1000
 
 @operation("synced", access="local")
 def take_in(tx: Transaction, link: LinkRow, batch: list[Found]) -> list[Result | Error]:
-    """What became of each. Mail that is refused gets no row, to be tried again."""
+    """What became of each. Mail that is refused gets no row, to be tried again.
+
+    A distant store takes only the first, since what each reads depends on those before it.
+    """
     results: list[Result | Error] = []
-    for found in batch:
+    for found in batch[:1] if tx.is_distant else batch:
         try:
             results.append(_known(tx, link, found) or _Intake(tx, link, found).take())
         except (Invalid, NotFound, Refused) as refusal:  # Each comes before its mail is written.

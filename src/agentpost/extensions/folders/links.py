@@ -115,7 +115,8 @@ def remove_link(tx: Transaction, path: str) -> tuple[str, ...]:
 
 def _save(tx: Transaction, link: LinkRow, event: str) -> None:
     """Stores a link whose readers have changed, and lets every process know."""
-    for each in synced_files.files_at(tx, link.id, ["writing", *OPEN]):
+    synced_files.read_ahead(tx, files := synced_files.files_at(tx, link.id, ["writing", *OPEN]))
+    for each in files:
         if tx.agent(each.agent).folder == link.path:
             continue
         if each.step == "writing" or (each.ours and each.step == "lost"):
@@ -134,6 +135,7 @@ def _save(tx: Transaction, link: LinkRow, event: str) -> None:
 @operation("synced", access="local")
 def deliver_skipped(tx: Transaction, files: Sequence[SyncedFile]) -> int:
     """Delivers history that is still unread to those who read here. Returns how much that was."""
+    synced_files.read_ahead(tx, files)
     count = 0
     for each in files:
         delivery = tx.delivery(each.message, each.agent)

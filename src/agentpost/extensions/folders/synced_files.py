@@ -87,8 +87,9 @@ def mail_to_write(tx: Transaction, link: LinkRow) -> list[Outgoing]:
 @operation("synced", access="local")
 def reserve_slots(tx: Transaction, link: int, chosen: Sequence[tuple[Outgoing, Slot]]) -> None:
     """Enters where mail will be written, so that after a crash it is looked for there."""
-    for mail, slot in chosen:
-        number = ids.parse(mail.message.id)
+    copies = [(ids.parse(mail.message.id), mail.recipient) for mail, _ in chosen]
+    tx.session.read_ahead(copies, lambda copy: tx.delivery(*copy), lambda copy: tx.agent(copy[1]))
+    for (number, _), (mail, slot) in zip(copies, chosen, strict=True):
         delivery = tx.delivery(number, mail.recipient)
         if delivery and delivery.due_at == 0:
             deliveries.wait_outside(tx, delivery)
@@ -111,6 +112,7 @@ def reserved_mail(tx: Transaction, link: int) -> list[tuple[SyncedFile, Outgoing
 @operation("write", access="local")
 def confirm_written(tx: Transaction, written: Sequence[tuple[SyncedFile, str | None]]) -> None:
     """Starts to follow mail that is in the folder. With no digest, it needs another slot."""
+    read_ahead(tx, [each for each, _ in written])
     for each, digest in written:
         if digest is None:
             unreserve(tx, each)
@@ -133,6 +135,7 @@ def confirm_marked(tx: Transaction, files: Sequence[SyncedFile]) -> None:
 @operation("write", access="local")
 def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, Progress]]) -> None:
     """Makes deliveries stand as their files do. They have no lease: the file is the truth."""
+    read_ahead(tx, [each for each, _ in progress])
     for each, stands in progress:
         step = each.step_after(stands)
         if step == each.step:
@@ -175,9 +178,15 @@ def files_to_close(tx: Transaction, link: int, arriving: bool) -> list[SyncedFil
 @operation("write", access="local")
 def close(tx: Transaction, files: Sequence[SyncedFile]) -> None:
     """Finishes mail that was put away."""
+    read_ahead(tx, files)
     for each in files:
         step: Step = "put_away" if _open(tx, each) else "settled"
         finish(tx, each, step)
+
+
+def read_ahead(tx: Transaction, files: Sequence[SyncedFile]) -> None:
+    """Fetches their deliveries and readers together."""
+    tx.session.read_ahead(files, lambda f: _deliveries(tx, f), lambda f: tx.find_agent(f.agent))
 
 
 def find(tx: Transaction, link: int, box: str, name: str) -> SyncedFile | None:

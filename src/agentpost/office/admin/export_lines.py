@@ -49,6 +49,25 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, Record]]:
         )
 
 
+def pages(lines: Iterable[str]) -> Iterator[dict[int, Record]]:
+    """The same in runs of one kind of record, each of about a million characters at most."""
+    page: dict[int, Record] = {}
+    kind, size = None, 0
+
+    def counted() -> Iterator[str]:
+        nonlocal size
+        for line in lines:
+            size += len(line)
+            yield line
+
+    for number, record in numbered(counted()):
+        if page and (type(record) is not kind or size > 2**20):
+            yield page
+            page, size = {}, 0
+        page[number], kind = record, type(record)
+    yield page
+
+
 def damaged(number: int, fault: str, hint: str = "") -> Invalid:
     """The error for a line that cannot be imported."""
     return Invalid(

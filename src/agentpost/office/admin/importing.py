@@ -16,6 +16,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.search import search
+from agentpost.office.usage import stored
 from agentpost.office.values import ids, names, validation
 from agentpost.office.values.model import Draft, File
 from agentpost.office.values.settings import CAPS, Rules
@@ -50,12 +51,14 @@ def import_lines(
 ) -> Imported:
     """Import an export of any size. `lines` starts afresh if the transaction has to."""
     importer = _Importer(tx, with_tokens)
-    for number, record in export_lines.numbered(lines()):
-        try:
-            importer.add(record)
-        except (Invalid, NotFound) as error:
-            hint = error.hint if error.code in ("too_large", "local_only") else ""
-            raise export_lines.damaged(number, error.message, hint) from None
+    for page in export_lines.pages(lines()):
+        tx.session.read_ahead(page.values(), importer.read_for)
+        for number, record in page.items():
+            try:
+                importer.add(record)
+            except (Invalid, NotFound) as error:
+                hint = error.hint if error.code in ("too_large", "local_only") else ""
+                raise export_lines.damaged(number, error.message, hint) from None
     return importer.finish()
 
 
@@ -71,6 +74,20 @@ class _Importer:
         self._mail_of: Counter[str] = Counter()
         for name in configure.SIZES:
             self._allow(name, getattr(Rules, name))
+
+    def read_for(self, record: Record) -> None:
+        """What `add` reads, so that it can be read ahead."""
+        tx = self._tx
+        match record:
+            case records.Message():
+                tx.session.expect("importing.known", {"id": ids.parse(record.id)})
+                tx.session.read_ahead((record.sender, *record.recipients), self._party)
+            case records.Agent():
+                tx.find_agent(directory.joinable(record.name))
+            case records.Usage():
+                stored.find(tx, tx.agent(record.agent).name, record.key)
+            case TableRecord():
+                record.columns(tx)
 
     def add(self, record: Record) -> None:
         match record:

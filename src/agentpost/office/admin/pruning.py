@@ -14,6 +14,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, validation
 from agentpost.office.values.units import milliseconds, say_duration
+from agentpost.store.interface import Row
 from agentpost.value import Value, replace
 
 _WINDOW = 200
@@ -64,19 +65,22 @@ def prune_mail(
     ((size, old, last),) = tx.rows(
         "pruning.window", after=after, last=end, cutoff=cutoff, limit=_WINDOW
     )
-    deleted: list[tuple[int, int]] = []
-    threads = 0
     families = _Families(tx, cutoff)
-    for id, chain, is_request, replies in tx.rows(
-        "pruning.finished", after=after, last=last or 0, cutoff=cutoff
-    ):
-        if not ((is_request or replies) and families.is_kept(id)):
-            deleted += [(id, chain), *(tx.rows("pruning.rest", thread=id) if replies else ())]
-            threads += 1
+
+    def to_delete(thread: Row) -> list[Row]:
+        id, chain, is_request, replies = thread
+        if (is_request or replies) and families.is_kept(id):
+            return []
+        return [(id, chain), *(tx.rows("pruning.rest", thread=id) if replies else ())]
+
+    finished = tx.rows("pruning.finished", after=after, last=last or 0, cutoff=cutoff)
+    tx.session.read_ahead(finished, to_delete)
+    threads = list(filter(None, map(to_delete, finished)))
+    deleted = [message for thread in threads for message in thread]
     now = replace(
         so_far,
         messages=so_far.messages + len(deleted),
-        threads=so_far.threads + threads,
+        threads=so_far.threads + len(threads),
         seen=so_far.seen + old,
         after=ids.show(last or after),
         finished=size < _WINDOW,
@@ -92,10 +96,11 @@ class _Families:
     def __init__(self, tx: Transaction, cutoff: int) -> None:
         self._tx, self._cutoff = tx, cutoff
         self._kept: dict[int, bool] = {}
-        for (follows,) in tx.rows("pruning.followed", cutoff=cutoff):
-            for id in follows.split():
-                if request := tx.find_message(int(id)):
-                    self._kept[request.thread] = True
+        lists = tx.rows("pruning.followed", cutoff=cutoff)
+        followed = {int(id) for (follows,) in lists for id in follows.split()}
+        tx.session.read_ahead(followed, tx.find_outline)
+        for request in filter(None, map(tx.find_outline, followed)):
+            self._kept[request.thread] = True
 
     def is_kept(self, thread: int) -> bool:
         tx, seen, unvisited, kept = self._tx, {thread}, [thread], False
@@ -103,17 +108,22 @@ class _Families:
             each = unvisited.pop()  # The newest, which is the likeliest to be needed.
             if each in self._kept:
                 kept = self._kept[each]
-            elif not (kept := bool(tx.one("pruning.needed", thread=each, cutoff=self._cutoff))):
-                tied = {other for (other,) in tx.rows("pruning.tied", thread=each)} - seen
+            elif not (kept := self._is_needed(each)):
+                tied = self._tied_to(each) - seen
+                tx.session.read_ahead(tied, self._is_needed, self._tied_to)
                 unvisited += sorted(tied)
                 seen |= tied
         self._kept.update(dict.fromkeys(seen, kept))
         return kept
 
+    def _is_needed(self, thread: int) -> bool:
+        return bool(self._tx.one("pruning.needed", thread=thread, cutoff=self._cutoff))
 
-def _delete(
-    tx: Transaction, deleted: list[tuple[int, int]], now: Pruning, older_than: float
-) -> None:
+    def _tied_to(self, thread: int) -> set[int]:
+        return {other for (other,) in self._tx.rows("pruning.tied", thread=thread)}
+
+
+def _delete(tx: Transaction, deleted: list[Row], now: Pruning, older_than: float) -> None:
     for query in _OF_A_MESSAGE:
         tx.session.run_many(query, ({"message": id} for id, _ in deleted))
     for table in records.tables():

@@ -85,18 +85,18 @@ def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
     id, asked_of = ids.show(asked.id), tx.deliveries("deliveries.of", message=asked.id)
     complete = not any(d.is_open and not _is_paused(tx, d) for d in asked_of)
     waiting = [copy for copy in _copies(tx, asked_of) if copy.state == "unread"]
-    asked_back = next(
-        (ask.asked_back for ask in presence.listeners(tx, tx.me.name) if ask.id == id), None
-    )
+    own = next((ask for ask in presence.listeners(tx, tx.me.name) if ask.id == id), None)
+    asked_back = own.asked_back if own else None
     if complete or last or asked_back:
         presence.leave(tx, id)
         for copy in waiting:
             deliveries.collect(tx, copy)
             tx.record("collected", copy.agent, copy.message)
-    elif _needs_renewal(tx, id):
+    elif not own or own.until <= tx.now + presence.LIFETIME * 1000 * 2 / 3:
         until = presence.register(tx, id, question=asked.id)
         for copy in waiting:
             deliveries.schedule(tx, copy, until)
+    tx.session.read_ahead(asked_of, lambda delivery: _answer(tx, delivery, asked))
     found = tuple(
         _answer(tx, delivery, asked)
         for delivery in asked_of
@@ -133,15 +133,9 @@ def _own_question(tx: Transaction, id: str) -> MessageRow:
 
 def _copies(tx: Transaction, asked_of: list[DeliveryRow]) -> list[DeliveryRow]:
     """The asker's deliveries of the answers."""
-    found = (tx.delivery(d.answer, tx.me.name) for d in asked_of if d.answer)
-    return [copy for copy in found if copy]
-
-
-def _needs_renewal(tx: Transaction, id: str) -> bool:
-    soon = tx.now + presence.LIFETIME * 1000 * 2 / 3
-    return not any(
-        each.id == id and each.until > soon for each in presence.listeners(tx, tx.me.name)
-    )
+    given = [each.answer for each in asked_of if each.answer]
+    tx.session.read_ahead(given, lambda answer: tx.delivery(answer, tx.me.name))
+    return [copy for answer in given if (copy := tx.delivery(answer, tx.me.name))]
 
 
 def _is_paused(tx: Transaction, delivery: DeliveryRow) -> bool:

@@ -162,7 +162,7 @@ def hand_out(tx: Transaction, agent: AgentRow, due: Sequence[Row], lease: float 
         return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
     mail = []
     if tx.is_distant:
-        tx.session.read_ahead(due, lambda row: _as_claimed(tx, *with_message(row), 0, *row[-2:]))
+        tx.session.read_ahead(due, lambda row: read_for_claim(tx, row))
     for row in due:
         delivery, message = with_message(row)
         delivery = deliveries.claim(tx, delivery, length)
@@ -173,6 +173,13 @@ def hand_out(tx: Transaction, agent: AgentRow, due: Sequence[Row], lease: float 
             breaker.pause(tx, agent)
             break
     return adopt(Inbox, {"agent": agent.name, "mail": tuple(mail), "more": agent.ready, "note": ""})
+
+
+def read_for_claim(tx: Transaction, row: Row) -> None:
+    """What handing out this row `with_thread` reads, so that it can be read ahead."""
+    delivery, message = with_message(row)
+    if delivery.serves or message.follows:
+        _as_claimed(tx, delivery, message, 0, None, None)
 
 
 def _as_claimed(

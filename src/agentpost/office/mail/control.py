@@ -21,8 +21,7 @@ def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     The subtasks that it waits for are cancelled with it.
     """
     for delivery in _select(tx, _own(tx, id), recipient, deliveries.CANCELLABLE, "cancel"):
-        deliveries.cancel(tx, delivery)
-        tx.record("cancelled", delivery.agent, delivery.message)
+        withdraw(tx, delivery)
         if recipient and delivery.for_any:
             takeover.offer(tx, delivery)
     endings.settle(tx)
@@ -34,7 +33,7 @@ def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     """Give a dead or expired message fresh attempts."""
     message = _own(tx, id)
     for delivery in _select(tx, message, recipient, ("dead", "expired"), "retry"):
-        subtasks.wait_for(tx, message, _requeue(tx, message, delivery, "retried"))
+        revive(tx, message, delivery)
     endings.settle(tx)
     return status(tx, id)
 
@@ -66,6 +65,17 @@ def mute_thread(tx: Transaction, id: str, muted: bool = True) -> None:
     row = turns.thread_row(tx, message.thread)
     turns.save_thread(tx, row._replace(muted_at=(row.muted_at or tx.now) if muted else None))
     tx.record("muted" if muted else "unmuted", None, message.id)
+
+
+def withdraw(tx: Transaction, copy: DeliveryRow) -> None:
+    """Cancel one copy."""
+    deliveries.cancel(tx, copy)
+    tx.record("cancelled", copy.agent, copy.message)
+
+
+def revive(tx: Transaction, message: MessageRow, copy: DeliveryRow) -> None:
+    """Retry one copy."""
+    subtasks.wait_for(tx, message, _requeue(tx, message, copy, "retried"))
 
 
 def _own(tx: Transaction, id: str) -> MessageRow:

@@ -28,7 +28,10 @@ def settle(tx: Transaction) -> None:
         batch, tx.changed = tx.changed, {}
         step = _Step(tx, actor)
         if tx.is_distant:
-            tx.session.read_ahead([copy for _, copy in batch.values()], *_reads(tx))
+            copies = [copy for _, copy in batch.values()]
+            tx.session.read_ahead(copies, *_reads(tx))
+            cancelled = {c.message for c in copies if c.asker and c.state == "cancelled"}
+            tx.session.read_ahead(cancelled, lambda message: _cancelled_for(tx, message))
         for was, copy in batch.values():
             step.follow(was, copy)
         subtasks.stop_waiting(tx, *step.ended)
@@ -62,9 +65,14 @@ def _reads(tx: Transaction) -> list[Callable[[DeliveryRow], object]]:
         if copy.answer is None and (request := tx.find_outline(copy.message)):
             prerequisites.reported_complete(tx, copy, request)
 
+    def its_subtasks(copy: DeliveryRow) -> None:
+        waits = subtasks.awaited_by(tx, copy)
+        if copy.state == "cancelled":
+            tx.session.read_ahead(waits, lambda awaited: subtasks.copies(tx, awaited))
+
     of_requests: list[Callable[[DeliveryRow], object]] = [
         result,
-        lambda copy: subtasks.awaited_by(tx, copy),
+        its_subtasks,
         lambda copy: (awaited := subtasks.awaiting(tx, copy)) and _is_deferred(tx, awaited),
         lambda copy: presence.listeners(tx, copy.asker or ""),
         lambda copy: tx.find_agent(copy.asker or ""),
@@ -207,12 +215,16 @@ def _cancellation(
     tx: Transaction, copy: DeliveryRow, request: MessageRow, remark: str
 ) -> tuple[str, str, str]:
     """For whom it was cancelled, the subject, and why."""
-    everyone = tx.deliveries("deliveries.of", message=request.id)
-    who = ", ".join(each.agent for each in everyone if each.state == "cancelled")
+    who = ", ".join(_cancelled_for(tx, request.id))
     ours = remark or copy.reason.startswith(prerequisites.FAILED)
     because = f", because {copy.reason}" if ours else ""
     why = f"It was cancelled{because}. No result is coming."
     return who[:300], "Cancelled", why + " Do not send it again." * (copy.reason == _ORPHANED)
+
+
+def _cancelled_for(tx: Transaction, message: int) -> list[str]:
+    everyone = tx.deliveries("deliveries.of", message=message)
+    return [each.agent for each in everyone if each.state == "cancelled"]
 
 
 def _is_deferred(tx: Transaction, awaited: AwaitedRow) -> bool:

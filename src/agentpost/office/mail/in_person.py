@@ -10,11 +10,12 @@ from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import claims, control, replies, threads
+from agentpost.office.mail import claims, control, endings, replies, threads
 from agentpost.office.rules import consent
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Draft, Sent
 from agentpost.office.values.units import moment
+from agentpost.store.interface import Row
 from agentpost.value import Value
 
 _MOST_RETRIED = 2000
@@ -65,6 +66,13 @@ def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None)
 def mark_read(tx: Transaction, messages: tuple[str, ...]) -> None:
     """Claim some of the caller's messages and finish them. Repeating it is harmless."""
     validation.count(len(messages), "The number of messages")
+
+    def reads(id: str) -> None:
+        message = tx.message(id)
+        if copy := tx.delivery(message.id, tx.me.name):
+            claims.read_for_claim(tx, claims.with_thread(tx, copy, message))
+
+    tx.session.read_ahead(messages, reads)
     for id in messages:
         delivery = _take(tx, tx.message(id))
         if delivery.state != "done":
@@ -76,29 +84,44 @@ def stop_thread(tx: Transaction, id: str) -> int:
     """Close a thread, and cancel its open requests and held mail. Returns how many messages."""
     threads.close_thread(tx, id)
     rows = tx.rows("windows.unfinished_in_thread", thread=tx.message(id).thread, reader=None)
-    unfinished = sorted({row[0] for row in rows})
-    for message in unfinished:
-        # A subtask has gone with its request.
-        copies = tx.deliveries("deliveries.of", message=message)
-        if any(copy.state in deliveries.CANCELLABLE for copy in copies):
-            control.cancel(tx, ids.show(message))
+    unfinished = {row[0] for row in rows}
+
+    def copies(message: int) -> list[DeliveryRow]:
+        return tx.deliveries("deliveries.of", message=message)
+
+    def is_subtask(message: int) -> bool:
+        return bool((outline := tx.find_outline(message)) and outline.parent in left)
+
+    left = set(unfinished)
+    while left:  # Requests go first, and take their subtasks with them.
+        tx.session.read_ahead(left, is_subtask, copies)
+        first = sorted([message for message in left if not is_subtask(message)] or left)
+        for copy in [copy for message in first for copy in copies(message)]:
+            if copy.state in deliveries.CANCELLABLE:
+                control.withdraw(tx, copy)
+        endings.settle(tx)
+        left -= set(first)
     return len(unfinished)
 
 
 @operation("synced")
 def retry_dead(tx: Transaction) -> dict[str, int]:
     """Retry the latest 2,000 dead letters, but for agents that have left. Counts them by agent."""
-    rows = tx.rows("windows.stopped", state="dead", reader=None, window=_MOST_RETRIED)
-    dead: dict[int, list[str]] = {}
-    for message, agent, *_ in sorted(rows):
-        if not tx.agent(agent).left_at:
-            dead.setdefault(message, []).append(agent)
-    for message, agents in dead.items():
-        copies = tx.deliveries("deliveries.of", message=message)
-        at_once = len(agents) == sum(copy.state in ("dead", "expired") for copy in copies)
-        for recipient in (None,) if at_once else agents:
-            control.retry(tx, ids.show(message), recipient)
-    return dict(Counter(agent for agents in dead.values() for agent in agents))
+
+    def found(row: Row) -> tuple[MessageRow, DeliveryRow] | None:
+        message, copy = tx.find_outline(row[0]), tx.delivery(row[0], row[1])
+        if not (message and copy) or tx.agent(copy.agent).left_at:
+            return None
+        if message.parent:  # It is to be waited for again.
+            tx.delivery(message.parent, message.sender)
+        return message, copy
+
+    rows = sorted(tx.rows("windows.stopped", state="dead", reader=None, window=_MOST_RETRIED))
+    tx.session.read_ahead(rows, found)
+    dead = list(filter(None, map(found, rows)))
+    for message, copy in dead:
+        control.revive(tx, message, copy)
+    return dict(Counter(copy.agent for _, copy in dead))
 
 
 def _take(tx: Transaction, message: MessageRow) -> DeliveryRow:

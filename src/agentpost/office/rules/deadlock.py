@@ -10,11 +10,11 @@ from agentpost.office.engine.transaction import Transaction
 def refuse_cycle(tx: Transaction, asker: str, question: int) -> None:
     """Call it once the question and its listener are stored; raising undoes both."""
     waits: dict[str, list[set[str]]] = {}
-    pending = [asker]
+    pending = {asker}
     while pending:
-        if (agent := pending.pop()) not in waits:
-            waits[agent] = _blocking_asks(tx, agent)
-            pending += set().union(*waits[agent])
+        tx.session.read_ahead(pending, lambda agent: _blocking_asks(tx, agent))
+        waits |= {agent: _blocking_asks(tx, agent) for agent in pending}
+        pending = {other for agent in pending for ask in waits[agent] for other in ask} - {*waits}
     # An agent stays stuck only while each of its asks waits for one that is stuck too.
     stuck = {agent for agent, asks in waits.items() if asks}
     while freed := {agent for agent in stuck if any(not ask & stuck for ask in waits[agent])}:

@@ -6,12 +6,14 @@ a.folded, a.name, a.about, a.joined_at, a.seen_at, a.unread, a.ready, a.in_progr
 a.failing, a.paused_until, a.muted_at, a.folder, a.down_since, a.down_reason, a.left_at;
 
 -- name: named
+-- rows: agents.folded = :folded
 SELECT {agents.columns} FROM agents a WHERE folded = :folded;
 
 -- name: all
 SELECT {agents.columns} FROM agents a WHERE left_at IS NULL ORDER BY folded;
 
 -- name: add
+-- rows: agents.folded = :folded
 INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,
     failing, paused_until, muted_at, folder, down_since, down_reason, left_at)
 VALUES (:folded, :name, :about, :joined_at, :seen_at, :unread, :ready, :in_progress, :handling,

@@ -4,6 +4,7 @@
 SELECT id FROM messages ORDER BY id LIMIT 1;
 
 -- name: known
+-- rows: messages.id = :id
 SELECT sender, recipients, subject, body FROM messages WHERE id = :id;
 
 -- name: complete_history
