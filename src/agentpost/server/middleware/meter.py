@@ -6,8 +6,11 @@ It stands between the operation and its session, so that callers on the store it
 from __future__ import annotations
 
 import functools
+import itertools
+import operator
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime
 from typing import Any, cast
 
 from agentpost.errors import Invalid
@@ -28,6 +31,8 @@ _CONTENT = "m.data, m.body,"
 _SIZE = "octet_length(m.data) + octet_length(m.body) AS size, 0,"
 _FREE = frozenset({"agents.listen", "keepers.save", "search.add"})
 """These replace or delete their own earlier rows, or index what has been counted already."""
+_WEIGHTLESS = frozenset({type(None), bool, int, float, datetime})
+"""Most of the fields of a result, so they are passed over first."""
 _QUERIES = sql.Queries(os.path.join(os.path.dirname(sql.__file__), "sqlite"))
 
 
@@ -76,7 +81,8 @@ class Meter:
                 if (total := total + size) > self._room:
                     raise Overflow(self._room, fits)
         found = self._session.rows(query, parameters)
-        self._read += sum(len(each) for row in found for each in row if type(each) in (str, bytes))
+        # The hint is a text's length, and 0 for a number or NULL.
+        self._read += sum(map(operator.length_hint, itertools.chain.from_iterable(found)))
         self._steps += 1 + len(found)
         if self._payer and (self._steps > _MOST_STEPS or self._read > _MOST_READ):
             raise _too_much()
@@ -130,13 +136,20 @@ class Meter:
 
 def weight(value: object) -> int:
     """About how many bytes a result takes."""
-    if isinstance(value, str | bytes):
-        return len(value)
-    if isinstance(value, Value):
-        value = vars(value)
-    if isinstance(value, dict):
-        value = list(value.values())
-    return sum(map(weight, value)) if isinstance(value, tuple | list) else 0
+    total, parts = 0, [value]
+    while parts:
+        part = parts.pop()
+        if type(part) in _WEIGHTLESS:
+            continue
+        if isinstance(part, (str, bytes)):
+            total += len(part)
+        elif isinstance(part, Value):
+            parts += vars(part).values()
+        elif isinstance(part, dict):
+            parts += part.values()
+        elif isinstance(part, (tuple, list)):
+            parts += part
+    return total
 
 
 def _too_much() -> Invalid:
