@@ -13,10 +13,10 @@ from tests.released.release import Release
 # Messages and kills. The slower ways in get fewer.
 SIZES = {
     "sqlite": (40_000, 700),
-    "postgres": (1500, 100),
-    "http": (1000, 60),
-    "letters": (1500, 100),
-    "roles": (1500, 100),
+    "postgres": (6000, 200),
+    "http": (6000, 200),
+    "letters": (6000, 200),
+    "roles": (6000, 200),
 }
 
 

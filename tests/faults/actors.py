@@ -23,14 +23,14 @@ _RULES |= dict.fromkeys(("chain_depth", "chain_messages", "echo_depth", "echo_me
 
 
 class Actor:
-    def __init__(self, role, slot, url, work, seed, folder=None, format=None, bug=None):
+    def __init__(self, role, slot, url, work, seed, read, folder=None, format=None, bug=None):
         if bug:
             from tests.faults import planted
 
             planted.BUGS[bug].plant()
         self.role, self.slot, self.work, self.folder, self.format = role, slot, work, folder, format
         self.chance, self.record = random.Random(seed), history.Recorder(f"{work}/history")
-        self.url, self.office = url, agentpost.connect(url)
+        self.url, self.office, self.read = url, agentpost.connect(url), read
 
     def running(self):
         return not os.path.exists(f"{self.work}/stop-{self.role}")
@@ -59,8 +59,9 @@ class Actor:
                 time.sleep(0.05)
 
     def backlog(self):
+        """The unread mail of the mailboxes that someone reads. No other will ever shrink."""
         try:
-            return sum(a.unread for a in self.office.agents() if a.name in (POOL, FILER))
+            return sum(a.unread for a in self.office.agents() if a.name in self.read)
         except agentpost.Unavailable:
             return _BACKLOG + 1
 

@@ -114,6 +114,8 @@ class _Trial:
         setup = {"role": role, "slot": slot, "url": url, "bug": self.bug}
         setup |= {"work": str(self.work), "seed": f"{self.seed}/{next(self.births)}"}
         setup |= {"folder": files and str(files.path), "format": self.venue.format}
+        # The filer's processes are hired only after the upgrade.
+        setup["read"] = [POOL, FILER] if self.python == sys.executable else [POOL]
         command = [python or self.python, "-m", "tests.faults.actors", json.dumps(setup)]
         env = {k: v for k, v in os.environ.items() if not k.startswith("AGENTPOST_")}
         env |= self.venue.env | {"TMPDIR": str(self.work), "PYTHONDONTWRITEBYTECODE": ""}
