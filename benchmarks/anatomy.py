@@ -29,7 +29,7 @@ def _time(owner: type, method: str, part: Callable[..., str]) -> None:
 
 
 def _statement(_: Session, query: str, __: object) -> str:
-    if query == "office.head":
+    if query == "office.snapshot":
         return "clock and timers"
     return {"events": "history", "agents": "agents, counts and presence"}.get(
         query.split(".")[0], "messages and deliveries"

@@ -15,7 +15,7 @@ from benchmarks.rounds import interleaved, ratio, spread
 
 EACH, SIDE, ROUNDS = 500, 8, 5
 TOTAL = EACH * SIDE
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 def _member(kind: type[Queue], folder: str, number: int, shared: Any) -> None:
@@ -24,7 +24,7 @@ def _member(kind: type[Queue], folder: str, number: int, shared: Any) -> None:
         queue = kind(folder)
     bodies, errors, longest, sent = [], 0, 0.0, 0
     gate.wait()
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while (sent < EACH if number < SIDE else sum(taken) < TOTAL) and time.monotonic() < deadline:
         start = time.perf_counter()
         try:

@@ -28,7 +28,7 @@ from benchmarks.rounds import interleaved, spread
 from tests.driving import eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import Request
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 REST = 0.4
 """Seconds before each measurement, in which a host finishes writing its history."""
@@ -48,7 +48,7 @@ class Bench(Served):
         self._questions = (f"Question {number}?" for number in itertools.count())
         self.script(self._answer)
         self.thread = self.alice.send("bob", "Begin.", kind="query", max_turns=1000).thread
-        self.alice.receive(wait=PATIENCE)[0].done()
+        self.alice.receive(wait=TIMEOUT)[0].done()
 
     def _answer(self, _: Request) -> str:
         self.calls.append(time.monotonic())
@@ -64,7 +64,7 @@ class Bench(Served):
         return (self.calls[before] - began) * 1000, (ended - began) * 1000
 
     def ask_in(self, thread: str | None) -> str:
-        return self.alice.ask("bob", next(self._questions), thread=thread, timeout=PATIENCE).thread
+        return self.alice.ask("bob", next(self._questions), thread=thread, timeout=TIMEOUT).thread
 
     def ask_by_command(self) -> None:
         words = ["ask", "bob", next(self._questions), "--thread", self.thread, "--as", "alice"]

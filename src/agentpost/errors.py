@@ -8,7 +8,7 @@ from typing import Any
 class Error(Exception):
     """The base of all errors: a stable `code`, what happened, and a `hint` at the way out.
 
-    `values` are the names and numbers in the message, with which a door can word it in its own way.
+    `values` are the names and numbers in the message, so that an interface can reword it.
     If mail had already been sent when the error happened, `id` is the id of that mail.
     """
 

@@ -69,7 +69,7 @@ def test_an_operator_with_mail_is_not_told_to_run_a_command(cli, office, alice, 
 def test_a_missing_post_office_is_reported_and_not_made(cli, url):
     text = cli("doctor", status=1).stdout
     assert "There is no post office" in text
-    assert "Cure: Check the address, or AGENTPOST_URL" in text
+    assert "Fix: Check the address, or AGENTPOST_URL" in text
     assert not os.path.exists(url)
 
 

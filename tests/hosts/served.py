@@ -18,7 +18,7 @@ from tests.hosts.columns import Column
 from tests.hosts.model import Request, Script
 from tests.hosts.sandbox import Sandbox
 
-PATIENCE = 120
+TIMEOUT = 120
 _IMPATIENT = (
     "import runpy; from agentpost.hosts.turns import exchange; "
     "exchange.PING_AFTER, exchange.HUNG = 1, 7; runpy.run_module('agentpost', run_name='__main__')"
@@ -48,11 +48,11 @@ class Served(Sandbox):
         command = (sys.executable, "-c", _IMPATIENT) if impatient else AGENTPOST
         self._waker = self.start(*command, "run", "--workers", "2")
         self._is_impatient = impatient
-        eventually(lambda: self.bob().listening, PATIENCE)
+        eventually(lambda: self.bob().listening, TIMEOUT)
 
     def stop_waker(self, *, kill: bool = False) -> None:
         self._waker.kill() if kill else self._waker.terminate()
-        self._waker.wait(PATIENCE)
+        self._waker.wait(TIMEOUT)
 
     @contextlib.contextmanager
     def case(self) -> Iterator[None]:
@@ -80,7 +80,7 @@ class Served(Sandbox):
             self.stop_waker()
             self.agentpost("resume", "bob")
             self.start_waker()
-        eventually(lambda: not (self.bob().unread or self.bob().in_progress), PATIENCE)
+        eventually(lambda: not (self.bob().unread or self.bob().in_progress), TIMEOUT)
 
     def script(self, script: Script) -> None:
         self.model.scripts[self._key] = script
@@ -105,7 +105,7 @@ class Served(Sandbox):
         return self.result_of(self.send(body, **options))
 
     def result_of(self, request):
-        answer = eventually(lambda: self.delivery(request).answer, PATIENCE)
+        answer = eventually(lambda: self.delivery(request).answer, TIMEOUT)
         return next(each for each in self.office.thread(answer).messages if each.id == answer)
 
     def delivery(self, message):
@@ -114,7 +114,7 @@ class Served(Sandbox):
     def ending_of(self, message) -> str:
         """Waits for the end of its first turn, and returns what `run` has printed of that."""
         line = re.compile(rf'  {message.id}  .*?"  (\w.*)')
-        return eventually(lambda: line.search(self.log.read_text()), PATIENCE)[1]
+        return eventually(lambda: line.search(self.log.read_text()), TIMEOUT)[1]
 
     def cost(self, thread: str) -> dict:
         rows = json.loads(self.agentpost("cost", "--by", "thread", "--json"))

@@ -11,7 +11,7 @@ from tests.driving import AGENTPOST, advance, eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Cut, Refuse, Say, in_order, steps
 from tests.hosts.sandbox import ACP_HOSTS
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -87,7 +87,7 @@ def test_a_second_agent_in_the_same_folder_works_at_once_and_as_itself(bob):
 
     def script(request):
         if not request.results:
-            both.wait(PATIENCE)
+            both.wait(TIMEOUT)
         note = Call("send", {"to": bob.alice.name, "body": request.mail["body"]})
         return steps(note, "Done.")(request)
 
@@ -139,7 +139,7 @@ def test_a_job_that_the_model_waits_for_ends_in_the_result(bob):
             bob.office.approve(asked.id)
         return bob.delivery(task).answer
 
-    eventually(is_answered, PATIENCE)
+    eventually(is_answered, TIMEOUT)
     assert bob.result_of(task).body == "The build has passed."
     assert "Your last message" not in bob.requests[-1].text
 

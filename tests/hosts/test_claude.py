@@ -9,7 +9,7 @@ import pytest
 from tests.driving import eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Refuse, Say, in_order, steps
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -157,7 +157,7 @@ def test_a_start_that_is_refused_is_an_outage_in_its_own_words(bob):
         bob.start_waker()
         sent = bob.send("Well?")
         assert bob.ending_of(sent).startswith("outage")
-        assert ".claude.json" in eventually(lambda: bob.bob().down_reason, PATIENCE)
+        assert ".claude.json" in eventually(lambda: bob.bob().down_reason, TIMEOUT)
     finally:
         registry.write_bytes(before)
 

@@ -10,7 +10,7 @@ from agentpost.hosts.adapters.codex.driver import HOLD
 from tests.driving import eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Cut, Refuse, Say, in_order, steps
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -77,7 +77,7 @@ def test_a_patch_is_shown_whole_for_approval_and_the_model_hears_why_it_was_refu
     patch = f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {file}\n+青鸟\n*** End Patch\nEND"
     bob.script(in_order(bob.column.run(patch), "Left undone."))
     sent = bob.send("Write it.")
-    (asked,) = eventually(bob.office.approvals, PATIENCE)
+    (asked,) = eventually(bob.office.approvals, TIMEOUT)
     assert str(file) in asked.action and "青鸟" in asked.action
     bob.office.refuse(asked.id, "not that one")
     assert bob.result_of(sent).body.count(str(file)) == 1

@@ -30,7 +30,7 @@ from tests.hosts.model import (
     steps,
 )
 from tests.hosts.sandbox import SETTINGS
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -165,7 +165,7 @@ def test_a_host_that_hangs_between_turns_costs_no_attempt(bob):
             os.kill(pid, signal.SIGSTOP)
     second = bob.send("And now?", thread=first.thread)
     assert (bob.result_of(second).body, bob.delivery(second).attempts) == ("Hello.", 1)
-    eventually(lambda: not hung & set(bob.processes()), PATIENCE)
+    eventually(lambda: not hung & set(bob.processes()), TIMEOUT)
 
 
 def test_a_change_of_its_settings_reaches_the_next_turn_of_a_warm_session(bob):
@@ -176,21 +176,21 @@ def test_a_change_of_its_settings_reaches_the_next_turn_of_a_warm_session(bob):
     settings.write_text(settings.read_text() + "\n")
     bob.ask("And now?", thread=first.thread)
     assert "Remember 青鸟." in bob.requests[-1].history
-    eventually(lambda: not warm & bob.hosts(), PATIENCE)
+    eventually(lambda: not warm & bob.hosts(), TIMEOUT)
 
 
 def test_no_host_outlives_a_killed_waker_and_its_turn_goes_on_as_a_retry(bob):
     def script(request):
         if not request.results:
             return Call("send", {"to": bob.alice.name, "body": "Half."})
-        return bob.gate.wait(PATIENCE) and "Too late."
+        return bob.gate.wait(TIMEOUT) and "Too late."
 
     bob.script(script)
     task = bob.send("Count.", kind="delegate")
-    eventually(lambda: len(bob.requests) == 2, PATIENCE)
+    eventually(lambda: len(bob.requests) == 2, TIMEOUT)
     hosts = bob.hosts()
     bob.stop_waker(kill=True)
-    eventually(lambda: not hosts & set(bob.processes()), PATIENCE)
+    eventually(lambda: not hosts & set(bob.processes()), TIMEOUT)
     bob.script(lambda request: "Gone on." if "retry" in request.prompt else "Begun anew.")
     advance(bob.url, 30)
     bob.start_waker()
@@ -246,7 +246,7 @@ def test_a_correction_is_seen_before_the_result_and_is_only_text(bob, tools):
 
     bob.script(script)
     assert bob.ask("Write it, in JSON.", kind="delegate").body == "Done, in YAML."
-    eventually(lambda: bob.office.status(sent[0].id).status == "done", PATIENCE)
+    eventually(lambda: bob.office.status(sent[0].id).status == "done", TIMEOUT)
     assert times_shown("YAML, not JSON", bob.requests[-1]) <= 1
     assert "SECRET" not in bob.requests[-1].text
     assert [mail.body for mail in bob.alice.peek()] == ["Done, in YAML."]
@@ -311,7 +311,7 @@ def test_a_question_goes_to_the_sender_and_its_answer_to_the_same_session(bob):
     bob.script(script)
     bob.alice = bob.office.agent("me")
     task = bob.send("Start the server.", kind="delegate")
-    question = eventually(lambda: _take(bob.alice, "Which port?"), PATIENCE)
+    question = eventually(lambda: _take(bob.alice, "Which port?"), TIMEOUT)
     assert bob.delivery(task).answer is None
     question.reply("Port 8042.")
     assert bob.result_of(task).body == "It runs on 8042."
@@ -326,7 +326,7 @@ def test_a_model_that_forgets_its_closing_line_is_asked_once(bob):
     assert bob.ask("Do they pass?").body == "All 12 tests pass."
     bob.script(steps(Say("Hmm.", None)))
     sent = bob.send("And now?", kind="delegate")
-    (told,) = eventually(lambda: [m for m in bob.alice.peek() if "Hmm." in m.body], PATIENCE)
+    (told,) = eventually(lambda: [m for m in bob.alice.peek() if "Hmm." in m.body], TIMEOUT)
     assert told.purpose != "answer"
     assert (bob.delivery(sent).attempts, len(bob.requests)) == (1, 4)
 
@@ -350,7 +350,7 @@ def test_two_turns_at_once_each_keep_their_own_request_open(bob):
         if request.mail["from"] == helper.name:
             return f"{body} is done."
         if not request.results:
-            both.wait(PATIENCE)  # So the agent's newest claim is the wrong cause for one of them.
+            both.wait(TIMEOUT)  # So the agent's newest claim is the wrong cause for one of them.
         task = Call("send", {"to": helper.name, "body": body, "kind": "delegate"})
         return steps(task, "Handed on.")(request)
 
@@ -371,7 +371,7 @@ def test_what_its_shell_sends_belongs_to_its_own_turn(bob):
 
     def script(request):
         if not request.results:
-            both.wait(PATIENCE)
+            both.wait(TIMEOUT)
         # By its script, since OpenClaw lets no one approve `python -m`.
         words = [script_path, "send", helper.name, request.mail["body"], "--kind", "delegate"]
         return steps(bob.column.run(shlex.join(words), asking=True), "Handed on.")(request)
@@ -383,7 +383,7 @@ def test_what_its_shell_sends_belongs_to_its_own_turn(bob):
 
     bob.script(script)
     tasks = {body: bob.send(body, kind="delegate") for body in ("Red", "Blue")}
-    eventually(both_have_come, PATIENCE)
+    eventually(both_have_come, TIMEOUT)
     subtasks = {(mail.sender, mail.body, mail.parent) for mail in helper.peek()}
     assert subtasks == {("bob", body, task.id) for body, task in tasks.items()}
 
@@ -396,7 +396,7 @@ def test_a_command_runs_if_it_is_approved_and_not_if_it_is_refused(bob):
     bob.script(in_order(*(bob.column.run(line, asking=True) for line in (yes, no)), "Half done."))
     task = bob.send("Remove two folders.", kind="delegate")
     for line in (yes, no):
-        (asked,) = eventually(lambda: bob.office.approvals() or bob.alice.peek(), PATIENCE)
+        (asked,) = eventually(lambda: bob.office.approvals() or bob.alice.peek(), TIMEOUT)
         assert line in asked.action
         bob.office.approve(asked.id) if line == yes else bob.office.refuse(asked.id)
     result = bob.result_of(task)
@@ -415,7 +415,7 @@ def test_cancelling_ends_a_running_command_and_the_next_turn_is_told(bob):
             bob.office.approve(asked.id)
         return bob.is_following(watched)
 
-    eventually(is_running, PATIENCE)
+    eventually(is_running, TIMEOUT)
     bob.office.cancel(task.id)
     eventually(lambda: not bob.is_following(watched), 20)
     bob.script(steps("Seven."))

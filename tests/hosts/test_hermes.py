@@ -19,7 +19,7 @@ from tests.driving import advance, eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import Call, Cut, Refuse, Say, in_order, steps
 from tests.hosts.sandbox import INSTALLED
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 real = pytest.mark.hosts
 pytestmark = pytest.mark.timeout(600)
@@ -202,7 +202,7 @@ def test_a_host_that_is_logged_out_for_five_minutes_shows_everywhere(bob):
     bob.script(steps("Back."))
     bob.start_waker()
     assert (bob.result_of(sent).body, bob.delivery(sent).attempts) == ("Back.", 1)
-    eventually(lambda: not bob.bob().down_since, PATIENCE)
+    eventually(lambda: not bob.bob().down_since, TIMEOUT)
 
 
 def test_a_yes_that_comes_after_hermes_has_given_up_runs_no_other_command(monkeypatch):

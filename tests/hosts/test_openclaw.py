@@ -11,7 +11,7 @@ from agentpost.hosts.adapters.openclaw.gateway import Address, address_in
 from tests.driving import eventually
 from tests.hosts.columns import COLUMNS
 from tests.hosts.model import TOKENS_IN, TOKENS_OUT, Call, Cut, Refuse, steps
-from tests.hosts.served import PATIENCE, Served
+from tests.hosts.served import TIMEOUT, Served
 
 real = pytest.mark.hosts
 pytestmark = pytest.mark.timeout(600)
@@ -56,7 +56,7 @@ def test_an_answer_goes_to_the_persons_conversation_that_asked(bob):
     bob.script(steps(Call("send", question), "I have asked."))
     bob.run("openclaw", "agent", "--agent", "main", "-m", "Use agentpost-main__send. 我的对话")
     bob.script(steps("Now I know."))
-    (mail,) = bob.alice.receive(wait=PATIENCE)
+    (mail,) = bob.alice.receive(wait=TIMEOUT)
     answer = mail.reply("青鸟")
     bob.ending_of(answer)
     assert bob.office.status(answer.id).status == "done"
@@ -87,16 +87,16 @@ def test_a_command_that_openclaw_denies_is_named_with_the_result(bob):
 @real
 def test_a_turn_whose_waker_was_killed_can_call_no_more_tools(bob):
     def script(request):
-        bob.gate.wait(PATIENCE)
+        bob.gate.wait(TIMEOUT)
         return steps(Call("send", {"to": bob.alice.name, "body": "Too late."}), "Done.")(request)
 
     bob.script(script)
     task = bob.send("Write to me.", kind="delegate")
-    eventually(lambda: bob.requests, PATIENCE)
+    eventually(lambda: bob.requests, TIMEOUT)
     bob.stop_waker(kill=True)
-    eventually(lambda: not list((bob.root / "tmp").glob("agentpost-session-*")), PATIENCE)
+    eventually(lambda: not list((bob.root / "tmp").glob("agentpost-session-*")), TIMEOUT)
     bob.gate.set()
-    eventually(lambda: len(bob.requests) == 2, PATIENCE)
+    eventually(lambda: len(bob.requests) == 2, TIMEOUT)
     bob.office.cancel(task.id)
     assert "has been stopped" in bob.requests[1].results[0]
     assert "Too late." not in [mail.body for mail in bob.alice.peek()]
@@ -136,7 +136,7 @@ def test_two_agents_of_one_openclaw_each_speak_as_themselves(bob):
     bob.script(steps(Call("send", greeting), "Done."))
     bob.model.scripts["work"] = steps(as_bob, Call("send", greeting), "Done.")
     for name in ("bob", "work"):
-        bob.alice.ask(name, "Write to me.", timeout=PATIENCE)
+        bob.alice.ask(name, "Write to me.", timeout=TIMEOUT)
     assert [mail.sender for mail in bob.alice.receive(limit=9)] == ["bob", "work"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from agentpost import aio
 from agentpost.client.address import open_store
 from agentpost.doctor import storage
-from agentpost.store import patience
+from agentpost.store import lock_wait
 from agentpost.store.sqlite import database
 from tests.driving import eventually
 from tests.extensions.folders.agents import LetterAgent, link
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.timeout(40)
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(patience, "_BRIEF", 0.02)
+    monkeypatch.setattr(lock_wait, "_BRIEF", 0.02)
 
 
 def standing(office, id):

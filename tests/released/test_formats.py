@@ -86,5 +86,5 @@ def test_no_command_copies_or_upgrades_a_store_of_a_later_format(url, cli, alice
     step(url)
     for words in (["migrate"], ["export"], ["backup", str(tmp_path / "copy")]):
         assert cli.json(*words, status=1)["error"]["code"] == "newer_store"
-    assert "Cure: Upgrade agentpost" in cli("doctor", status=1).stdout
+    assert "Fix: Upgrade agentpost" in cli("doctor", status=1).stdout
     assert stored.format_of(url) == LATER

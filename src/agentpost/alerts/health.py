@@ -75,14 +75,14 @@ def trouble(address: Address) -> str:
 
 
 def findings(office: str) -> Iterator[tuple[str, str]]:
-    """For `doctor`: each problem, with its cure."""
+    """For `doctor`: each problem, with its fix."""
     for address in addresses.listed(office):
         whose = f"Alerts for {address.agent}"
         if reason := trouble(address):
             yield (
                 f"{whose} do not reach {address!r}: {reason}.",
                 f"They are tried again. Drop the address with `agentpost alerts remove "
-                f"{address.id}`, or once it is mended: agentpost alerts test {address.id}",
+                f"{address.id}`, or once it is fixed: agentpost alerts test {address.id}",
             )
         if not has_sender(address):
             yield (

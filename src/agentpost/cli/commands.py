@@ -72,7 +72,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "dashboard": ("dashboard:dashboard", "open the dashboard, signed in"),
         "alerts": ("alerts:alerts", "tell a person, in a chat app or by mail, what waits"),
         "token": ("token:token", "create, list and revoke tokens for the HTTP API"),
-        "doctor": ("doctor:doctor", "look for trouble, and name its cure"),
+        "doctor": ("doctor:doctor", "look for trouble, and name its fix"),
         "export": ("admin:export", "write everything as JSON Lines"),
         "import": ("admin:import_", "add an export to this post office"),
         "backup": ("admin:backup", "copy the post office while agents write"),

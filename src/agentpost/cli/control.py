@@ -28,7 +28,7 @@ def dead(parser: Parser) -> Run:
     return _list(parser, "dead", "To try again: agentpost retry ID, or --all")
 
 
-def _list(parser: Parser, state: Stopped, cure: str) -> Run:
+def _list(parser: Parser, state: Stopped, fix: str) -> Run:
     options.add_page(parser, 50)
 
     def run(arguments: Arguments) -> None:
@@ -45,7 +45,7 @@ def _list(parser: Parser, state: Stopped, cure: str) -> Run:
             )
             for each in found
         ]
-        text = f"{output.table(rows)}\n{cure}" if found else f"No mail is {state}."
+        text = f"{output.table(rows)}\n{fix}" if found else f"No mail is {state}."
         if arguments.json:
             output.say_json_list(unabridged(found))
         else:

@@ -10,7 +10,7 @@ from agentpost.office.values.units import say_duration
 
 
 def cost(parser: Parser) -> Run:
-    """Show the turns, tokens and price that agents have used, the dearest first.
+    """Show the turns, tokens and price that agents have used, the costliest first.
 
     A price is shown only where a host or a program has stated one.
 

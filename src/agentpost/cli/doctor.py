@@ -11,7 +11,7 @@ _SHOWN = 10
 
 
 def doctor(parser: Parser) -> Run:
-    """Look for trouble, and name its cure. It exits 1 if something is wrong, and mends nothing.
+    """Look for trouble, and name its fix. It exits 1 if something is wrong, and fixes nothing.
 
     It checks the store, its permissions, file system and doorbell, linked folders, connected
     hosts, agents that have mail and no listener, circuit breakers, dead and held mail, and alerts.
@@ -37,7 +37,7 @@ def _text(report: Report) -> str:
         lines.append(f"  {status:<8} {check.name}" + f" ({check.note})" * bool(check.note))
         for finding in check.findings[:_SHOWN]:
             lines.append(f"{'':13}{output.line(finding.problem)}")
-            lines.append(f"{'':13}Cure: {output.safe(finding.cure)}")
+            lines.append(f"{'':13}Fix: {output.safe(finding.cure)}")
         if len(check.findings) > _SHOWN:
             lines.append(f"{'':13}And {len(check.findings) - _SHOWN:,} more: --json lists them.")
     problems = sum(len(check.findings) for check in report.checks)

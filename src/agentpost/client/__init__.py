@@ -1,1 +1,1 @@
-"""The Python API, and the steps that every door takes in the same way around a desk."""
+"""The Python API, and the steps that every interface takes in the same way around a desk."""

@@ -1,4 +1,4 @@
-"""What every door needs in order to act on an error: its own hint, and whether to wait."""
+"""What every interface needs in order to act on an error: its own hint, and whether to wait."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from agentpost.errors import Error
 
 
 def hint(error: Error, wordings: Mapping[str, str]) -> str:
-    """The door's wording for the error's code, if the error has the values that it names."""
+    """The interface's wording for the error's code, if the error has the values that it names."""
     try:
         return wordings[error.code].format_map(error.values)
     except KeyError:
@@ -25,7 +25,7 @@ def needs_restart(error: Error) -> bool:
 def after_sending(id: str) -> Iterator[None]:
     """Make any error in the block say that the mail `id` was sent, so that no one sends it twice.
 
-    The words go into the message, because a door may replace the hint.
+    The words go into the message, because an interface may replace the hint.
     """
     try:
         yield

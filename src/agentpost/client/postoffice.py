@@ -110,7 +110,7 @@ class PostOffice:
     def cost(
         self, *, since: Duration | None = None, by: Grouping = "agent", limit: int = 100
     ) -> list[CostRow]:
-        """What each agent, thread or chain has used `since` so long ago, the dearest first."""
+        """What each agent, thread or chain has used `since` so long ago, the costliest first."""
         validation.text(by, "The grouping")
         length = None if since is None else seconds(since)
         return list(self._desk.call(cost.cost, length, by, limit))

@@ -10,7 +10,7 @@ from agentpost.errors import Unavailable
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.search import search as operations
 from agentpost.office.values.model import Kind, Message
-from agentpost.store import patience
+from agentpost.store import lock_wait
 
 _FEW = 20
 """So few messages are read sooner than the write lock is taken to index them."""
@@ -41,7 +41,7 @@ def catch_up(desk: Desk, on_progress: Callable[[int, int], None] | None = None) 
     """Index the mail that has come since the last search, a batch at a time."""
     total, done = desk.call(operations.unindexed), 0
     try:
-        with patience.briefly():
+        with lock_wait.briefly():
             while total - done > _FEW and (added := desk.call(operations.index_mail)):
                 done += added
                 if on_progress:

@@ -1,1 +1,1 @@
-"""Looks for trouble in and around a post office, and names the cure. It mends nothing."""
+"""Looks for trouble in and around a post office, and names the fix. It fixes nothing."""

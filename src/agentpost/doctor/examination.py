@@ -121,5 +121,5 @@ def _restored_tokens(desk: Desk) -> list[Check]:
     if not (off := [each.id for each in listed if each.off]):
         return []
     problem = f"These tokens came back with a backup, and are off: {', '.join(off[:10])}."
-    cure = "For each: agentpost token enable ID, or else agentpost token revoke ID"
-    return [check("tokens", lambda: [(problem, cure)])]
+    fix = "For each: agentpost token enable ID, or else agentpost token revoke ID"
+    return [check("tokens", lambda: [(problem, fix)])]

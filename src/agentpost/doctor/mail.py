@@ -28,7 +28,7 @@ def breakers(stuck: Stuck) -> Problems:
     for name in stuck.paused:
         yield (
             f"{name} keeps failing, so its circuit breaker is open.",
-            f"`agentpost log --agent {name}` shows why. Once it is mended: agentpost resume {name}",
+            f"`agentpost log --agent {name}` shows why. Once it is fixed: agentpost resume {name}",
         )
 
 

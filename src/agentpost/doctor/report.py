@@ -9,7 +9,7 @@ from agentpost.errors import Error
 from agentpost.value import Value
 
 Problems = Iterable[tuple[str, str]]
-"""Each problem, with its cure."""
+"""Each problem, with its fix."""
 
 
 class Finding(Value):

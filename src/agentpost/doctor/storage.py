@@ -12,7 +12,7 @@ import time
 
 from agentpost.doctor.report import Problems
 from agentpost.office.values.units import say_size
-from agentpost.store import patience
+from agentpost.store import lock_wait
 from agentpost.store.interface import Bell, Store
 from agentpost.store.sqlite import database, filesystem
 
@@ -38,15 +38,15 @@ def permissions(folder: str) -> Problems:
     modes = {path: os.stat(path).st_mode for path in paths if os.path.exists(path)}
     if barred := [path for path in modes if not os.access(path, os.R_OK | os.W_OK)]:
         these = shlex.join(barred)
-        cure = f'Run as its owner, or take it over: chown "$USER" {these} && chmod u+rwX {these}'
-        yield f"You cannot read and write {barred[0]}.", cure
+        fix = f'Run as its owner, or take it over: chown "$USER" {these} && chmod u+rwX {these}'
+        yield f"You cannot read and write {barred[0]}.", fix
     around = modes.pop(folder)
     if sys.platform == "win32" or not around & stat.S_IXOTH:
         return
-    # The folder may serve for other things too, so each cure changes as little as it can.
+    # The folder may serve for other things too, so each fix changes as little as it can.
     if exposed := [path for path, mode in modes.items() if mode & (stat.S_IROTH | stat.S_IWOTH)]:
-        cure = shlex.join(["chmod", "o-rwx", *exposed])
-        yield "Every user of this machine can get at the mail.", cure
+        fix = shlex.join(["chmod", "o-rwx", *exposed])
+        yield "Every user of this machine can get at the mail.", fix
     if around & stat.S_IWOTH and not around & stat.S_ISVTX:
         yield "Every user of this machine can replace the store.", f"chmod o-w {quoted}"
 
@@ -55,14 +55,12 @@ def file_system(folder: str) -> Problems:
     """SQLite's locks are safe there, and there is room."""
     filesystem.refuse_shared(folder)
     if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM:
-        cure = "Free some space. Old finished mail can go: agentpost prune --help"
-        yield f"The disk has only {say_size(free)} free.", cure
+        fix = "Free some space. Old finished mail can go: agentpost prune --help"
+        yield f"The disk has only {say_size(free)} free.", fix
     log = f"{database.path(folder)}-wal"
     if os.path.exists(log) and (size := os.path.getsize(log)) > _LONGEST_LOG:
-        cure = (
-            "A reader keeps it from shrinking. End the process that is stuck in a read or backup."
-        )
-        yield f"The write-ahead log has grown to {say_size(size)}.", cure
+        fix = "A reader keeps it from shrinking. End the process that is stuck in a read or backup."
+        yield f"The write-ahead log has grown to {say_size(size)}.", fix
 
 
 def kind_of_file_system(folder: str) -> str:
@@ -98,7 +96,7 @@ def doorbell(store: Store) -> Problems:
 
 def _ring(store: Store) -> bool:
     """False if it gets no turn to write."""
-    with patience.briefly(_STUCK):
+    with lock_wait.briefly(_STUCK):
         session = store.begin("write")
         try:
             session.rows("formats.found", {})

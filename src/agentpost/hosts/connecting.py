@@ -305,6 +305,6 @@ def _odd_settings(connection: Connection) -> Iterator[None]:
     except (AttributeError, TypeError, KeyError) as error:
         raise Invalid(
             f"The settings of {HOSTS[connection.host].title} have an unexpected form ({error}).",
-            "Nothing was changed. Mend them, then try again.",
+            "Nothing was changed. Fix them, then try again.",
             code="unreadable_settings",
         ) from error

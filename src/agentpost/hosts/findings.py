@@ -16,7 +16,7 @@ from agentpost.office.values.units import say_duration
 
 
 def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
-    """Each long outage, and each problem of the connections to `url`, with its cure."""
+    """Each long outage, and each problem of the connections to `url`, with its fix."""
     try:
         connected = connections(url)
     except Error as error:
@@ -26,8 +26,8 @@ def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
     found = list(dict.fromkeys(fault for each in connected for fault in _faults(each)))
     found += map(_outage, stuck.down)
     for name in (each.agent for each in connected if each.agent in unheard):
-        cure = f"Keep this running: agentpost run --as {name}"
-        found.append((f"{name} is connected and has mail, but nothing wakes its host.", cure))
+        fix = f"Keep this running: agentpost run --as {name}"
+        found.append((f"{name} is connected and has mail, but nothing wakes its host.", fix))
     return found
 
 
@@ -35,7 +35,7 @@ def _outage(down: health.Down) -> tuple[str, str]:
     why = f" The last failure: {down.reason}" if down.reason else ""
     return (
         f"{down.agent} has been down for {say_duration(down.seconds)}.{why}",
-        "Mend that in its host, as by logging in again. Its mail is kept, and its next turn "
+        "Fix that in its host, as by logging in again. Its mail is kept, and its next turn "
         f"clears this. To clear it now: agentpost resume {down.agent}",
     )
 
@@ -45,16 +45,16 @@ def _faults(connection: Connection) -> Iterator[tuple[str, str]]:
     words = ["agentpost", "connect", connection.host, "--as", agent, "--folder", connection.folder]
     again = shlex.join([*words, "--profile", connection.profile] if connection.profile else words)
     if not os.path.isdir(connection.folder):
-        cure = f"Put it back, or: agentpost disconnect --as {agent}"
-        yield f"{agent} is woken in {connection.folder}, which is gone.", cure
+        fix = f"Put it back, or: agentpost disconnect --as {agent}"
+        yield f"{agent} is woken in {connection.folder}, which is gone.", fix
     elif not os.access(connection.program, os.X_OK):
-        cure = f"Install it ({host.install}), then: {again}"
-        yield f"{agent}'s {host.title} is no longer at {connection.program}.", cure
+        fix = f"Install it ({host.install}), then: {again}"
+        yield f"{agent}'s {host.title} is no longer at {connection.program}.", fix
     else:
         try:
             changes, _ = settings.plan(connection.edits, host.edits())
         except Error as error:
-            yield f"{agent}: {error.message}", "Mend the file."
+            yield f"{agent}: {error.message}", "Fix the file."
             return
         for change in changes:
             yield f"{change.file} is out of date for {agent}.", f"Connect again: {again}"

@@ -232,6 +232,6 @@ class Host(ABC):
             words = " ".join(self.without_secrets(output.out + output.err).split())[:800]
             raise Unavailable(
                 f"{self.title} does not offer the mail tools. It says: {words}",
-                "Nothing was changed. Mend that, then connect again.",
+                "Nothing was changed. Fix that, then connect again.",
                 code="not_registered",
             )

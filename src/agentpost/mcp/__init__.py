@@ -1,1 +1,1 @@
-"""The MCP door: the mail tools, for any transport of the official SDK."""
+"""The MCP interface: the mail tools, for any transport of the official SDK."""

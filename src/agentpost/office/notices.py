@@ -56,7 +56,7 @@ WORDINGS = {
     "paused": (
         "Paused: {recipient} keeps failing",
         "{recipient} failed {failures} different messages in a row. Its mail is kept, and one "
-        "message is tried every {pause} until it succeeds. Once it is mended: "
+        "message is tried every {pause} until it succeeds. Once it is fixed: "
         "agentpost resume {recipient}",
     ),
     "down": (
@@ -97,7 +97,7 @@ def tell(
     one `once`. The sender's notice is not due before `due_at`.
 
     A notice stays in the chain of what it reports, so that reacting to it starts no new budget.
-    Its data has all that a door needs in order to word it in another language.
+    Its data has all that an interface needs in order to word it in another language.
     """
     if about.sender == POSTMASTER or about.purpose == "approval":  # Its turn sees for itself.
         return None

@@ -1,1 +1,1 @@
-"""The doors on HTTP: the JSON API, MCP, A2A and the dashboard, behind one check of tokens."""
+"""The interfaces on HTTP: the JSON API, MCP, A2A and the dashboard, behind one check of tokens."""

@@ -18,8 +18,8 @@ from agentpost.server.middleware.auth import Auth
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[Starlette]:
-    """The route /mcp. Host, Origin and size were checked before it, as for every door."""
+async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
+    """The route /mcp. Host, Origin and size were checked before it, as for every interface."""
     manager = StreamableHTTPSessionManager(
         build(lambda origin: cast(Request, origin.http).state.desk),
         stateless=True,

@@ -27,12 +27,12 @@ from agentpost.office.admin import configure
 from agentpost.remote.keepalive import keep_alive
 from agentpost.server import public_url as public
 from agentpost.server.dashboard import sign_in_link
-from agentpost.server.doors import Doors
 from agentpost.server.middleware.auth import Auth
 from agentpost.server.middleware.error_responses import ErrorResponses
 from agentpost.server.middleware.host_check import HostCheck
 from agentpost.server.middleware.rate_limit import RequestLimits
 from agentpost.server.middleware.slow_clients import TimedConnection
+from agentpost.server.routing import Router
 
 _THREADS = 12
 """For transactions. A waiter has one only while it checks for mail."""
@@ -131,12 +131,12 @@ class Server:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS, "desk"))
         try:
-            doors = Doors(self._auth)
+            router = Router(self._auth)
             names = (*self._names, self._auth.public_url or "")
-            app = ErrorResponses(HostCheck(doors, names, self._host))
+            app = ErrorResponses(HostCheck(router, names, self._host))
             server = uvicorn.Server(self._config(app))
-            for door in doors.first:
-                await door.open()
+            for mounted in router.first:
+                await mounted.open()
         except BaseException as error:
             self._started.set_exception(error)
             return
@@ -147,7 +147,7 @@ class Server:
         app.stop()
         server.should_exit = True
         await serving
-        await doors.close()
+        await router.close()
 
     def _config(self, app: ErrorResponses) -> uvicorn.Config:
         config = uvicorn.Config(

@@ -123,7 +123,7 @@ class _Interruptible:
             async with asyncio.timeout(None) as self._sleep:
                 await self._bell.wait_async(seconds)
         except TimeoutError:
-            await self._bell.wait_async(0)  # A bell mends itself at the end of a whole wait.
+            await self._bell.wait_async(0)  # A bell fixes itself at the end of a whole wait.
         finally:
             self._sleep = None
 

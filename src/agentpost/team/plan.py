@@ -52,7 +52,7 @@ class Step:
                 self.make()
             except Unavailable as error:
                 if error.code == "not_registered":  # Its own hint says that nothing was changed.
-                    error.hint = "Mend that, or take the agent out, and run `agentpost up` again."
+                    error.hint = "Fix that, or take the agent out, and run `agentpost up` again."
                 raise
 
 

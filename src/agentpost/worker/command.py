@@ -77,7 +77,7 @@ def _check_script(path: str) -> None:
     elif line.endswith("\r"):
         fault, hint = "has Windows line ends", "Save it with LF."
     elif not os.path.exists(interpreter := (line[2:].split() or [""])[0]):
-        fault, hint = f"names an interpreter that is missing, {interpreter!r}", "Mend its #! line."
+        fault, hint = f"names an interpreter that is missing, {interpreter!r}", "Fix its #! line."
     else:
         return
     hint += " Or name its interpreter first, as in: -- python3 FILE"

@@ -22,7 +22,7 @@ from agentpost.hosts.program import SessionLost
 from agentpost.hosts.waker import Options, Waker
 from agentpost.mcp import relay
 
-PATIENCE = 60
+TIMEOUT = 60
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Prompt:
     def ask_permission(self, action):
         answers = queue.SimpleQueue()
         self.emit(events.PermissionRequest("Bash", action, answers.put))
-        return answers.get(timeout=PATIENCE)
+        return answers.get(timeout=TIMEOUT)
 
 
 class StandInSession(Session):
@@ -65,7 +65,7 @@ class StandInSession(Session):
             raise SessionLost("No such session.")
         shell = ["sh", "-c", 'echo "{\\"pid\\": $$}"; exec cat']
         self.process.start(shell, ".", os.environ)
-        assert self._started.wait(PATIENCE)
+        assert self._started.wait(TIMEOUT)
         self.id = self.spec.resume or os.urandom(4).hex()
         self.history = self.world.histories.setdefault(self.id, [])
 
@@ -168,11 +168,11 @@ class World:
 
     def once(self, connection=None, **options):
         """Serves the mail that is due, and returns how each turn ended."""
-        self.serve(connection, once=True, **options).result(PATIENCE)
+        self.serve(connection, once=True, **options).result(TIMEOUT)
         return [self.reports.get().ending for _ in range(self.reports.qsize())]
 
     def ending(self):
-        return self.reports.get(timeout=PATIENCE).ending
+        return self.reports.get(timeout=TIMEOUT).ending
 
     def open_sessions(self):
         return [each for each in self.sessions if not each.is_closed]
@@ -181,4 +181,4 @@ class World:
         while self._wakers:
             waker, running = self._wakers.pop()
             waker.stop()
-            running.result(PATIENCE)
+            running.result(TIMEOUT)

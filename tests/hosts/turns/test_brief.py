@@ -9,7 +9,7 @@ from agentpost.hosts.events import Compaction
 from agentpost.hosts.role import Role
 from agentpost.office.admin import retiring
 from agentpost.office.turns import deferring
-from tests.hosts.turns.stand_in import PATIENCE
+from tests.hosts.turns.stand_in import TIMEOUT
 
 BRIEF = "an agent whom mail wakes"
 DONE = "Hello.\n[DONE]"
@@ -120,7 +120,7 @@ def test_an_older_session_is_told_once_of_what_has_changed(office, tell):
 @pytest.mark.parametrize("takes_brief", [True, False])
 def test_a_pin_costs_no_turn_and_reaches_old_sessions_and_new(world, office, alice, takes_brief):
     def ask(thread=None):
-        answer = alice.ask("bob", f"Number {len(world.prompts)}?", thread=thread, timeout=PATIENCE)
+        answer = alice.ask("bob", f"Number {len(world.prompts)}?", thread=thread, timeout=TIMEOUT)
         return answer.thread, world.prompts[-1]
 
     world.takes_brief = takes_brief
@@ -150,9 +150,9 @@ def test_a_change_of_pins_is_told_again_after_a_summary(world, office, tell):
 
 def test_a_spare_is_told_of_whoever_has_joined_since_it_opened(world, office, alice):
     world.serve()
-    alice.ask("bob", "One?", timeout=PATIENCE)
+    alice.ask("bob", "One?", timeout=TIMEOUT)
     office.join("carol")
-    alice.ask("bob", "Two?", timeout=PATIENCE)
+    alice.ask("bob", "Two?", timeout=TIMEOUT)
     assert world.prompts[1].session is world.sessions[1] and '"carol"' in world.prompts[1].text
 
 
@@ -180,7 +180,7 @@ def test_an_agents_own_workers_and_timeout_hold(world, alice):
     for body in ("One", "Two"):
         alice.send("bob", body, kind="delegate")
     world.serve(world.connection(role=Role(workers=2, timeout=1)), slots=1, timeout=3600)
-    assert "did not finish in 1 s" in world.reports.get(timeout=PATIENCE).detail
+    assert "did not finish in 1 s" in world.reports.get(timeout=TIMEOUT).detail
     assert at_once[:2] == [False, False]  # Both began before the first was stopped.
 
 
@@ -197,7 +197,7 @@ def test_a_discussion_of_three_in_two_rounds_takes_seven_turns(world, office, al
     for name in ("bob", "carol", "dave"):
         world.serve(replace(world.connection(), agent=name, state=str(world.folder / name)))
     alice.send("bob,carol,dave", "Which colour?", discuss=True)
-    (result,) = alice.receive(wait=PATIENCE)
+    (result,) = alice.receive(wait=TIMEOUT)
     assert (result.sender, result.body, len(world.prompts)) == ("bob", "Red.", 7)
     assert len({each.session for each in world.prompts}) == 3
     assert "View 2 of carol." in world.prompts[3].mail["body"]

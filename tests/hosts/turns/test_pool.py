@@ -10,7 +10,7 @@ from agentpost.hosts.program import Outage
 from agentpost.hosts.terminals import Terminals
 from agentpost.hosts.turns import exchange, pool
 from tests.driving import eventually
-from tests.hosts.turns.stand_in import PATIENCE
+from tests.hosts.turns.stand_in import TIMEOUT
 
 
 @pytest.fixture
@@ -120,5 +120,5 @@ def test_a_turn_that_a_host_begins_by_itself_between_turns_is_stopped(world, ask
     world.serve()
     _, session = ask()
     session.report(Text("The job has ended."), ToolCall("1", "Bash", "make"))
-    assert session.interrupted.wait(PATIENCE)
+    assert session.interrupted.wait(TIMEOUT)
     assert not world.prompts[0].ask_permission("make").allowed

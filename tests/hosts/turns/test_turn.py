@@ -14,7 +14,7 @@ from agentpost.hosts.program import Outage
 from agentpost.hosts.prompt import PROBE
 from agentpost.hosts.turns import deadline, exchange
 from tests.driving import eventually
-from tests.hosts.turns.stand_in import PATIENCE
+from tests.hosts.turns.stand_in import TIMEOUT
 
 DONE = "Hello.\n[DONE]"
 
@@ -129,7 +129,7 @@ def test_a_limit_is_waited_out_and_the_host_is_started_anew(world, alice):
 
     world.script = script
     world.serve()
-    assert alice.ask("bob", "Are you there?", timeout=PATIENCE).body == "Hello."
+    assert alice.ask("bob", "Are you there?", timeout=TIMEOUT).body == "Hello."
     assert times[1] - times[0] > 1.9 and world.sessions[0].is_closed
 
 
@@ -164,7 +164,7 @@ def test_a_tool_may_be_silent_until_the_timeout(world, alice, monkeypatch):
     world.script = lambda prompt: prompt.emit(ToolCall("1", "Bash", "make"))
     alice.send("bob", "Build it.", kind="delegate")
     world.serve(timeout=0.6)
-    report = world.reports.get(timeout=PATIENCE)
+    report = world.reports.get(timeout=TIMEOUT)
     assert report.ending == "failed" and "did not finish in 0.6 s" in report.detail
 
 
@@ -187,7 +187,7 @@ def test_notes_on_progress_put_off_the_timeout_until_the_deadline(
 
     world.script = script
     world.serve()
-    alice.ask("bob", "Ready?", timeout=PATIENCE)
+    alice.ask("bob", "Ready?", timeout=TIMEOUT)
     world.ending()
     world.script = working
     alice.send("bob", "Work.", kind="delegate", deadline=limit)
@@ -197,7 +197,7 @@ def test_notes_on_progress_put_off_the_timeout_until_the_deadline(
 def test_a_correction_that_the_host_takes_in_mid_turn_needs_no_turn_of_its_own(world, alice, bob):
     def script(prompt):
         alice.send("bob", "YAML, not JSON.", thread=prompt.mail["thread"])
-        text = prompt.session.steered.get(timeout=PATIENCE)
+        text = prompt.session.steered.get(timeout=TIMEOUT)
         prompt.emit(Steered(text))
         return f"In {'YAML' if 'YAML, not JSON.' in text else 'JSON'}.\n[DONE]"
 
@@ -228,7 +228,7 @@ def test_cancelling_ends_the_host_and_the_next_turn_is_told(world, office, alice
     first = eventually(lambda: world.prompts)[0].session
     office.cancel(task.id)
     eventually(lambda: first.is_closed)
-    alice.ask("bob", "Then this.", thread=task.thread, timeout=PATIENCE)
+    alice.ask("bob", "Then this.", thread=task.thread, timeout=TIMEOUT)
     assert first.interrupted.is_set() and "was interrupted" in world.prompts[-1].text
 
 
@@ -277,7 +277,7 @@ def test_tools_and_commands_work_for_their_own_turn_and_no_other(world, cli, ali
     both = threading.Barrier(2)
 
     def script(prompt):
-        both.wait(PATIENCE)  # So the agent's newest claim is the wrong cause for one of them.
+        both.wait(TIMEOUT)  # So the agent's newest claim is the wrong cause for one of them.
         body, tools = prompt.mail["body"], prompt.session.spec.tools
         prompt.call("send", to="carol", body=f"{body} by tool", kind="delegate")
         shell = tools.variables | {"AGENTPOST_WOKEN": "1", "AGENTPOST_AGENT": "bob"}
@@ -328,7 +328,7 @@ def test_a_token_that_a_host_quotes_in_its_error_is_not_recorded(world, alice, s
     world.says(End(error=failure("Host", f"HTTP {status}: AGENTPOST_TOKEN={token}")))
     alice.send("bob", "Build it.", kind="delegate")
     world.serve(world.connection(token=token))
-    assert world.reports.get(timeout=PATIENCE).detail.endswith("AGENTPOST_TOKEN=…")
+    assert world.reports.get(timeout=TIMEOUT).detail.endswith("AGENTPOST_TOKEN=…")
 
 
 def test_all_that_a_turn_uses_is_recorded_though_it_fails(world, office, alice):

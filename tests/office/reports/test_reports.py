@@ -27,8 +27,8 @@ def confined(desk, name):
     return desk.acting_for(Caller(agent=name, operator=False, origin="http"))
 
 
-def ids_in(pile):
-    return [mail.message.id for mail in pile.mail]
+def ids_in(mail_list):
+    return [mail.message.id for mail in mail_list.mail]
 
 
 def titles(page):

@@ -1,6 +1,6 @@
 """Every route of every door, with no token, a revoked one, and another agent's.
 
-The routes are read from the doors themselves, so a new one is tried without being listed here.
+The routes are read from the router themselves, so a new one is tried without being listed here.
 """
 
 import asyncio
@@ -28,8 +28,8 @@ from agentpost.office.values.model import Draft, File
 from agentpost.remote.wire import ROOT
 from agentpost.server.api import catalogue
 from agentpost.server.dashboard import actions, rendering
-from agentpost.server.doors import Doors
 from agentpost.server.middleware.auth import Auth
+from agentpost.server.routing import Router
 from tests.server.clients import serving
 
 SECRET = "tangerine"
@@ -226,9 +226,9 @@ def _rpc(method, params):
 
 async def _routes(url):
     with contextlib.closing(open_store(url)) as store:
-        doors = Doors(Auth(store))
-        found = [(door.under, r) for door in doors.all for r in (await door.open()).routes]
-        await doors.close()
+        router = Router(Auth(store))
+        found = [(door.under, r) for door in router.all for r in (await door.open()).routes]
+        await router.close()
     assert all(isinstance(route, Route) for _, route in found)
     return found
 

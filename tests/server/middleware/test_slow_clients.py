@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_slow_clients_are_turned_away_while_others_are_served(url):
-    with serving(url, limits=RequestLimits(head_time=1)) as api:
+    with serving(url, limits=RequestLimits(header_time=1)) as api:
         bob = api.agent("bob")
         silent, in_head, in_body, in_next = (api.connect() for _ in range(4))
         in_head.sendall(b"POST /v1/send HTTP/1.1\r\nHo")

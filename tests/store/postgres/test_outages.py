@@ -33,7 +33,7 @@ def relay(url, store):
 def about_to_commit(relay):
     with contextlib.closing(PostgresStore(relay.url)) as store:
         session = store.begin("synced")
-        session.rows("office.head", {"caller": ""})
+        session.rows("office.snapshot", {"caller": ""})
         session.rows("office.revise", {})
         yield session
 
@@ -113,10 +113,10 @@ def test_a_client_that_stops_with_the_lock_loses_it(url, store, monkeypatch, hal
     monkeypatch.setattr(opening, "IDLE", 0.5)
     stopped = store.begin("write")
     stopped.rows("office.revise", {})
-    stopped.rows("office.head", {"caller": ""})
+    stopped.rows("office.snapshot", {"caller": ""})
     if halfway:  # A statement without its Sync: to the server, the session is not idle.
         wire = stopped._connection._wire
-        wire.send_query_params(connection.call("office.head", {"caller": ""})[0], [])
+        wire.send_query_params(connection.call("office.snapshot", {"caller": ""})[0], [])
         wire.flush()
     with agentpost.connect(url) as office:
         office.join("alice")

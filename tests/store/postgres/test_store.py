@@ -24,7 +24,7 @@ SESSIONS = "SELECT pid, query FROM pg_stat_activity WHERE application_name = 'ag
 
 
 def revision(session):
-    return session.rows("office.head", {"caller": ""})[0][1]
+    return session.rows("office.snapshot", {"caller": ""})[0][1]
 
 
 def test_reading_creates_nothing(url, office):

@@ -76,12 +76,12 @@ class Directory:
         if found := known.get(names.fold(str(name))):
             return found[0].id
         ids = [agent.id for agent, _ in known.values()]
-        cure = how_to_start(name)
+        fix = how_to_start(name)
         if self.config and self.config.agents and not self.config.names(name):
-            cure = "An agent outside OpenClaw must be in tools.agentToAgent.allow in openclaw.json."
+            fix = "An agent outside OpenClaw must be in tools.agentToAgent.allow in openclaw.json."
         raise BridgeError(
             BridgeErrorCode.AGENT_NOT_FOUND,
-            f'No agent named "{name}". {names.suggest(str(name), ids)}{cure}',
+            f'No agent named "{name}". {names.suggest(str(name), ids)}{fix}',
             {"available_agents": ids},
         )
 

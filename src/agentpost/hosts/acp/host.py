@@ -67,7 +67,7 @@ class Acp(Host):
             open_once(self)
         except TurnFailed as error:
             words = self.without_secrets(error.message)
-            hint = "Nothing was changed. Mend that, then connect again."
+            hint = "Nothing was changed. Fix that, then connect again."
             raise Unavailable(words, hint, code="not_registered") from None
 
     def driver(self) -> Driver:

@@ -138,6 +138,6 @@ def _refusal(file: Path, error: Exception, by_hand: str = "") -> Invalid:
         )
     return Invalid(
         f"Cannot use the settings in {file}: {reason}.",
-        f"Nothing was changed. Mend the file, then try again. {by_hand}".rstrip(),
+        f"Nothing was changed. Fix the file, then try again. {by_hand}".rstrip(),
         code="unreadable_settings",
     )

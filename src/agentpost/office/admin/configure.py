@@ -43,7 +43,7 @@ def rules(tx: Transaction, agent: str | None = None) -> Rules:
 @operation("read", access="agent")
 def own_caps(tx: Transaction) -> tuple[OwnCap, ...]:
     """The caps that are set for single agents. An agent sees only its own."""
-    named = sorted(caps.split(name)[::-1] for name in tx.head.chosen_rules)
+    named = sorted(caps.split(name)[::-1] for name in tx.snapshot.chosen_rules)
     return tuple(
         OwnCap(agent=agent, rule=rule, value=caps.of(tx, agent)[rule])
         for agent, rule in named

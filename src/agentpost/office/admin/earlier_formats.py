@@ -16,7 +16,7 @@ from agentpost.errors import Invalid, NotFound
 from agentpost.office.admin import export, export_lines, import_messages, records, tables
 from agentpost.office.admin.export_lines import Page
 from agentpost.office.admin.tables import Record, TableRecord
-from agentpost.office.engine.head import RulesCache
+from agentpost.office.engine.snapshot import RulesCache
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import PRIORITIES, Caller

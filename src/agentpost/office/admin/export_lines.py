@@ -90,7 +90,7 @@ def damaged(number: int, fault: str, hint: str = "") -> Invalid:
     """The error for a line that cannot be imported."""
     return Invalid(
         f"Line {number} cannot be imported. {fault}",
-        f"Nothing was imported. {hint or 'Mend the line, or export again.'}",
+        f"Nothing was imported. {hint or 'Fix the line, or export again.'}",
         code="damaged_export",
     )
 

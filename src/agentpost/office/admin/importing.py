@@ -130,7 +130,7 @@ class _Importer:
         if summary.messages:
             tx.rows("importing.complete_history", first=self._oldest)
             search.index_again_from(tx, self._oldest)
-        ((tx.head.last_id,),) = tx.rows("importing.newest_event")
+        ((tx.snapshot.last_id,),) = tx.rows("importing.newest_event")
         if self._has_history and (summary.messages or summary.agents):
             self._announce()
         return Imported(
@@ -154,7 +154,7 @@ class _Importer:
 
     def _load_agents(self, page: Iterable[Record]) -> None:
         """Unlike `tx.load_agents`, it reads even one, so that any that is not loaded is new."""
-        known = self._tx.head.agents
+        known = self._tx.snapshot.agents
         wanted = {names.fold(each.name) for each in page if isinstance(each, records.Agent)}
         if wanted := {name for name in wanted - known.keys() if name.isprintable()}:
             for row in self._tx.rows("agents.several", names=wanted):
@@ -188,7 +188,7 @@ class _Importer:
         tx, export = self._tx, self._export
         row, name = record.columns(tx), directory.joinable(record.name)
         folded = names.fold(name)
-        if folded not in tx.head.agents and folded not in export.agents:
+        if folded not in tx.snapshot.agents and folded not in export.agents:
             if record.folder is not None:
                 tables.check_folder(tx, record.folder)
             row.update(folded=folded, name=name)

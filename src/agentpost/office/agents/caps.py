@@ -25,7 +25,7 @@ class Reached(NamedTuple):
     until: int | None
 
     def explained(self, now: int) -> str:
-        """What has happened, and the cure."""
+        """What has happened, and the fix."""
         wait = f" for another {say_duration((self.until - now) / 1000)}" if self.until else ""
         return (
             f"{self.agent} has reached its cap, {self.rule} = {self.limit}. Its mail is kept, but "
@@ -49,7 +49,7 @@ def of(tx: Transaction, agent: str) -> dict[str, Any]:
     """Each cap that holds for the agent. It takes a query only for those that are its own."""
     found = {rule: getattr(tx.rules, rule) for rule in CAPS}
     for rule in CAPS:
-        if (name := setting(rule, agent)) in tx.head.chosen_rules:
+        if (name := setting(rule, agent)) in tx.snapshot.chosen_rules:
             for (stored,) in tx.rows("usage.setting", name=name):
                 found[rule] = None if (own := json.loads(stored)) == OFF else own
     return found
@@ -62,7 +62,7 @@ def window(since: int) -> dict[str, int]:
 
 def reached(tx: Transaction, agent: str) -> Reached | None:
     """The cap that stops the agent for longest, if any does. With none set, nothing is read."""
-    if not tx.head.chosen_rules:
+    if not tx.snapshot.chosen_rules:
         return None
     limits = {rule: limit for rule, limit in of(tx, agent).items() if limit is not None}
     if not limits:
@@ -86,7 +86,7 @@ def reached_by(tx: Transaction, agents: Sequence[str]) -> dict[str, Reached]:
     """The same for many. One pass over the day's usage spares most of them a pass of their own."""
     if len(agents) == 1:
         return {cap.agent: cap for agent in agents if (cap := reached(tx, agent))}
-    limited = {agent: of(tx, agent) for agent in agents} if tx.head.chosen_rules else {}
+    limited = {agent: of(tx, agent) for agent in agents} if tx.snapshot.chosen_rules else {}
     if all(limit is None for limits in limited.values() for limit in limits.values()):
         return {}
     sums = tx.rows("usage.by_agent", agent=None, **window(tx.now - DAY + 1))

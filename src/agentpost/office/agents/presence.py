@@ -46,26 +46,26 @@ def leave(tx: Transaction, listener: str) -> None:
     """Take back `listen`."""
     listener = validation.text(listener, "A listener's id", 64)
     tx.rows("agents.leave", agent=tx.me.name, id=listener, now=tx.now)
-    tx.head.listeners.clear()
+    tx.snapshot.listeners.clear()
 
 
 def stop_waiting(tx: Transaction, id: str) -> None:
     """Take back `register`, for a reader that has waited for mail."""
     tx.rows("agents.stop_waiting", agent=tx.me.name, id=id, now=tx.now)
-    tx.head.listeners.clear()
+    tx.snapshot.listeners.clear()
 
 
 def note_asked_back(tx: Transaction, ask: ListenerRow, question: int) -> None:
     """This question ends the wait of that `ask`."""
     tx.rows("agents.ask_back", agent=ask.agent, id=ask.id, message=question)
-    tx.head.listeners.clear()
+    tx.snapshot.listeners.clear()
 
 
 def renew_waiters(tx: Transaction, agents: Iterable[str]) -> None:
     """This process's waiters for mail under these folded names go on listening."""
     row = {"until": tx.now + int(LIFETIME * 1000), "pid": os.getpid()}
     tx.session.run_many("poll.renew", [row | {"folded": name} for name in sorted(agents)])
-    tx.head.listeners.clear()
+    tx.snapshot.listeners.clear()
 
 
 def register(
@@ -83,13 +83,13 @@ def register(
         tx.me.name, id, slots, int(busy), question, this_machine(), os.getpid(), until, int(yields)
     )
     tx.session.put("agents.listen", row)
-    tx.head.listeners.clear()
+    tx.snapshot.listeners.clear()
     return until
 
 
 def load(tx: Transaction, agents: Iterable[str]) -> None:
     """Read the listeners of these agents together."""
-    known = tx.head.listeners
+    known = tx.snapshot.listeners
     if missing := [name for name in dict.fromkeys(agents) if name not in known]:
         rows = tx.rows("agents.listeners", names=missing)
         known.update({name: [] for name in missing})
@@ -99,9 +99,9 @@ def load(tx: Transaction, agents: Iterable[str]) -> None:
 
 def listeners(tx: Transaction, agent: str) -> list[ListenerRow]:
     """The agent's listeners, less those whose process is known to have died."""
-    if agent not in tx.head.listeners:
+    if agent not in tx.snapshot.listeners:
         load(tx, (agent,))
-    if not (rows := tx.head.listeners[agent]):
+    if not (rows := tx.snapshot.listeners[agent]):
         return []
     return [each for each in map(ListenerRow._make, rows) if each.until > tx.now and is_alive(each)]
 
@@ -161,7 +161,7 @@ def absences(
         else:
             seen = f"last seen {say_duration((tx.now - agent.seen_at) / 1000)} ago"
         warnings[agent.name] = f"No one is listening as {agent.name} ({seen}); the mail will wait."
-    if tx.head.chosen_rules:
+    if tx.snapshot.chosen_rules:
         for name, cap in caps.reached_by(tx, [agent.name for agent in agents]).items():
             warnings[name] = (
                 f"{name} is at its cap ({cap.rule}), so this is kept, and wakes it later."

@@ -20,7 +20,7 @@ def charge(tx: Transaction, agent: str, size: int, *, is_content: bool) -> None:
     """
     where = {"agent": agent, "day": tx.now // DAY}
     ((today, total),) = tx.rows("quota.used", **where)
-    for rule, used, cure in (
+    for rule, used, fix in (
         ("total_quota", total, "Have old mail pruned"),
         ("daily_quota", today, "Wait until midnight UTC"),
     ):
@@ -28,7 +28,7 @@ def charge(tx: Transaction, agent: str, size: int, *, is_content: bool) -> None:
         if used + size > (quota if is_content else 2 * quota):
             raise Refused(
                 f"This would take {agent} over its {rule.replace('_', ' ')} of {say_size(quota)}.",
-                f"Nothing was stored. {cure}, or have the operator raise it: "
+                f"Nothing was stored. {fix}, or have the operator raise it: "
                 f"agentpost config {rule} SIZE",
                 code="over_quota",
                 values={"name": agent, "rule": rule, "quota": quota, "used": used},

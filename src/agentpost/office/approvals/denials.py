@@ -56,7 +56,7 @@ def record_denial(
 
 @operation("read", access="agent")
 def denied_with(tx: Transaction, id: str) -> tuple[Denial, ...]:
-    """The denials that went with a result, for a door that words them in its own language."""
+    """The denials that went with a result, for an interface that words them in its own language."""
     return of_result(tx, tx.message(id))
 
 

@@ -13,12 +13,12 @@ from agentpost.office.agents import presence
 from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.desk.threads import to_the_end
-from agentpost.office.engine.head import RulesCache
 from agentpost.office.engine.operation import OPERATIONS, Operation
+from agentpost.office.engine.snapshot import RulesCache
 from agentpost.office.engine.transaction import Transaction, channel_of
 from agentpost.office.values.marks import joined
 from agentpost.office.values.model import Caller, Outcome, Sent
-from agentpost.store import patience
+from agentpost.store import lock_wait
 from agentpost.store.interface import EVERYTHING, Mode, NeedsTurn, Store
 from agentpost.value import replace
 
@@ -55,7 +55,7 @@ class LocalDesk:
         return desk
 
     def speaking_as(self, agent: str | None) -> Self:
-        """A desk for another agent. It is for the door to check that the caller may be it."""
+        """A desk for another agent. It is for the interface to check that the caller may be it."""
         caller = self.caller
         return self.acting_for(Caller(agent=agent, operator=caller.operator, origin=caller.origin))
 
@@ -109,9 +109,9 @@ class LocalDesk:
         while True:
             try:
                 tx = Transaction(self.store, mode, self.caller, self._rules, operation.first_reads)
-                if hooked := tx.head.revision != self.hooks.idle_at:
+                if hooked := tx.snapshot.revision != self.hooks.idle_at:
                     tx = self._after_hooks(tx, operation, mode)
-                if tx.head.next_timer <= tx.now:
+                if tx.snapshot.next_timer <= tx.now:
                     tx = self._after_timers(tx, mode)
                 try:
                     result = work(tx)
@@ -155,7 +155,7 @@ class LocalDesk:
             tx.session.rollback()
             raise
         tx.session.rollback()
-        with _patience(operation.mode):
+        with _lock_wait(operation.mode):
             prepare()
         return self._begin(mode)
 
@@ -166,7 +166,7 @@ class LocalDesk:
 
         tx.session.rollback()
         # Reading stays possible on a disk that is full.
-        with contextlib.suppress(*[Unavailable] * (mode == "read")), _patience(mode):
+        with contextlib.suppress(*[Unavailable] * (mode == "read")), _lock_wait(mode):
             more = True
             while more:
                 tx = self._begin("write")
@@ -233,9 +233,9 @@ class LocalDesk:
         self.store.close()
 
 
-def _patience(mode: Mode) -> contextlib.AbstractContextManager[None]:
+def _lock_wait(mode: Mode) -> contextlib.AbstractContextManager[None]:
     """Whoever only looks does not wait long for a writer."""
-    return patience.briefly() if mode == "read" else contextlib.nullcontext()
+    return lock_wait.briefly() if mode == "read" else contextlib.nullcontext()
 
 
 class _Waiter(Generic[W]):

@@ -1,4 +1,4 @@
-"""The desk: where a caller has operations run. Every door and client goes through one."""
+"""The desk: where a caller has operations run. Every interface and client goes through one."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ def load(tx: Transaction, claims: Sequence[str]) -> None:
     if len(claims) > 1 and tx.caller.agent is None and tx.caller.operator:
         tx.load_all_copies(map(ids.parse, claims))
     elif len(claims) > 1:
-        agent, in_memory = tx.me.name, tx.head.claimed
+        agent, in_memory = tx.me.name, tx.snapshot.claimed
         if len(in_memory) < len(claims):  # Or else this process has most likely made them all.
             tx.load_copies((ids.parse(claim), agent) for claim in claims)
 

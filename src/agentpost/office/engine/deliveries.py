@@ -12,8 +12,8 @@ from __future__ import annotations
 import json
 from typing import Any, get_args
 
-from agentpost.office.engine.head import NEVER
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
+from agentpost.office.engine.snapshot import NEVER
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, reasons
 from agentpost.office.values.model import State
@@ -321,9 +321,9 @@ def _change(
     new = tx.known_copies[key] = DeliveryRow._make(columns)
     tx.session.put("deliveries.save", new)
     if state == "in_progress":
-        tx.head.claimed[key] = new
+        tx.snapshot.claimed[key] = new
     elif was == "in_progress":
-        tx.head.claimed.pop(key, None)
+        tx.snapshot.claimed.pop(key, None)
     if state in _OPEN:
         _enter(tx, agent, new)
     elif old.asker:
@@ -347,7 +347,7 @@ def _enter(tx: Transaction, agent: AgentRow, row: DeliveryRow) -> None:
             agent.ready += 1
         tx.ring(agent.name)
     if due_at or expires_at or report_at:
-        head = tx.head
-        head.next_timer = min(
-            head.next_timer, due_at or NEVER, expires_at or NEVER, report_at or NEVER
+        snapshot = tx.snapshot
+        snapshot.next_timer = min(
+            snapshot.next_timer, due_at or NEVER, expires_at or NEVER, report_at or NEVER
         )

@@ -14,7 +14,6 @@ from time import time_ns
 from typing import Any
 
 from agentpost.errors import Invalid, NotFound
-from agentpost.office.engine.head import NEVER, Head, RulesCache
 from agentpost.office.engine.operation import Read
 from agentpost.office.engine.rows import (
     AgentRow,
@@ -24,6 +23,7 @@ from agentpost.office.engine.rows import (
     MessageRow,
     ThreadRow,
 )
+from agentpost.office.engine.snapshot import NEVER, RulesCache, Snapshot
 from agentpost.office.values import ids, marks, names
 from agentpost.office.values.model import Caller, State
 from agentpost.store.interface import EVERYTHING, Mode, Row, Store
@@ -52,14 +52,17 @@ class Transaction:
         session = store.begin(mode)
         for read in first:
             session.expect(*read)
-        head: Head | None = session.memo
-        if head is None or (now := time_ns() // 1_000_000 + head.clock_offset) >= head.next_timer:
-            head = Head(store, session, caller.agent, cache)
-            now = head.read_at
+        snapshot: Snapshot | None = session.memo
+        if (
+            snapshot is None
+            or (now := time_ns() // 1_000_000 + snapshot.clock_offset) >= snapshot.next_timer
+        ):
+            snapshot = Snapshot(store, session, caller.agent, cache)
+            now = snapshot.read_at
         self.session = session
-        self.head = head
+        self.snapshot = snapshot
         self.now: int = now
-        self.rules = head.rules
+        self.rules = snapshot.rules
         self.caller = caller
         self.started_as: marks.Kind | None = None
         """Whether the caller's process is a woken turn or a program of this post office."""
@@ -85,17 +88,17 @@ class Transaction:
     @property
     def revision(self) -> int:
         """Changes whenever the settings do."""
-        return self.head.revision
+        return self.snapshot.revision
 
     @property
     def last_id(self) -> int:
         """The newest id of a message or an event."""
-        return self.head.last_id
+        return self.snapshot.last_id
 
     @functools.cached_property
     def next_timer(self) -> int | None:
         """When something may next fall due."""
-        return None if self.head.next_timer == NEVER else self.head.next_timer
+        return None if self.snapshot.next_timer == NEVER else self.snapshot.next_timer
 
     def commit(self) -> None:
         """Write the events and the agents that changed, commit, and ring."""
@@ -116,7 +119,7 @@ class Transaction:
                 else:
                     session.put_many("agents.count", (counts,))
                 agent.stored_counts, agent.stored_standing = counts, standing
-            session.memo = self.head
+            session.memo = self.snapshot
         session.commit(channels)
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
@@ -142,10 +145,10 @@ class Transaction:
 
     def new_id(self) -> int:
         """An id for a message or an event, greater than all before it."""
-        head = self.head
+        snapshot = self.snapshot
         # Only the first of a transaction is random, so that a batch cannot run ahead of the clock.
-        head.last_id = id = (
-            head.last_id + 1 if self._has_made_id else ids.following(head.last_id, self.now)
+        snapshot.last_id = id = (
+            snapshot.last_id + 1 if self._has_made_id else ids.following(snapshot.last_id, self.now)
         )
         self._has_made_id = True
         return id
@@ -167,7 +170,7 @@ class Transaction:
 
     def load_agents(self, given: Iterable[str]) -> None:
         """Read these agents together. One alone is left to be read when it is needed."""
-        known = self.head.agents
+        known = self.snapshot.agents
         missing = {names.fold(name) for name in given if name not in known} - known.keys()
         if len(missing) > 1:
             for row in self.rows("agents.several", names=list(filter(str.isprintable, missing))):
@@ -175,7 +178,7 @@ class Transaction:
 
     def find_agent(self, name: str) -> AgentRow | None:
         """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
-        folded, known = names.fold(name), self.head.agents
+        folded, known = names.fold(name), self.snapshot.agents
         if folded not in known:
             if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
                 return None
@@ -185,13 +188,15 @@ class Transaction:
 
     def known_agent(self, name: object) -> AgentRow | None:
         """The same if it is spelt as it is stored, and has been read already."""
-        if found := self.head.agents.get(name) if type(name) is str else None:
+        if found := self.snapshot.agents.get(name) if type(name) is str else None:
             self._used.add(found)
         return found
 
     def agent(self, name: str) -> AgentRow:
         """The same, but an unknown name is refused, so that it cannot swallow mail."""
-        if isinstance(name, str) and (found := self.head.agents.get(name) or self.find_agent(name)):
+        if isinstance(name, str) and (
+            found := self.snapshot.agents.get(name) or self.find_agent(name)
+        ):
             self._used.add(found)
             return found
         name = names.checked(name)
@@ -282,7 +287,7 @@ class Transaction:
 
     def load_copies(self, keys: Iterable[CopyKey]) -> None:
         """Read these deliveries together."""
-        known, claimed = self.known_copies, self.head.claimed
+        known, claimed = self.known_copies, self.snapshot.claimed
         missing = {key for key in keys if key not in known and key not in claimed}
         if len(missing) > 1:
             known.update(dict.fromkeys(missing))
@@ -291,7 +296,7 @@ class Transaction:
     def delivery(self, message: int, agent: str) -> DeliveryRow | None:
         """One recipient's copy of a message."""
         key, known = (message, agent), self.known_copies
-        if claimed := self.head.claimed.get(key):
+        if claimed := self.snapshot.claimed.get(key):
             return claimed
         if key not in known:
             row = self.one("deliveries.get", message=message, agent=agent)

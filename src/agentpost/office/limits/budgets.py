@@ -184,7 +184,7 @@ def _chain_hold(tx: Transaction, message: MessageRow, chain: ChainRow, episode: 
     if depth > rules.chain_depth and _binds(tx, message, "chain_depth"):
         return hold("chain_depth", rules.chain_depth)
     if chain.echoes >= rules.echo_messages and (
-        depth > rules.echo_depth or "echo_messages" not in tx.head.chosen_rules
+        depth > rules.echo_depth or "echo_messages" not in tx.snapshot.chosen_rules
     ):
         return hold("echo_messages", rules.echo_messages)
     if chain.messages >= rules.chain_messages:
@@ -194,4 +194,4 @@ def _chain_hold(tx: Transaction, message: MessageRow, chain: ChainRow, episode: 
 
 def _binds(tx: Transaction, message: MessageRow, *rules: str) -> bool:
     """A limit that a user has set counts every message."""
-    return bool(message.counted) or not tx.head.chosen_rules.isdisjoint(rules)
+    return bool(message.counted) or not tx.snapshot.chosen_rules.isdisjoint(rules)

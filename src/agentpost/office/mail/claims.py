@@ -221,7 +221,7 @@ def hand_out(tx: Transaction, agent: AgentRow, due: Sequence[Row], lease: float 
         note = (
             f"{agent.name} kept failing, so it gets no mail for another "
             f"{say_duration((agent.paused_until - tx.now) / 1000)}. "
-            f"Once it is mended: agentpost resume {agent.name}"
+            f"Once it is fixed: agentpost resume {agent.name}"
         )
         return Inbox(agent=agent.name, mail=(), more=agent.ready, note=note)
     if agent.paused_until is not None and due:

@@ -1,4 +1,4 @@
-"""Sending: the one path by which an agent's message enters the post office, through every door."""
+"""Sending is the one path by which an agent's message enters the post office."""
 
 from __future__ import annotations
 

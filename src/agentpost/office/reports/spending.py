@@ -17,7 +17,7 @@ from agentpost.value import Value
 SPANS = {86400: 24, 7 * 86400: 28, 30 * 86400: 30}
 """The lengths of time that can be shown, in seconds, and into how many periods each is cut."""
 
-_DEAREST = 10
+_MOST_COSTLY = 10
 
 
 class Cap(Value):
@@ -46,7 +46,7 @@ class RequestCost(Value):
 
 
 class Spending(Value):
-    """The last `span` seconds. If `partial`, the dearest `requests` cover only the latest turns."""
+    """The last `span` seconds. If `partial`, `requests` cover only the latest turns."""
 
     span: int
     total: Cost
@@ -58,7 +58,7 @@ class Spending(Value):
 
 @operation("read", access="agent")
 def spending(tx: Transaction, span: int = 86400) -> Spending:
-    """Agents come dearest first; one that has spent nothing, only if it has a cap."""
+    """Agents come costliest first; one that has spent nothing, only if it has a cap."""
     if span not in SPANS:
         raise Invalid(
             f"A span cannot be {span} s.",
@@ -71,8 +71,8 @@ def spending(tx: Transaction, span: int = 86400) -> Spending:
     for step, *sums in tx.rows("windows.spent_by_step", **window):
         periods[min(step, count - 1)].append(Cost(**cost.figures(tx, sums)))
     (floor,) = tx.one("windows.turn_floor", window=windows.WINDOW) or (0,)
-    dearest = tx.rows(
-        "windows.spent_by_request", agent=tx.reader, since=max(since, floor + 1), limit=_DEAREST
+    costliest = tx.rows(
+        "windows.spent_by_request", agent=tx.reader, since=max(since, floor + 1), limit=_MOST_COSTLY
     )
     return Spending(
         span=span,
@@ -85,7 +85,7 @@ def spending(tx: Transaction, span: int = 86400) -> Spending:
                 message=windows.brief(tx, id) if tx.find_message(id, tx.reader) else None,
                 spent=Cost(**cost.figures(tx, sums)),
             )
-            for id, *sums in dearest
+            for id, *sums in costliest
         ),
         partial=floor >= since,
     )

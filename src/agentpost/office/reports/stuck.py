@@ -10,7 +10,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.reports import windows
-from agentpost.office.reports.windows import Copy, Pile
+from agentpost.office.reports.windows import Copy, MailList
 from agentpost.office.values import validation
 from agentpost.office.values.model import Approval, Message
 from agentpost.value import Value, replace
@@ -29,15 +29,15 @@ class Wait(Value):
 class Attention(Value):
     """All that is stuck. `unheard` names the agents whose mail no one is going to look at soon.
 
-    The `questions` wait for the person. One that is overdue is counted in both piles, but shown
+    The `questions` wait for the person. One that is overdue is counted in both lists, but shown
     only among the questions, and is one in the `count` of all this mail. `approvals` are not among
     the questions.
     """
 
-    dead: Pile
-    held: Pile
-    overdue: Pile
-    questions: Pile
+    dead: MailList
+    held: MailList
+    overdue: MailList
+    questions: MailList
     approvals: tuple[Approval, ...]
     count: int
     unheard: tuple[str, ...]
@@ -64,8 +64,8 @@ def attention(
     return Attention(
         dead=dead,
         held=held,
-        overdue=replace(windows.pile(tx, others, partial, limit), count=len(late)),
-        questions=windows.pile(tx, asked, more_asked, limit),
+        overdue=replace(windows.mail_list(tx, others, partial, limit), count=len(late)),
+        questions=windows.mail_list(tx, asked, more_asked, limit),
         approvals=to_approve,
         count=dead.count + held.count + len(others) + len(asked) + len(to_approve),
         unheard=_unheard(tx),
@@ -75,7 +75,7 @@ def attention(
 
 
 @operation("read", access="agent")
-def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) -> Pile:
+def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) -> MailList:
     """A page of the dead or held mail, newest first; or of the overdue, the most late first."""
     if trouble == "overdue":
         owed, partial = _owed(tx)
@@ -83,26 +83,26 @@ def troubled(tx: Transaction, trouble: Trouble, limit: int = 50, skip: int = 0) 
     else:
         found, partial = windows.copies(tx, "windows.stopped", state=trouble)
         found.sort(reverse=True)
-    return windows.pile(tx, found, partial, limit, skip)
+    return windows.mail_list(tx, found, partial, limit, skip)
 
 
 @operation("read", access="agent")
 def backlog(
     tx: Transaction, agent: str, limit: int = 50, skip: int = 0, questions: bool = False
-) -> Pile:
+) -> MailList:
     """A page of an agent's unread mail, or only of the `questions` that it can answer now.
 
     What expects an answer comes first, the longest waiting before the rest. Notices come last.
     """
     row = tx.agent(agent)
     if questions:
-        return windows.pile(tx, *_questions(tx, row), limit, skip)
+        return windows.mail_list(tx, *_questions(tx, row), limit, skip)
     found, partial = windows.copies(tx, "windows.ready", agent=row.name)
     if row.unread > row.ready:
         floor = windows.delivery_floor(tx)
         found += windows.copies(tx, "windows.timed", agent=row.name)[0]
         found += windows.copies(tx, "windows.untimed", agent=row.name, floor=floor)[0]
-    page = windows.pile(tx, sorted(found, key=_place), partial, limit, skip)
+    page = windows.mail_list(tx, sorted(found, key=_place), partial, limit, skip)
     if tx.reader not in (None, row.name):
         return page
     return replace(page, count=row.unread, partial=False, unlisted=row.unread - len(found))

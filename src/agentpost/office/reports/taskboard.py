@@ -10,7 +10,7 @@ from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail.status import status_name
 from agentpost.office.reports import windows
-from agentpost.office.reports.windows import Copy, Pile
+from agentpost.office.reports.windows import Copy, MailList
 from agentpost.office.values import ids, validation
 from agentpost.value import Value
 
@@ -26,10 +26,10 @@ _COLUMNS = {
 class Board(Value):
     """Each recipient's copy is a card. `failed` also has what expired or was cancelled."""
 
-    waiting: Pile
-    in_progress: Pile
-    done: Pile
-    failed: Pile
+    waiting: MailList
+    in_progress: MailList
+    done: MailList
+    failed: MailList
 
 
 @operation("read", access="agent")
@@ -55,8 +55,8 @@ def task_board(
     for card in windows.distinct(cards):
         columns[_COLUMNS.get(status_name(card.state, card.code), "failed")].append(card)
 
-    def column(which: str, partial: bool) -> Pile:
-        return windows.pile(tx, columns[which], partial, limit, skip)
+    def column(which: str, partial: bool) -> MailList:
+        return windows.mail_list(tx, columns[which], partial, limit, skip)
 
     return Board(
         waiting=column("waiting", more_owed),

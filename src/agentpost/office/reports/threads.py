@@ -66,7 +66,7 @@ class Transcript(Value):
     effects: tuple[Message, ...]
     more_effects: bool
     newest: str
-    owed: windows.Pile
+    owed: windows.MailList
 
 
 @operation("read", access="agent")
@@ -135,7 +135,7 @@ def transcript(tx: Transaction, id: str, limit: int = 25, onward: bool = False) 
         effects=tuple(map(windows.brief_of, effects[:_STEPS])),
         more_effects=len(effects) > _STEPS,
         newest=ids.show(_newest(tx, asked.thread, ids.END, 1)[0]),
-        owed=windows.pile(tx, windows.distinct(owed), False, 3),
+        owed=windows.mail_list(tx, windows.distinct(owed), False, 3),
     )
 
 

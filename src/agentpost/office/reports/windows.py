@@ -23,7 +23,7 @@ OPEN_WINDOW = 2_000
 _LONGEST_NOTE = 400
 
 
-class Pile(Value):
+class MailList(Value):
     """The first of `count` deliveries, in brief. If `partial`, there may be others.
 
     So many of the `count` are `unlisted`: they are known of, but lie outside the window.
@@ -85,14 +85,16 @@ def is_late(tx: Transaction, copy: Copy) -> bool:
     return copy.state in ("unread", "in_progress") and (copy.deadline or ids.END) <= tx.now
 
 
-def pile(tx: Transaction, found: Sequence[Copy], partial: bool, limit: int, skip: int = 0) -> Pile:
+def mail_list(
+    tx: Transaction, found: Sequence[Copy], partial: bool, limit: int, skip: int = 0
+) -> MailList:
     """A page of these deliveries, with their messages. All of them are counted."""
     validation.count(limit, "The limit", least=0)
     page = found[validation.count(skip, "The offset", 2 * WINDOW, least=0) :][:limit]
     keys = [(copy.message, copy.agent) for copy in page]
     tx.load_copies(keys)
     shown = [copy for key in keys if (copy := tx.delivery(*key))]
-    return Pile(mail=entries(tx, shown), count=len(found), partial=partial)
+    return MailList(mail=entries(tx, shown), count=len(found), partial=partial)
 
 
 def brief(tx: Transaction, id: int) -> Message:

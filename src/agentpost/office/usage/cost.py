@@ -52,7 +52,7 @@ class CostRow(Cost):
 def cost(
     tx: Transaction, since: float | None = None, by: Grouping = "agent", limit: int = 100
 ) -> tuple[CostRow, ...]:
-    """What was used in the last `since` seconds, or ever: the `limit` dearest, and the rest."""
+    """What was used in the last `since` seconds, or ever: the `limit` costliest, and the rest."""
     if by not in GROUPINGS:
         raise Invalid(f"Cost cannot be grouped by {excerpt(by)}.", "Use agent, thread or chain.")
     validation.count(limit, "The limit")

@@ -54,7 +54,7 @@ class Draft(Value):
     """A message that is not yet sent. Durations are seconds from now.
 
     With `any`, one of its recipients does it. It is not due until the requests in `after` have
-    their results. A `budget` starts a chain of up to so many messages. Doors set `by_model` on
+    their results. A `budget` starts a chain of up to so many messages. Interfaces set `by_model` on
     what a model writes, since the loop rules trust it less than a program. They set `typed`
     on what was typed at a terminal or into a page, which counts only if its sender is a person.
     With `discuss`, it is a task whose recipients speak in turn for some `rounds`.

@@ -47,7 +47,7 @@ def text(value: str, what: str, longest: int | None = None) -> str:
 
 
 def note(value: str) -> str:
-    """A reason or remark for the history. It must never make a `fail` fail, so it is mended."""
+    """A reason or remark for the history. It must never make a `fail` fail, so it is fixed."""
     clean = str(value).replace("\0", "\ufffd").encode(errors="replace").decode()
     return clean if len(clean) <= LONGEST_NOTE else "…" + clean[1 - LONGEST_NOTE :]
 

@@ -1,5 +1,5 @@
-"""The A2A door: each agent has a card, and a task is a `delegate` with what came of it."""
+"""The A2A interface: each agent has a card, and a task is a `delegate` with what came of it."""
 
-from agentpost.server.a2a.routes import door
+from agentpost.server.a2a.routes import create_app
 
-__all__ = ["door"]
+__all__ = ["create_app"]

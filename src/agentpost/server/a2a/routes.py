@@ -34,7 +34,7 @@ for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
+async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application for /a2a."""
     dispatcher = JsonRpcDispatcher(Handler(), _Contexts())
 

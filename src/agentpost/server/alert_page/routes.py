@@ -53,7 +53,7 @@ _STATUS = {
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
+async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application for /alert."""
 
     async def handle(request: Request) -> Response:

@@ -23,7 +23,7 @@ _TIMEOUT = 3.0
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[Starlette]:
+async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
     """/health and /openapi.json."""
 
     async def health(request: Request) -> Response:

@@ -28,7 +28,7 @@ from agentpost.server import responses
 from agentpost.server.api import catalogue, fields, stream
 from agentpost.server.api.replays import Replays, Served
 from agentpost.server.middleware.auth import Auth, TokenDesk
-from agentpost.store import patience
+from agentpost.store import lock_wait
 
 _THREADS_OF_A_TOKEN = 4
 """So that one token's flood queues behind itself, and not ahead of everyone else.
@@ -38,7 +38,7 @@ _LARGE = 100_000
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[Starlette]:
+async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
     """The routes under /v1 and /internal. Each request's token has been checked."""
     api = _Api()
     await asyncio.to_thread(catalogue.reachable)
@@ -165,6 +165,6 @@ async def _refuse_older_client(request: Request) -> Response:
 
 def _index_briefly(desk: TokenDesk) -> int:
     """A client asks for this only because it is about to search, so it is let go on without."""
-    with patience.briefly():
+    with lock_wait.briefly():
         return desk.call(index_mail)
     return 0

@@ -1,4 +1,4 @@
-"""The dashboard: a door for people, made of server-side pages and a little script."""
+"""The dashboard: an interface for people, made of server-side pages and a little script."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from starlette.types import ASGIApp
 from agentpost.server.dashboard.signin import sign_in_link
 from agentpost.server.middleware.auth import Auth
 
-__all__ = ["door", "sign_in_link"]
+__all__ = ["create_app", "sign_in_link"]
 
 
 @contextlib.asynccontextmanager
-async def door(auth: Auth) -> AsyncIterator[ASGIApp]:
+async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application. A server that no one looks at loads no templates."""
 
     def build() -> ASGIApp:

@@ -226,16 +226,22 @@ def mail(request: PageRequest) -> _Shown:
         request.given.number("skip") or 0,
     )
     if sort in ("unread", "questions"):
-        pile = request.desk.call(stuck.backlog, agent, _PAGE, skip, sort == "questions")
+        mail_list = request.desk.call(stuck.backlog, agent, _PAGE, skip, sort == "questions")
     elif sort in get_args(stuck.Trouble):
-        pile = request.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
+        mail_list = request.desk.call(stuck.troubled, cast(stuck.Trouble, sort), _PAGE, skip)
     else:
         raise NotFound(
             f"No mail is {sort[:40]!r}.",
             "It can be dead, held, overdue or unread.",
             values={"parameter": "sort"},
         )
-    return "mail.html", {"pile": pile, "sort": sort, "agent": agent, "skip": skip, "PAGE": _PAGE}
+    return "mail.html", {
+        "mail_list": mail_list,
+        "sort": sort,
+        "agent": agent,
+        "skip": skip,
+        "PAGE": _PAGE,
+    }
 
 
 def write(request: PageRequest) -> _Shown:

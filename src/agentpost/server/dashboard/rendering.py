@@ -121,6 +121,6 @@ TEMPLATES.filters.update(
     usd=cost.say_usd,
     round_seconds=drawing.round_seconds,
 )
-# Now, in the thread that opens the door, so that no page has to wait for it.
+# Now, in the thread that opens the interface, so that no page has to wait for it.
 for _name in TEMPLATES.list_templates():
     TEMPLATES.get_template(_name)

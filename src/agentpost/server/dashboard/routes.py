@@ -23,7 +23,7 @@ from agentpost.server.dashboard.pages import PageRequest
 from agentpost.server.dashboard.signin import ROOT
 from agentpost.server.middleware.auth import Auth, TokenDesk
 from agentpost.server.middleware.error_responses import logged_fault
-from agentpost.store import patience
+from agentpost.store import lock_wait
 
 _Handler = Callable[[Request], Awaitable[Response]]
 
@@ -118,7 +118,7 @@ class Dashboard:
         if person and desk.caller.agent in (None, person) and time.monotonic() >= self._listen_at:
             self._listen_at = time.monotonic() + presence.LIFETIME / 3
             # Watching stays possible on a disk that is full, and behind a writer that is stuck.
-            with contextlib.suppress(Error), patience.briefly():
+            with contextlib.suppress(Error), lock_wait.briefly():
                 desk.speaking_as(person).call(presence.listen, "dashboard")
 
     async def _static(self, request: Request) -> Response:

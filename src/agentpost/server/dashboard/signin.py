@@ -22,7 +22,7 @@ from agentpost.office.agents import sealed_tokens, tokens
 from agentpost.server.middleware.auth import Auth
 
 ROOT = "/dashboard"
-"""Every page lies under it, so that the cookie goes to no other door."""
+"""Every page lies under it, so that the cookie goes to no other interface."""
 
 KEY_WORKER = (Path(__file__).parent / "static/key-worker.js").read_bytes()
 

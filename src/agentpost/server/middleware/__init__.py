@@ -1,1 +1,1 @@
-"""What a request passes on its way to a door: host check, token, rate limit and body."""
+"""What a request passes on its way to an interface: host check, token, rate limit and body."""

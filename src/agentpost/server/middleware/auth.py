@@ -1,4 +1,4 @@
-"""Turns a token into a desk. Every door on HTTP gets its desks here."""
+"""Turns a token into a desk. Every interface on HTTP gets its desks here."""
 
 from __future__ import annotations
 
@@ -138,7 +138,7 @@ class Auth:
 
     def __init__(self, store: Store, limits: RequestLimits | None = None) -> None:
         self.desk = TokenDesk(store).acting_for(Caller(origin="http"))
-        """An operator's desk that needs no token, for a door with a sign-in of its own."""
+        """An operator's desk that needs no token, for an interface with a sign-in of its own."""
         self.limits = limits or RequestLimits()
         self.rules = Rules()
         """The post office's rules, as they were when a token was last checked."""

@@ -1,4 +1,4 @@
-"""Refuses JSON that would cost a parser far more than its size, before any door parses it."""
+"""Refuses JSON that would cost a parser far more than its size, before any interface parses it."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ class RequestLimits:
     request_size: int = 64 * _MIB
     unread_responses: int = 32 * _MIB
     """Once so much waits to be sent to a token's clients, no further large response is made."""
-    head_time: float = 10
+    header_time: float = 10
     """For a request's headers, and for its body before `slowest` counts."""
     slowest: int = 16 * 1024
     """Bytes a second at which a body must come."""

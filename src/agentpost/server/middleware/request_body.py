@@ -19,8 +19,8 @@ from agentpost.server.middleware.rate_limit import RequestLimits
 _PIECE = 2**16
 
 
-def with_token(auth: Auth, door: ASGIApp) -> ASGIApp:
-    """The door, for those with a token. It finds their desk in `request.state.desk`."""
+def with_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
+    """The application, for those with a token. It finds their desk in `request.state.desk`."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
@@ -35,19 +35,19 @@ def with_token(auth: Auth, door: ASGIApp) -> ASGIApp:
             with rate_limit.upload(_size(headers, largest), largest):
                 if (body := await _read(receive, auth.limits, largest)) is not None:
                     await json_shape.check(body, auth.rules)
-                    await _run(door, body, scope, receive, send)
+                    await _run(mounted, body, scope, receive, send)
 
     return app
 
 
-def without_token(auth: Auth, door: ASGIApp) -> ASGIApp:
-    """The door, for anyone: it is public, or has a sign-in of its own."""
+def without_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
+    """The application, for anyone: it is public, or has a sign-in of its own."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         largest = auth.limits.largest_form(auth.rules)
         _size(Headers(scope=scope), largest)
         if (body := await _read(receive, auth.limits, largest)) is not None:
-            await _run(door, body, scope, receive, send)
+            await _run(mounted, body, scope, receive, send)
 
     return app
 
@@ -65,8 +65,8 @@ def _size(headers: Headers, largest: int) -> int:
     return size
 
 
-async def _run(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
-    """Run the door on the whole body, and cancel it if the client leaves before it is answered."""
+async def _run(mounted: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+    """Runs the application on the whole body, and cancels it if the client leaves."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
     answered, over, connected = False, asyncio.Event(), asyncio.timeout(None)
 
@@ -101,7 +101,7 @@ async def _run(door: ASGIApp, body: bytes, scope: Scope, receive: Receive, send:
         async with connected:
             watcher = asyncio.create_task(watch())
             try:
-                await door(scope, replay, answer)
+                await mounted(scope, replay, answer)
             finally:
                 watcher.cancel()
     except TimeoutError:
@@ -114,7 +114,7 @@ async def _read(receive: Receive, limits: RequestLimits, largest: int) -> bytes 
     now = asyncio.get_running_loop().time
     chunks, size, start = [], 0, now()
     while True:
-        deadline = min(start + size / limits.slowest, now()) + limits.head_time
+        deadline = min(start + size / limits.slowest, now()) + limits.header_time
         try:
             async with asyncio.timeout_at(deadline):
                 message = await receive()
@@ -134,7 +134,7 @@ def too_slow(limits: RequestLimits) -> Invalid:
     """The error for a request that does not finish arriving."""
     return Invalid(
         "The request came too slowly.",
-        f"Send its headers within {limits.head_time:g}s, "
+        f"Send its headers within {limits.header_time:g}s, "
         f"and its body at {say_size(limits.slowest)} a second or more.",
         code="too_slow",
     )

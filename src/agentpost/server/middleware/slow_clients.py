@@ -56,7 +56,7 @@ class TimedConnection(H11Protocol):
             self._head = None
         if self._head is None and (self.cycle is None or self.cycle.response_complete):
             self._timed = self.cycle
-            self._head = self.loop.call_later(self._limits.head_time, self._time_out)
+            self._head = self.loop.call_later(self._limits.header_time, self._time_out)
 
     def _time_out(self) -> None:
         if self.conn.our_state is h11.IDLE and self.conn.trailing_data[0]:

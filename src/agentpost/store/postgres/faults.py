@@ -42,7 +42,7 @@ def is_restarting(error: psycopg.Error) -> bool:
 
 
 def is_refusal(error: psycopg.Error) -> bool:
-    """Whether a server turned a connection away for a reason that waiting will not cure."""
+    """Whether a server turned a connection away for a reason that waiting will not fix."""
     return any(words in str(error) for words in _REFUSALS)
 
 

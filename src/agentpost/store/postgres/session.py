@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 
 from agentpost.errors import Error
-from agentpost.store import patience
+from agentpost.store import lock_wait
 from agentpost.store.interface import Mode, NeedsTurn, Row
 from agentpost.store.postgres import dialect, faults, opening, pool
 from agentpost.store.postgres.connection import Call, Take, call, call_with
@@ -55,7 +55,7 @@ class Session:
         self._connection: pool.Pooled | None = None
         self._locks = mode in ("write", "synced")
         self._turn = connections.writing if self._locks else connections.reading
-        self._brief = patience.brief(connections.location) if self._locks else None
+        self._brief = lock_wait.brief(connections.location) if self._locks else None
         if not self._turn.acquire(timeout=self._brief or pool.TIMEOUT):
             raise self._busy()
         self._open = True
@@ -67,7 +67,7 @@ class Session:
 
     def _busy(self) -> Error:
         location = self._pool.location
-        return patience.give_up(location) if self._brief else faults.busy(location, pool.TIMEOUT)
+        return lock_wait.give_up(location) if self._brief else faults.busy(location, pool.TIMEOUT)
 
     def rows(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a named query, unless it was expected and nothing has been written since."""

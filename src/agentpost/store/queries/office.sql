@@ -1,6 +1,6 @@
 -- What every transaction reads first, and the settings.
 
--- name: head
+-- name: snapshot
 -- The newest id, the next timer of each kind, and the agent who calls, if there is one.
 SELECT format, revision, {office.clock}, clock_offset,
        (SELECT max(id) FROM events),

@@ -46,17 +46,17 @@ WHERE period >= :whole AND turns > 0 AND {usage.of_agent};
 -- name: by_agent
 SELECT agent, {usage.sums_of_sums} FROM ({usage.periods}) AS periods GROUP BY agent;
 
--- name: dearest
+-- name: costliest
 ORDER BY usd DESC, tokens DESC, turns DESC, 1 LIMIT :limit;
 
 -- name: by_thread
 SELECT thread, {usage.sums} FROM usage
-WHERE at >= :since AND thread IS NOT NULL AND {usage.of_agent} GROUP BY thread {usage.dearest};
+WHERE at >= :since AND thread IS NOT NULL AND {usage.of_agent} GROUP BY thread {usage.costliest};
 
 -- name: by_chain
 -- The `+ 0` keeps SQLite from walking the index of chains, which covers all time.
 SELECT chain + 0, {usage.sums} FROM usage
-WHERE at >= :since AND chain + 0 IS NOT NULL AND {usage.of_agent} GROUP BY 1 {usage.dearest};
+WHERE at >= :since AND chain + 0 IS NOT NULL AND {usage.of_agent} GROUP BY 1 {usage.costliest};
 
 -- name: of_request
 -- A subtask is younger than its parent, which an edited export need not respect.

@@ -41,7 +41,7 @@ def erase(folder: str) -> None:
             raise
         raise Unavailable(
             f"The mail was deleted, but its text may still be in the files. {cause.message}",
-            "Mend that, and prune again.",
+            "Fix that, and prune again.",
             code=cause.code,
         ) from None
 

@@ -16,7 +16,7 @@ from typing import Any
 import apsw
 
 from agentpost.errors import Unavailable
-from agentpost.store import patience, sql
+from agentpost.store import lock_wait, sql
 from agentpost.store.interface import Bell, Mode, Row
 from agentpost.store.sqlite import database, doorbell
 from agentpost.store.sqlite.writelock import WriteLock
@@ -109,8 +109,8 @@ class SqliteStore:
             raise database.explain(error, self.location) from None
 
     def _wait_for_other_threads(self) -> None:
-        if not self._writing.acquire(timeout=patience.brief(self.location) or -1):
-            raise patience.give_up(self.location)
+        if not self._writing.acquire(timeout=lock_wait.brief(self.location) or -1):
+            raise lock_wait.give_up(self.location)
 
     def _check_file(self) -> None:
         """An open file outlives its deletion, and mail that went there would reach no one.

@@ -15,7 +15,7 @@ import time
 from itertools import repeat
 
 from agentpost.errors import Unavailable
-from agentpost.store import patience
+from agentpost.store import lock_wait
 
 if sys.platform == "win32":
     import msvcrt
@@ -49,7 +49,7 @@ _POLL = 0.002
 
 def timeout(folder: str) -> float:
     """Seconds for which this thread waits its turn."""
-    return patience.brief(folder) or TIMEOUT
+    return lock_wait.brief(folder) or TIMEOUT
 
 
 def keeps_waiting(folder: str, tries: int) -> bool:
@@ -60,8 +60,8 @@ def keeps_waiting(folder: str, tries: int) -> bool:
 
 def busy(folder: str) -> Unavailable:
     """The error for a writer whose turn never came."""
-    if patience.brief(folder):
-        return patience.give_up(folder)
+    if lock_wait.brief(folder):
+        return lock_wait.give_up(folder)
     return Unavailable(
         f"The post office at {folder} has been busy for {TIMEOUT:.0f} s.",
         "Nothing was changed. Look for a long import, or a process that was suspended mid-write.",
@@ -93,7 +93,7 @@ class WriteLock:
 
     def _wait(self, descriptor: int) -> None:
         # In the queue, each reader would leave a thread behind.
-        polls = sys.platform == "win32" or bool(patience.brief(self._folder))
+        polls = sys.platform == "win32" or bool(lock_wait.brief(self._folder))
         for pause in repeat(_POLL, int(timeout(self._folder) / _POLL)) if polls else _PAUSES:
             time.sleep(pause)
             with contextlib.suppress(BlockingIOError):

@@ -85,7 +85,7 @@ class RoleFolder:
             records = self._read(role, notes)
             if records is None:
                 continue
-            # A script that was killed while writing has left it blank. The next scan mends that.
+            # A script that was killed while writing has left it blank. The next scan fixes that.
             notes.seen[place] = "" if blank else listing.seen
             role_records.learn(notes, role, records)
             progress += [

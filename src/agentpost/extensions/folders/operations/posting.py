@@ -15,7 +15,7 @@ from agentpost.value import replace
 
 
 def post(tx: Transaction, sender: AgentRow, draft: Draft, place: Place) -> int:
-    """Sends it as the agent would have through any other door, under all the rules."""
+    """Sends it as the agent would have through any other interface, under all the rules."""
     if place.answers:
         _, delivery, request = place.answers
         if delivery.state == "done":

@@ -95,7 +95,7 @@ class Claude(TerminalHost):
             try:
                 settings.read(file, "json")
             except Invalid as error:
-                yield error.message, "Mend the file. Until then Claude Code works without it."
+                yield error.message, "Fix the file. Until then Claude Code works without it."
 
     def driver(self) -> Driver:
         from agentpost.hosts.adapters.claude.driver import ClaudeDriver

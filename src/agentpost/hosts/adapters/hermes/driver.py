@@ -29,7 +29,7 @@ from agentpost.hosts.retry_waits import RetryWaits
 _NO_SUCH_SESSION = 4007
 _OPENING = 40
 _TIME_FOR_TOOLS = 60.0
-_MEND = "To mend that, connect it again."
+_FIX = "To fix that, connect it again."
 _MAIL_TOOL = "mcp__agentpost__"
 _PLUGINS_NOTE = "agentpost retry: "
 # The tools that read say "BLOCKED" to a model that repeats itself.
@@ -146,7 +146,7 @@ class HermesSession(Session):
             if self._built.done():
                 self._built.result()  # It has ended.
             if time.monotonic() > give_up:
-                raise failure(self._host.title, f"It has no mail tools. {_MEND}", began=False)
+                raise failure(self._host.title, f"It has no mail tools. {_FIX}", began=False)
 
     def _open_session(self) -> None:
         # Sessions whose source is "tool" are left out of a person's lists.
@@ -184,7 +184,7 @@ class HermesSession(Session):
         names = [name for toolset in about["tools"].values() for name in toolset]
         has_others = any(not name.startswith(_MAIL_TOOL) for name in names)
         if self._host.connection.mail_tools_only and has_others:
-            words = f"It has more than the mail tools. {_MEND}"
+            words = f"It has more than the mail tools. {_FIX}"
             raise failure(self._host.title, words, began=False)
 
     def _call(self, method: str, **params: object) -> Future[Any]:

@@ -21,7 +21,7 @@ class RulesCache:
     """The revision, the rules, and the names of those that a user has set."""
 
 
-class Head:
+class Snapshot:
     """Read in one statement, with the caller's agent.
 
     A transaction keeps it true, and leaves it as the session's memo. So a process that is the only
@@ -34,7 +34,9 @@ class Head:
         """If it cannot be read, the session is ended."""
         folded = names.fold(caller) if isinstance(caller, str) else ""
         try:
-            (row,) = session.rows("office.head", {"caller": folded if folded.isprintable() else ""})
+            (row,) = session.rows(
+                "office.snapshot", {"caller": folded if folded.isprintable() else ""}
+            )
             found, revision, clock, offset, last_id, due, expiry, report = row[:8]
             sql.refuse_newer(found, store.location)
             known, self.rules, self.chosen_rules = cache.latest

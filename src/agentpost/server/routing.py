@@ -1,4 +1,4 @@
-"""Which door a path leads to. A door is a module with `door(auth)`, opened at its first use."""
+"""Routes each path to its application: a module with `create_app(auth)`, opened at first use."""
 
 from __future__ import annotations
 
@@ -12,23 +12,23 @@ from agentpost.server.middleware.auth import Auth
 from agentpost.server.middleware.request_body import with_token, without_token
 
 
-class Door:
+class LazyApp:
     """Imports its module when it is first asked for: the SDKs take a second and 40 MB each."""
 
     def __init__(self, auth: Auth, module: str, *, under: str = "", extra: str = "") -> None:
-        self._gate, self._module, self.under, self._extra = auth, module, under, extra
+        self._auth, self._module, self.under, self._extra = auth, module, under, extra
         self._app: asyncio.Future[ASGIApp] | None = None
         self._task: asyncio.Task[None] | None = None
 
     async def open(self) -> ASGIApp:
-        """The door's application."""
+        """The application's application."""
         if self._app is None:
             self._app = asyncio.get_running_loop().create_future()
             self._task = asyncio.create_task(self._keep_open(self._app))
         return await asyncio.shield(self._app)
 
     async def close(self) -> None:
-        """Let the door clean up."""
+        """Let the application clean up."""
         if self._task is not None:
             self._task.cancel()
             await asyncio.wait([self._task])
@@ -41,10 +41,10 @@ class Door:
         await (await self.open())(scope, receive, send)
 
     async def _keep_open(self, opened: asyncio.Future[ASGIApp]) -> None:
-        # A task of its own, since a door must be closed by the task that opened it.
+        # A task of its own, since an application must be closed by the task that opened it.
         try:
             module = await asyncio.to_thread(import_module, f"agentpost.server.{self._module}")
-            async with module.door(self._gate) as app:
+            async with module.create_app(self._auth) as app:
                 opened.set_result(app)
                 await asyncio.Event().wait()
         except Exception as error:
@@ -62,13 +62,13 @@ class Door:
         )
 
 
-class Doors:
-    """The application: the first part of a path picks the door, and the dashboard has the rest."""
+class Router:
+    """Picks an application by the first part of the path. The dashboard has all other paths."""
 
     def __init__(self, auth: Auth) -> None:
-        api, public = Door(auth, "api.routes"), Door(auth, "api.public")
-        mcp, a2a = Door(auth, "mcp"), Door(auth, "a2a", under="/a2a", extra="a2a")
-        dashboard, alert = Door(auth, "dashboard"), Door(auth, "alert_page")
+        api, public = LazyApp(auth, "api.routes"), LazyApp(auth, "api.public")
+        mcp, a2a = LazyApp(auth, "mcp"), LazyApp(auth, "a2a", under="/a2a", extra="a2a")
+        dashboard, alert = LazyApp(auth, "dashboard"), LazyApp(auth, "alert_page")
         self.all = (api, public, mcp, a2a, dashboard, alert)
         self.first = (api, public)
         self._otherwise = without_token(auth, dashboard)
@@ -88,6 +88,6 @@ class Doors:
         await self._by_path.get(first, self._otherwise)(scope, receive, send)
 
     async def close(self) -> None:
-        """Close the doors that were opened."""
-        for door in self.all:
-            await door.close()
+        """Close the applications that were opened."""
+        for mounted in self.all:
+            await mounted.close()
