@@ -56,7 +56,7 @@ class Language:
         return _filled(self._phrases.get(one, english), {"n": number} | parts)
 
     def error(self, error: Error) -> Error:
-        """The error in this language. One with no entry is quoted, after what sort it is."""
+        """Translate an error. One with no entry is quoted in English, after its sort."""
         said, sort = copy.copy(error), f"sort.{type(error).code}"
         said.message = (
             self._coded(f"error.{error.code}", error.values)
@@ -138,7 +138,7 @@ class Language:
         return self.say("{time} ago", time=self.duration(seconds // 60 * 60))
 
     def _coded(self, code: str, values: Mapping[str, object]) -> str | None:
-        """By the first of the code's entries for which all the values are given, if any."""
+        """Translate a code by the first of its entries for which all the values are given."""
         for phrase in self._catalogue.get(code, {}).values():
             with contextlib.suppress(KeyError):
                 return _filled(phrase, values)
@@ -151,7 +151,7 @@ def _filled(phrase: str, parts: Mapping[str, object]) -> str:
 
 @functools.cache
 def speaking(language: str) -> Language:
-    """One of `LANGUAGES`."""
+    """Return the translator for one of `LANGUAGES`."""
     if language != "zh":
         return Language("en", {})
     compiled = Path(__file__).with_name("zh.json")  # hatch_build.py makes it from zh.po.

@@ -113,7 +113,7 @@ def parse(tx: Transaction, name: str, text: str) -> object:
         return units.size(text, 100_000 * 2**30)
     if isinstance(getattr(Rules, name), float):
         if (seconds := units.seconds(text)) < 0.001 and name == "lease":
-            raise Invalid("A lease cannot be 0.", "Give the likes of 15m.")
+            raise Invalid("A lease cannot be 0.", "Give a time such as 15m.")
         return seconds
     whole = text.strip().isdecimal() and len(text) < 12
     return validation.count(int(text) if whole else text, name, 10**9)

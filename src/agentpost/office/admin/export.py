@@ -53,7 +53,7 @@ def export_page(tx: Transaction, place: Place | None = None) -> Page:
 
 @operation("read", access="local")
 def export_all(tx: Transaction, write: Callable[[Page], None], with_tokens: bool = False) -> None:
-    """Every page, from one snapshot."""
+    """Write every page of an export from one snapshot of the store."""
     wanted = records.tables(backup=with_tokens)
     write(page := _page(tx, None, wanted))
     while not page.last:
@@ -85,7 +85,8 @@ def _page(tx: Transaction, place: Place | None, wanted: Sequence[type[TableRecor
             break
     else:
         return Page(text=_lines([records.End(place.records)]), place=place, last=True)
-    agents, messages = place.agents, len(found) * (table is records.Message)
+    agents = place.agents
+    messages = len(found) if table is records.Message else 0
     if table is records.Agent:
         agents += len(found)
     elif tx.rows("export.count_agents") != [(agents,)]:

@@ -18,7 +18,7 @@ Page = list[tuple[int, Record]]
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, Record]]:
-    """Every record but the last line's, of one export or of several in a row."""
+    """Yield the records of one or more exports with their line numbers, without the end lines."""
     count: int | None = None  # None outside an export
     number = exports = format = 0
     for number, line in enumerate(lines, 1):
@@ -54,7 +54,7 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, Record]]:
 
 
 def pages(lines: Iterable[str]) -> Iterator[Page]:
-    """The same in runs of one kind of record, each of about a million characters at most."""
+    """Yield the numbered records in pages of one kind, of about a million characters at most."""
     page: Page = []
     kind, size = None, 0
 
@@ -74,7 +74,7 @@ def pages(lines: Iterable[str]) -> Iterator[Page]:
 
 
 def line_of(record: Record, lines: Iterable[str]) -> int:
-    """The line that an upgraded record has come from; the last one if the upgrade has made it."""
+    """Find the line that an upgraded record came from, or the last if the upgrade has made it."""
     number = 0
     for number, found in numbered(lines):
         if (
@@ -115,7 +115,7 @@ def _decode(number: int, line: str, format: int) -> Record:
 
 
 def _start(number: int, line: str, *, first: bool) -> records.Start:
-    """Read leniently, so that a later format is refused as that, whatever it has added here."""
+    """Read the first line leniently, so that a later format is refused as being too new."""
     try:
         start = json.loads(line)
         format = start["format"] if start["record"] == "agentpost" else None

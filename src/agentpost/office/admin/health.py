@@ -67,7 +67,7 @@ def damage(tx: Transaction) -> tuple[str, ...]:
 
 @operation("read", access="agent")
 def stuck(tx: Transaction) -> Stuck:
-    """An operator sees all of it; an agent, what concerns its own mail."""
+    """Report the mail that is stuck. An operator sees all of it, and an agent only its own."""
     agents = [a for a in map(AgentRow, tx.rows("agents.all")) if tx.reader in (None, a.name)]
     return Stuck(
         unheard=tuple(

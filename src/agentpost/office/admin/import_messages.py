@@ -15,7 +15,7 @@ from agentpost.office.values import ids, names, reasons, validation
 from agentpost.office.values.model import Draft, File
 
 _HIGHEST_ID = ids.END - ids.END // 16
-"""That of the year 2100. New ids follow the highest, so a later one could use them all up."""
+"""The ids of the year 2100 begin here. New ids follow the highest, so a later one is refused."""
 
 
 class Rows(NamedTuple):
@@ -46,7 +46,7 @@ def store(tx: Transaction, rows: Rows) -> None:
 
 
 def _compose(tx: Transaction, record: records.Message) -> tuple[MessageRow, Draft]:
-    """Made as if it were being sent, so that it passes the same checks."""
+    """Build the message as if it were being sent, so that it passes the same checks."""
     draft = Draft(
         body=record.body,
         subject=record.subject,

@@ -78,7 +78,10 @@ def _refuse_new_rights(
     agents: Sequence[str],
     newcomers: Collection[str],
 ) -> None:
-    """Two allow lists cannot be joined without changing what one of them means."""
+    """Refuse an import that would let an agent write where the export's allow list did not.
+
+    The two lists cannot be joined without changing what one of them means.
+    """
 
     def barred(pairs: Sequence[str], sender: str) -> list[str]:
         rules, tx.rules = tx.rules, replace(tx.rules, allow=tuple(pairs))

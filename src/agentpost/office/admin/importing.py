@@ -153,7 +153,7 @@ class _Importer:
             self._events = {id for (id,) in tx.rows("importing.events", ids=numbers)}
 
     def _load_agents(self, page: Iterable[Record]) -> None:
-        """Unlike `tx.load_agents`, it reads even one, so that any that is not loaded is new."""
+        """Read all the page's agents that exist, so that any other is known to be new."""
         known = self._tx.snapshot.agents
         wanted = {names.fold(each.name) for each in page if isinstance(each, records.Agent)}
         if wanted := {name for name in wanted - known.keys() if name.isprintable()}:
@@ -263,9 +263,9 @@ class _Importer:
         )
 
     def _announce(self) -> None:
-        """Imported events keep their ids, so they may lie behind the cursor of a follower.
+        """Record the import as new events, since followers' cursors have passed the old ones.
 
-        One who follows a single agent, or has only its token, sees only events that name it.
+        Whoever follows a single agent, or has only its token, sees only the events that name it.
         """
         tx, summary = self._tx, self._summary
         added = f"messages: {summary.messages:,}, agents: {summary.agents:,}"
@@ -274,7 +274,7 @@ class _Importer:
             tx.record("imported", agent, None, f"messages from or to it: {self._mail_of[agent]:,}")
 
     def _allow_size(self, name: str, size: int) -> None:
-        """Mail may be as large as either post office, or a new one, would take it."""
+        """Raise a size limit for this import to the larger of the two post offices'."""
         rules = self._tx.rules
         self._tx.rules = replace(rules, **{name: max(size, getattr(rules, name))})
 

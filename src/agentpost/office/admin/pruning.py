@@ -36,7 +36,7 @@ _OF_MESSAGES = (
 
 
 class Pruning(Value):
-    """How many `messages` and `threads` have gone, with `seen` of `total` old ones looked at.
+    """Says how many `messages` and `threads` are deleted, with `seen` of `total` old ones checked.
 
     What is left to look at lies between the messages `after` and `last`.
     """
@@ -62,7 +62,7 @@ class _Member(NamedTuple):
 
 @operation("read", access="operator")
 def plan_pruning(tx: Transaction, older_than: float) -> Pruning:
-    """The start of a pruning, for `prune_mail` to go on from."""
+    """Count the old mail, and return the position from which `prune_mail` starts."""
     ((total, last),) = tx.rows("pruning.old", cutoff=tx.now - milliseconds(older_than))
     return Pruning(total=total, last=ids.show(last or 0))
 
@@ -71,7 +71,7 @@ def plan_pruning(tx: Transaction, older_than: float) -> Pruning:
 def prune_mail(
     tx: Transaction, older_than: float, so_far: Pruning, dry_run: bool = False
 ) -> Pruning:
-    """Take one short step, so that no sender waits long. Repeat it until it has `finished`."""
+    """Prune a little of the old mail, so that no sender waits long. Repeat until `finished`."""
     cutoff, after = tx.now - milliseconds(older_than), ids.parse(so_far.after or ids.show(0))
     end = ids.parse(so_far.last) if so_far.last else ids.END
     ((size, old, last),) = tx.rows(
@@ -95,7 +95,7 @@ def prune_mail(
 def prune_keys(
     tx: Transaction, older_than: float, after: tuple[str, ...] = ()
 ) -> tuple[str, ...] | None:
-    """Delete some of the keys that no user gave and none needs. Returns where to go on."""
+    """Delete a page of old idempotency keys that no user gave. Returns where to go on."""
     cutoff = tx.now - max(milliseconds(older_than), _A_DAY)  # A younger one may yet be retried.
     sender, key = (validation.text(part, "The key", 600) for part in (*after, "", "")[:2])
     page = tx.rows("pruning.keys", sender=sender, key=key, cutoff=cutoff, limit=_KEYS)

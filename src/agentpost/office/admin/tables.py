@@ -82,11 +82,11 @@ class TableRecord(Record, frozen=True):
 
     @classmethod
     def after_import(cls, tx: Transaction) -> None:
-        """Rows have been imported. Bring up to date what follows from them."""
+        """Update whatever is derived from this table, after rows have been imported."""
 
     @classmethod
     def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
-        """The mail from before `cutoff` has been pruned. Delete what goes with no one message."""
+        """Delete the rows older than `cutoff` that belong to no message, after a pruning."""
 
     @classmethod
     def prune(cls, tx: Transaction, messages: Collection[int]) -> None:
@@ -148,7 +148,7 @@ def json_of(raw: Raw | bytes) -> Any:
 
 
 def check_folder(tx: Transaction, path: str | None = None) -> None:
-    """For a record that points at files: only who can open the store may bring it in."""
+    """Refuse a record about a linked folder over HTTP, or one whose path is not absolute."""
     if tx.caller.origin == "http":
         raise Invalid(
             "It is about a linked folder, which cannot be linked over HTTP.",

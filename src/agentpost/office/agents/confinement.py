@@ -27,7 +27,7 @@ def mark_for(tx: Transaction, kind: marks.Kind) -> str:
 
 @operation("read", access="agent")
 def refuse_to_turns(tx: Transaction, command: str) -> None:
-    """A command asks this before it serves or sets up the post office outside any operation."""
+    """Refuse a woken turn a command that serves or sets up the post office."""
     if tx.started_as == "turn":
         raise _not_for_turns(f"run `agentpost {validation.text(command, 'The command', 40)}`")
 
@@ -80,7 +80,7 @@ def note_refusal(tx: Transaction, given: str, refusal: str) -> None:
 
 
 def as_allowed(tx: Transaction, draft: Draft) -> Draft:
-    """All that a turn sends is a model's, and stays within the limits of the mail that woke it."""
+    """Mark a turn's draft as a model's, and refuse one that would lift the limits on loops."""
     if tx.started_as != "turn":
         return draft
     if draft.new_chain:
@@ -93,7 +93,7 @@ def as_allowed(tx: Transaction, draft: Draft) -> Draft:
 
 
 def _started(tx: Transaction, given: str) -> tuple[marks.Kind, AgentRow] | None:
-    """A turn's mark comes before a program's, since it leaves less."""
+    """Find the agent whose work started the caller. A turn's mark is stricter, so it wins."""
     for mark in sorted(marks.read(given), key=lambda each: each.kind != "turn"):
         if (agent := tx.find_agent(mark.agent)) and agent.joined_at == mark.joined_at:
             return mark.kind, agent

@@ -104,7 +104,7 @@ def _person(tx: Transaction) -> str | None:
 
 
 def _addresses(tx: Transaction, to: tuple[str, ...]) -> list[str]:
-    """As the post office spells them. A misspelt one must not make a rule that binds no one."""
+    """Resolve names and groups, so that a misspelt one cannot make a rule that binds no one."""
     parts = directory.distinct(to)
     if to and not parts:
         raise Invalid("No one is named.", "Name agents or @groups, or leave that out for everyone.")

@@ -37,7 +37,7 @@ def charge(tx: Transaction, agent: str, size: int, *, is_content: bool) -> None:
 
 
 def after_pruning(tx: Transaction, cutoff: int) -> None:
-    """Of what was stored before `cutoff`, only the mail that pruning has kept still counts."""
+    """Count again what was stored before `cutoff`, of which only the unpruned mail is left."""
     agents = {agent for (agent,) in tx.rows("quota.old", cutoff=cutoff)}
     tx.rows("quota.forget", cutoff=cutoff)
     for agent, size in tx.rows("quota.kept", before=ids.earliest(cutoff + 1)) if agents else ():

@@ -17,7 +17,7 @@ _FORM = re.compile(r"([a-z2-9]{12})\.([0-9a-f]{64})")
 
 
 def seal(token: str, purpose: str) -> str:
-    """The token, sealed."""
+    """Return a form of the token that is good only for this purpose."""
     digest = tokens.digest_of(token)
     _, id, secret = token.split("_")
     return f"{id}.{_masked(secret, digest, purpose)}"

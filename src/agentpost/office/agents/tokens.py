@@ -115,7 +115,7 @@ def id_of(text: str) -> str:
 
 
 def digest_of(secret: str | None) -> str:
-    """What the store knows a token by. What cannot be a token is refused."""
+    """Return the digest under which a token is stored. Raises if the text cannot be a token."""
     if not secret:
         raise unauthorized("This needs a token.")
     if not _FORM.fullmatch(secret):
@@ -138,7 +138,7 @@ def holder(tx: Transaction, digest: str) -> Caller:
 
 
 def speaking_as(caller: Caller, agent: str | None) -> Caller:
-    """The holder of a token under the name that it asks for. Only an operator has a choice."""
+    """Let a token's holder speak under the name that it asks for. Only an operator has a choice."""
     if agent is None or names.fold(agent) == names.fold(caller.agent or ""):
         return caller
     if caller.operator:

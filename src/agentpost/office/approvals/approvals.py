@@ -25,7 +25,7 @@ from agentpost.office.values.reasons import Reason
 from agentpost.office.values.units import milliseconds, moment, say_duration
 
 _MOST_OPEN = 50
-"""For one agent. No other rule limits them."""
+"""An agent may have so many approvals waiting. No other rule limits them."""
 _TURN_ENDED = Reason("turn_ended")
 
 
@@ -105,7 +105,7 @@ def await_approval(tx: Transaction, id: str, last: bool = False) -> Approval:
 
 @operation("write", access="agent", for_turns=False)
 def withdraw_approvals(tx: Transaction, claim: str) -> None:
-    """The caller's turn on this claim has ended, and with it all that it has asked for."""
+    """Withdraw all that the caller's turn on this claim has asked for, once it has ended."""
     for copy in open_approvals(tx):
         if copy.asker == tx.me.name and _call(tx, copy.message).claimed == ids.parse(claim):
             deliveries.withdraw(tx, copy, _TURN_ENDED)
@@ -142,7 +142,7 @@ def refuse(tx: Transaction, id: str, reason: str = "") -> Approval:
 
 
 def answer(tx: Transaction, copy: DeliveryRow, question: MessageRow, draft: Draft) -> Sent:
-    """An ordinary reply decides too. Anyone can write into a folder, so a letter only refuses."""
+    """Decide an approval by an ordinary reply. Anyone can write a letter, so a letter refuses."""
     claim_lookup.unfinished(copy)
     is_yes = consent.is_yes(draft.body)
     if is_yes and (draft.by_model or tx.started_as == "turn"):
@@ -157,7 +157,7 @@ def answer(tx: Transaction, copy: DeliveryRow, question: MessageRow, draft: Draf
 
 
 def time_out(tx: Transaction, copy: DeliveryRow, question: MessageRow) -> None:
-    """Its deadline has come: the stated one, or the one that its turn has ceased to renew."""
+    """Let an approval lapse, since its deadline has come or its turn has stopped renewing it."""
     waited = say_duration((_deadline(question) - question.sent_at) / 1000)
     unanswered = Reason("unanswered", {"time": waited})
     deliveries.withdraw(

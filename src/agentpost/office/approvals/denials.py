@@ -69,7 +69,7 @@ def note(
     why: Reason = NONE,
     approval: int | None = None,
 ) -> None:
-    """Keep the call of the latest event with this request, and with each that it is a part of."""
+    """Store a tool call with this request, and with each request that it is a part of."""
     for above in subtasks.lineage(tx, request):
         row = DenialRow(
             request=above.message,
@@ -90,7 +90,7 @@ def with_result(tx: Transaction, request: DeliveryRow, draft: Draft) -> Draft:
 
     A program's text is left as it is, since another program may parse it.
     """
-    if not (denied := _at_its_end(tx, request)):
+    if not (denied := _close_and_list(tx, request)):
         return draft
     if draft.data is None or isinstance(draft.data, dict):  # Anything else is refused later.
         draft = replace(draft, data={**(draft.data or {}), "denied": _lines(request.agent, denied)})
@@ -100,8 +100,8 @@ def with_result(tx: Transaction, request: DeliveryRow, draft: Draft) -> Draft:
 
 
 def with_remark(tx: Transaction, request: DeliveryRow, remark: str) -> str:
-    """The same for a request that ends with no result, whose sender is told the `remark`."""
-    denied = _at_its_end(tx, request)
+    """Add the denials to the `remark` that the sender is told when a request has no result."""
+    denied = _close_and_list(tx, request)
     return f"{remark}\n\n{as_text(request.agent, denied)}".strip() if denied else remark
 
 
@@ -139,8 +139,8 @@ def _lines(holder: str, denied: Sequence[Denial]) -> list[str]:
     ]
 
 
-def _at_its_end(tx: Transaction, request: DeliveryRow) -> tuple[Denial, ...]:
-    """The request's own approvals that still wait can no longer be given."""
+def _close_and_list(tx: Transaction, request: DeliveryRow) -> tuple[Denial, ...]:
+    """Withdraw the approvals that the request still waits for, and return all its denials."""
     rows = _rows(tx, request.message, request.agent)
     for row in rows:
         for copy in tx.copies(row.approval) if row.approval and row.agent == row.holder else ():
@@ -156,7 +156,7 @@ def _rows(tx: Transaction, request: int, holder: str) -> list[DenialRow]:
 
 
 def _denied(tx: Transaction, rows: list[DenialRow]) -> tuple[Denial, ...]:
-    """Each call once, less those that were approved at a later try or may yet be."""
+    """List each denied call once, leaving out those that were approved later or may yet be."""
     found: dict[tuple[str, str, str], Denial] = {}
     for row in rows:
         call = (row.agent, row.tool, row.action)

@@ -18,7 +18,7 @@ def parse(tx: Transaction, text: str) -> list[str]:
         if pair.count(":") != 1:
             raise Invalid(
                 f"{pair[:80]!r} is not a FROM:TO pair.",
-                "Write the likes of: alice:bob, manager:*, @team:@team",
+                "Write pairs such as: alice:bob, manager:*, @team:@team",
             )
         pairs.append(":".join(_side(tx, side) for side in pair.split(":")))
     return pairs

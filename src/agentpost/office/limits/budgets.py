@@ -35,7 +35,7 @@ def save(tx: Transaction, chain: ChainRow) -> None:
 
 
 def count_returns(tx: Transaction, requests: Iterable[MessageRow]) -> None:
-    """These deferred requests return to their inboxes, and may do so again and again."""
+    """Count the return of these deferred requests against their chains, since it can repeat."""
     returns = Counter(request.chain for request in requests)
     if len(missing := returns.keys() - tx.chains.keys()) > 1:
         tx.chains.update({id: ChainRow(id) for id in missing})
@@ -47,14 +47,14 @@ def count_returns(tx: Transaction, requests: Iterable[MessageRow]) -> None:
 
 
 def declare(tx: Transaction, message: MessageRow, budget: int) -> None:
-    """The chain that this message starts may have so many messages, whatever their shape."""
+    """Give the chain that this message starts a budget of so many messages, of any shape."""
     save(tx, ChainRow(message.chain, budget=budget))
 
 
 def assess(
     tx: Transaction, message: MessageRow, recipients: Sequence[str], original: MessageRow | None
 ) -> tuple[MessageRow, ChainRow]:
-    """A message that has a cause, marked as counted if it could be part of a loop; and its chain.
+    """Return the message, marked as counted if it could be part of a loop, and its chain.
 
     Once mail has come back to an agent, all mail to it counts. Otherwise an echo among many agents
     would grow for long by the paths that have not met themselves yet. The caller saves the chain.
@@ -155,7 +155,7 @@ def holds(
     chain: ChainRow | None,
     repeats: Repeats,
 ) -> dict[str, Hold]:
-    """The recipients for whom a budget holds the message. A model can repeat itself in no chain."""
+    """Find the recipients for whom a budget holds the message. With no chain, only repeats do."""
     if chain is None:
         episode = f"{message.sender}/{message.checksum}/{tx.now // _DAY}"
         return repeats.holds(message, recipients, 0, episode)
@@ -193,5 +193,5 @@ def _chain_hold(tx: Transaction, message: MessageRow, chain: ChainRow, episode: 
 
 
 def _binds(tx: Transaction, message: MessageRow, *rules: str) -> bool:
-    """A limit that a user has set counts every message."""
+    """Whether these limits count the message. A limit that a user has set counts every message."""
     return bool(message.counted) or not tx.snapshot.chosen_rules.isdisjoint(rules)

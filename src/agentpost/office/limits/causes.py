@@ -15,7 +15,7 @@ _NEAR, _FAR = 64, 10_000
 
 @operation("write", access="agent", for_turns=False)
 def person_spoke(tx: Transaction) -> None:
-    """A person has spoken to the agent's model, so what it writes next has no earlier cause."""
+    """Note that a person has spoken to the model, so that its next message has no earlier cause."""
     tx.me.handling = None
 
 
@@ -29,10 +29,11 @@ def asked_in(tx: Transaction, id: str) -> str | None:
 def handled_by(
     tx: Transaction, agent: AgentRow, named: str | None, *, by_model: bool = False
 ) -> DeliveryRow | None:
-    """The delivery that is `named`, else the agent's newest claim if it is open or just finished.
+    """Find the mail that the agent is handling: the one `named`, or else its newest claim.
 
-    A model may think for long, so its newest claim lasts until it takes another or a person speaks.
-    Only what the agent has claimed can be a cause, so an answer that `ask` returned never is.
+    A program's newest claim counts while it is open or just finished. A model may think for long,
+    so its newest claim counts until it takes another or a person speaks. Only claimed mail can be a
+    cause, so an answer that `ask` returned never is.
     """
     if named and (delivery := tx.delivery(ids.parse(named), agent.name)) and delivery.claims:
         return delivery

@@ -1,4 +1,4 @@
-"""Who may close a thread. That holds the mail of all who are in it, so it is a word to them all."""
+"""Decides who may close a thread, which holds the mail of everyone in it."""
 
 from __future__ import annotations
 

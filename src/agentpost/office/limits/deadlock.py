@@ -8,7 +8,10 @@ from agentpost.office.engine.transaction import Transaction
 
 
 def refuse_cycle(tx: Transaction, asker: str, question: int) -> None:
-    """Call it once the question and its listener are stored; raising undoes both."""
+    """Raise if this question closes a circle of waiting agents.
+
+    Call it once the question and its listener are stored. Raising undoes both.
+    """
     waits: dict[str, list[set[str]]] = {}
     pending = {asker}
     while pending:

@@ -46,7 +46,7 @@ def next_half_turn(tx: Transaction, message: MessageRow, recipient: str) -> int:
 
 
 class Exchanges:
-    """Who spoke last between a sender and each of those that it is about to write to."""
+    """Remembers who spoke last between a sender and each agent that it is about to write to."""
 
     def __init__(
         self, tx: Transaction, sender: str, mail: Iterable[tuple[MessageRow, list[str]]]

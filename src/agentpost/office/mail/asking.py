@@ -24,7 +24,7 @@ def ask(tx: Transaction, draft: Draft) -> Sent:
 
 @operation("synced", access="agent")
 def ask_yielding(tx: Transaction, draft: Draft) -> Sent:
-    """The same, but the wait also ends when a recipient asks back: see `take_question`."""
+    """Ask a question whose wait also ends when a recipient asks back: see `take_question`."""
     return _ask(tx, draft, yields=True)
 
 
@@ -46,7 +46,10 @@ def _ask(tx: Transaction, draft: Draft, *, yields: bool) -> Sent:
 
 @operation("write", access="agent")
 def take_question(tx: Transaction, id: str) -> Inbox:
-    """Claim what was `asked_back`, which for a while is kept from the caller's other readers."""
+    """Claim the question that a recipient has `asked_back`.
+
+    For a while it is kept from the caller's other readers, so that the one who asked gets it.
+    """
     agent, message = claims.reader(tx), tx.message(id)
     copy = tx.delivery(message.id, agent.name)
     kept = copy and copy.asker and copy.state == "unread" and copy.due_at is not None
@@ -56,9 +59,10 @@ def take_question(tx: Transaction, id: str) -> Inbox:
 
 
 def _still_open(tx: Transaction, draft: Draft) -> Sent | None:
-    """Frameworks repeat a tool's call after a timeout of their own, and mean the same question.
+    """Find the same question if it is still open, so that it is not sent twice.
 
-    The same words in another thread, or for another request, are another question.
+    Frameworks repeat a tool's call after a timeout of their own. The same words in another thread,
+    or for another request, are another question.
     """
     validation.draft(draft, tx.rules)
     if draft.key and idempotency.find(tx, tx.me.name, draft.key):
@@ -80,7 +84,7 @@ def _still_open(tx: Transaction, draft: Draft) -> Sent | None:
 
 @operation("synced", access="agent", waits="news")
 def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
-    """What has come of a question. Once that is complete, or with `last`, the waiting ends.
+    """Return the answers to a question so far. The wait ends once they are complete, or `last`.
 
     The answers returned then are finished, and any later one goes to the inbox. The waiting also
     ends when a recipient needs the asker first, but the question then stays open.
@@ -120,7 +124,7 @@ def abandon(tx: Transaction, question: str) -> None:
 
 
 def interrupt(tx: Transaction, request: DeliveryRow, code: str, mail: int) -> None:
-    """An open request needs its sender, for as long as that has not finished this `mail`.
+    """Mark an open request as needing its sender, until the sender has finished this `mail`.
 
     An `ask` that waits for the request ends at once with the `code`, one of `INTERRUPTIONS`.
     """
@@ -161,7 +165,7 @@ def _is_paused(tx: Transaction, delivery: DeliveryRow) -> bool:
 
 
 def _is_away(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> bool:
-    """A model does not wait for a person who may be gone for hours. A program may choose to."""
+    """Whether a model has asked a person who is not there, and who may be gone for hours."""
     return bool(
         question.by_model
         and delivery.state == "unread"

@@ -20,7 +20,7 @@ from agentpost.value import Value
 
 
 class ChainCancellation(Value):
-    """How many messages were `cancelled` in the `chain` that began with this id.
+    """Says how many messages were `cancelled` in the `chain` that began with this id.
 
     If work on any of them had `begun`, what was done is not undone.
     """
@@ -84,7 +84,7 @@ def cancel_chain(tx: Transaction, id: str) -> ChainCancellation:
 
 
 def _has_begun(tx: Transaction, copies: Sequence[DeliveryRow]) -> bool:
-    """Whether a reader has had any of these in hand. Of a discussion, its turns are claimed."""
+    """Whether any of these was ever claimed. For a discussion, its turns are looked at."""
     topics = {copy.message for copy in copies if copy.code == "in_discussion"}
     turns = [turn for id in topics for turn in discussions.turns_of(tx, id)]
     return any(copy.claims for copy in (*copies, *turns))

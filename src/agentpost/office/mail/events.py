@@ -23,7 +23,7 @@ def log(
     since: datetime | None = None,
     limit: int = 50,
 ) -> Events:
-    """The events that follow the cursor `after`; without it, the latest (`before` an event)."""
+    """List the events `after` a cursor, or else the latest ones, which may be `before` an event."""
     start = stamp(since) if since else 0
     if agent is not None:
         agent = tx.name_of(agent)

@@ -24,10 +24,10 @@ _MOST_RETRIED = 2000
 
 
 class Viewer(Value):
-    """Who looks, and when. What happens later is in the history after `cursor`.
+    """Describes who is looking at a page, and when. Later events come after `cursor`.
 
-    `told` is the agent in the `operator` rule, who hears of all that is stopped. `agents` has every
-    name, for pages that need no more of the directory, and `persons` those of the persons.
+    `told` is the agent in the `operator` rule, who hears of all mail that is stopped. `agents` has
+    every name, and `persons` the names of the persons.
     """
 
     agent: str | None
@@ -41,7 +41,7 @@ class Viewer(Value):
 
 @operation("read", access="agent")
 def viewer(tx: Transaction) -> Viewer:
-    """The caller. An operator who is no agent stands for the one in the `operator` rule, if any."""
+    """Describe the caller. An operator with no name stands for the agent in the `operator` rule."""
     name = tx.me.name if tx.caller.agent else tx.rules.operator or None
     everyone = [AgentRow(row) for row in tx.rows("agents.all")]
     return Viewer(

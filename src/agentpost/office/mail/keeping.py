@@ -23,7 +23,7 @@ from agentpost.store.interface import Row
 
 @operation("write", access="agent")
 def keep(tx: Transaction, claim: str, lease: float | None, machine: str, pid: int) -> float:
-    """As `extend`, from a process that will go on doing so four times in each lease."""
+    """Extend a lease, and record the process that promises to renew it four times in each lease."""
     delivery = claim_lookup.unfinished(claim_lookup.find(tx, claim))
     seconds = claims.prolong(tx, delivery, lease)
     process = {

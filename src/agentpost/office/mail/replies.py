@@ -1,4 +1,4 @@
-"""What a reader says back under its claim: a reply, or word of a task's progress."""
+"""Replying to claimed mail, accepting a task, and noting its progress."""
 
 from __future__ import annotations
 
@@ -128,7 +128,7 @@ def _end(tx: Transaction, delivery: DeliveryRow, sent: Sent, *, by_model: bool) 
 def _speak(
     tx: Transaction, delivery: DeliveryRow, turn: MessageRow, draft: Draft, *, failed: bool
 ) -> Sent:
-    """What is said in a discussion wakes no one. The other speakers get it with their turns."""
+    """Store what a speaker says. It wakes no one: the other speakers get it with their turns."""
     draft = replace(draft, to=(turn.sender,), kind="notify")
     sent = sending.post(tx, tx.agent(delivery.agent), draft, original=turn, purpose="progress")
     if sent.duplicate:
@@ -144,7 +144,7 @@ def _speak(
 
 
 def _acknowledge(tx: Transaction, delivery: DeliveryRow, task: MessageRow, draft: Draft) -> Sent:
-    """The receipt of agent-bridge is a note on a task, whose result is still to come."""
+    """Store agent-bridge's receipt as a note on the task, whose result is still to come."""
     until = max(task.deadline or 0, tx.now + _ACKNOWLEDGED_LEASE)
     if delivery.lease:
         claims.prolong(tx, delivery, (until - tx.now) / 1000)

@@ -38,7 +38,7 @@ _ABRIDGED_BODY = 200
 
 @operation("read", access="agent")
 def message(tx: Transaction, id: str) -> Message:
-    """One message."""
+    """Return a message by its id."""
     return prerequisites.readable(tx, id).message()
 
 
@@ -95,7 +95,7 @@ def page(after: str | None, limit: int) -> dict[str, int]:
 def _page(
     tx: Transaction, query: str, after: str | None, limit: int, **filters: object
 ) -> list[DeliveryRow]:
-    """`limit` deliveries, and the rest of the last message's, since the next page is after it."""
+    """Read `limit` deliveries, and the rest of the last message's, so no page splits a message."""
     found = tx.deliveries(query, until=ids.END, **page(after, limit), **filters)
     if len(found) == limit:
         last = found[-1].message
@@ -123,7 +123,7 @@ def describe(tx: Transaction, copy: DeliveryRow, most_waits: int | None = None) 
 def describe_all(
     tx: Transaction, copies: Sequence[DeliveryRow], most_waits: int | None = None
 ) -> list[Delivery]:
-    """The same for many, in a fixed number of queries."""
+    """Describe many deliveries with a fixed number of queries."""
     tx.load_outlines(copy.message for copy in copies if copy.is_open)
     answers = [copy.answer for copy in copies if copy.answer]
     guessed = {id for (id,) in tx.rows("messages.guessed", ids=answers)} if answers else set()

@@ -42,7 +42,7 @@ def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200)
 
 @operation("read", access="agent")
 def thread_page(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> ThreadPage:
-    """The same page alone. Counting the turns reads the whole thread, and this does not."""
+    """Return a page of a thread's messages without counting its turns, which reads all of it."""
     return _page(tx, tx.message(id).thread, after, limit)
 
 

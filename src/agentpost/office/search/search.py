@@ -85,7 +85,7 @@ def index_mail(tx: Transaction) -> int:
 
 
 def index_again_from(tx: Transaction, id: int) -> None:
-    """For a message that arrives with an old id."""
+    """Have the index go back to this id, for an imported message that is older than the rest."""
     tx.rows("search.set_progress", indexed=min(_progress(tx), id - 1))
 
 
@@ -116,7 +116,7 @@ def _text(message: MessageRow) -> str:
 
 
 def _labels(kind: str | None, *agents: str | None) -> set[str]:
-    """Terms that no text yields, with which the index narrows by kind and by agent too."""
+    """Make the terms by which the index narrows by kind and agent. No text can yield them."""
     return {f"§{label}" for label in (kind, *map(channel_of, filter(None, agents))) if label}
 
 

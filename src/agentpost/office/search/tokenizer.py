@@ -27,7 +27,7 @@ _LONGEST_TERM = 40
 
 
 class _Classes(dict[int, str]):
-    """For `str.translate`: keeps what words are made of, brackets the unspaced, blanks the rest.
+    """A table for `str.translate` that keeps letters, brackets unspaced ones, and blanks the rest.
 
     A regular expression with such wide ranges takes longer to compile than a search to run.
     """
@@ -74,7 +74,7 @@ def terms(text: str) -> set[str]:
 
 
 class Sought:
-    """What someone typed. Every part of it must be found, and none of it is syntax.
+    """A search as someone typed it. Every part must be found, and none of it is syntax.
 
     Words that punctuation joins, as in `v1.2` or `foo_bar`, must follow one another. Apart from
     that, punctuation counts only if there is nothing else.
@@ -86,7 +86,8 @@ class Sought:
         self._phrases = []
         for part in re.split("[\\s,;、。]", folded):
             if pieces := _pieces(part):
-                start, end = " " * bool(pieces[0][1]), " " * bool(pieces[-1][1])
+                start = " " if pieces[0][1] else ""
+                end = " " if pieces[-1][1] else ""
                 self._phrases.append(start + _spaced(pieces) + end)
             for run, word in pieces:
                 self.terms.update(

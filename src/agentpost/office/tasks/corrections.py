@@ -48,7 +48,7 @@ def corrections(
 
 
 class TurnNews(Outcome):
-    """What a turn under way must hear: that its work is `cancelled`, or corrections to it."""
+    """Tells a running turn that its work is `cancelled`, or brings it corrections."""
 
     cancelled: bool
     mail: tuple[Message, ...]
@@ -87,7 +87,7 @@ def additions(
 
 
 def _may_correct(mail: MessageRow, request: MessageRow, copy: DeliveryRow) -> bool:
-    """A further request gets a reply of its own, in its turn, unless it breaks in on a task."""
+    """Whether this mail corrects the request. Another request does only if it interrupts a task."""
     if not mail.expects_reply:
         return True
     breaks_in = request.kind in ("delegate", "notify") and mail.sent_at >= copy.changed_at
@@ -95,7 +95,7 @@ def _may_correct(mail: MessageRow, request: MessageRow, copy: DeliveryRow) -> bo
 
 
 def refuse_unread(tx: Transaction, copy: DeliveryRow, request: MessageRow) -> None:
-    """A result must not pass a correction that its writer has not seen."""
+    """Refuse a result while its writer has not read a correction from the request's sender."""
     found = additions(tx, copy, request) if copy.asker else ()
     if unread := [ids.show(added.message) for added in found if not added.claims]:
         raise Refused(

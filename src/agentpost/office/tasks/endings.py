@@ -84,7 +84,7 @@ def _ended(tx: Transaction, moved: list[tuple[State, DeliveryRow]]) -> list[Deli
 
 
 def _cancel_parts(tx: Transaction, over: list[DeliveryRow], ended: list[DeliveryRow]) -> None:
-    """A copy that is called off takes its own parts with it; mail for any one, those of all."""
+    """Cancel the parts of each copy that is called off. For `any` mail, cancel everyone's parts."""
     roots = [copy for copy in over if copy.is_called_off and copy.code not in FROM_ABOVE]
     failed = {copy.message for copy in roots if copy.state == "done"}
     for message in {copy.message for copy in ended if copy.for_any and copy.is_called_off}:
@@ -98,7 +98,7 @@ def _cancel_parts(tx: Transaction, over: list[DeliveryRow], ended: list[Delivery
 
 
 def _tell_senders(tx: Transaction, ended: list[DeliveryRow]) -> None:
-    """Each ending reaches its sender as an answer or as one notice, which serves its parent."""
+    """Tell the sender of each ending by its answer or one notice, which serves the parent."""
     subtasks.load_parents(tx, ended)
     answered = [copy for copy in ended if copy.answer and copy.parent and copy.asker]
     tx.load_copies((copy.answer or 0, copy.asker or "") for copy in answered)
@@ -140,7 +140,7 @@ def _notice_for(tx: Transaction, copy: DeliveryRow) -> str | None:
 
 
 def _is_own_doing(tx: Transaction, copy: DeliveryRow) -> bool:
-    """Whether its sender has ended it. Who cancels under no name is taken for the operator."""
+    """Whether the sender itself ended this. A caller with no name is taken to be the operator."""
     caller, operator = tx.caller.agent, tx.rules.operator
     is_nameless = caller is None and tx.caller.operator and copy.code in _BY_CANCEL
     if is_nameless and operator and directory.is_person(tx, operator):

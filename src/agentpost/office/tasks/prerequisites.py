@@ -51,16 +51,16 @@ def checked(tx: Transaction, message: MessageRow, after: tuple[str, ...]) -> Mes
 
 
 def enter(tx: Transaction, message: MessageRow) -> None:
-    """Note what a new message follows, so that the endings of those find it."""
+    """Record the requests that a new message follows, so that their endings can find it."""
     for request in message.prerequisites:
         tx.rows("prerequisites.add", message=message.id, request=request)
 
 
 def judge(tx: Transaction, mail: Sequence[MessageRow]) -> dict[int, int]:
-    """Make what is kept back of this mail due, or cancel it, or let it wait on.
+    """Deliver the waiting copies of this mail, cancel them, or let them go on waiting.
 
-    Every way to a follower's delivery leads through here. It returns, for each message that was
-    cancelled, the request that has ended badly.
+    Mail that follows other requests is never delivered in any other way. For each message that was
+    cancelled, this returns the request that has ended badly.
     """
     tx.load_all_copies(message.id for message in mail)
     found, failed = outcomes(tx, mail), {}
@@ -135,7 +135,7 @@ def readable(tx: Transaction, id: str) -> MessageRow:
 
 
 def _outcome(copies: list[DeliveryRow]) -> Outcome:
-    """Every recipient must give a good result; of mail for any one, just one."""
+    """A request is good if all its recipients gave a good result, or one did for `any` mail."""
     good = [copy.code in GOOD_RESULTS for copy in copies if not copy.is_pending]
     is_open = len(good) < len(copies)
     if copies and copies[0].for_any:

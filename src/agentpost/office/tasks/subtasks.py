@@ -47,7 +47,7 @@ def request_served(tx: Transaction, handled: DeliveryRow) -> DeliveryRow | None:
 
 
 def open_request_served(tx: Transaction, handled: DeliveryRow) -> DeliveryRow | None:
-    """The same, unless that request has ended."""
+    """Return `request_served` if that request is still open, and else None."""
     served = request_served(tx, handled)
     return served if served and served.is_open else None
 
@@ -90,7 +90,10 @@ def called_off(tx: Transaction, request: DeliveryRow) -> DeliveryRow | None:
 
 
 def is_over(tx: Transaction, copy: DeliveryRow) -> bool:
-    """Whether the parts of this copy are unwanted. Those of one who has stepped aside go on."""
+    """Whether the subtasks of this copy are no longer wanted.
+
+    A copy that has stepped aside for another recipient keeps its subtasks until that one fails.
+    """
     if not copy.stepped_aside:
         return copy.is_called_off
     others = [each for each in tx.copies(copy.message) if not each.stepped_aside]

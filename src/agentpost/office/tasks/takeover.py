@@ -13,7 +13,7 @@ from agentpost.office.values.model import State
 
 
 def check(recipients: Sequence[AgentRow]) -> None:
-    """A letter cannot be taken back from a folder once another recipient has claimed it."""
+    """Refuse a recipient in a folder, whose letter could not be taken back if another claims it."""
     if reader := next((each for each in recipients if each.folder), None):
         raise Invalid(
             f"{reader.name} reads in a linked folder, so it cannot compete for mail.",

@@ -233,7 +233,7 @@ def _answer_person(tx: Transaction, handled: DeliveryRow, text: str) -> None:
 
 
 def _ask_back(tx: Transaction, request: DeliveryRow, message: MessageRow, text: str) -> Conclusion:
-    """The question is a subtask, so its answer serves the request and gives it another turn."""
+    """Send a turn's question as a subtask, so that its answer gives the request another turn."""
     asked, operator = message.sender, tx.rules.operator
     can_answer = (
         message.by_model
@@ -259,7 +259,7 @@ def _ask_back(tx: Transaction, request: DeliveryRow, message: MessageRow, text: 
 
 
 def _end_unconfirmed(tx: Transaction, request: DeliveryRow, words: str) -> Conclusion:
-    """The work may well be done, so it is not tried again. But nothing may be built on it."""
+    """End a request as unconfirmed. The work may be done, so it is not tried again."""
     _note(tx, request, words)  # The notice has room only for the end of very long words.
     words = validation.note(denials.with_remark(tx, request, words))
     claims.finish(tx, request, why=Reason("unconfirmed", words=words), note=words)

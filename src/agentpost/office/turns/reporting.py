@@ -14,7 +14,7 @@ from agentpost.office.values.model import ANSWERS
 
 
 def owe_report(tx: Transaction, claimed: DeliveryRow) -> DeliveryRow:
-    """Make a request of a person's mail that wakes a model, unless it continues an open one.
+    """Turn a person's mail that wakes a model into a request, unless it continues an open one.
 
     An answer continues the request that has waited for it. A note continues the request in its
     thread only if that is the same person's, since the result would not reach anyone else.

@@ -19,15 +19,15 @@ class ClaimedAnswers(Answers):
     claims: tuple[str, ...] = ()
 
     def claims_taken(self) -> tuple[str, ...]:
-        """Those claims."""
+        """Return the claims, which must be given back if the wait is interrupted."""
         return self.claims
 
 
 @operation("synced", access="agent", waits="news")
 def claim_answers(tx: Transaction, question: str, last: bool = False) -> ClaimedAnswers:
-    """As `asking.answers`, but the answers are claimed instead of finished.
+    """Wait for answers as `asking.answers` does, but claim them instead of finishing them.
 
-    So they come to the inbox if their reader dies before it has seen them.
+    They then come to the inbox if their reader dies before it has seen them.
     """
     found = asking.answers(tx, question, last)
     given = [each.message.id for each in found.answers if each.message and (found.ready or last)]

@@ -17,14 +17,14 @@ _PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
 _TO_DIGITS = str.maketrans(_ALPHABET, "0123456789abcdefghijklmnopqrstuv")
 _RANDOM_BITS = 18
 END = 1 << 60
-"""Greater than every id."""
+"""This number is greater than every id."""
 _MASK = END - 1
 _SCRAMBLE = 0x9E3779B97F4A7C15 % END
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, END)
 
 
 def earliest(at: int) -> int:
-    """No id that was made at or after the time `at` is lower than this."""
+    """Return the lowest id that can have been made at or after the time `at`."""
     return min(max(at, 0) << _RANDOM_BITS, END)
 
 

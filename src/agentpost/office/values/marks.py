@@ -27,12 +27,12 @@ class Mark(NamedTuple):
 
     @property
     def text(self) -> str:
-        """It fits into an HTTP header, whatever the name."""
+        """The mark as ASCII text, which fits into an HTTP header whatever the agent's name."""
         return f"{self.kind}.{self.joined_at}.{self.agent.encode().hex()}"
 
 
 def read(text: str) -> Iterator[Mark]:
-    """The marks in a text, less what is none."""
+    """Yield the marks in a text, and skip whatever is not a mark."""
     for each in text.split(SEPARATOR)[:_MOST]:
         with contextlib.suppress(ValueError):
             kind, joined_at, agent = each.split(".")

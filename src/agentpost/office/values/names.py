@@ -50,7 +50,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     some = list(dict.fromkeys(known))
     if near := nearest(name, some):
         return "Did you mean " + " or ".join(f'"{each}"' for each in near) + "? "
-    return f"Known: {', '.join(some[:10])}{', …' * (len(some) > 10)}. " if some else ""
+    more = ", …" if len(some) > 10 else ""
+    return f"Known: {', '.join(some[:10])}{more}. " if some else ""
 
 
 def split(addresses: str) -> list[str]:

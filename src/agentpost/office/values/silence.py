@@ -21,7 +21,7 @@ def is_silent(body: str) -> bool:
 
 
 def says_nothing(draft: Draft, *, failed: bool) -> bool:
-    """Whether a marker is all of it: no data, no file, and no failure."""
+    """Whether the draft is only a silence marker, with no data, no file and no failure."""
     return (
         isinstance(draft.body, str)
         and is_silent(draft.body)
@@ -64,5 +64,5 @@ def ends_thread(body: str) -> bool:
 
 
 def _may_have_header(body: str) -> bool:
-    """Spares most mail the import of the header's reader."""
+    """Whether the body may begin with a header. Other mail need not import the header's parser."""
     return body.lstrip().startswith("[")

@@ -22,7 +22,7 @@ def seconds(duration: Duration) -> float:
     if not isinstance(amount, int | float) or not 0 <= amount <= _TEN_YEARS:
         raise Invalid(
             f"{excerpt(duration)} is not a duration.",
-            "Give seconds, or the likes of 90s, 15m, 2h or 7d, up to ten years.",
+            "Give seconds, or a time such as 90s, 15m, 2h or 7d, up to ten years.",
             code="invalid_duration",
         )
     return float(amount)
@@ -34,10 +34,10 @@ def milliseconds(duration: Duration) -> int:
 
 
 def size(text: str, most: int = 2**29) -> int:
-    """A size in bytes, from the likes of `4096`, `500KB` or `2MiB`."""
+    """A size in bytes, from text such as `4096`, `500KB` or `2MiB`."""
     amount = _amount(text, _BYTES)
     if amount is None or not 1 <= amount <= most:
-        hint = f"Give the likes of 2MiB, up to {say_size(most).replace(' ', '')}."
+        hint = f"Give a size such as 2MiB, up to {say_size(most).replace(' ', '')}."
         raise Invalid(f"{text[:40]!r} is not a size.", hint)
     return int(amount)
 
@@ -63,7 +63,9 @@ def stamp(when: datetime) -> int:
     try:
         return round(when.timestamp() * 1000)
     except (OverflowError, ValueError):
-        raise Invalid(f"The time {when} is out of range.", "Give a time of this age.") from None
+        raise Invalid(
+            f"The time {when} is out of range.", "Give a date between 1970 and 9999."
+        ) from None
 
 
 def say_duration(length: float) -> str:

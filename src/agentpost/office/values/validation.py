@@ -23,7 +23,7 @@ _LARGEST_BUDGET = 10_000_000
 
 
 def text(value: str, what: str, longest: int | None = None) -> str:
-    """Valid Unicode without NUL, which PostgreSQL cannot store, of `longest` characters at most."""
+    """Check for valid Unicode of at most `longest` characters. PostgreSQL cannot store a NUL."""
     if not isinstance(value, str):
         raise Invalid(f"{what} must be text, not {type(value).__name__}.", "Pass a str.")
     if longest is not None and len(value) > longest:
@@ -47,13 +47,13 @@ def text(value: str, what: str, longest: int | None = None) -> str:
 
 
 def note(value: str) -> str:
-    """A reason or remark for the history. It must never make a `fail` fail, so it is fixed."""
+    """Make any text fit for the history. It is never refused, or reporting a failure could fail."""
     clean = str(value).replace("\0", "\ufffd").encode(errors="replace").decode()
     return clean if len(clean) <= LONGEST_NOTE else "…" + clean[1 - LONGEST_NOTE :]
 
 
 def count(value: object, what: str, most: int = LONGEST_PAGE, *, least: int = 1) -> int:
-    """A whole number from `least` to `most`."""
+    """Check for a whole number from `least` to `most`."""
     if type(value) is not int or not least <= value <= most:
         hint = f"Give a whole number from {least} to {most}."
         raise Invalid(f"{what} cannot be {excerpt(value)}.", hint)
@@ -79,7 +79,7 @@ def too_many_recipients() -> Invalid:
 
 
 def kind(value: object) -> None:
-    """One of the kinds of message."""
+    """Check for one of the kinds of message."""
     if value not in KINDS:
         raise Invalid(f"There is no kind {excerpt(value)}.", f"Use one of {', '.join(KINDS)}.")
 
@@ -95,7 +95,7 @@ def too_large(what: str, setting: str, rules: Rules) -> Invalid:
 
 
 def draft(given: Draft, rules: Rules) -> None:
-    """The parts of a draft that are stored as they are."""
+    """Check the parts of a draft that are stored as they are."""
     _within_size(text(given.body, "The body"), "The body", rules)
     if given.subject != "":
         text(given.subject, "The subject", 1000)
@@ -116,7 +116,7 @@ def draft(given: Draft, rules: Rules) -> None:
 
 
 def data(value: object, rules: Rules) -> str:
-    """A JSON object, as text."""
+    """Check for a JSON object, and return it as text."""
     if value is None:
         return "{}"
     if not isinstance(value, dict):
@@ -163,7 +163,7 @@ def _within_size(value: str, what: str, rules: Rules) -> str:
 
 
 def files(given: tuple[File, ...], rules: Rules) -> str:
-    """The list of attachments, as JSON. Their names are safe to save under."""
+    """Check that attachments fit and have safe names, and return their list as JSON."""
     if not given:
         return "[]"
     import mimetypes
