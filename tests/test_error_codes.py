@@ -1,4 +1,4 @@
-"""docs/errors.md lists the codes that the source raises, each under its class, and no others."""
+"""The table of error codes has those that the source raises, each under its class, and no more."""
 
 import ast
 import re
@@ -8,19 +8,9 @@ from pathlib import Path
 import pytest
 
 from agentpost import errors
+from agentpost.error_codes import MEANINGS
 
 ROOT = Path(__file__).parents[1]
-
-
-def listed():
-    """Each code on the page, with the heading above it."""
-    page = (ROOT / "docs/errors.md").read_text(encoding="utf-8")
-    return [
-        (code, section.partition("\n")[0])
-        for section in page.split("\n## ")
-        for cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
-        for code in re.findall("`(.*?)`", cell)
-    ]
 
 
 def texts(node):
@@ -54,15 +44,14 @@ def raised():
     return found
 
 
-def test_the_page_lists_each_code_once(raised):
-    codes = [code for code, _ in listed()]
+def test_the_table_has_each_code_once(raised):
+    codes = [code for codes in MEANINGS.values() for code in codes]
 
     assert set(codes) == set(raised)
     assert len(codes) == len(raised)
 
 
 def test_each_code_stands_under_its_class(raised):
-    page = (ROOT / "docs/errors.md").read_text(encoding="utf-8")
-    for code, heading in listed():
-        (row,) = re.findall(rf"^\| [^|]*`{code}`.*", page, re.MULTILINE)
-        assert raised[code] <= {heading, *re.findall(r"`([A-Z]\w+)`", row)}, code
+    for kind, codes in MEANINGS.items():
+        for code, meaning in codes.items():
+            assert raised[code] <= {kind.__name__, *re.findall(r"`([A-Z]\w+)`", meaning)}, code

@@ -6,10 +6,15 @@ from typing import Any
 
 
 class Error(Exception):
-    """The base of all errors: a stable `code`, what happened, and a `hint` at the way out.
+    """An error has a `code` for programs, a `message` that says what happened, and a `hint` that
+    says what to do. The command, HTTP and MCP give it as `{"error": {"code", "message", "hint"}}`.
+    In Python it is an `agentpost.Error`, or one of its subclasses.
 
-    `values` are the names and numbers in the message, so that an interface can reword it.
-    If mail had already been sent when the error happened, `id` is the id of that mail.
+    `values` holds the names and numbers in the message. If mail had been sent before the error,
+    `id` is the id of that mail: do not send it again.
+
+    Codes stay the same from release to release, while messages may be reworded. New codes may be
+    added, so handle one that you do not know by its class or its exit status.
     """
 
     code = "error"
@@ -51,37 +56,41 @@ class Invalid(Error):
 
 
 class NotFound(Error):
-    """The post office, agent, group, message or thread does not exist, or is not yours to see."""
+    """The thing does not exist, or the caller may not see it."""
 
     code = "not_found"
 
 
 class Refused(Error):
-    """A rule forbids this: the allow list, a used key, a deadlock, an open circuit breaker."""
+    """The input is well formed, but a rule or the present state forbids it. Nothing changed."""
 
     code = "refused"
 
 
 class StaleClaim(Error):
-    """The claim is over: the mail was claimed again, finished, or cancelled."""
+    """The claim is over, so stop working on the message."""
 
     code = "stale_claim"
 
 
 class Unavailable(Error):
-    """The store or server cannot be used: unreachable, busy, full, read-only, damaged or newer."""
+    """A store, server, host or file cannot be used.
+
+    Trying again can help with `busy`, `unreachable`, `interrupted`, `stopping` and `file_busy`.
+    The other codes need a person.
+    """
 
     code = "unavailable"
 
 
 class Timeout(Error):
-    """`ask` stopped waiting. The question `id` stands, and its answer will come to the inbox."""
+    """`ask` stopped waiting. Its question, whose id is `id`, is still open."""
 
     code = "timeout"
 
 
 class Unanswered(Error):
-    """No answer to the question `id` is coming: `code` says whether it was held, died or so."""
+    """`ask` sent its question, whose id is `id`, and ended early without an answer."""
 
     code = "unanswered"
 

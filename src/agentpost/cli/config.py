@@ -33,10 +33,10 @@ def config(parser: Parser) -> Run:
             desk.call(configure.configure, arguments.name, arguments.value, agent)
         rules = desk.call(configure.rules, agent)
         values = {name: getattr(rules, name) for name in chosen}
-        rows = [(name, _shown(name, value), MEANINGS[name]) for name, value in values.items()]
+        rows = [(name, shown(name, value), MEANINGS[name]) for name, value in values.items()]
         if agent is None and not arguments.json and not values.keys().isdisjoint(CAPS):
             rows += [
-                (own.rule, _shown(own.rule, own.value), f"for {own.agent} alone")
+                (own.rule, shown(own.rule, own.value), f"for {own.agent} alone")
                 for own in desk.call(configure.own_caps)
                 if own.rule in values
             ]
@@ -45,7 +45,8 @@ def config(parser: Parser) -> Run:
     return run
 
 
-def _shown(name: str, value: object) -> str:
+def shown(name: str, value: object) -> str:
+    """Write the value of a rule as a person would type it."""
     if name in CAPS:
         return "off" if value is None else str(value)
     if name in (*configure.SIZES, *configure.QUOTAS) and isinstance(value, int):

@@ -16,7 +16,13 @@ from agentpost.errors import Error, Timeout
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Exit status: 0 success, 1 refused or failed, 2 wrong usage, 3 timed out."""
+    """The exit status is 0 on success, also for an empty inbox and for mail that was held. It is
+    1 if the command was refused or failed, or `ask` got a bad result; 2 if the command line is
+    wrong; and 3 if `ask` or `inbox --wait` timed out.
+
+    A duration `D` is a number of seconds, or text such as `90s`, `15m`, `2h` or `7d`. Options go
+    after the command, and `--` goes before a text that starts with a dash.
+    """
     if "_ARGCOMPLETE" in os.environ:
         from agentpost.cli.completion import complete
 

@@ -16,22 +16,17 @@ from agentpost.hosts.role import Role
 from agentpost.office.agents import directory
 from agentpost.office.values import names, units
 from agentpost.office.values.settings import CAPS, MEANINGS
-from agentpost.team import role_keys
+from agentpost.team import keys, role_keys
 from agentpost.team.table import Table, at, mistake, with_line_numbers
 from agentpost.text import decode
 
 LARGEST = 256 * 2**10
 
-_TOP = ("url", "operator")
-_FOR_ANY = ("about", "groups", "person", "host", "command", *CAPS)
-_FOR_SERVED = ("folder", "env", "workers", "timeout")
+_TOP = tuple(keys.AT_THE_TOP)
+_FOR_ANY = tuple(keys.FOR_ANY_AGENT)
 _FOR = {
-    "host": (
-        *_FOR_SERVED,
-        *("model", "instructions", "instructions_file", "may_edit", "may_run"),
-        *("profile", "from", "mail_tools_only", "approvals", "approval_timeout"),
-    ),
-    "command": _FOR_SERVED,
+    "host": (*keys.FOR_HOST_OR_COMMAND, *keys.FOR_HOST),
+    "command": tuple(keys.FOR_HOST_OR_COMMAND),
 }
 
 
@@ -258,7 +253,7 @@ def _check_keys(table: Table) -> None:
         raise mistake(table.key_of("command"), "This is missing.", hint)
     for name in table.values:
         if name not in (*_FOR_ANY, *(_FOR[kinds[0]] if kinds else ())):
-            needed = " or a ".join(kind for kind, keys in _FOR.items() if name in keys)
+            needed = " or a ".join(kind for kind, known in _FOR.items() if name in known)
             raise mistake(table.key_of(name), f"This is only for an agent with a {needed}.")
 
 
@@ -306,7 +301,7 @@ def _links(top: Table, folder: str, agents: Collection[Agent]) -> tuple[Link, ..
 
 
 def _link(table: Table, folder: str, served: Collection[str]) -> Link:
-    table.allow(("folder", "reads_here"), _TOP)
+    table.allow(keys.FOR_LINK, _TOP)
     if not (path := table.get("folder", str)):
         raise mistake(table.key_of("folder"), "This is missing.", "Name the folder to link.")
     key = table.key_of("reads_here")

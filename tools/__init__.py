@@ -1,0 +1,1 @@
+"""Programs for those who work on agentpost. They are not installed with it."""

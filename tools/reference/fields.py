@@ -1,0 +1,42 @@
+"""The reference of the objects that calls take and return, from their classes."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+import agentpost
+from agentpost.office.values.model import Draft
+from agentpost.server.api import openapi
+from agentpost.value import Value
+from tools.reference.markdown import prose, table
+from tools.reference.schemas import Schema, name_of, type_of
+
+
+def page() -> Iterator[str]:
+    """Yield the blocks of the page."""
+    yield "# Fields of messages and results"
+    yield (
+        "These objects have the same fields in Python, over HTTP and with `--json`. In JSON a time "
+        "is ISO 8601 in UTC. In Python it is a `datetime`, and a list is a tuple."
+    )
+    for name, schema in sorted(_objects().items()):
+        yield f"## {name}"
+        yield prose(schema.get("description"))
+        rows = ((f"`{field}`", type_of(kind)) for field, kind in schema["properties"].items())
+        yield table(("field", "type"), rows).replace("(fields.md#", "(#")
+
+
+def _objects() -> dict[str, Schema]:
+    """Find the values of the Python API, and all that the HTTP API has besides its requests."""
+    document = openapi.document()
+    requests = {
+        name_of(methods["post"]["requestBody"]["content"]["application/json"]["schema"])
+        for methods in document["paths"].values()
+        if "post" in methods
+    }
+    public = [getattr(agentpost, name) for name in agentpost.__all__]
+    values = [each for each in public if isinstance(each, type) and issubclass(each, Value)]
+    values.remove(agentpost.Claim)  # It is a `Claimed` with methods, which the Python page has.
+    _, in_python = msgspec.json.schema_components([*values, Draft])
+    in_http = {n: s for n, s in document["components"]["schemas"].items() if n not in requests}
+    return in_http | in_python
