@@ -34,7 +34,8 @@ def _text(report: Report) -> str:
     lines = [f"The post office at {report.location}"]
     for check in report.checks:
         status = "WRONG" if check.status == "wrong" else check.status
-        lines.append(f"  {status:<8} {check.name}" + f" ({check.note})" * bool(check.note))
+        note = f" ({check.note})" if check.note else ""
+        lines.append(f"  {status:<8} {check.name}{note}")
         for finding in check.findings[:_SHOWN]:
             lines.append(f"{'':13}{output.line(finding.problem)}")
             lines.append(f"{'':13}Fix: {output.safe(finding.cure)}")

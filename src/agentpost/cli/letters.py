@@ -7,14 +7,13 @@ import os
 import shlex
 import stat
 import sys
-import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from agentpost import text
-from agentpost.cli import options, output
+from agentpost.cli import options, output, pipes
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.errors import Error, Invalid
 from agentpost.extensions.folders.files import read_status
@@ -26,10 +25,6 @@ from agentpost.office.values.names import checked
 
 _Action = Callable[[Arguments, Mailbox], int | None]
 _Place = tuple[Route, str]
-_Taken = Literal["taken", "refused", "unknown"]
-
-_PIPE_TIMEOUT = 10.0
-"""A reader may be slow to start, but it may also read nothing until we have ended."""
 
 
 def letters(parser: Parser) -> Run:
@@ -137,7 +132,7 @@ def _read(arguments: Arguments, mailbox: Mailbox) -> int:
             status = 1
     if arguments.json:
         output.say_json([_describe(place, letter) for place, letter in found])
-    elif found and not arguments.peek and _is_pipe():
+    elif found and not arguments.peek and pipes.is_pipe():
         _read_into_pipe(mailbox, found)
         return status
     elif found:
@@ -150,13 +145,13 @@ def _read(arguments: Arguments, mailbox: Mailbox) -> int:
 def _read_into_pipe(mailbox: Mailbox, found: list[tuple[_Place, Letter]]) -> None:
     """Marks the letters that were taken. Where that cannot be known, all that are printed count."""
     shown: list[_Place] = []
-    outcome: _Taken = "taken"
+    outcome: pipes.Taken = "taken"
     try:
         for place, letter in found:
             text = f"\n{_shown(place, letter)}" if shown else _shown(place, letter)
             if outcome == "unknown":
                 output.say(text)
-            elif (outcome := _hand_over(text)) == "refused":
+            elif (outcome := pipes.hand_over(text)) == "refused":
                 break
             shown.append(place)
     finally:
@@ -285,41 +280,3 @@ def _shown(place: _Place, letter: Letter) -> str:
     return "\n".join(
         [output.line(head), _one_path(route.box.path_of(name)), output.quoted(letter.body)]
     )
-
-
-def _is_pipe() -> bool:
-    """Whether standard output is a pipe."""
-    with suppress(OSError, ValueError, AttributeError):
-        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
-    return False
-
-
-def _hand_over(text: str) -> _Taken:
-    """Prints the text, and says whether its last line was taken.
-
-    `head` takes all that the pipe holds, and shows only some of it. So the last line is put in only
-    once the rest has been taken, and whoever takes that too has asked for more.
-    """
-    rest, _, last = text.rpartition("\n")
-    output.say(rest)
-    if (outcome := _drained()) == "refused":
-        return outcome
-    output.say(last)
-    return _drained() if outcome == "taken" else outcome
-
-
-def _drained() -> _Taken:
-    if sys.platform != "linux":  # Elsewhere the writing end cannot see what a pipe holds.
-        return "unknown"
-    import fcntl
-    import select
-    import termios
-
-    closed = select.poll()
-    closed.register(sys.stdout, select.POLLERR)
-    deadline, gone = time.monotonic() + _PIPE_TIMEOUT, False
-    while any(fcntl.ioctl(sys.stdout, termios.FIONREAD, bytes(4))):
-        if gone or time.monotonic() > deadline:
-            return "refused" if gone else "unknown"
-        gone = bool(closed.poll(1))
-    return "taken"

@@ -39,7 +39,8 @@ def search(parser: Parser) -> Run:
                 on_progress=report,
             )
         if not found:
-            text = f"No {'more ' * bool(arguments.before)}messages match, at {desk.location}."
+            which = "more messages" if arguments.before else "messages"
+            text = f"No {which} match, at {desk.location}."
         else:
             text = f"{views.listing(found)}\nTo read one: agentpost thread ID"
             if len(found) == arguments.limit:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from datetime import datetime
@@ -90,7 +89,7 @@ def up(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         from agentpost.server import public_url
-        from agentpost.team import file
+        from agentpost.team import file, summary
 
         _refuse_url(arguments)
         if arguments.public_url is not None:
@@ -123,7 +122,7 @@ def up(parser: Parser) -> Run:
             unit = _unit(team, arguments)
             output.show(arguments.json, value | {"unit": unit}, unit.rstrip("\n"))
         elif arguments.dry_run:
-            text = f"It would then serve:\n{_agents_text(team)}"
+            text = f"It would then serve:\n{summary.of_agents(team)}"
             output.show(arguments.json, value, text)
         else:
             _serve(team, arguments, value)
@@ -211,14 +210,15 @@ def _server_words(arguments: Arguments) -> list[str]:
 
 
 def _serve(team: Team, arguments: Arguments, value: dict[str, object]) -> None:
-    from agentpost.team import serving
+    from agentpost.team import serving, summary
 
     def show(addresses: serving.Addresses, *, is_ours: bool = True) -> None:
         if is_ours:
-            lines = ["Serving, until Ctrl-C:", _agents_text(team)]
+            lines = ["Serving, until Ctrl-C:", summary.of_agents(team)]
         else:
             lines = ["Another `agentpost up` serves this team already, and takes up any change."]
-            lines += ["It keeps its own --port and --public-url."] * bool(_server_words(arguments))
+            if _server_words(arguments):
+                lines.append("It keeps its own --port and --public-url.")
         if link := addresses.get("dashboard"):
             lines.append(f"Dashboard: {_link_to_print(link, arguments)}")
         shown = value | addresses | {"already_served": not is_ours}
@@ -268,35 +268,3 @@ def _agent_value(agent: Agent) -> dict[str, object]:
         "command": agent.command or agent.host_command,
         "folder": folder,
     }
-
-
-def _agents_text(team: Team) -> str:
-    """What each agent runs. A reader decides by this, so no word is cut or can pose as a line."""
-    from agentpost.hosts.catalogue import HOSTS
-
-    lines = []
-    for agent in team.agents:
-        place = "" if agent.folder == team.folder else f", in {agent.folder}"
-        if agent.command:
-            what = f"runs {shlex.join(agent.command)}{place}"
-        elif agent.host:
-            host = HOSTS[agent.host]
-            powers = host.least_powers if agent.mail_tools_only else host.powers
-            senders = ", ".join("anyone" if name == "*" else name for name in agent.senders)
-            start = f" by running {shlex.join(agent.host_command)}" * bool(agent.host_command)
-            rights = "" if agent.mail_tools_only else agent.role.rights_in_words()
-            what = f"wakes {host.title}{start}{place}, which {rights or f'may use {powers}'}"
-            if rights and None in (agent.role.may_edit, agent.role.may_run):
-                what += f", and otherwise may use {powers}"
-            what += ", and asks the operator for more" * agent.approvals
-            what += f"; over HTTP or from a folder, for {senders}" if senders else ""
-        else:
-            what = f"reads its own mail: agentpost inbox --as {agent.name}"
-        if agent.role.env:  # A variable can make a program run another.
-            what += f"; with {', '.join(agent.role.env)} set"
-        lines.append(f"  {agent.name} {what}".replace("\n", "\\n"))
-        is_settled = agent.mail_tools_only or agent.approvals or agent.role.limits_rights()
-        if agent.host and not is_settled and (unable := HOSTS[agent.host].unable):
-            offer = " To be asked each time, set approvals = true." * HOSTS[agent.host].can_ask
-            lines.append(f"    {unable}{offer}")
-    return "\n".join(lines)

@@ -33,7 +33,8 @@ def thread(parser: Parser) -> Run:
 
 
 def _heading(found: Thread) -> str:
-    text = f"Thread {found.id}, {found.standing}{', muted' * found.muted}."
+    muted = ", muted" if found.muted else ""
+    text = f"Thread {found.id}, {found.standing}{muted}."
     if found.closed:
         text += f" Closed by {found.closed_by or 'a person'}"
         text += f": {output.line(found.reason)}" if found.reason else "."

@@ -14,7 +14,8 @@ GUESS = "It came from a linked folder, and did not say what it answers."
 
 def label(mail: Message) -> str:
     """What a message is."""
-    return (mail.kind if mail.purpose == "message" else mail.purpose) + " (a guess)" * mail.guessed
+    name = mail.kind if mail.purpose == "message" else mail.purpose
+    return f"{name} (a guess)" if mail.guessed else name
 
 
 def summary(mail: Message, width: int = 60) -> str:
@@ -24,7 +25,9 @@ def summary(mail: Message, width: int = 60) -> str:
 
 def some(words: Sequence[str], joint: str = ", ", most: int = 5) -> str:
     """The first few, and how many more there are."""
-    return joint.join([*words[:most], *[f"{len(words) - most:,} more"] * (len(words) > most)])
+    if len(words) <= most:
+        return joint.join(words)
+    return joint.join([*words[:most], f"{len(words) - most:,} more"])
 
 
 def message(mail: Message) -> str:
@@ -35,7 +38,8 @@ def message(mail: Message) -> str:
     if mail.subject:
         lines.append(f"Subject: {output.line(mail.subject)}")
     if mail.reply_to:
-        lines.append(f"In reply to: {mail.reply_to}{f', by a guess. {GUESS}' * mail.guessed}")
+        guess = f", by a guess. {GUESS}" if mail.guessed else ""
+        lines.append(f"In reply to: {mail.reply_to}{guess}")
     if mail.parent:
         lines.append(f"A part of: {mail.parent}")
     if mail.after:
@@ -60,8 +64,7 @@ def message(mail: Message) -> str:
 
 def read(mail: Claimed) -> str:
     """A message that a person has finished by reading it."""
-    lines = [message(mail)]
-    lines += (f"It comes with the result of {r.reply_to}:\n{message(r)}" for r in mail.results)
+    lines = _with_results(mail)
     step = "It is marked as read."
     if mail.purpose != "notice":
         step += f" To follow up: agentpost reply {mail.claim} TEXT --as {mail.recipient}"
@@ -74,7 +77,8 @@ def claimed(mail: Claimed) -> str:
     if mail.attempt > 1:
         facts.append(f"Attempt {mail.attempt}.")
     if mail.purpose != "turn" and (mail.thread != mail.id or mail.kind == "collaborate"):
-        facts.append(f"Turn {mail.turn} of {mail.max_turns}{', closed' * mail.thread_closed}.")
+        closed = ", closed" if mail.thread_closed else ""
+        facts.append(f"Turn {mail.turn} of {mail.max_turns}{closed}.")
     if mail.thread != mail.id:
         facts.append(f"Earlier messages: agentpost thread {mail.thread}")
     if mail.resumed:
@@ -89,10 +93,9 @@ def claimed(mail: Claimed) -> str:
     elif mail.kind == "delegate":
         step = f"A task. Report its result: agentpost reply {mail.claim} RESULT [--failed]"
     else:
-        ending = " (or '[END]' to end the conversation)" * (mail.kind == "collaborate")
+        ending = " (or '[END]' to end the conversation)" if mail.kind == "collaborate" else ""
         step = f"An answer is expected: agentpost reply {mail.claim} ANSWER{ending}"
-    lines = [message(mail)]
-    lines += (f"It comes with the result of {r.reply_to}:\n{message(r)}" for r in mail.results)
+    lines = _with_results(mail)
     lines.append(" ".join(facts))
     if mail.serves:
         request = mail.serves.partition(".")[0]
@@ -102,6 +105,11 @@ def claimed(mail: Claimed) -> str:
             f"Once you have its result: agentpost reply {mail.serves} RESULT",
         ]
     return "\n".join([*lines, step])
+
+
+def _with_results(mail: Claimed) -> list[str]:
+    results = (f"It comes with the result of {r.reply_to}:\n{message(r)}" for r in mail.results)
+    return [message(mail), *results]
 
 
 def listing(messages: Sequence[Message]) -> str:

@@ -196,7 +196,7 @@ class Connection(psycopg.Connection[Row]):
             poll.register(socket, select.POLLIN | select.POLLOUT * writing)
             ready = bool(poll.poll(_SILENCE * 1000))
         else:
-            ready = any(select.select([socket], [socket] * writing, [], _SILENCE))
+            ready = any(select.select([socket], [socket] if writing else [], [], _SILENCE))
         if not ready:
             raise psycopg.OperationalError(f"the server has been silent for {_SILENCE} s")
         self._wire.consume_input()
