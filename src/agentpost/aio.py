@@ -1,12 +1,12 @@
-"""The same API for asyncio.
+"""The same API for asyncio, with every call to be awaited.
 
     async with agentpost.aio.connect() as office:
         bob = await office.join("bob")
         for mail in await bob.receive(wait=5):
             await mail.reply("Yes.")
 
-Waiting takes no thread, and a cancelled wait strands no claim. All else is the synchronous
-method, run in a thread.
+Waiting takes no thread. A `receive` that is cancelled gives back what it had just claimed, and the
+answer to a cancelled `ask` goes to the inbox. Other calls run in a thread.
 """
 
 from __future__ import annotations

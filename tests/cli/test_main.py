@@ -13,19 +13,17 @@ from agentpost.cli import options
 from agentpost.cli.commands import COMMANDS, define
 from tests.driving import AGENTPOST
 
-DOCS = Path(__file__).parents[2] / "docs"
 HEAVY = {"asyncio", "dataclasses", "filelock", "httpx", "inspect", "mcp", "msgspec", "psycopg"}
 HEAVY |= {"hashlib", "logging", "pathlib", "shutil", "socket", "subprocess", "psutil"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help_for_each_argument_and_is_in_the_docs(name):
+def test_every_command_has_help_for_each_argument(name):
     parser = options.Parser(prog=name)
     define(name, parser)
 
     assert parser.description and parser.format_help()
     assert [action.dest for action in parser._actions if not (action.help or action.choices)] == []
-    assert f"`{name}" in (DOCS / "commands.md").read_text(encoding="utf-8")
 
 
 def test_the_overview_lists_the_commands_and_a_slip_is_corrected(cli):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tools.reference import commands, errors, fields, http, mcp, python, rules, team_file
+from tools.reference import commands, errors, export, fields, http, mcp, python, rules, team_file
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 
@@ -16,6 +16,7 @@ _PAGES = {
     "mcp.md": mcp.page,
     "fields.md": fields.page,
     "errors.md": errors.page,
+    "export.md": export.page,
 }
 
 

@@ -8,8 +8,8 @@ import agentpost
 from agentpost.office.values.model import Draft
 from agentpost.server.api import openapi
 from agentpost.value import Value
-from tools.reference.markdown import prose, table
-from tools.reference.schemas import Schema, name_of, type_of
+from tools.reference.markdown import prose
+from tools.reference.schemas import Schema, fields, name_of, split
 
 
 def page() -> Iterator[str]:
@@ -21,9 +21,9 @@ def page() -> Iterator[str]:
     )
     for name, schema in sorted(_objects().items()):
         yield f"## {name}"
-        yield prose(schema.get("description"))
-        rows = ((f"`{field}`", type_of(kind)) for field, kind in schema["properties"].items())
-        yield table(("field", "type"), rows).replace("(fields.md#", "(#")
+        text, meanings = split(schema.get("description", ""))
+        yield prose(text.strip())
+        yield fields(schema, meanings, defaults=False).replace("(fields.md#", "(#")
 
 
 def _objects() -> dict[str, Schema]:

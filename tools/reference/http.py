@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 
 from agentpost.error_codes import MEANINGS
+from agentpost.office.values.model import Draft
 from agentpost.server import responses
 from agentpost.server.api import openapi
 from tools.reference.markdown import line, prose, table
-from tools.reference.schemas import Schema, arguments, name_of, type_of
+from tools.reference.schemas import Schema, fields, name_of, split, type_of
 
 
 def page() -> Iterator[str]:
     """Yield the blocks of the page."""
     document = openapi.document()
     yield "# HTTP API"
-    yield "A server offers the same as `/openapi.json`. [The guide](../http.md) has examples."
+    yield "A running server describes these routes at `/openapi.json`."
+    yield "[The guide](../http.md) has examples."
     for path, methods in document["paths"].items():
         for method, route in methods.items():
             yield f"## {method.upper()} {path}"
@@ -25,7 +27,9 @@ def page() -> Iterator[str]:
 def _route(route: Schema, components: Schema) -> Iterator[str]:
     yield prose(route["description"])
     if body := route.get("requestBody"):
-        yield arguments(components[name_of(body["content"]["application/json"]["schema"])])
+        request = components[name_of(body["content"]["application/json"]["schema"])]
+        is_draft = request.get("properties", {}).keys() >= Draft._names
+        yield fields(request, split(Draft.__doc__ or "")[1] if is_draft else {}, defaults=True)
         result = route["responses"]["200"]["content"]["application/json"]["schema"]
         yield f"Result: {type_of(result)}."
     in_query = [each for each in route.get("parameters", ()) if each["in"] == "query"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agentpost.mcp import server
 from tools.reference.markdown import line
-from tools.reference.schemas import arguments
+from tools.reference.schemas import fields
 
 
 def page() -> Iterator[str]:
@@ -14,4 +14,4 @@ def page() -> Iterator[str]:
     for tool in server._ALL:
         yield f"## {tool.name()}"
         yield line(tool.description())
-        yield arguments(tool.schema())
+        yield fields(tool.schema(), {}, defaults=True)

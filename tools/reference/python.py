@@ -28,7 +28,7 @@ def page() -> Iterator[str]:
     """Yield the blocks of the page."""
     yield "# Python API"
     yield prose(agentpost.__doc__)
-    yield "Results have the [fields](fields.md) listed apart, and so have [errors](errors.md)."
+    yield "Other pages list the [fields of results](fields.md) and the [errors](errors.md)."
     yield from _function("## connect", agentpost.connect)
     for kind in (agentpost.PostOffice, agentpost.Agent, agentpost.Claim):
         yield f"## {kind.__name__}"

@@ -1,6 +1,8 @@
 """Describes the JSON Schemas of the HTTP API and of the MCP tools."""
 
+import inspect
 import json
+import re
 from typing import Any
 
 from tools.reference.markdown import line, table
@@ -29,15 +31,36 @@ def type_of(schema: Schema) -> str:
     return str(schema.get("contentEncoding") or schema.get("type", "any"))
 
 
-def arguments(schema: Schema) -> str:
-    """Make a table of the fields that a request or a tool takes."""
-    fields, required = schema.get("properties", {}), schema.get("required", ())
-    rows = []
-    for name, field in fields.items():
-        default = f"`{json.dumps(field['default'])}`" if field.get("default") else ""
-        about = line(field.get("description", ""))
-        rows.append(
-            [f"`{name}`", type_of(field), "required" if name in required else default, about]
-        )
-    columns = 4 if any(row[3] for row in rows) else 3
-    return table(("field", "type", "default", "meaning")[:columns], (r[:columns] for r in rows))
+def split(docstring: str) -> tuple[str, dict[str, str]]:
+    """Part a docstring into its prose, and what its list says of each field.
+
+    An item of that list reads "- `field`: Its meaning.", and may name several fields.
+    """
+    text, *items = re.split(r"\n- (?=`)", inspect.cleandoc(docstring))
+    meanings = {}
+    for item in items:
+        names, _, meaning = item.partition(": ")
+        meanings |= dict.fromkeys(re.findall("`(.*?)`", names), meaning)
+    return text, meanings
+
+
+def fields(schema: Schema, meanings: dict[str, str], *, defaults: bool) -> str:
+    """Make a table of an object's fields. A column with nothing in it is left out."""
+    heading = ["field", "type", "default", "meaning"]
+    rows = [
+        [
+            f"`{name}`",
+            type_of(field),
+            _default(field, name in schema.get("required", ())) if defaults else "",
+            line(f"{meanings.get(name, '')} {field.get('description', '')}"),
+        ]
+        for name, field in schema.get("properties", {}).items()
+    ]
+    used = [n for n in range(len(heading)) if any(row[n] for row in rows)]
+    return table([heading[n] for n in used], ([row[n] for n in used] for row in rows))
+
+
+def _default(field: Schema, required: bool) -> str:
+    if required:
+        return "required"
+    return f"`{json.dumps(field['default'])}`" if field.get("default") else ""

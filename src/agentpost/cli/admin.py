@@ -59,8 +59,8 @@ def export(parser: Parser) -> Run:
 def import_(parser: Parser) -> Run:
     """Add an export to this post office, which is created if need be.
 
-    All of it is imported or none, and what is here already stays as it is. Other writers wait
-    until it has ended.
+    Either all of it is imported or nothing, and what is here already stays as it is. Other writers
+    wait until the import has ended.
     """
     parser.add_argument("file", metavar="FILE", help="what export wrote; - is standard input")
 
@@ -113,9 +113,12 @@ def backup(parser: Parser) -> Run:
 def migrate(parser: Parser) -> Run:
     """Upgrade the store to this release's format, and name the processes that must restart.
 
-    Any command but backup, export and doctor upgrades an older store too, without a word. A store
-    in a folder is copied first, for the older release. Either all is upgraded or nothing.
-    Connections to hosts that another release has made are brought up to date too.
+    Every command except backup, export and doctor upgrades an older store too, but silently. A
+    store in a folder is copied first, so that you can go back. The connections to hosts are brought
+    up to date as well.
+
+    With --json it prints `location`, `from_format`, `to_format`, `dry_run`, `copy`, `connections`,
+    `hosts` and `restart`. Each process in `restart` has `pid`, `is_here`, `program` and `agents`.
     """
     parser.add_argument("--dry-run", action="store_true", help="only say what would happen")
 
@@ -138,10 +141,12 @@ def migrate(parser: Parser) -> Run:
 
 
 def prune(parser: Parser) -> Run:
-    """Delete threads whose every message was finished long ago, with their history.
+    """Delete old threads in which all mail is finished, with their attachments and history.
 
-    A thread with any mail that is unread, in progress, held or dead is kept whole. Keys are kept,
-    so a repeated send is still recognised.
+    A thread with any mail that is unread, in progress, held or dead is kept whole. Usage is kept,
+    and so are keys, so a repeated send is still recognised.
+
+    agentpost prune --older-than 30d --dry-run
     """
     add = parser.add_argument
     add("--older-than", required=True, type=_age, metavar="D", help="such as 30d")

@@ -23,7 +23,7 @@ _HOW = "agentpost alerts add URL --as NAME"
 
 
 def alerts(parser: Parser) -> Run:
-    """Tell a person what waits for them, in a chat app, by mail or through any program.
+    """Notify a person of the mail that waits for them, in a chat app, by email or by any program.
 
     `serve`, `run` and `up` send the alerts. An alert leaves the mail unread.
 

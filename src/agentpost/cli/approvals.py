@@ -10,9 +10,9 @@ from agentpost.office.values.model import Approval
 
 
 def approvals(parser: Parser) -> Run:
-    """List the tool calls that wait for a yes, each with its whole command or edit.
+    """List the tool calls that wait for approval, each with its whole command or edit.
 
-    A character that could not be seen is spelt out, as in ⟨U+202E⟩.
+    Invisible characters are spelt out, as in ⟨U+202E⟩.
     """
 
     def run(arguments: Arguments) -> None:

@@ -10,7 +10,7 @@ from agentpost.office.values.units import say_size
 
 
 def config(parser: Parser) -> Run:
-    """Show or set the rules. They live in the post office, and hold at once for every process.
+    """Show or set the rules. They are kept in the post office, and apply at once to every process.
 
     agentpost config
     agentpost config operator me

@@ -19,12 +19,15 @@ _NOT_UNDONE = "Work had already begun. What was done is not undone."
 
 
 def held(parser: Parser) -> Run:
-    """List the mail that a limit has stopped, with the reason."""
+    """List the mail that a rule has stopped, with the reason. `release` delivers it."""
     return _list(parser, "held", "To deliver it: agentpost release ID, or --all")
 
 
 def dead(parser: Parser) -> Run:
-    """List the mail that has used its attempts, with the last failure."""
+    """List the mail that has failed on every attempt, with the last failure.
+
+    `retry` tries it again, and `cancel` gives it up.
+    """
     return _list(parser, "dead", "To try again: agentpost retry ID, or --all")
 
 
@@ -57,7 +60,11 @@ def _list(parser: Parser, state: Stopped, fix: str) -> Run:
 
 
 def release(parser: Parser) -> Run:
-    """Deliver held mail. Its thread gets more turns, and its chain fresh budgets."""
+    """Deliver held mail, and let its conversation go on.
+
+    Its thread is reopened, and gets more turns if it has none left. The loop rules count its chain
+    from zero again.
+    """
     return _change(parser, control.release, "held")
 
 
@@ -67,9 +74,10 @@ def retry(parser: Parser) -> Run:
 
 
 def cancel(parser: Parser) -> Run:
-    """Withdraw messages from all who have not finished them, with all their subtasks.
+    """Cancel messages for all who have not finished them, with all their open subtasks.
 
-    `run` stops work on them. A task that has its result keeps it, but loses its open subtasks.
+    Work on them is stopped, but what was done is not undone. A task that already has its result
+    keeps it, and only its open subtasks are cancelled.
 
     agentpost cancel --chain 7hq2m4xkd9ta
     """
@@ -130,7 +138,7 @@ def _all(desk: Desk, state: Stopped) -> list[str]:
 
 
 def close(parser: Parser) -> Run:
-    """End a conversation. What is sent in it from now on is held, but for answers that are owed."""
+    """End a conversation. New mail in it is held, except for answers that are still owed."""
     parser.add_argument("id", metavar="ID", help="any message in the thread")
     parser.add_argument("--reason", default="", metavar="T", help="shown with the thread")
 
@@ -143,7 +151,7 @@ def close(parser: Parser) -> Run:
 
 
 def reopen(parser: Parser) -> Run:
-    """Open a closed thread, or give one more turns. What was held stays so, until `release`."""
+    """Open a closed thread, or give a thread more turns. Held mail still needs `release`."""
     parser.add_argument("id", metavar="ID", help="any message in the thread")
     parser.add_argument(
         "--turns", type=int, metavar="N", help="add N turns (default: more only if none is left)"
@@ -160,12 +168,12 @@ def reopen(parser: Parser) -> Run:
 
 
 def mute(parser: Parser) -> Run:
-    """Hold all that an agent sends, or all that is sent in a thread, but for owed answers."""
+    """Hold all new mail from an agent, or in a thread, except for answers that are still owed."""
     return _mute(parser, True, "Muted. `agentpost held` lists what that stops.")
 
 
 def unmute(parser: Parser) -> Run:
-    """Undo `mute`. What was held meanwhile stays so, until `release`."""
+    """Undo `mute`. Mail that was held meanwhile still needs `release`."""
     return _mute(parser, False, "Unmuted. `agentpost held` lists what is still held.")
 
 

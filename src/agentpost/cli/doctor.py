@@ -11,10 +11,14 @@ _SHOWN = 10
 
 
 def doctor(parser: Parser) -> Run:
-    """Look for trouble, and name its fix. It exits 1 if something is wrong, and fixes nothing.
+    """Look for problems, and say how to fix each. It repairs nothing, and exits 1 if it finds one.
 
-    It checks the store, its permissions, file system and doorbell, linked folders, connected
-    hosts, agents that have mail and no listener, circuit breakers, dead and held mail, and alerts.
+    It checks the store with its permissions and file system, that waiting processes can be woken,
+    the linked folders, the connected hosts, and the alerts. It also reports agents that have mail
+    and no listener, open circuit breakers, and dead and held mail.
+
+    With --json it prints `location`, `ok` and `checks`. Each check has a `name`, a `status` (`ok`,
+    `wrong` or `skipped`), a `note` and `findings`, each with a `problem` and a `cure`.
     """
 
     def run(arguments: Arguments) -> int:

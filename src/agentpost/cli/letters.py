@@ -28,7 +28,9 @@ _Place = tuple[Route, str]
 
 
 def letters(parser: Parser) -> Run:
-    """Use a shared folder of Markdown letters. It needs no post office, and is quiet when idle.
+    """Read and write a shared folder of Markdown letters. This needs no post office.
+
+    With nothing to show, it prints nothing and exits with 0, so it suits cron.
 
     agentpost letters init hermes chanel
     agentpost letters send chanel "Is the build green?" --as hermes --subject Build --type request

@@ -13,11 +13,13 @@ _FORMATS = {"letters": "a mailbox of letters", "roles": "a folder of role files"
 
 
 def link(parser: Parser) -> Run:
-    """Join a mailbox of letters, or a folder of role files, to the post office.
+    """Link a mailbox of letters, or a folder of role files, to the post office.
 
-    Its agents go on reading there, unless --reads-here names those who do: then the others read in
-    the post office, and find there what they have not read. The rest is imported as history. With
-    no FOLDER, the linked folders are listed, with all that cannot be delivered.
+    By default, all of the folder's agents go on reading their mail there. With --reads-here only
+    those do, and the others find their unread mail in the post office. Mail that has been read is
+    imported as history.
+
+    With no FOLDER, it lists the linked folders, and the files that cannot be delivered.
 
     agentpost link ~/.shared-mailbox --reads-here hermes
     """
@@ -64,9 +66,9 @@ def link(parser: Parser) -> Run:
 
 
 def unlink(parser: Parser) -> Run:
-    """Part a folder from the post office. Its files stay, and so does the history.
+    """End the link to a folder. Its files stay, and so does the history.
 
-    Those who read in the folder find their unread mail in the post office from then on.
+    The agents that read in the folder find their unread mail in the post office from then on.
     """
     parser.add_argument("folder", metavar="FOLDER", help="a linked folder")
 
@@ -81,9 +83,9 @@ def unlink(parser: Parser) -> Run:
 
 
 def sync(parser: Parser) -> Run:
-    """Carry mail to and from the linked folders once. It is quiet when there is nothing to carry.
+    """Carry mail to and from the linked folders once. It prints nothing if there was none.
 
-    Whoever waits for mail, and `serve`, do this continuously.
+    You seldom need this: `serve`, and every process that waits for mail, do it continuously.
     """
 
     def run(arguments: Arguments) -> None:

@@ -93,7 +93,8 @@ def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None
 
 def add_page(parser: argparse.ArgumentParser, limit: int) -> None:
     """--limit and --after, for a list that is paged."""
-    parser.add_argument("--limit", type=int, default=limit, metavar="N", help=f"default: {limit}")
+    about = f"show up to N (default: {limit})"
+    parser.add_argument("--limit", type=int, default=limit, metavar="N", help=about)
     parser.add_argument("--after", metavar="ID", help="go on from a page that ended with this id")
 
 
@@ -151,7 +152,7 @@ def moment(text: str) -> datetime:
         return datetime.now(UTC) - timedelta(seconds=seconds("" if text.isdecimal() else text))
     except Invalid:
         raise argparse.ArgumentTypeError(
-            f"{text[:40]!r} is no time. Give the likes of 2026-04-15, '2026-04-15 09:30', "
+            f"{text[:40]!r} is not a time. Write it like 2026-04-15, '2026-04-15 09:30', "
             "or 2h for two hours ago"
         ) from None
 

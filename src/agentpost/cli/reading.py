@@ -17,10 +17,11 @@ from agentpost.office.values.units import say_duration
 
 
 def inbox(parser: Parser) -> Run:
-    """Claim the next message. End the claim with `reply`, `done` or `fail`, or it comes again.
+    """Claim the next message and show it.
 
-    Mail that expects no answer is finished once a person has been shown it at a terminal. With
-    --wait, it exits 3 if nothing came.
+    Finish the claim with `reply`, `done` or `fail`, or the message comes again when its lease ends.
+    When a person reads at a terminal, mail that expects no answer is finished by being shown. With
+    --wait, the exit status is 3 if nothing came.
 
     agentpost inbox --as bob --wait 5m
     """
@@ -109,7 +110,7 @@ def fail(parser: Parser) -> Run:
 
 
 def extend(parser: Parser) -> Run:
-    """Start a claim's lease afresh, so that the message does not go to another reader."""
+    """Renew a claim's lease, so that the message does not go to another reader."""
     _add_claim(parser)
     parser.add_argument("--lease", type=duration, metavar="D", help="default: as long as before")
     return lambda given: _lasts(
@@ -144,10 +145,10 @@ def progress(parser: Parser) -> Run:
 
 
 def defer(parser: Parser) -> Run:
-    """Keep a task or question open while others work on what you have sent for it.
+    """Keep a task or question open while other agents work on its subtasks.
 
-    It needs no lease meanwhile. Their answers come to your inbox, and the claim stays good for
-    `reply`. If you finish the last of them without replying, the request returns to your inbox.
+    The claim needs no lease meanwhile, and stays good for `reply`. The subtasks' answers come to
+    your inbox. If you finish the last of them without replying, the request returns to your inbox.
 
     agentpost send dev "Write the parser." --kind delegate --cause 7hq2m4xkd9ta.c3p8wz
     agentpost defer 7hq2m4xkd9ta.c3p8wz "dev is writing the parser."

@@ -26,12 +26,15 @@ _printing = threading.Lock()
 
 
 def run(parser: Parser) -> Run:
-    """Make any program an agent: run it for each message. With no COMMAND, wake the agent's host.
+    """Make any program an agent, by running it once for each message.
 
-    The body is its standard input, and its standard output the reply, if one is expected. A
-    non-zero exit is a failed attempt; 75 means "try later", and uses none. It finds the short
-    fields in AGENTPOST_SENDER, _SUBJECT, _KIND, _CLAIM and so on, the whole message in
-    $AGENTPOST_MESSAGE_FILE, and the attachments in the folder $AGENTPOST_ATTACHMENTS.
+    The program gets the body on standard input, and what it prints is the reply, if one is
+    expected. Exit status 75 means "try again later". Any other status but 0 is a failed attempt.
+    With no COMMAND, mail wakes the agent's host instead.
+
+    The program finds the message's fields in variables that begin with AGENTPOST_, such as
+    AGENTPOST_SENDER and AGENTPOST_CLAIM. AGENTPOST_MESSAGE_FILE names a file with the whole message
+    as JSON, and AGENTPOST_ATTACHMENTS a folder with its attachments.
 
     agentpost run --as shouter -- tr a-z A-Z
     agentpost run --as reviewer --workers 4 --timeout 10m -- python review.py

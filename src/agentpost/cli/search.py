@@ -9,11 +9,14 @@ from agentpost.office.values.model import KINDS
 
 
 def search(parser: Parser) -> Run:
-    """Find messages that have all these words, newest first.
+    """Find the messages that have all these words, newest first.
 
-    It looks in the subject, the body, the data and the names of attachments. Letter case, accents
-    and punctuation do not count, and nothing is query syntax. In Chinese, any run of characters is
-    found, even one or two.
+    It looks in the subject, the body, the data and the names of attachments. Words are matched
+    whole. Letter case, accents and punctuation do not count, and nothing is query syntax. In
+    Chinese, Japanese, Korean and Thai, any run of characters is found, even one or two.
+
+    agentpost search build failed --agent reviewer --since 7d
+    agentpost search -- "->"
     """
     add = parser.add_argument
     add("text", nargs="*", metavar="TEXT", help="without it, the options alone decide")
@@ -21,7 +24,7 @@ def search(parser: Parser) -> Run:
     add("--kind", choices=KINDS, help="only mail of this kind")
     add("--since", type=options.moment, metavar="TIME", help="such as 2026-04-15, or 2h for ago")
     add("--until", type=options.moment, metavar="TIME", help="only mail sent before this time")
-    add("--limit", type=int, default=20, metavar="N", help="default: 20")
+    add("--limit", type=int, default=20, metavar="N", help="show up to N (default: 20)")
     add("--before", metavar="ID", help="go on from a page that ended with this id")
 
     def run(arguments: Arguments) -> None:

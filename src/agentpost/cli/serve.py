@@ -12,7 +12,9 @@ PORT = 7678
 
 
 def serve(parser: Parser) -> Run:
-    """Serve the HTTP API, MCP, A2A and the dashboard; run the courier, hosts and alerts.
+    """Serve the HTTP API, MCP, A2A and the dashboard.
+
+    It also wakes the connected hosts, carries the mail of linked folders, and sends the alerts.
 
     agentpost serve
     agentpost serve --host 0.0.0.0 --allow-host post.example.org --tls-cert c.pem --tls-key k.pem

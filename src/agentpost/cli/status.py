@@ -26,8 +26,10 @@ _MOST_LOOKED_UP = 20
 def status(parser: Parser) -> Run:
     """Show what each recipient has done with a message, what it is doing now, and the cost.
 
-    pending, delivered (claimed), replied, done (without an answer), timeout (the answer is
-    overdue), failed, expired, cancelled or held.
+    The status is one of: pending (not claimed yet), delivered (claimed), replied, done (finished
+    without an answer), timeout (the answer is overdue), failed, expired, cancelled and held.
+
+    With --json it prints an object with `status`, `deliveries` and `cost`.
     """
     parser.add_argument("id", metavar="ID", help="the message")
 
@@ -123,8 +125,10 @@ def _tasks_text(desk: Desk, found: list[Mail], me: str) -> str:
 def trace(parser: Parser) -> Run:
     """Show why a message was sent, and the whole request that it belongs to.
 
-    First comes the message that its sender was handling, and so on back. Then comes the request
-    with its subtasks, as a tree, and what all of that has cost.
+    First come the messages that led to it. Then comes the request with its subtasks, as a tree, and
+    what all of that has cost.
+
+    With --json it prints a list of those messages. The last one also has `tasks` and `cost`.
     """
     parser.add_argument("id", metavar="ID", help="the message")
     about = "show up to N causes, and N subtasks (default: 200)"

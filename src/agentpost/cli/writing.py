@@ -17,6 +17,13 @@ from agentpost.office.values import validation
 from agentpost.office.values.model import KINDS, Answers, Draft, Message, Sent
 from agentpost.value import replace
 
+_EXPECTS = {
+    "notify": "no answer",
+    "query": "an answer",
+    "delegate": "a task's result",
+    "collaborate": "the next turn",
+}
+
 
 def send(parser: Parser) -> Run:
     """Send a message. When this returns, it is on disk.
@@ -29,7 +36,7 @@ def send(parser: Parser) -> Run:
     """
     _add_message(parser, "notify")
     add = parser.add_argument
-    add("--delay", type=duration, metavar="D", help="deliver it only after this")
+    add("--delay", type=duration, metavar="D", help="deliver it only after this long")
     add("--deadline", type=duration, metavar="D", help="be told if there is no result by then")
     add("--any", action="store_true", help="one of the recipients does it: the first to claim it")
     about = "deliver it only once this request of yours has its result, and with that (repeatable)"
@@ -70,7 +77,7 @@ def ask(parser: Parser) -> Run:
         type=duration,
         default=asking.DEFAULT_TIMEOUT,
         metavar="D",
-        help="default: 120s",
+        help="how long to wait for the answer (default: 120s)",
     )
 
     def run(arguments: Arguments) -> int:
@@ -93,7 +100,8 @@ def ask(parser: Parser) -> Run:
 def reply(parser: Parser) -> Run:
     """Answer a message that you have claimed. That finishes the claim.
 
-    A body of only REPLY_SKIP or NO_REPLY reaches no inbox, and [END] also closes the thread.
+    A body of only REPLY_SKIP or NO_REPLY finishes it in silence, and reaches no inbox. A body of
+    only [END] also closes the thread.
 
     agentpost reply 7hq2m4xkd9ta.c3p8wz "Yes."
     """
@@ -101,7 +109,7 @@ def reply(parser: Parser) -> Run:
     parser.add_argument("claim", metavar="CLAIM", help=about)
     _add_content(parser)
     parser.add_argument("--failed", action="store_true", help="the task failed; BODY says why")
-    parser.add_argument("--all", action="store_true", help="also to the other recipients")
+    parser.add_argument("--all", action="store_true", help="reply to the other recipients too")
 
     def run(arguments: Arguments) -> None:
         from agentpost.office.mail import replies
@@ -131,7 +139,7 @@ def _add_content(parser: Parser) -> None:
     add("--subject", metavar="S", help="a short title")
     add("--data", metavar="JSON", help="a JSON object, for programs")
     add("--attach", action="append", default=[], metavar="FILE", help="a file (repeatable)")
-    add("--key", metavar="K", help="makes it safe to repeat: one key, one message")
+    add("--key", metavar="K", help="a repeat with this key sends nothing new")
 
 
 def _add_message(parser: Parser, kind: str) -> None:
@@ -139,13 +147,15 @@ def _add_message(parser: Parser, kind: str) -> None:
     add("to", metavar="TO", help="an agent or an @group, or several with commas between")
     _add_content(parser)
     kinds = KINDS if kind == "notify" else KINDS[1:]
-    add("--kind", choices=kinds, default=kind, help=f"default: {kind}")
-    add("--priority", choices=("low", "normal", "urgent"), default="normal", help="default: normal")
-    add("--expires", type=duration, metavar="D", help="withdraw it if it is unread by then")
+    about = "; ".join(f"{name} expects {_EXPECTS[name]}" for name in kinds)
+    add("--kind", choices=kinds, default=kind, help=f"{about} (default: {kind})")
+    about = "its place in the inbox (default: normal)"
+    add("--priority", choices=("low", "normal", "urgent"), default="normal", help=about)
+    add("--expires", type=duration, metavar="D", help="withdraw it if it is unread after this long")
     add("--thread", metavar="ID", help="go on in the thread of this message")
     add("--max-turns", type=int, metavar="N", help="the turn limit of a new thread")
     add("--cause", metavar="CLAIM", help="the message that led to this one (default: your claim)")
-    add("--new-chain", action="store_true", help="it has no cause: start with fresh budgets")
+    add("--new-chain", action="store_true", help="give it no cause, so the loop rules count from 0")
     add("--budget", type=int, metavar="N", help="start a chain that may have up to N messages")
 
 

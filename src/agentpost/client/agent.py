@@ -26,7 +26,7 @@ from agentpost.value import adopt
 
 
 class Agent:
-    """One name in a post office. Get it from `PostOffice.join` or `PostOffice.agent`."""
+    """Sends and receives under one name. Get it from `PostOffice.join` or `PostOffice.agent`."""
 
     def __init__(self, desk: Desk, name: str) -> None:
         self.name = name
@@ -36,7 +36,7 @@ class Agent:
         return f"<Agent {self.name} at {self._desk.location}>"
 
     def send(self, to: drafts.Recipients, body: str, **options: Unpack[drafts.SendOptions]) -> Sent:
-        """Send to a name, an `@group` or several. When it returns, the message is on disk."""
+        """Send a message to a name, an `@group` or several. It is on disk when this returns."""
         return self._desk.call(sending.send, drafts.draft(self._desk, to, body, **options))
 
     def send_many(
@@ -44,9 +44,9 @@ class Agent:
         messages: Iterable[tuple[drafts.Recipients, str]],
         **options: Unpack[drafts.SendOptions],
     ) -> list[Sent]:
-        """Send up to 1,000 `(to, body)` pairs with one sync: all of them, or none.
+        """Send up to 1,000 `(to, body)` pairs in one transaction: all of them, or none.
 
-        The options hold for each. A `key` names the batch, and is numbered for its messages.
+        The options apply to each message. A `key` names the batch, and is numbered for each.
         """
         shared = vars(drafts.draft(self._desk, (), "", **options))
         batch = []
@@ -70,7 +70,10 @@ class Agent:
         timeout: Duration = asking.DEFAULT_TIMEOUT,
         **options: Unpack[drafts.AskOptions],
     ) -> Message:
-        """Send a question, and return its answer; or raise `Timeout` or `Unanswered`."""
+        """Send a question, and return its answer. Raises `Timeout` or `Unanswered` if none comes.
+
+        If the answer is a bad result, its `purpose` is `failure`.
+        """
         question, longest = asking.for_one(self._question(to, body, options)), seconds(timeout)
         return asking.only_answer(asking.ask(self._desk, question, longest), longest)
 
@@ -93,7 +96,7 @@ class Agent:
     def receive(
         self, *, wait: Duration = 0, limit: int = 1, lease: Duration | None = None
     ) -> list[Claim]:
-        """Claim up to `limit` messages, waiting for the first. Empty if none came."""
+        """Claim up to `limit` messages, waiting up to `wait` for the first. It may return none."""
         length = None if lease is None else seconds(lease)
         if wait != 0 and (longest := seconds(wait)):
             inbox = self._desk.wait(claims.receive, longest, limit, length)
@@ -102,11 +105,11 @@ class Agent:
         return [Claim._of(self._desk, mail) for mail in inbox.mail]
 
     def claim(self, claim: str) -> Claim:
-        """One of this agent's claims from its text, such as the `serves` of an answer."""
+        """Return one of this agent's claims by its text, such as the `serves` of an answer."""
         return Claim._of(self._desk, self._desk.call(claims.claimed, claim))
 
     def peek(self, *, limit: int = 20) -> list[Message]:
-        """The messages that are due, without claiming them."""
+        """List the messages that are due, without claiming them."""
         return list(self._desk.call(claims.peek, limit).mail)
 
     def done(self, mail: Iterable[Claimed]) -> None:
@@ -129,11 +132,15 @@ class Agent:
         claim: str | None = None,
         key: str | None = None,
     ) -> None:
-        """Record one turn of this program's own model, on `claim` or on the mail in hand."""
+        """Record what one turn of this program's own model has used. Leave out what is unknown.
+
+        It counts toward the mail of `claim`, or else the mail that the agent is working on. A
+        report that is repeated with the same `key` counts once.
+        """
         from agentpost.client import usage
 
         usage.report(self._desk, tokens, usd, seconds, claim, key)
 
     def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
-        """The open tasks and questions that this agent owes, or waits for; oldest first."""
+        """List the open requests that this agent owes or waits for, oldest first."""
         return unabridged(self._desk.call(status.tasks, after, limit))

@@ -92,10 +92,14 @@ class ClaimBase(Claimed):
 
 
 class Claim(ClaimBase):
-    """One attempt at one message, whose fields it shows.
+    """A message that an agent has claimed. It has the fields of `Claimed`.
 
-    As a context manager it keeps its lease alive. Unless the block has ended it, it is then done,
-    or failed if the block raised.
+    In a `with` block, its lease is renewed for as long as the block runs, and it is the cause of
+    whatever the block sends. When the block ends, the claim is finished if it is still open. If the
+    block raises, the attempt fails. On Ctrl-C or a cancellation, the mail is given back and uses no
+    attempt.
+
+    A claim that was pickled keeps its fields but not its methods. `Agent.done` still takes it.
     """
 
     def reply(
@@ -109,7 +113,7 @@ class Claim(ClaimBase):
         to_all: bool = False,
         key: str | None = None,
     ) -> Sent:
-        """Answer and finish, in one step. With `failed`, the answer is a task's bad result."""
+        """Answer the message and finish the claim. With `failed`, the result is a bad one."""
         desk = self._state.desk
         files = drafts.files(desk, attach)
         content = (body, subject, data, files, failed, to_all, key)
@@ -118,22 +122,22 @@ class Claim(ClaimBase):
         return sent
 
     def done(self) -> None:
-        """Finish without an answer."""
+        """Finish the claim without an answer."""
         self._state.desk.call(claims.done, (self.claim,))
         self._state.ended = True
 
     def fail(self, reason: str = "", *, outage: bool = False) -> Delivery:
-        """Give up this attempt. It comes again after a pause; an `outage` uses no attempt."""
+        """Give up this attempt. The mail comes again after a pause. An `outage` uses no attempt."""
         delivery = self._state.desk.call(claims.fail, self.claim, _words(reason), bool(outage))
         self._state.ended = True
         return delivery
 
     def extend(self, lease: Duration | None = None) -> None:
-        """Start the lease afresh, by default for as long as before."""
+        """Renew the claim for `lease`, or for as long as before."""
         self._state.desk.call(claims.extend, self.claim, None if lease is None else seconds(lease))
 
     def accept(self) -> None:
-        """Take a task on: the claim lasts until its deadline."""
+        """Take a task on, and keep the claim until the task's deadline."""
         self._state.desk.call(replies.accept, self.claim)
 
     def progress(self, note: str) -> None:
@@ -141,9 +145,9 @@ class Claim(ClaimBase):
         self._state.desk.call(replies.progress, self.claim, note)
 
     def defer(self, note: str = "") -> Delivery:
-        """Keep the request open, with no lease, until those that were sent for it have ended.
+        """Keep the request open, with no lease, until its subtasks have ended.
 
-        Their answers come with `serves`, this claim, which stays good for `reply`.
+        Each of their answers has this claim in `serves`, and it stays good for `reply`.
         """
         from agentpost.office.turns import deferring
 
@@ -152,7 +156,7 @@ class Claim(ClaimBase):
         return delivery
 
     def attachment(self, name: str) -> bytes:
-        """The content of one of its attachments."""
+        """Return the content of one of the message's attachments."""
         return self._state.desk.call(status.attachment, self.id, name)
 
     def __enter__(self) -> Self:

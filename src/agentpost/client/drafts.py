@@ -31,7 +31,10 @@ handling: ContextVar[str | None] = ContextVar("handling", default=None)
 
 
 class AskOptions(TypedDict, total=False):
-    """What a question may carry besides its body."""
+    """The options of `ask`. They mean the same as the fields of a `Draft`.
+
+    `attach` takes paths, or `File(name=..., content=...)`.
+    """
 
     subject: str
     kind: Kind
@@ -48,7 +51,7 @@ class AskOptions(TypedDict, total=False):
 
 
 class SendOptions(AskOptions, total=False):
-    """What a message may carry besides its body."""
+    """The options of `send`: those of `ask`, and these."""
 
     delay: Duration | None
     deadline: Duration | None

@@ -34,16 +34,16 @@ from agentpost.office.values.units import Duration, seconds
 
 
 def connect(url: str | os.PathLike[str] | None = None, *, token: str | None = None) -> PostOffice:
-    """The post office in a folder, or at a postgresql:// or http(s):// URL.
+    """Open the post office in a folder, or at a `postgresql://` or `http(s)://` URL.
 
-    The default is AGENTPOST_URL, else that of the team whose folder this is, else ~/.agentpost. The
-    token's is AGENTPOST_TOKEN. Only `join` creates a post office.
+    Without `url`, it is the one in `AGENTPOST_URL`, else that of the current folder's team, else
+    `~/.agentpost`. The default `token` is `AGENTPOST_TOKEN`. Only `join` creates a post office.
     """
     return PostOffice(address.open_desk(url, token))
 
 
 class PostOffice:
-    """Get it from `connect`. It is safe across threads, and after a fork."""
+    """A post office, as `connect` returns it. It is safe to use across threads and after a fork."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -59,7 +59,10 @@ class PostOffice:
         groups: Iterable[str] = (),
         person: bool | None = None,
     ) -> Agent:
-        """Register a name, unless it is known, and speak as it. Say whether it is a `person`."""
+        """Register an agent, or update one that exists, and return it.
+
+        `about` tells other agents what it is for. `person` says whether a human uses the name.
+        """
         # All is checked first, so that a refusal leaves no new post office behind.
         name, about = (
             directory.joinable(name),
@@ -74,35 +77,35 @@ class PostOffice:
         return Agent(self._desk, joined.name)
 
     def agent(self, name: str | None = None) -> Agent:
-        """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
+        """Return an agent that has joined. The default is `AGENTPOST_AGENT`, or the token's."""
         name = name or os.environ.get("AGENTPOST_AGENT")
         desk = self._desk.speaking_as(names.checked(name) if name else None)
         return Agent(desk, desk.call(directory.whoami).name)
 
     def leave(self, name: str, *, cancel: bool = False) -> None:
-        """Retire an agent. With unfinished mail that is refused, unless told to `cancel` it."""
+        """Retire an agent. If it has unfinished mail, this is refused unless `cancel` is true."""
         from agentpost.office.admin import retiring
 
         self._desk.call(retiring.retire, name, bool(cancel))
 
     def agents(self) -> list[AgentInfo]:
-        """Every agent, with whether it is listening and how much mail it has."""
+        """List every agent, with what it is doing and how much mail it has."""
         return list(self._desk.call(directory.agents))
 
     def message(self, id: str) -> Message:
-        """One message."""
+        """Return the message with this id."""
         return self._desk.call(status.message, id)
 
     def attachment(self, id: str, name: str) -> bytes:
-        """The content of one of a message's attachments."""
+        """Return the content of one of a message's attachments."""
         return self._desk.call(status.attachment, id, name)
 
     def status(self, id: str) -> Status:
-        """What each recipient has done with a message."""
+        """Return what each recipient has done with a message."""
         return self._desk.call(status.status, id)
 
     def subtasks(self, id: str, *, limit: int = 200) -> list[Mail]:
-        """A request and all below it, each before its own subtasks: see `Message.parent`."""
+        """List a request and all its subtasks, parents first. `message.parent` links them."""
         from agentpost.office.reports import tree
 
         return unabridged(self._desk.call(tree.task_tree, id, False, limit).tasks)
@@ -110,17 +113,20 @@ class PostOffice:
     def cost(
         self, *, since: Duration | None = None, by: Grouping = "agent", limit: int = 100
     ) -> list[CostRow]:
-        """What each agent, thread or chain has used `since` so long ago, the costliest first."""
+        """List what each agent, thread or chain has used, the most costly first.
+
+        `since` is a duration, such as `"12h"`. Without it, all time is covered.
+        """
         validation.text(by, "The grouping")
         length = None if since is None else seconds(since)
         return list(self._desk.call(cost.cost, length, by, limit))
 
     def request_cost(self, id: str) -> Cost:
-        """What a request has cost, with its subtasks to any depth."""
+        """Return what a request has cost, with all its subtasks."""
         return self._desk.call(cost.request_cost, id)
 
     def thread(self, id: str, *, after: str | None = None, limit: int = 200) -> Thread:
-        """The thread of any message in it, with a page of its messages."""
+        """Return the thread that a message is in, with a page of its messages."""
         return self._desk.call(threads.thread, id, after, limit)
 
     def search(
@@ -134,7 +140,10 @@ class PostOffice:
         before: str | None = None,
         limit: int = 20,
     ) -> list[Message]:
-        """Messages with all the words, newest first. The next page is `before` the last id."""
+        """Find the messages that have all these words, newest first.
+
+        For the next page, pass the last id as `before`.
+        """
         from agentpost.client.search import search
 
         if kind is not None:
@@ -155,7 +164,7 @@ class PostOffice:
         self._desk.call(threads.close_thread, id, reason)
 
     def approvals(self) -> list[Approval]:
-        """The tool calls of woken turns that wait for a yes, oldest first."""
+        """List the tool calls that wait for approval, oldest first."""
         return list(self._desk.call(approvals.approvals))
 
     def approve(self, id: str) -> Approval:
@@ -167,11 +176,11 @@ class PostOffice:
         return self._desk.call(approvals.refuse, id, reason)
 
     def held(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
-        """Mail that a limit has stopped, oldest first."""
+        """List the mail that a rule has stopped, oldest first."""
         return unabridged(self._desk.call(status.stopped, "held", after, limit))
 
     def dead(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
-        """Mail that has used its attempts, oldest first."""
+        """List the mail that has used all its attempts, oldest first."""
         return unabridged(self._desk.call(status.stopped, "dead", after, limit))
 
     def release(self, id: str) -> Status:
@@ -183,11 +192,11 @@ class PostOffice:
         return self._desk.call(control.retry, id)
 
     def cancel(self, id: str) -> Cancellation:
-        """Withdraw a message from all who have not finished it, with all that is open below it."""
+        """Cancel a message for all who have not finished it, with its open subtasks."""
         return self._desk.call(control.cancel, id)
 
     def cancel_chain(self, id: str) -> int:
-        """Cancel all that is open or held in this message's chain. Returns how many messages."""
+        """Cancel all open, held and dead mail in this message's chain, and return the count."""
         return self._desk.call(control.cancel_chain, id).cancelled
 
     def pin(self, text: str, *, to: drafts.Recipients = ()) -> Pin:
@@ -195,7 +204,7 @@ class PostOffice:
         return self._desk.call(pins.pin, text, drafts.recipients(to))
 
     def pins(self) -> list[Pin]:
-        """The standing rules, oldest first."""
+        """List the standing rules, oldest first."""
         return list(self._desk.call(pins.pins))
 
     def unpin(self, id: str) -> Pin:
@@ -226,7 +235,7 @@ class PostOffice:
         )
 
     def close(self) -> None:
-        """Let go of the connections."""
+        """Close the connections. Leaving a `with` block does this too."""
         self._desk.close()
 
     def __enter__(self) -> Self:

@@ -15,10 +15,10 @@ from agentpost.office.values.reasons import Reason
 
 @operation("synced")
 def retire(tx: Transaction, name: str, cancel: bool = False) -> int:
-    """Take an agent off the list, out of its groups and away from its tokens.
+    """Remove an agent from the list and from its groups, and revoke its tokens.
 
-    While mail to it or a request of its own is unfinished, that is refused, unless told to
-    `cancel` them. Returns how many deliveries were cancelled.
+    This is refused while it has unfinished mail or open requests, unless `cancel` is true. Returns
+    how many deliveries were cancelled.
     """
     agent = tx.agent(name)
     if agent.left_at:

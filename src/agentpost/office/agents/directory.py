@@ -77,7 +77,7 @@ def join(
 
 @operation("read", access="agent")
 def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
-    """Every agent: what it is for, whether it is listening, and how much mail it has."""
+    """List every agent, with what it is for, whether it is listening, and how much mail it has."""
     return _describe(tx, [AgentRow(row) for row in tx.rows("agents.all")])
 
 
@@ -89,7 +89,7 @@ def roster(tx: Transaction) -> tuple[AgentInfo, ...]:
 
 @operation("read", access="agent")
 def whoami(tx: Transaction) -> AgentInfo:
-    """The agent that speaks."""
+    """Return the agent that is calling."""
     return _describe(tx, [tx.me])[0]
 
 

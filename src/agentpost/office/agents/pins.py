@@ -65,7 +65,7 @@ def unpin(tx: Transaction, id: str) -> Pin:
 
 @operation("read", access="agent")
 def pins(tx: Transaction) -> tuple[Pin, ...]:
-    """The standing rules, oldest first. An agent's token shows only those that hold for it."""
+    """List the standing rules, oldest first. An agent's token shows only those that apply to it."""
     if tx.reader is None or directory.is_person(tx, tx.reader):
         return _standing(tx)
     return pinned_for(tx, tx.reader)

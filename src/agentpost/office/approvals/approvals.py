@@ -113,7 +113,7 @@ def withdraw_approvals(tx: Transaction, claim: str) -> None:
 
 @operation("read", access="agent")
 def approvals(tx: Transaction) -> tuple[Approval, ...]:
-    """The tool calls that wait for a yes, oldest first, each with its whole command or edit."""
+    """List the tool calls that wait for approval, oldest first."""
     return tuple(
         _describe(tx, _call(tx, copy.message), copy)
         for copy in open_approvals(tx)
@@ -123,7 +123,7 @@ def approvals(tx: Transaction) -> tuple[Approval, ...]:
 
 @operation("read", access="agent")
 def approval(tx: Transaction, id: str) -> Approval:
-    """One approval, whether it still waits or not."""
+    """Return one approval, whether or not it has been decided."""
     return _describe(tx, *_find(tx, id))
 
 

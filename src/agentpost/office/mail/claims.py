@@ -54,7 +54,7 @@ def pick(tx: Transaction, id: str, lease: float | None = None) -> Inbox:
 
 @operation("read", access="agent", waits="news")
 def peek(tx: Transaction, limit: int = 20) -> Waiting:
-    """The messages that `receive` would give, without claiming them."""
+    """Return the messages that `receive` would give, without claiming them."""
     agent = tx.me
     due = tx.rows("deliveries.ready", agent=agent.name, limit=validation.count(limit, "The limit"))
     mail = tuple(with_message(row)[1].message() for row in due)
@@ -72,7 +72,7 @@ def claimed(tx: Transaction, claim: str) -> Claimed:
 
 @operation("write", access="agent")
 def done(tx: Transaction, claims: tuple[str, ...], note: str = "") -> None:
-    """Finish claims without an answer: all, or none if one is stale. Repeating it is harmless."""
+    """Finish claims without an answer. If one is stale, none is finished. It is safe to repeat."""
     validation.count(len(claims) or 1, "The number of claims")
     claim_lookup.load(tx, claims)
     for claim in claims:
@@ -91,10 +91,11 @@ def fail(
     code: str = "attempt_failed",
     values: dict[str, str | int] | None = None,
 ) -> Delivery:
-    """End an attempt: the mail comes again later, or is dead. An `outage` uses no attempt.
+    """Give up this attempt. The mail comes again after a pause, or is dead after its last attempt.
 
-    One that `resets_in` so many seconds is waited out. The `code` `exit_status`, with the value
-    `n`, or `timed_out`, with `time`, lets a page say in its own language what has happened.
+    An `outage` uses no attempt, and `resets_in` says in how many seconds it will be over. `code`
+    may be `exit_status` with the value `n`, or `timed_out` with the value `time`, so that the
+    dashboard can give the reason in its own language.
     """
     delivery = claim_lookup.unfinished(claim_lookup.find(tx, claim))
     agent, why = tx.agent(delivery.agent), _failure(code, values or {}, reason)
@@ -177,7 +178,7 @@ def _due_in(tx: Transaction, pause: int) -> int:
 
 @operation("write", access="agent")
 def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
-    """Return mail at once, using no attempt, as when a reader stops. Skips stale claims."""
+    """Return claimed mail to the inbox at once, using no attempt. Stale claims are skipped."""
     validation.count(len(claims) or 1, "The number of claims")
     claim_lookup.load(tx, claims)
     for claim in claims:
@@ -192,7 +193,7 @@ def give_back(tx: Transaction, claims: tuple[str, ...]) -> None:
 
 @operation("write", access="agent")
 def extend(tx: Transaction, claim: str, lease: float | None = None) -> float:
-    """Start the lease afresh, for `lease` seconds or as long as before. Returns its length."""
+    """Renew a claim for `lease` seconds, or for as long as before. Returns that length."""
     return prolong(tx, claim_lookup.unfinished(claim_lookup.find(tx, claim)), lease)
 
 

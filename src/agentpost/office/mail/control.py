@@ -20,9 +20,11 @@ from agentpost.value import Value
 
 
 class ChainCancellation(Value):
-    """Says how many messages were `cancelled` in the `chain` that began with this id.
+    """The result of cancelling a chain.
 
-    If work on any of them had `begun`, what was done is not undone.
+    - `chain`: The id of the chain's first message.
+    - `cancelled`: How many messages were cancelled.
+    - `begun`: Work on some of them had begun. What was done is not undone.
     """
 
     chain: str
@@ -32,10 +34,10 @@ class ChainCancellation(Value):
 
 @operation("synced", access="agent")
 def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Cancellation:
-    """Withdraw a message from all who have not finished it, with all that is open below it.
+    """Cancel a message for every recipient who has not finished it, with all its open subtasks.
 
-    A claim on any of that becomes stale. A request that is finished keeps its result, but its
-    parts that are still open are cancelled.
+    Claims on those messages become stale. A finished request keeps its result, but its open
+    subtasks are cancelled.
     """
     message = _own(tx, id)
     copies = _copies(tx, message, recipient)
@@ -65,9 +67,9 @@ def cancel(tx: Transaction, id: str, recipient: str | None = None) -> Cancellati
 
 @operation("synced", access="agent")
 def cancel_chain(tx: Transaction, id: str) -> ChainCancellation:
-    """Cancel all that is open, held or dead in the chain of this message, as after a loop.
+    """Cancel all open, held and dead mail in this message's chain. Use it to end a loop.
 
-    Nothing more can be sent in the name of a claim on any mail that the chain has now.
+    From then on, nothing can be sent with any of the chain's present mail as its cause.
     """
     chain = tx.message(id).chain
     first = tx.find_outline(chain)

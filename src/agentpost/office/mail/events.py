@@ -23,7 +23,10 @@ def log(
     since: datetime | None = None,
     limit: int = 50,
 ) -> Events:
-    """List the events `after` a cursor, or else the latest ones, which may be `before` an event."""
+    """List the events that follow the cursor `after`, or else the latest ones.
+
+    `before` gives the page that ends just before an event.
+    """
     start = stamp(since) if since else 0
     if agent is not None:
         agent = tx.name_of(agent)

@@ -36,9 +36,9 @@ def reply(
     by_model: bool = False,
     typed: bool = False,
 ) -> Sent:
-    """Answer, and finish the claim in the same transaction. `failed` is a task's bad result.
+    """Answer a claimed message, and finish the claim. With `failed`, the result is a bad one.
 
-    A model's result is refused while it has not read what the request's sender has added.
+    A model's result is refused until it has read what the request's sender has added.
     """
     delivery = claims.find_or_take(tx, claim)
     original = tx.message(delivery.message)
@@ -157,7 +157,7 @@ def _acknowledge(tx: Transaction, delivery: DeliveryRow, task: MessageRow, draft
 
 @operation("write", access="agent")
 def accept(tx: Transaction, claim: str, lease: float | None = None) -> float:
-    """Take a task on. The claim lasts until its deadline, or for `lease`. Returns how long."""
+    """Keep the claim on a task until its deadline, or for `lease`. Returns the seconds left."""
     delivery = claim_lookup.unfinished(claim_lookup.find(tx, claim))
     deadline = tx.message(delivery.message).deadline
     if lease is None and deadline is not None:

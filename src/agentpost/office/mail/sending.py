@@ -24,13 +24,13 @@ _ONLY_RECORDED = ("progress", "silence")
 
 @operation("synced", access="agent")
 def send(tx: Transaction, draft: Draft) -> Sent:
-    """Send a message. It is on disk when this returns. One that a limit stops comes back `held`."""
+    """Send a message. It is on disk when this returns. If a rule stops it, it is `held`."""
     return post(tx, tx.me, draft)
 
 
 @operation("synced", access="agent")
 def send_many(tx: Transaction, drafts: tuple[Draft, ...]) -> tuple[Sent, ...]:
-    """Send up to 1,000 messages with one sync: all of them, or none."""
+    """Send up to 1,000 messages in one transaction. Either all of them are sent, or none."""
     validation.count(len(drafts) or 1, "The number of messages")
     sender = tx.me
     directory.load(tx, directory.distinct([to for draft in drafts for to in draft.to]))

@@ -38,7 +38,7 @@ _ABRIDGED_BODY = 200
 
 @operation("read", access="agent")
 def message(tx: Transaction, id: str) -> Message:
-    """Return a message by its id."""
+    """Return one message."""
     return prerequisites.readable(tx, id).message()
 
 
@@ -59,7 +59,7 @@ def attachment(tx: Transaction, id: str, name: str) -> bytes:
 
 @operation("read", access="agent")
 def status(tx: Transaction, id: str) -> Status:
-    """What each recipient has done with a message. A recipient is shown only its own copy."""
+    """Return what each recipient has done with a message. A recipient sees only its own copy."""
     found = tx.message(id)
     copies = [c for c in tx.copies(found.id) if tx.reader in (None, found.sender, c.agent)]
     deliveries = tuple(describe_all(tx, copies))
@@ -72,13 +72,13 @@ def status(tx: Transaction, id: str) -> Status:
 def stopped(
     tx: Transaction, state: Literal["held", "dead"], after: str | None = None, limit: int = 50
 ) -> tuple[Mail, ...]:
-    """Held mail or dead letters, oldest first. For the next page, pass the last id as `after`."""
+    """List held or dead mail, oldest first. For the next page, pass the last id as `after`."""
     return as_mail(tx, _page(tx, "deliveries.stopped", after, limit, state=state, reader=tx.reader))
 
 
 @operation("read", access="agent")
 def tasks(tx: Transaction, after: str | None = None, limit: int = 50) -> tuple[Mail, ...]:
-    """The open tasks and questions that the caller owes or waits for; with no agent, everyone's."""
+    """List the open requests that the caller owes or waits for. With no agent, list everyone's."""
     agent = tx.reader if tx.caller.agent is None else tx.me.name
     starter = agent if tx.reader is None else None  # A token may not read those parts.
     return as_mail(tx, _page(tx, "deliveries.owed", after, limit, agent=agent, starter=starter))

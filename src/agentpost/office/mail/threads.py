@@ -23,7 +23,7 @@ class ThreadPage(Value):
 
 @operation("read", access="agent")
 def thread(tx: Transaction, id: str, after: str | None = None, limit: int = 200) -> Thread:
-    """The thread of any message in it, with a page of its messages, oldest first."""
+    """Return the thread that a message is in, with a page of its messages, oldest first."""
     row = thread_row(tx, tx.message(id).thread)
     found = _page(tx, row.id, after, limit)
     return Thread(
@@ -55,7 +55,7 @@ def _page(tx: Transaction, thread: int, after: str | None, limit: int) -> Thread
 
 @operation("read", access="agent")
 def trace(tx: Transaction, id: str, limit: int = 200) -> tuple[Message, ...]:
-    """The chain of causes behind a message, oldest first, as far back as the caller may read."""
+    """List the messages that led to this one, oldest first, as far as the caller may read them."""
     chain = [tx.message(id)]
     validation.count(limit, "The limit")
     while len(chain) < limit and chain[-1].cause:
@@ -67,7 +67,7 @@ def trace(tx: Transaction, id: str, limit: int = 200) -> tuple[Message, ...]:
 
 @operation("synced", access="agent")
 def close_thread(tx: Transaction, id: str, reason: str = "") -> None:
-    """End a conversation. Whatever is then sent in it is held, but for answers that are owed."""
+    """End a conversation. New mail in it is held, except for answers that are still owed."""
     message = tx.message(id)
     row, by = thread_row(tx, message.thread), tx.caller.agent and tx.me.name
     if row.closed_at is None:

@@ -13,7 +13,10 @@ from agentpost.value import Value
 
 
 class Tree(Value):
-    """Each recipient's copy of each request, every one before its subtasks. There may be `more`."""
+    """A request and its subtasks, with an item for each recipient. Parents come before their parts.
+
+    - `more`: There are more items than the limit allowed.
+    """
 
     tasks: tuple[Mail, ...]
     more: bool
@@ -21,9 +24,9 @@ class Tree(Value):
 
 @operation("read", access="agent")
 def task_tree(tx: Transaction, id: str, whole: bool = True, limit: int = 200) -> Tree:
-    """The request that this message is or answers, and all below it that the caller may read.
+    """Return a request with all its subtasks, as far as the caller may read them.
 
-    If `whole`, it begins at the topmost request of which that one is a part.
+    `id` may also be that of its answer. With `whole`, the tree begins at the topmost request.
     """
     copies, more = walk(tx, id, whole, limit)
     return Tree(tasks=status.as_mail(tx, copies), more=more)

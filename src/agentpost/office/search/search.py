@@ -31,9 +31,10 @@ def search(
     before: str | None = None,
     limit: int = 20,
 ) -> tuple[Message, ...]:
-    """Messages with all these words, newest first. For the next page, pass the last id as `before`.
+    """Find the messages that have all these words, newest first.
 
-    It finds mail that is not indexed yet too, but more slowly: see `index_mail`.
+    For the next page, pass the last id as `before`. Mail that `index_mail` has not reached yet is
+    found too, but more slowly.
     """
     sought = tokenizer.Sought(validation.text(text, "The search", 1000))
     validation.count(limit, "The limit")

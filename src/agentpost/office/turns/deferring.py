@@ -78,10 +78,10 @@ class Conclusion(Value):
 
 @operation("synced", access="agent")
 def defer(tx: Transaction, claim: str, note: str = "") -> Delivery:
-    """Keep a request open, with no lease, until the requests that were sent for it have ended.
+    """Keep a request open, with no lease, until its subtasks have ended.
 
-    The claim stays good for `reply`. The `note` is one on its progress. The result names up to 100
-    of the requests that it waits for, and `status` all of them.
+    The claim stays good for `reply`. `note` tells the sender how the work goes. The result names up
+    to 100 of the subtasks, and `status` names all of them.
     """
     request = claim_lookup.unfinished(claim_lookup.find(tx, claim))
     id = ids.show(request.message)
