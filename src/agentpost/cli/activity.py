@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from agentpost.cli import output, views
+from agentpost.office.agents import cap_use
 from agentpost.office.values.model import AgentInfo
 
 
@@ -23,6 +24,17 @@ def lines(agent: AgentInfo, leave_out: Collection[str] = ()) -> list[str]:
             f"  To raise that: agentpost config {agent.capped} N --agent {agent.name}",
         ]
     return found
+
+
+def cap_warnings(agents: Iterable[AgentInfo]) -> str:
+    """A paragraph on the caps that cannot stop these agents, after a blank line; or nothing."""
+    found = []
+    for agent in agents:
+        for problem, fix in cap_use.warnings(agent):
+            found.append(output.wrapped(problem, "", "  "))
+            if fix:
+                found.append(f"  {fix}")
+    return "\n\n" + "\n".join(found) if found else ""
 
 
 def how_to_open(session: str) -> str:

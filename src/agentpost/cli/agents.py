@@ -82,6 +82,7 @@ def agents(parser: Parser) -> Run:
         text = output.table([head, *map(_row, found)])
         if busy := [agent for agent in found if agent.activity != "idle" or agent.capped]:
             text += "\n\n" + "\n".join(line for agent in busy for line in activity.lines(agent))
+        text += activity.cap_warnings(found)
         output.show(arguments.json, found, text if found else "No agents yet: agentpost join NAME")
 
     return run

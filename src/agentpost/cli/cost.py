@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from agentpost.cli import options, output
+from agentpost.cli import activity, options, output
 from agentpost.cli.options import Arguments, Parser, Run
+from agentpost.office.agents import directory
 from agentpost.office.usage import cost as costs
 from agentpost.office.usage.cost import Cost, CostRow
 from agentpost.office.values.units import say_duration
@@ -12,10 +13,11 @@ from agentpost.office.values.units import say_duration
 def cost(parser: Parser) -> Run:
     """Show the turns, tokens and price that agents have used, the costliest first.
 
-    A price is shown only where a host or a program has stated one.
+    A price is shown only where a host or a program has stated one. Tokens without a price are
+    ranked as if they cost as much as the others. A daily cap that cannot stop its agent is named.
 
     agentpost cost --since 12h
-    agentpost cost --by chain
+    agentpost cost --by request
     """
     parser.add_argument(
         "--since", type=options.duration, metavar="D", help="such as 12h or 7d (default: ever)"
@@ -27,8 +29,13 @@ def cost(parser: Parser) -> Run:
     def run(arguments: Arguments) -> None:
         desk = options.desk(arguments)
         rows = desk.call(costs.cost, arguments.since, arguments.by, arguments.limit)
-        nothing = f"No turn has been recorded{' in that time' * (arguments.since is not None)}."
-        output.show(arguments.json, rows, _table(rows, arguments.by) if rows else nothing)
+        if rows:
+            text = _table(rows, arguments.by) + activity.cap_warnings(desk.call(directory.roster))
+        elif arguments.since is None:
+            text = "No turn has been recorded."
+        else:
+            text = "No turn has been recorded in that time."
+        output.show(arguments.json, rows, text)
 
     return run
 

@@ -11,7 +11,7 @@ from agentpost.office.admin import configure
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.turns import wake_policy
 from agentpost.office.usage import recording
-from tests.office.usage.helpers import ANYONE, begin, turn
+from tests.office.usage.helpers import ANYONE, begin, end, turn
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
 HOUR = 3600
@@ -149,3 +149,36 @@ def test_with_no_cap_of_its_own_an_agents_mail_reads_no_usage(office, alice, bob
     bob.done([mail])
     assert "deliveries.ready" in read
     assert [query for query in read if query.startswith("usage.")] == []
+
+
+def caps_of(office, name):
+    (agent,) = (each for each in office.agents() if each.name == name)
+    return {cap.rule: (cap.used, cap.effective, cap.instead) for cap in agent.caps}
+
+
+def test_a_cap_on_a_figure_that_no_turn_states_is_not_effective(office, alice, bob, carol):
+    office.configure("daily_usd", 8)
+    alice.send("bob, carol", "Work.")
+    under_way = begin(bob)
+    assert caps_of(office, "bob") == {"daily_usd": (0, True, "")}
+
+    end(bob, under_way, tokens=90_000_000)
+    turn(carol, tokens=1000, usd=0.25)
+
+    assert caps_of(office, "bob") == {"daily_usd": (None, False, "daily_tokens")}
+    assert caps_of(office, "carol") == {"daily_usd": (0.25, True, "")}
+    alice.report_usage()
+    assert caps_of(office, "alice") == {"daily_usd": (None, False, "daily_turns")}
+
+
+@pytest.mark.slow
+def test_the_commands_name_a_cap_that_cannot_stop_its_agent(cli, office, bob):
+    office.configure("daily_usd", 8)
+    bob.report_usage(tokens=90_000_000)
+    problem, fix = "daily_usd = 8 cannot stop bob", "agentpost config daily_tokens N --agent bob"
+    for shown in (cli("cost").stdout, cli("agents").stdout):
+        assert problem in shown and fix in shown
+
+    office.configure("daily_tokens", 10**8, agent="bob")
+
+    assert problem in (shown := cli("cost").stdout) and fix not in shown

@@ -117,6 +117,24 @@ def test_since_cuts_at_the_very_moment_whatever_the_grouping(office, alice, bob,
         assert found == [None, 10_000, 11_000, 11_100, 11_110, 11_111]
 
 
+def test_tokens_without_a_price_rank_as_the_others_do(office, alice, bob, carol):
+    tasks = {}
+    for agent, name, tokens, usd in [
+        (bob, "cheap", 4_000_000, 0.5),
+        (bob, "costly", 1_000_000, 9.5),
+        (carol, "huge", 90_000_000, None),
+        (carol, "tiny", 1000, None),
+    ]:
+        tasks[alice.send(agent.name, name, kind="delegate", new_chain=True).id] = name
+        turn(agent, tokens, usd)
+
+    for by in ("request", "thread", "chain"):
+        rows = office.cost(by=by)
+        assert [tasks[getattr(row, by)] for row in rows] == ["huge", "costly", "cheap", "tiny"]
+        assert figures(rows[0]) == (1, 90_000_000, None)
+    assert [row.agent for row in office.cost()] == ["carol", "bob"]
+
+
 def test_the_rows_add_up_to_the_whole_also_when_few_are_listed(office, alice, bob, carol):
     sent = [alice.send("bob", f"Job {n}") for n in range(3)]
     for usd in (1.0, 3.0, 2.0):
@@ -213,10 +231,13 @@ def test_usage_and_caps_are_exported_and_imported_once(office, desk, alice, bob,
 
 def test_pruning_changes_no_sum(office, desk, alice, bob, carol, later):
     delegate_with_a_question_back(alice, bob, carol)
-    before = [list(map(figures, office.cost(by=by))) for by in cost.GROUPINGS]
+    kept, whole = ("agent", "thread", "chain"), cost.total(office.cost())
+    before = [list(map(figures, office.cost(by=by))) for by in kept]
+    assert list(map(figures, office.cost(by="request"))) == [(5, 31, 1.5), (1, 32, None)]
     later(HOUR)
     assert admin.prune(desk, 60).messages == 6
-    assert [list(map(figures, office.cost(by=by))) for by in cost.GROUPINGS] == before
+    assert [list(map(figures, office.cost(by=by))) for by in kept] == before
+    assert cost.total(office.cost(by="request")) == whole
 
 
 @pytest.mark.stores("sqlite", "postgres")

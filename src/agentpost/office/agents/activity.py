@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from agentpost.errors import Invalid, Refused
-from agentpost.office.agents import caps
+from agentpost.office.agents import cap_use, caps
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, CopyKey, DeliveryRow
 from agentpost.office.engine.transaction import Transaction
@@ -56,6 +56,7 @@ class Activities:
         self._awaited: dict[str, set[str]] = defaultdict(set)
         self._asking = {copy.asker for copy in open_approvals(tx)}
         self._capped = caps.reached_by(tx, [agent.name for agent in agents])
+        self._caps = cap_use.of(tx, agents)
         if not any(agent.in_progress for agent in agents):
             return
         rows = tx.rows("activity.in_hand", reader=tx.reader, most=jobs)
@@ -99,4 +100,5 @@ class Activities:
             "down_until": moment(agent.down_until) if agent.down_until else None,
             "capped": cap.rule if cap else "",
             "capped_until": moment(cap.until) if cap and cap.until else None,
+            "caps": self._caps.get(name, ()),
         }

@@ -13,11 +13,14 @@ from agentpost.office.tasks import subtasks
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import ANSWERS
 from agentpost.office.values.units import milliseconds
+from agentpost.store.interface import Row
 from agentpost.value import Value
 
-Grouping = Literal["agent", "thread", "chain"]
-GROUPINGS: tuple[Grouping, ...] = ("agent", "thread", "chain")
+Grouping = Literal["agent", "request", "thread", "chain"]
+GROUPINGS: tuple[Grouping, ...] = ("agent", "request", "thread", "chain")
 _SUMMARY = 80
+_TURNS, _TOKENS, _USD = 1, 3, 4
+"""Their places in a row of a key and its `usage.sums`."""
 
 
 class Cost(Value):
@@ -37,12 +40,14 @@ class Cost(Value):
 
 
 class CostRow(Cost):
-    """That of one `agent`, `thread` or `chain`, whose first message has this `summary`.
+    """That of one `agent`, `request`, `thread` or `chain`, whose first message has this `summary`.
 
-    A last row that names none has all the rest, so that the rows always add up to the whole.
+    A request's row includes its subtasks. A last row that names none has all the rest, so that
+    the rows always add up to the whole.
     """
 
     agent: str | None = None
+    request: str | None = None
     thread: str | None = None
     chain: str | None = None
     summary: str = ""
@@ -54,14 +59,14 @@ def cost(
 ) -> tuple[CostRow, ...]:
     """What was used in the last `since` seconds, or ever: the `limit` costliest, and the rest."""
     if by not in GROUPINGS:
-        raise Invalid(f"Cost cannot be grouped by {excerpt(by)}.", "Use agent, thread or chain.")
+        hint = "Use agent, request, thread or chain."
+        raise Invalid(f"Cost cannot be grouped by {excerpt(by)}.", hint)
     validation.count(limit, "The limit")
     start = 0 if since is None else tx.now - milliseconds(since)
     listed = agents = tx.rows("usage.by_agent", agent=tx.reader, **caps.window(start))
-    if by == "agent":
-        listed = sorted(agents, key=lambda row: (-row[4], -row[3], -row[1], row[0]))[:limit]
-    elif agents:
-        listed = tx.rows(f"usage.by_{by}", agent=tx.reader, since=start, limit=limit)
+    if agents and by != "agent":
+        listed = tx.rows(f"usage.by_{by}", agent=tx.reader, since=start, before=ids.END)
+    listed = ranked(listed)[:limit]
     rows = [CostRow(**_naming(tx, by, key), **figures(tx, sums)) for key, *sums in listed]
     whole, shown = ([sum(row[n] for row in each) for n in range(1, 7)] for each in (agents, listed))
     if whole[0] > shown[0]:
@@ -80,6 +85,28 @@ def request_cost(tx: Transaction, id: str) -> Cost:
     request = message.reply_to if only_answers else message.id
     (sums,) = tx.rows("usage.of_request", request=request, agent=tx.reader)
     return Cost(**figures(tx, sums))
+
+
+def ranked(rows: Sequence[Row]) -> list[Row]:
+    """Rows of a key and its `usage.sums`, the costliest first.
+
+    Tokens that have no price must not count as free. So for the order alone, they are worth as
+    much as those that have one are on average.
+    """
+
+    def is_priced(row: Row) -> bool:
+        *_, with_tokens, with_price = row
+        return bool(with_price >= with_tokens)
+
+    priced = [row for row in rows if is_priced(row) and row[_TOKENS]] or rows
+    tokens = sum(row[_TOKENS] for row in priced)
+    rate = sum(row[_USD] for row in priced) / tokens if tokens else 0
+
+    def order(row: Row) -> tuple[Any, ...]:
+        worth = row[_USD] if is_priced(row) else max(row[_USD], row[_TOKENS] * rate)
+        return -worth, -row[_TOKENS], -row[_TURNS], row[0]
+
+    return sorted(rows, key=order)
 
 
 def total(parts: Iterable[Cost]) -> Cost:
@@ -117,7 +144,7 @@ def say_usd(usd: float) -> str:
 
 
 def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _partly(figure: str, missing: int, turns: int) -> str:

@@ -346,6 +346,20 @@ class Job(Value):
     session: str
 
 
+class Cap(Value):
+    """A daily `rule`, and how much of its `limit` an agent has `used` in the last 24 hours.
+
+    It is not `effective` if none of those turns has stated the figure that it limits. Then `used`
+    is None, the cap cannot stop the agent, and `instead` names a rule that would.
+    """
+
+    rule: str
+    limit: float
+    used: float | None
+    effective: bool = True
+    instead: str = ""
+
+
 class AgentInfo(Value):
     """An agent as others see it. `paused_until` is set while its circuit breaker is open.
 
@@ -353,6 +367,7 @@ class AgentInfo(Value):
     `needs_approval` while a turn waits for a person's yes, and is `down` from an outage until it
     next handles mail, and is not woken before `down_until`. `working_on` has its newest jobs, of
     those that the caller may read. `capped` names the daily cap that keeps it from being woken.
+    Its `caps` are shown only to itself and to an operator.
     It is a `person` if no program or model reads and writes under its name.
     """
 
@@ -374,6 +389,7 @@ class AgentInfo(Value):
     down_until: datetime | None = None
     capped: str = ""
     capped_until: datetime | None = None
+    caps: tuple[Cap, ...] = ()
     person: bool = False
 
 

@@ -46,17 +46,39 @@ WHERE period >= :whole AND turns > 0 AND {usage.of_agent};
 -- name: by_agent
 SELECT agent, {usage.sums_of_sums} FROM ({usage.periods}) AS periods GROUP BY agent;
 
--- name: costliest
-ORDER BY usd DESC, tokens DESC, turns DESC, 1 LIMIT :limit;
+-- name: by_step
+SELECT period / :step, {usage.sums_of_sums} FROM ({usage.periods}) AS periods GROUP BY 1;
+
+-- name: between
+at >= :since AND at < :before AND {usage.of_agent};
+
+-- name: oldest_of_window
+-- From when on to read the latest :window turns, if there are more than that.
+SELECT at FROM usage WHERE {usage.between} ORDER BY at DESC LIMIT 1 OFFSET :window;
 
 -- name: by_thread
-SELECT thread, {usage.sums} FROM usage
-WHERE at >= :since AND thread IS NOT NULL AND {usage.of_agent} GROUP BY thread {usage.costliest};
+SELECT thread, {usage.sums} FROM usage WHERE {usage.between} AND thread IS NOT NULL GROUP BY thread;
 
 -- name: by_chain
 -- The `+ 0` keeps SQLite from walking the index of chains, which covers all time.
-SELECT chain + 0, {usage.sums} FROM usage
-WHERE at >= :since AND chain + 0 IS NOT NULL AND {usage.of_agent} GROUP BY 1 {usage.costliest};
+SELECT chain + 0, {usage.sums} FROM usage WHERE {usage.between} AND chain + 0 IS NOT NULL GROUP BY 1;
+
+-- name: by_request
+-- A subtask's turns count toward its topmost request, unless they are only those of one :agent,
+-- which may not be able to read that request.
+WITH RECURSIVE spent AS (
+    -- As a sum, so that SQLite reads by time, and not all of the index of requests.
+    SELECT request + 0 AS request, {usage.sums} FROM usage
+    WHERE {usage.between} AND request IS NOT NULL GROUP BY 1
+), above (request, id) AS (
+    SELECT request, request FROM spent
+    UNION ALL
+    SELECT above.request, m.parent FROM above CROSS JOIN messages m
+    WHERE m.id = above.id AND m.parent < m.id AND CAST(:agent AS TEXT) IS NULL
+)
+SELECT top, {usage.sums_of_sums}
+FROM (SELECT request, min(id) AS top FROM above GROUP BY request) tops JOIN spent USING (request)
+GROUP BY top;
 
 -- name: of_request
 -- A subtask is younger than its parent, which an edited export need not respect.
