@@ -81,11 +81,9 @@ def test_a_column_begins_with_what_is_overdue_and_opens_only_itself(person, late
     assert "Finished" not in "".join(follow(person, board, r"Show all (\d+)"))
 
 
-def test_the_agents_with_no_reader_and_all_the_waits_open_their_own_lists(person, office, alice):
+def test_all_the_waits_open_their_own_list(person, office, alice):
     crowd = [office.join(f"agent-{n}").name for n in range(9)]
     office.join("idle")
     alice.send(crowd[:7], "Well?", kind="query")
     page = person.get("")
-    rows = follow(person, page, r"No reader (\d+)")
-    assert len(rows) == 7 and all("Copy start command" in row for row in rows)
     assert len(follow(person, page, r"Show all (7)")) == 7

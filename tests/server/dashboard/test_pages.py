@@ -26,7 +26,7 @@ def test_the_overview_begins_with_what_needs_attention(person, day):
     shown = text_of(person.get(""))
     order = ["Needs attention 6", "Ship 2.4 today?", "Deploy 2.4 to staging", "Retry"]
     order += ["used its 2 turns", "Release", "Overdue", "1 message waits for analyst"]
-    order += ["Who waits for whom", "Who writes to whom", "Time to answer", "Latest threads"]
+    order += ["Who waits for whom", "Latest threads"]
     assert re.search(".*".join(map(re.escape, order)), shown), shown
 
 
@@ -66,7 +66,7 @@ def test_search_and_filters_come_from_the_address(person, day):
 
 
 def test_a_first_search_of_much_mail_shows_its_progress(monkeypatch, person, alice, bob):
-    monkeypatch.setattr(pages, "_INDEXING", 0)
+    monkeypatch.setattr(pages.mail, "_INDEXING", 0)
     alice.send_many([("bob", f"needle{n} " + "hay " * 2000) for n in range(80)])
     assert "Preparing the search" in person.get("threads?q=needle42").text
     assert any("<mark>needle42" in person.get("threads?q=needle42").text for _ in range(10))
@@ -76,7 +76,7 @@ def test_a_page_says_when_it_covers_only_the_latest_mail(monkeypatch, person, al
     alice.send_many([("bob", f"task {n}") for n in range(5)], kind="delegate")
     assert "the latest" not in text_of(person.get("")) + text_of(person.get("tasks"))
     monkeypatch.setattr(windows, "WINDOW", 3)
-    assert "cover the latest" in text_of(person.get(""))
+    assert "cover the latest" in text_of(person.get("activity"))
     assert "cover the latest" in text_of(person.get("tasks"))
 
 
@@ -87,8 +87,8 @@ def test_a_bad_address_gets_a_page_that_says_why(person, alice):
         ("threads?kind=%00", 400, "There is no kind"),
         ("threads?q=%00", 400, "NUL"),
         ("threads?before=1", 404, "is not a message id"),
-        ("?span=7", 400, "A span cannot be"),
-        ("?span=-1", 400, "whole number"),
+        ("activity?span=7", 400, "A span cannot be"),
+        ("activity?span=-1", 400, "whole number"),
         ("mail/lost", 404, "dead, held, overdue or unread"),
         ("mail/dead?skip=999999", 400, "whole number"),
         ("mail/unread", 400, "cannot be the name"),

@@ -7,7 +7,6 @@ import asyncio
 import contextlib
 import importlib
 import json
-import re
 from typing import get_args
 from urllib.parse import urlsplit
 
@@ -27,7 +26,7 @@ from agentpost.office.reports import stuck
 from agentpost.office.values.model import Draft, File
 from agentpost.remote.wire import ROOT
 from agentpost.server.api import catalogue
-from agentpost.server.dashboard import actions, rendering
+from agentpost.server.dashboard import pages, rendering
 from agentpost.server.middleware.auth import Auth
 from agentpost.server.routing import Router
 from tests.server.clients import serving
@@ -154,11 +153,9 @@ class Scene:
             now = {"message": more, "configuration": {"returnImmediately": True}}
             yield from ((path, _rpc(m, now)) for m in ("SendMessage", "SendStreamingMessage"))
         elif path == "/dashboard/do/{action}":
-            with open(actions.__file__, encoding="utf-8") as source:
-                names = re.findall(r'case "([a-z-]+)":', source.read())
-            assert "release" in names
+            assert "release" in pages.ACTIONS
             form = aims | {"to": "eve", "body": "Mine.", "name": "eve"}
-            yield from ((path.format(action=name), form) for name in names)
+            yield from ((path.format(action=name), form) for name in pages.ACTIONS)
         elif path == "/v1/events":
             yield f"{path}?after=222222222222", None
             yield f"{path}?after=222222222222&agent=bob&thread={id}", None

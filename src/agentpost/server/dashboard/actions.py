@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection
 from typing import TypeVar, cast
 
@@ -10,45 +11,22 @@ from agentpost.office.admin import configure
 from agentpost.office.agents import directory
 from agentpost.office.approvals import approvals
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.limits import breaker
 from agentpost.office.mail import control, in_person, sending, status, threads
 from agentpost.office.reports.threads import transcript
 from agentpost.office.values import names
 from agentpost.office.values.model import Draft, Kind, Sent, Status
-from agentpost.server.dashboard.pages import PageRequest, Parameters
 from agentpost.server.dashboard.rendering import link
+from agentpost.server.dashboard.visit import Action, Done, Offer, Parameters, Unconfirmed, Visit
 from agentpost.translation.language import Language, Say
-from agentpost.value import Value
 
 S = TypeVar("S", bound=Status)
 
 
-class Offer(Value):
-    """A button for the next step, which posts these `fields` to `action`."""
-
-    label: str
-    action: str
-    fields: dict[str, str]
-
-
-class Done(Value):
-    """What the page is to `say`, where it is to `go`, and what it is to `offer`."""
-
-    say: str
-    go: str | None = None
-    offer: Offer | None = None
-
-
-class Unconfirmed(Value):
-    """Nothing was done. If the person says yes to this, the form comes again as `confirmed`."""
-
-    ask: str
-
-
-def perform(action: str, request: PageRequest, language: Language) -> Done | Unconfirmed:
+def perform(action: str, request: Visit) -> Done | Unconfirmed:
     """Do what a form asks, as the person."""
+    language = request.language
     desk, form, say = request.desk.speaking_as(request.viewer.agent), request.given, language.say
-    id, agent = form["id"], form["agent"]
+    id = form["id"]
     # A browser ends the lines of a form with CR LF.
     body, key = form["body"].replace("\r\n", "\n"), form["key"] or None
     match action:
@@ -115,17 +93,6 @@ def perform(action: str, request: PageRequest, language: Language) -> Done | Unc
         case "unmute-thread":
             desk.call(control.mute_thread, id, muted=False)
             return Done(say=say("Unmuted. What was held stays so until you release it."))
-        case "mute-agent":
-            desk.call(control.mute_agent, agent)
-            return Done(
-                say=say("Muted. All that {name} sends is held, but for its answers.", name=agent)
-            )
-        case "unmute-agent":
-            desk.call(control.mute_agent, agent, muted=False)
-            return Done(say=say("Unmuted. What was held stays so until you release it."))
-        case "resume":
-            desk.call(breaker.resume, agent)
-            return Done(say=say("{name} gets mail again.", name=agent))
         case "introduce":
             return _introduce(request, desk, say)
     raise NotFound("There is no such action.", "Reload the page.", code="unknown_route")
@@ -163,7 +130,7 @@ def _recipients(desk: Desk, form: Parameters) -> Collection[str]:
     ]
 
 
-def _requeued(request: PageRequest, recipients: Collection[str], said: str, say: Say) -> Done:
+def _requeued(request: Visit, recipients: Collection[str], said: str, say: Say) -> Done:
     """What was done, and then whatever will keep the mail waiting all the same."""
     theirs = [each for each in request.desk.call(directory.roster) if each.name in recipients]
     offer, sentences = None, [said]
@@ -189,7 +156,7 @@ def _some(agents: list[str]) -> str:
     return ", ".join(agents[:3]) + ", …" * (len(agents) > 3)
 
 
-def _release(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed:
+def _release(request: Visit, desk: Desk, say: Say) -> Done | Unconfirmed:
     form = request.given
     closed = desk.call(threads.thread, form["id"], limit=1).closed
     if closed and request.viewer.operator and not form["confirmed"]:
@@ -205,7 +172,7 @@ def _release(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed:
     return _requeued(request, _recipients(desk, form), said, say)
 
 
-def _silenced(request: PageRequest, said: str, language: Language) -> Done:
+def _silenced(request: Visit, said: str, language: Language) -> Done:
     """A thread that is closed or muted still delivers the answers that are owed in it."""
     say, ngettext, id = language.say, language.count, request.given["id"]
     if not (owed := request.desk.call(transcript, id, 1).owed.count):
@@ -219,7 +186,7 @@ def _silenced(request: PageRequest, said: str, language: Language) -> Done:
     return Done(say=f"{said} {still}", offer=offer if request.viewer.operator else None)
 
 
-def _stop(request: PageRequest, desk: Desk, language: Language) -> Done | Unconfirmed:
+def _stop(request: Visit, desk: Desk, language: Language) -> Done | Unconfirmed:
     say, ngettext = language.say, language.count
     if request.viewer.operator and not request.given["confirmed"]:
         return Unconfirmed(
@@ -236,7 +203,7 @@ def _stop(request: PageRequest, desk: Desk, language: Language) -> Done | Unconf
     )
 
 
-def _introduce(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed:
+def _introduce(request: Visit, desk: Desk, say: Say) -> Done | Unconfirmed:
     viewer, name = request.viewer, directory.joinable(request.given["name"])
     others = {names.fold(each) for each in viewer.agents if each != viewer.agent}
     if names.fold(name) in others and viewer.operator and not request.given["confirmed"]:
@@ -250,3 +217,25 @@ def _introduce(request: PageRequest, desk: Desk, say: Say) -> Done | Unconfirmed
     name = desk.call(directory.join, name, person=True).name
     desk.call(configure.configure, "operator", name)
     return Done(say=say("Agents can now write to you as {name}.", name=name))
+
+
+ACTIONS: dict[str, Action] = {
+    name: functools.partial(perform, name)
+    for name in (
+        "send",
+        "reply",
+        "approve",
+        "refuse",
+        "read",
+        "retry",
+        "retry-all",
+        "release",
+        "cancel",
+        "close",
+        "stop",
+        "reopen",
+        "mute-thread",
+        "unmute-thread",
+        "introduce",
+    )
+}

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import jinja2
 from starlette.requests import Request
 
-from agentpost.office.reports import spending, threads, traffic, windows
+from agentpost.office.reports import threads, windows
 from agentpost.office.reports.receipts import Receipt
 from agentpost.office.usage import cost
 from agentpost.office.values import names, units
@@ -34,13 +34,16 @@ class Asset(NamedTuple):
     media_type: str
 
 
+def _stylesheet() -> bytes:
+    """Join the files of styles/, with base.css first, since the others refine it."""
+    files = sorted((_HERE / "styles").glob("*.css"), key=lambda file: (file.stem != "base", file))
+    return b"\n".join(file.read_bytes() for file in files)
+
+
 ASSETS = {
-    name: Asset((_HERE / "static" / name).read_bytes(), media_type)
-    for name, media_type in {
-        "dashboard.css": "text/css",
-        "dashboard.js": "text/javascript",
-        "icon.svg": "image/svg+xml",
-    }.items()
+    "dashboard.css": Asset(_stylesheet(), "text/css"),
+    "dashboard.js": Asset((_HERE / "static/dashboard.js").read_bytes(), "text/javascript"),
+    "icon.svg": Asset((_HERE / "static/icon.svg").read_bytes(), "image/svg+xml"),
 }
 
 
@@ -92,10 +95,9 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.globals.update(
     root=ROOT,
     link=link,
+    drawing=drawing,
     static=_static,
     KINDS=KINDS,
-    SPANS=traffic.SPANS,
-    COST_SPANS=spending.SPANS,
     WINDOW=windows.WINDOW,
     OPEN_WINDOW=windows.OPEN_WINDOW,
     MOST_COUNTED=threads.MOST_COUNTED,
@@ -115,11 +117,7 @@ TEMPLATES.filters.update(
     hue=lambda name: zlib.crc32(name.encode()) % 8,
     fold=names.fold,
     size=units.say_size,
-    polyline=drawing.polyline,
-    round_count=drawing.round_count,
-    round_price=drawing.round_price,
     usd=cost.say_usd,
-    round_seconds=drawing.round_seconds,
 )
 # Now, in the thread that opens the interface, so that no page has to wait for it.
 for _name in TEMPLATES.list_templates():

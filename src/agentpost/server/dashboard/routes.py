@@ -18,9 +18,9 @@ from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import events, in_person, status
 from agentpost.server import responses
 from agentpost.server.browser_language import language_of
-from agentpost.server.dashboard import actions, pages, rendering, signin
-from agentpost.server.dashboard.pages import PageRequest
+from agentpost.server.dashboard import pages, rendering, signin
 from agentpost.server.dashboard.signin import ROOT
+from agentpost.server.dashboard.visit import Page, Parameters, Visit
 from agentpost.server.middleware.auth import Auth, TokenDesk
 from agentpost.server.middleware.error_responses import logged_fault
 from agentpost.store import lock_wait
@@ -83,7 +83,7 @@ class Dashboard:
         desk = request.state.desk = await self._gate.desk_for(token)
         return desk
 
-    def _page(self, page: pages.Page) -> _Handler:
+    def _page(self, page: Page) -> _Handler:
         async def handle(request: Request) -> Response:
             desk = await self._desk(request)
 
@@ -92,7 +92,9 @@ class Dashboard:
                 viewer = desk.call(in_person.viewer)
                 frame = {"viewer": viewer, "location": desk.location if viewer.operator else ""}
                 try:
-                    template, values = page(PageRequest(desk, viewer, _given(request)))
+                    template, values = page(
+                        Visit(desk, viewer, _given(request), language_of(request))
+                    )
                 except Error as error:
                     return _error_page(request, error, frame)
                 return HTMLResponse(rendering.render(request, template, frame | values))
@@ -149,11 +151,11 @@ class Dashboard:
 
     async def _act(self, request: Request) -> Response:
         desk, form = await self._desk(request), await _form(request)
-        name, language = request.path_params["action"], language_of(request)
+        if (action := pages.ACTIONS.get(request.path_params["action"])) is None:
+            raise NotFound("There is no such action.", "Reload the page.", code="unknown_route")
+        language = language_of(request)
         done = await to_the_end(
-            lambda: actions.perform(
-                name, PageRequest(desk, desk.call(in_person.viewer), form), language
-            )
+            lambda: action(Visit(desk, desk.call(in_person.viewer), form, language))
         )
         return responses.result(done)
 
@@ -208,10 +210,10 @@ async def _missing(request: Request) -> Response:
     raise NotFound("There is no such page.", code="unknown_route")
 
 
-def _given(request: Request) -> pages.Parameters:
-    return pages.Parameters({**request.query_params, **request.path_params})
+def _given(request: Request) -> Parameters:
+    return Parameters({**request.query_params, **request.path_params})
 
 
-async def _form(request: Request) -> pages.Parameters:
+async def _form(request: Request) -> Parameters:
     text = (await request.body()).decode(errors="replace")
-    return pages.Parameters(parse_qsl(text))
+    return Parameters(parse_qsl(text))

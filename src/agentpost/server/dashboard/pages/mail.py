@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import shlex
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Literal, cast, get_args
 
-from agentpost.client import address, search
-from agentpost.errors import Invalid, NotFound
+from agentpost.client import search
+from agentpost.errors import NotFound
 from agentpost.office.agents import directory
 from agentpost.office.approvals import approvals
-from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status
-from agentpost.office.mail.in_person import Viewer
-from agentpost.office.reports import spending, stuck, taskboard, traffic
+from agentpost.office.reports import stuck, taskboard
 from agentpost.office.reports.outline import outline
 from agentpost.office.reports.threads import Headings, latest_threads, transcript
 from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo, Kind, Message
-from agentpost.server.dashboard import drawing
+from agentpost.server.dashboard.actions import ACTIONS as ACTIONS
+from agentpost.server.dashboard.visit import Page, Shown, Visit
 
 _PAGE = 50
 _CARDS = 8
@@ -33,42 +30,10 @@ _INDEXING = 0.5
 """Seconds for which one request brings the search index up to date. The next one goes on."""
 
 
-class Parameters(dict[str, str]):
-    """The parameters of a request. One that is missing is empty."""
-
-    def __missing__(self, name: str) -> str:
-        return ""
-
-    def number(self, name: str) -> int | None:
-        """A parameter that is a whole number, if it is given."""
-        text = self[name]
-        if text and not (text.isdecimal() and len(text) < 10):
-            raise Invalid(
-                f"The {name} cannot be {text[:40]!r}.",
-                "Give a whole number.",
-                values={"parameter": name},
-            )
-        return int(text) if text else None
-
-
-@dataclass(frozen=True)
-class PageRequest:
-    """One request of someone who is signed in."""
-
-    desk: Desk
-    viewer: Viewer
-    given: Parameters
-
-
-_Shown = tuple[str, dict[str, object]]
-Page = Callable[[PageRequest], _Shown]
-
-
-def overview(request: PageRequest) -> _Shown:
+def overview(request: Visit) -> Shown:
     """What needs attention, the agents, the pictures, and the latest threads."""
     desk, me = request.desk, request.viewer.agent
     needs, everyone = desk.call(stuck.attention, person=me), desk.call(directory.roster)
-    recent = desk.call(traffic.traffic, request.given.number("span"))
     latest = desk.call(latest_threads, limit=6)
     ailing = _ailing(request, everyone, needs)
     return "overview.html", {
@@ -83,28 +48,26 @@ def overview(request: PageRequest) -> _Shown:
         "agents": everyone,
         # The few that are shown go by name, so that they keep their places as their load changes.
         "busiest": sorted(_by_need(everyone)[:8], key=lambda agent: names.fold(agent.name)),
-        "traffic": recent,
-        "matrix": drawing.matrix(recent.flows, needs.waiting_pairs),
         "latest": latest,
         "beginning": _is_beginning(latest, needs),
-        "url_option": _url_option(request),
+        "url_option": request.url_option,
     }
 
 
-def waits(request: PageRequest) -> _Shown:
+def waits(request: Visit) -> Shown:
     """Everyone who waits for an answer, the longest first."""
     skip = request.given.number("skip") or 0
     found = request.desk.call(stuck.attention, 0, _PAGE, skip)
     return "waits.html", {"attention": found, "skip": skip, "PAGE": _PAGE}
 
 
-def waiting_approvals(request: PageRequest) -> _Shown:
+def waiting_approvals(request: Visit) -> Shown:
     """The tool calls that wait for a yes, the oldest first."""
     found, skip = request.desk.call(approvals.approvals), request.given.number("skip") or 0
     return "approvals.html", {"approvals": found, "skip": skip, "PAGE": _PAGE}
 
 
-def threads(request: PageRequest) -> _Shown:
+def threads(request: Visit) -> Shown:
     """The latest threads; or, with `q`, the messages that have those words."""
     desk, given = request.desk, request.given
     asked = {name: given[name].strip() for name in ("q", "agent", "kind", "before")}
@@ -137,7 +100,7 @@ def threads(request: PageRequest) -> _Shown:
     return "threads.html", values | {"found": found[:_FOUND], "older": older}
 
 
-def thread(request: PageRequest) -> _Shown:
+def thread(request: Visit) -> Shown:
     """One thread, as a chat."""
     given, me = request.given, request.viewer.agent
     if given["from"]:
@@ -164,7 +127,7 @@ def thread(request: PageRequest) -> _Shown:
     }
 
 
-def tasks(request: PageRequest) -> _Shown:
+def tasks(request: Visit) -> Shown:
     """The board, or a page of one of its columns."""
     agent = request.given["agent"]
     kind: Literal["query", "delegate"] = "query" if request.given["kind"] == "query" else "delegate"
@@ -182,43 +145,12 @@ def tasks(request: PageRequest) -> _Shown:
     }
 
 
-def task(request: PageRequest) -> _Shown:
+def task(request: Visit) -> Shown:
     """One request, as a tree of its subtasks."""
     return "task.html", {"outline": request.desk.call(outline, request.given["id"])}
 
 
-def cost(request: PageRequest) -> _Shown:
-    """What turns have cost. The chart shows the `measure` that is asked for, or the best known."""
-    spent = request.desk.call(spending.spending, request.given.number("span") or 86400)
-    known = [name for name in ("usd", "tokens", "turns") if getattr(spent.total, name) is not None]
-    return "cost.html", {
-        "spending": spent,
-        "measures": known,
-        "measure": request.given["measure"] if request.given["measure"] in known else known[0],
-    }
-
-
-def agents(request: PageRequest) -> _Shown:
-    """Every agent; or those that `q` describes, or that have `only` one sort of trouble."""
-    sought, only = names.fold(request.given["q"]), request.given["only"]
-    everyone: Sequence[AgentInfo] = request.desk.call(directory.roster)
-    if only:
-        ailing = _ailing(request, everyone, request.desk.call(stuck.attention, 0, 0))
-        everyone, only = (ailing[only], only) if only in ailing else (everyone, "")
-    found = [
-        agent
-        for agent in everyone
-        if sought in names.fold(" @".join((f"{agent.name} {agent.about}", *agent.groups)))
-    ]
-    return "agents.html", {
-        "agents": found,
-        "q": request.given["q"],
-        "only": only,
-        "url_option": _url_option(request),
-    }
-
-
-def mail(request: PageRequest) -> _Shown:
+def mail(request: Visit) -> Shown:
     """All the mail that is dead, held or overdue, or that waits for one agent."""
     sort, agent, skip = (
         request.given["sort"],
@@ -244,7 +176,7 @@ def mail(request: PageRequest) -> _Shown:
     }
 
 
-def write(request: PageRequest) -> _Shown:
+def write(request: Visit) -> Shown:
     """A new message."""
     everyone = request.desk.call(directory.roster)
     groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
@@ -252,7 +184,7 @@ def write(request: PageRequest) -> _Shown:
     return "write.html", {"addresses": addresses, "to": request.given["to"]}
 
 
-def you(request: PageRequest) -> _Shown:
+def you(request: Visit) -> Shown:
     """Who the person is, and the way to be someone else."""
     return "you.html", {}
 
@@ -263,8 +195,6 @@ PAGES: dict[str, Page] = {
     "threads/{id}": thread,
     "tasks": tasks,
     "tasks/{id}": task,
-    "agents": agents,
-    "cost": cost,
     "mail/{sort}": mail,
     "approvals": waiting_approvals,
     "waits": waits,
@@ -278,7 +208,7 @@ class _StillIndexing(Exception):
 
 
 def _ailing(
-    request: PageRequest, everyone: Sequence[AgentInfo], needs: stuck.Attention
+    request: Visit, everyone: Sequence[AgentInfo], needs: stuck.Attention
 ) -> dict[str, list[AgentInfo]]:
     """The agents that need attention, each under the first of its troubles."""
     viewer = request.viewer
@@ -320,11 +250,3 @@ def _others_in(first: Message, me: str | None) -> list[str]:
     named = dict.fromkeys((first.sender, *first.recipients))
     others = [name for name in named if name not in (me, names.POSTMASTER)]
     return others if len(others) <= 5 else others[:1]
-
-
-def _url_option(request: PageRequest) -> str:
-    """What a command needs in order to reach this post office, if that can be said."""
-    location = request.desk.location
-    if not request.viewer.operator or location == address.resolve(address.DEFAULT):
-        return ""
-    return f" --url {shlex.quote(location)}"
