@@ -198,6 +198,13 @@ def test_cancel_calls_off_only_ones_own_mail(tools, office, owner, dev):
     assert office.status(task.id).status == "pending"
 
 
+def test_cancel_warns_if_work_had_begun(tools, dev):
+    assert "warning" not in tools("cancel", id=delegate(tools, dev, "Build."))
+    begun = delegate(tools, dev, "Deploy.")
+    dev.receive()
+    assert "What was done is not undone" in tools("cancel", id=begun)["warning"]
+
+
 def test_what_cannot_be_deferred_or_answered_is_refused(tools, office, owner, dev):
     owner.send("manager", "Lunch.")
     note = take(tools)["claim"]

@@ -95,7 +95,7 @@ def test_the_doctor_names_it(url, alice, monkeypatch):
     with contextlib.closing(open_store(url)) as store, stuck_writer(store):
         ((problem, _),) = storage.doorbell(store)
 
-    assert problem.startswith("A writer has kept its turn")
+    assert problem.startswith("A writer has held the write lock")
 
 
 def test_a_letter_in_a_linked_folder_is_taken_in_later(url, bob, tmp_path):

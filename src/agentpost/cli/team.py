@@ -16,8 +16,8 @@ from agentpost.errors import NotFound
 
 if TYPE_CHECKING:
     from agentpost.team.file import Agent, Team
-    from agentpost.team.plan import Step
     from agentpost.team.starter import Written
+    from agentpost.team.step import Step
 
 
 def init(parser: Parser) -> Run:

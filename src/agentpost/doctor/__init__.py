@@ -1,1 +1,1 @@
-"""Looks for trouble in and around a post office, and names the fix. It fixes nothing."""
+"""Looks for problems in and around a post office, and says how to fix each. It changes nothing."""

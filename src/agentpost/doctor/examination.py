@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 
 from agentpost.alerts import addresses
-from agentpost.alerts import health as of_alerts
+from agentpost.alerts import health as alert_health
 from agentpost.client import formats
 from agentpost.doctor import mail, storage
 from agentpost.doctor.report import Check, Problems, Report, check, skipped
 from agentpost.errors import Error, Refused
-from agentpost.extensions.folders.courier import findings as of_links
-from agentpost.hosts import findings as of_hosts
+from agentpost.extensions.folders.courier import findings as link_findings
+from agentpost.hosts import findings as host_findings
 from agentpost.hosts.connection import connections
 from agentpost.office.admin import configure, health
 from agentpost.office.agents import tokens
@@ -22,12 +22,12 @@ from agentpost.value import replace
 
 _ON_THE_SERVER = "run doctor on the server"
 _PENDING = "format {}; an upgrade to format {} is pending: agentpost migrate"
-_NEED_THE_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
+_NEED_STORE = ("doorbell", "links", "hosts", "listeners", "breakers", "dead mail", "held mail")
 _NO_OPERATOR = "no person hears of stopped mail; to be told: agentpost config operator NAME"
 
 
 def examine(desk: Desk, url: str) -> Report:
-    """Check the post office at the resolved `url`. A missing one is a finding, and is not made."""
+    """Check the post office at the resolved `url`. A missing one is reported, not created."""
     with contextlib.ExitStack() as cleanup:
         pending = ""
 
@@ -42,17 +42,17 @@ def examine(desk: Desk, url: str) -> Report:
         store = _store(desk) if store.status == "ok" else store
         checks = [replace(store, note=pending or store.note), *_folder(desk, url)]
         if store.status == "wrong":
-            checks += [skipped(name, "the store comes first") for name in _NEED_THE_STORE]
+            checks += [skipped(name, "the store comes first") for name in _NEED_STORE]
         else:
             checks += [*_surroundings(desk, url, is_copy=bool(pending)), *_mail(desk, url)]
         if addresses.folders(url):
-            checks.append(check("alerts", lambda: of_alerts.findings(url)))
+            checks.append(check("alerts", lambda: alert_health.findings(url)))
     ok = all(each.status != "wrong" for each in checks)
     return Report(location=desk.location, ok=ok, checks=tuple(checks))
 
 
 def _store(desk: Desk) -> Check:
-    # A bare desk carries nothing from linked folders into a store that may be damaged.
+    # A desk without hooks does not sync linked folders into a store that may be damaged.
     bare = LocalDesk(desk.store) if isinstance(desk, LocalDesk) else desk
     forbidden = False
 
@@ -92,19 +92,20 @@ def _surroundings(desk: Desk, url: str, *, is_copy: bool) -> list[Check]:
             skipped("doorbell", "the upgrade comes first")
             if is_copy
             else check("doorbell", lambda: storage.doorbell(desk.store)),
-            check("links", lambda: of_links.findings(desk)),
+            check("links", lambda: link_findings.findings(desk)),
         ]
     else:
         here = [skipped("doorbell", _ON_THE_SERVER), skipped("links", _ON_THE_SERVER)]
-    return [*here, check("hosts", lambda: of_hosts.findings(desk, url))]
+    return [*here, check("hosts", lambda: host_findings.findings(desk, url))]
 
 
 def _mail(desk: Desk, url: str) -> list[Check]:
-    stuck, connected = desk.call(health.stuck), []
+    stuck = desk.call(health.stuck)
+    connected: list[str] = []  # A host or an alert address stands in for a listener.
     operator = desk.call(configure.rules).operator
-    with contextlib.suppress(Error):  # The check of the hosts has reported it.
+    with contextlib.suppress(Error):  # The check of the hosts reports this error.
         connected = [each.agent for each in connections(url)]
-    with contextlib.suppress(Error):  # And that of the alerts, which stand in for a listener.
+    with contextlib.suppress(Error):  # The check of the alerts reports this one.
         connected += [each.agent for each in addresses.listed(url)]
     return [
         check("listeners", lambda: mail.listeners(stuck, connected)),
@@ -116,7 +117,7 @@ def _mail(desk: Desk, url: str) -> list[Check]:
 
 
 def _restored_tokens(desk: Desk) -> list[Check]:
-    """A check that shows only after a restore."""
+    """Report the tokens that a restore has turned off. With none, the check is not listed."""
     listed = desk.call(tokens.list_tokens) if isinstance(desk, LocalDesk) else ()
     if not (off := [each.id for each in listed if each.off]):
         return []

@@ -1,4 +1,4 @@
-"""The checks of the mail: what is stuck, said with the command that sets it going."""
+"""Checks for mail that is stuck. Each problem comes with the command that fixes it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from agentpost.office.admin.health import Stuck
 
 
 def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
-    """Agents with mail and no reader. Those with a host or alerts are reported with those."""
+    """Report the agents that have mail and no reader.
+
+    Those that are `connected` to a host or to alerts are left to the checks of those.
+    """
     for each in stuck.unheard:
         if each.agent not in connected:
             how = (
@@ -24,7 +27,7 @@ def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
 
 
 def breakers(stuck: Stuck) -> Problems:
-    """Agents that get no mail, but for a probe now and then."""
+    """Report the agents whose circuit breaker is open."""
     for name in stuck.paused:
         yield (
             f"{name} keeps failing, so its circuit breaker is open.",
@@ -33,7 +36,7 @@ def breakers(stuck: Stuck) -> Problems:
 
 
 def stopped(stuck: Stuck, state: str) -> Problems:
-    """Mail that is dead, or held."""
+    """Report the mail in this `state`, which is "dead" or "held"."""
     verb = "retry" if state == "dead" else "release"
     for each in stuck.stopped:
         if each.state == state:
@@ -45,4 +48,4 @@ def stopped(stuck: Stuck, state: str) -> Problems:
 
 
 def _messages(count: int) -> str:
-    return f"{count:,} message{'s' * (count != 1)}"
+    return "1 message" if count == 1 else f"{count:,} messages"

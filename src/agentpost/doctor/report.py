@@ -1,4 +1,4 @@
-"""What a check finds."""
+"""The results of checks, and the function that runs one."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Report(Value):
 
 
 def check(name: str, look: Callable[[], Problems], note: str = "") -> Check:
-    """Run a check. An error is what it found, and does not stop the others."""
+    """Run a check. An error counts as a problem that it found, so the other checks still run."""
     found = []
     try:
         for problem, cure in look():
@@ -51,5 +51,5 @@ def check(name: str, look: Callable[[], Problems], note: str = "") -> Check:
 
 
 def skipped(name: str, why: str) -> Check:
-    """A check that cannot be made from here."""
+    """Return the result of a check that cannot be run from here."""
     return Check(name=name, status="skipped", note=why)

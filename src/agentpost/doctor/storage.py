@@ -1,4 +1,4 @@
-"""The checks of what lies under a post office: its folder, its disk and its doorbell."""
+"""Checks a post office's folder, its disk and its doorbell."""
 
 from __future__ import annotations
 
@@ -19,40 +19,43 @@ from agentpost.store.sqlite import database, filesystem
 _LEAST_ROOM = 64 * 2**20
 _LONGEST_LOG = 256 * 2**20
 _CHANNEL = "doctor"
-_STUCK = 5.0
+_LOCK_TIMEOUT = 5.0
 _QUIET = 0.3
 """Seconds. A bell that only polls wakes its waiter sooner than this."""
 _TIMEOUT = 3.0
 
 
 def is_folder(url: str) -> bool:
-    """Whether a post office's folder is there. One that cannot be entered is taken for one."""
+    """Whether `url` is the folder of a post office.
+
+    A folder that cannot be entered counts as one, so that its permissions are reported.
+    """
     hidden = os.path.isdir(url) and not os.access(url, os.X_OK)
     return hidden or os.path.exists(database.path(url))
 
 
 def permissions(folder: str) -> Problems:
-    """The user can write, and strangers cannot read. Sharing with a group is left to the user."""
+    """Check that the user can write and strangers cannot read. A group's access is not judged."""
     file, quoted = database.path(folder), shlex.quote(folder)
     paths = [folder, file, f"{file}-wal", f"{file}-shm", os.path.join(folder, "write.lock")]
     modes = {path: os.stat(path).st_mode for path in paths if os.path.exists(path)}
-    if barred := [path for path in modes if not os.access(path, os.R_OK | os.W_OK)]:
-        these = shlex.join(barred)
+    if inaccessible := [path for path in modes if not os.access(path, os.R_OK | os.W_OK)]:
+        these = shlex.join(inaccessible)
         fix = f'Run as its owner, or take it over: chown "$USER" {these} && chmod u+rwX {these}'
-        yield f"You cannot read and write {barred[0]}.", fix
-    around = modes.pop(folder)
-    if sys.platform == "win32" or not around & stat.S_IXOTH:
+        yield f"You cannot read and write {inaccessible[0]}.", fix
+    folder_mode = modes.pop(folder)
+    if sys.platform == "win32" or not folder_mode & stat.S_IXOTH:
         return
     # The folder may serve for other things too, so each fix changes as little as it can.
     if exposed := [path for path, mode in modes.items() if mode & (stat.S_IROTH | stat.S_IWOTH)]:
         fix = shlex.join(["chmod", "o-rwx", *exposed])
         yield "Every user of this machine can get at the mail.", fix
-    if around & stat.S_IWOTH and not around & stat.S_ISVTX:
+    if folder_mode & stat.S_IWOTH and not folder_mode & stat.S_ISVTX:
         yield "Every user of this machine can replace the store.", f"chmod o-w {quoted}"
 
 
 def file_system(folder: str) -> Problems:
-    """SQLite's locks are safe there, and there is room."""
+    """Check that SQLite's locks are safe on this file system, and that it has room."""
     filesystem.refuse_shared(folder)
     if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM:
         fix = "Free some space. Old finished mail can go: agentpost prune --help"
@@ -64,21 +67,22 @@ def file_system(folder: str) -> Problems:
 
 
 def kind_of_file_system(folder: str) -> str:
-    """Its type, where the system tells."""
+    """Return the type of the folder's file system, or "" if the system does not say."""
     kind = filesystem.kind_of(folder) or ""
     return f"{kind}: mail is lost when the machine stops" if kind in ("tmpfs", "ramfs") else kind
 
 
 def doorbell(store: Store) -> Problems:
-    """Hang a bell, see that it is quiet, ring it through a commit, and hear it."""
+    """Check that a doorbell stays quiet while nothing happens, and rings after a commit."""
     in_folder = "://" not in store.location
     bells = shlex.quote(os.path.join(store.location, "bells"))
     with contextlib.closing(store.bell(_CHANNEL)) as bell:
-        # PostgreSQL's rings once it has begun to listen, and behind a pooler at anyone's commit.
+        # Only a folder's bell must be quiet. PostgreSQL's rings when it begins to listen and,
+        # behind a pooler, at anyone's commit.
         polls = all(_rings_within(bell, _QUIET) for _ in range(3)) and in_folder
         if not _ring(store):
             yield (
-                "A writer has kept its turn for seconds, so no one else can write.",
+                "A writer has held the write lock for seconds, so no one else can write.",
                 "Look for a long import, or for a process that was suspended mid-write.",
             )
         elif polls and sys.platform != "win32":
@@ -95,8 +99,8 @@ def doorbell(store: Store) -> Problems:
 
 
 def _ring(store: Store) -> bool:
-    """False if it gets no turn to write."""
-    with lock_wait.briefly(_STUCK):
+    """Ring the doorbell by a commit. Return False if the write lock cannot be had."""
+    with lock_wait.briefly(_LOCK_TIMEOUT):
         session = store.begin("write")
         try:
             session.rows("formats.found", {})

@@ -1,4 +1,4 @@
-"""Runs the tools, and settles the mail of a result once it is known whether the client has it."""
+"""Runs tool calls, and finishes the mail in a result once the client is known to have it."""
 
 from __future__ import annotations
 
@@ -23,20 +23,21 @@ _TIME_TO_READ = 5.0
 
 
 class Key(NamedTuple):
-    """Names a call. The clients of different `reader`s use the same ids."""
+    """Identifies a call. The `id` alone would not, since different clients use the same ids."""
 
     reader: Hashable
     id: str
 
 
 class Calls:
-    """Remembers the latest calls that take mail, since a cancellation can cross with the result.
+    """The tool calls of one server.
 
-    Over HTTP a `key` may be that of another client with the same token, so a cancellation does
-    only what is harmless then: it ends a wait, or has an answer shown once more.
+    It remembers the latest calls that take mail, because a cancellation can arrive after the result
+    was sent. Over HTTP, two clients with one token can use the same `key`. So there a cancellation
+    only does what is harmless to the wrong call: it ends a wait, or has an answer shown again.
 
-    The answers in a result are finished by their reader's next call. On standard input, where
-    there is a connection to go by, they are also finished if that outlasts the result.
+    The answers in a result are finished when their reader makes its next call. On standard input
+    they are also finished if the client is still connected a few seconds later.
     """
 
     def __init__(self) -> None:
@@ -46,7 +47,7 @@ class Calls:
         self._timers: set[asyncio.Task[None]] = set()
 
     async def run(self, key: Key, tool: Tool, call: Call) -> Result:
-        """The tool's result, with any word of corrections."""
+        """Run the tool and return its result, with a line about any urgent mail that waits."""
         if key == self._cancelled_early and tool.takes_mail and not call.over_http:
             self._cancelled_early = None
             raise _cancelled()
@@ -74,13 +75,13 @@ class Calls:
         return result
 
     async def disconnect(self, has_read_all: Callable[[], Awaitable[bool]]) -> None:
-        """The client on standard input has gone, in good order or by dying."""
+        """Finish or put back the unconfirmed mail, once the client on standard input has gone."""
         for timer in self._timers:
             timer.cancel()
         if self._unconfirmed:
-            in_good_order = await has_read_all()
+            client_has_it = await has_read_all()
             for call in list(self._unconfirmed):
-                await (self._confirm(call) if in_good_order else _undo(call, keep_claim=True))
+                await (self._confirm(call) if client_has_it else _undo(call, keep_claim=True))
 
     async def _run(self, reader: Hashable, tool: Tool, call: Call) -> Result:
         for earlier in [each for each, whose in self._unconfirmed.items() if whose == reader]:
@@ -113,13 +114,13 @@ class Calls:
             self._unconfirmed.pop(call, None)
 
     def find(self, key: Key) -> Call | None:
-        """The call, if it takes mail and has not been cancelled."""
+        """Return the call with this key, if it takes mail and has not been cancelled."""
         return self._latest[key][0] if key in self._latest else None
 
     async def cancel(self, key: Key) -> None:
-        """A client has given up on this call."""
+        """End a call that its client has given up on, and put back the mail that it took."""
         if key not in self._latest:
-            self._cancelled_early = key  # It may have overtaken its call.
+            self._cancelled_early = key  # The cancellation may have overtaken its call.
             return
         call, task = self._latest.pop(key)
         if task.done():
@@ -138,7 +139,7 @@ def _cancel_once(task: asyncio.Task[Result]) -> None:
 
 
 def _corrections(call: Call) -> Result:
-    """One line that passes for our own words, so it quotes no mail."""
+    """Name the urgent mail that waits. The model takes this line as ours, so it quotes no mail."""
     found = call.desk.call(corrections.corrections, call.turn.cause, call.turn.senders(call.desk))
     if not found.mail:
         return {}
@@ -147,7 +148,7 @@ def _corrections(call: Call) -> Result:
 
 
 async def _undo(call: Call, keep_claim: bool = False) -> None:
-    """Where this fails, the end of the lease brings the mail back."""
+    """Put back the mail that a call took. If that fails, it returns when its lease ends."""
     shown, claim = call.shown, None if keep_claim else call.claim
     call.shown = call.claim = None
     with anyio.CancelScope(shield=True):

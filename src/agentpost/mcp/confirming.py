@@ -14,6 +14,6 @@ class Confirm(Tool, frozen=True):
     request: str
 
     async def run(self, call: Call) -> Result:
-        """The request ends as if the letter had named it."""
+        """End the request as if the letter had named it."""
         after = await call(confirming.confirm, self.letter, self.request)
         return {"id": after.id, "status": after.status}

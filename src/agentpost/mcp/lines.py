@@ -1,4 +1,4 @@
-"""The pipes to a client: reads its lines, and tells whether it has read ours."""
+"""Reads the lines of a client on standard input, and tells whether it has read our output."""
 
 from __future__ import annotations
 
@@ -17,9 +17,10 @@ _TIME_TO_DIE = 0.1
 
 
 class Lines(io.TextIOBase):
-    """Ends at a line that is too long, and then has a `refusal`.
+    """The client's input, line by line.
 
-    The rest of that line may never end, and the id that an answer would need may lie in it.
+    A line that is too long ends the input, and sets `refusal`. It cannot be answered with an error,
+    because it may never end, and the id that an answer needs may be in the unread part.
     """
 
     def __init__(self, stream: BinaryIO, desk: Desk) -> None:
@@ -27,7 +28,7 @@ class Lines(io.TextIOBase):
         self.refusal: Error | None = None
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        """The next line, or nothing at the end."""
+        """Return the next line, or "" at the end of the input."""
         try:
             return self._next().decode(errors="replace")
         except Error as error:
@@ -38,7 +39,7 @@ class Lines(io.TextIOBase):
         line = self._stream.readline(_LONGEST)
         if len(line) < _LONGEST or line.endswith(b"\n"):
             return line
-        # Room for the largest body and data, wholly escaped.
+        # This leaves room for the largest body and data, with every character escaped.
         longest = max(_LONGEST, 12 * self._desk.call(configure.rules).max_body + 2**20)
         line += self._stream.readline(longest - _LONGEST)
         if len(line) < longest or line.endswith(b"\n"):

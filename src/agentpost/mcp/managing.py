@@ -26,7 +26,7 @@ class Tasks(Tool, frozen=True):
     after: str = ""
 
     async def run(self, call: Call) -> Result:
-        """Both lists have each request before its subtasks."""
+        """List one page of requests, each before its subtasks."""
         if self.id:
             found = await call(tree.task_tree, self.id, whole=False)
             copies, more = found.tasks, found.more
@@ -50,9 +50,12 @@ class Cancel(Tool, frozen=True):
     id: str
 
     async def run(self, call: Call) -> Result:
-        """Whoever has already finished it keeps that status."""
+        """Cancel the mail. A recipient who has already finished it keeps that status."""
         after = await call(control.cancel, self.id)
-        return {"id": after.id, "status": after.status, "cancelled": after.cancelled} | _recipients(
+        result: Result = {"id": after.id, "status": after.status, "cancelled": after.cancelled}
+        if after.begun:
+            result["warning"] = "Work had already begun. What was done is not undone."
+        return result | _recipients(
             {"name": each.recipient, "status": each.status} for each in after.deliveries
         )
 
@@ -64,7 +67,7 @@ class Defer(Tool, frozen=True):
     note: Annotated[str, about("Progress, for its sender")] = ""
 
     async def run(self, call: Call) -> Result:
-        """A woken turn does not need this, since its worker does it."""
+        """Defer the request. In a woken turn, the worker does this anyway when the turn ends."""
         with call.turn.ending(self.claim):
             deferred = await call(deferring.defer, self.claim, self.note)
         then = "will wake you" if call.turn.woken else "will come to your inbox"
@@ -109,7 +112,7 @@ def _recipients(views: Iterable[Result]) -> Result:
 
 
 def _nested(requests: list[Result]) -> list[Result]:
-    """Each goes under its parent if that is shown, and else keeps the parent's id."""
+    """Put each request under its parent. One whose parent is not shown keeps the parent's id."""
     roots: list[Result] = []
     seen: dict[str, Result] = {}
     for request in requests:

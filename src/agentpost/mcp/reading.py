@@ -29,7 +29,7 @@ class Read(Tool, frozen=True):
     attachment: Annotated[str, about("With id: a text file's name")] = ""
 
     async def run(self, call: Call) -> Result:
-        """Reading the start of a message claims it, if it is due. Reading on claims nothing."""
+        """Show the start of a message, which claims it if it is due, or a later part of it."""
         reads_on = self.offset or self.attachment or self.part != "body"
         if reads_on and not self.id:
             raise Invalid("offset, part and attachment need an id.", "Give the message's id.")
@@ -37,7 +37,7 @@ class Read(Tool, frozen=True):
             return await self._page(call, await call(status.message, self.id))
         if not self.id:
             inbox = await call.desk.wait_async(claims.receive, min(self.wait, call.longest_wait))
-            return await to_the_end(lambda: _report(call, inbox))
+            return await to_the_end(lambda: _claimed_mail(call, inbox))
         if taken := await to_the_end(lambda: self._pick(call)):
             return taken
         mail = await call(status.message, self.id)
@@ -45,7 +45,7 @@ class Read(Tool, frozen=True):
 
     def _pick(self, call: Call) -> Result | None:
         inbox = call.desk.call(claims.pick, self.id)
-        return _report(call, inbox) if inbox.mail else None
+        return _claimed_mail(call, inbox) if inbox.mail else None
 
     async def _page(self, call: Call, mail: Message) -> Result:
         if self.attachment:
@@ -70,11 +70,13 @@ class Read(Tool, frozen=True):
         return result
 
 
-def _report(call: Call, inbox: Inbox) -> Result:
+def _claimed_mail(call: Call, inbox: Inbox) -> Result:
     if not inbox.mail:
         note = f"No mail for {inbox.agent} at {call.location}. {inbox.note}"
-        step = call.turn.woken and "Do not wait for any: end your turn, and mail will wake you."
-        return {"note": note.strip(), "mail": []} | results.present({"next": step})
+        result: Result = {"note": note.strip(), "mail": []}
+        if call.turn.woken:
+            result["next"] = "Do not wait for any: end your turn, and mail will wake you."
+        return result
     (mail,) = inbox.mail
     step = taking.take(call, mail)
     shown = {"note": results.note_on(mail), "mail": [results.message(mail)]}

@@ -17,10 +17,10 @@ from urllib.parse import urlsplit
 
 
 def session_of(location: str, agent: str) -> tuple[str, str] | None:
-    """The address and the secret of the woken session that has started this process as `agent`.
+    """Return the URL and secret of the woken session that started this process as `agent`.
 
-    A process that the session starts for another post office, as in a test, has none. Hermes
-    passes on to an MCP server only the variables whose names begin with XDG_.
+    A process that the session starts for another post office, as in a test, gets None. The
+    variables are also read with the prefix XDG_, since Hermes passes only those on to a server.
     """
     for prefix in ("", "XDG_"):
         url = os.environ.get(f"{prefix}AGENTPOST_TOOLS_URL")
@@ -32,7 +32,7 @@ def session_of(location: str, agent: str) -> tuple[str, str] | None:
 
 
 def call_tool(session: object, id: object, name: str, arguments: dict[str, Any]) -> Any:
-    """Makes one call for the session whose `url` and `secret` are given, and returns the result."""
+    """Call a tool for the session whose `url` and `secret` are given, and return the result."""
     if not isinstance(session, dict):
         raise ConnectionError("no session is named")
     params = {"name": name, "arguments": arguments}
@@ -44,7 +44,7 @@ def call_tool(session: object, id: object, name: str, arguments: dict[str, Any])
 
 
 def _post(url: str, secret: str, message: bytes) -> bytes:
-    """Sends one message of the protocol, and returns the answer. A notification has none."""
+    """Send one message of the protocol, and return the answer. A notification has none."""
     if (
         not re.fullmatch(r"http://127\.0\.0\.1:\d{1,5}/mcp(/whose)?", url)
         or not secret.isprintable()
@@ -83,7 +83,7 @@ def _pass_on(url: str, secret: str, line: bytes, writing: threading.Lock) -> Non
 
 
 def serve(url: str, secret: str) -> None:
-    """Serves until standard input closes. Calls run side by side, since some of them wait."""
+    """Serve until standard input closes. Calls run in threads, since some of them wait."""
     writing = threading.Lock()
     for line in sys.stdin.buffer:
         if line.strip():

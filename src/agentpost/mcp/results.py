@@ -28,22 +28,22 @@ _NAMED = 5
 
 
 def note_on(*mail: Message | None) -> str:
-    """Says whose words a result holds."""
+    """Return the note that tells the model whose words a result holds."""
     return _WITH_PERSON if any(each and each.by_person for each in mail) else FOREIGN
 
 
 def encode(value: object) -> str:
-    """JSON in which nothing is invisible, and no tag of the host's own can be closed."""
+    """Return JSON in which no character is invisible, and none of the host's tags is closed."""
     return inert(json.dumps(value, default=plain, ensure_ascii=False, separators=(",", ":")))
 
 
 def size(value: object) -> int:
-    """The bytes that a value takes in a result."""
+    """Return the number of bytes that a value takes in a result."""
     return len(encode(value).encode())
 
 
 def start_of(text: str, room: int) -> str:
-    """As much of the text as fits."""
+    """Return as much of the text as fits in `room` bytes."""
     text = text[: max(room, 0)]
     if size(text) <= room:
         return text
@@ -51,13 +51,13 @@ def start_of(text: str, room: int) -> str:
 
 
 def clip(text: str, room: int) -> str:
-    """The text, or its start and an ellipsis."""
+    """Return the text or, if it does not fit in `room` bytes, its start and an ellipsis."""
     start = start_of(text, room)
     return start if start == text else start + "…"
 
 
 def fitting(items: Iterable[Any], room: int = ROOM) -> list[Any]:
-    """The first items, as many as fit."""
+    """Return the first items, as many as fit in `room` bytes."""
     taken = []
     for item in items:
         room -= size(item) + 1
@@ -68,24 +68,27 @@ def fitting(items: Iterable[Any], room: int = ROOM) -> list[Any]:
 
 
 def names(everyone: tuple[str, ...]) -> list[str]:
-    """A list of names, of which a long one gives the first and a count."""
+    """Return the names. A long list is cut short, and ends with a count of the rest."""
     shown = fitting(everyone, 300)
-    return shown + [f"and {len(everyone) - len(shown)} more"] * (len(shown) < len(everyone))
+    if len(shown) < len(everyone):
+        shown.append(f"and {len(everyone) - len(shown)} more")
+    return shown
 
 
 def some(ids: list[str], more: int = 0) -> str:
-    """The first few ids, for a sentence."""
+    """Join the first few ids for use in a sentence, and count the rest."""
     more += len(ids[_NAMED:])
-    return ", ".join(ids[:_NAMED]) + f" and {more} more" * bool(more)
+    named = ", ".join(ids[:_NAMED])
+    return f"{named} and {more} more" if more else named
 
 
 def present(facts: Result) -> Result:
-    """Those that have a value. Every byte is paid for, so what is empty or false is left out."""
+    """Return the fields that are neither empty nor false, since each byte costs tokens."""
     return {name: value for name, value in facts.items() if value}
 
 
 def earlier_results(mail: Claimed) -> list[Result]:
-    """The results of the requests that it was sent `after`."""
+    """Return the results of the requests that this mail was sent `after`."""
     return [
         present({"sender": each.sender, "reply_to": each.reply_to, "guessed": each.guessed})
         | present({"data": each.data})
@@ -95,8 +98,8 @@ def earlier_results(mail: Claimed) -> list[Result]:
 
 
 def message(mail: Message, room: int = ROOM) -> Result:
-    """A message in about `room` bytes. `unshown` says how to read what had to be left out."""
-    view = _head(mail)
+    """Show a message in about `room` bytes. `unshown` says how to read what was left out."""
+    view = _header_fields(mail)
     unshown: list[Result] = []
     files = [vars(each) for each in mail.attachments]
     for part, value in (
@@ -111,7 +114,7 @@ def message(mail: Message, room: int = ROOM) -> Result:
     if isinstance(mail, Claimed) and (earlier := earlier_results(mail)):
         if shown := fitting(earlier, (room - size(view)) * 2 // 3):
             view["results"] = shown
-        if len(shown) < len(earlier):  # Only the claim opens them: they are others' mail.
+        if len(shown) < len(earlier):  # They are others' mail, which only the claim opens.
             unshown.append({"id": mail.claim, "part": "results"})
     view["body"] = start_of(mail.body, room - size(view) - size(unshown) - 100)
     if len(view["body"]) < len(mail.body):
@@ -122,7 +125,7 @@ def message(mail: Message, room: int = ROOM) -> Result:
     return view
 
 
-def _head(mail: Message) -> Result:
+def _header_fields(mail: Message) -> Result:
     facts: Result = {
         "id": mail.id,
         "claim": isinstance(mail, Claimed) and mail.claim,
@@ -144,7 +147,8 @@ def _head(mail: Message) -> Result:
         facts["attempt"] = mail.attempt > 1 and mail.attempt
         facts["turn"] = mail.kind == "collaborate" and f"{mail.turn} of {mail.max_turns}"
         facts["thread_closed"] = mail.thread_closed
-        # Its reader knows without being told that new mail is for itself, and has just come.
+        # The reader assumes that claimed mail is for itself and has just come, so these are left
+        # out.
         if len(mail.recipients) == 1:
             del facts["recipients"]
         if datetime.now(UTC) - mail.sent_at < _FRESH:

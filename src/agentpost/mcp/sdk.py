@@ -28,21 +28,21 @@ class Origin:
 
 
 class Handlers(Protocol):
-    """The server's work."""
+    """What the SDK's server calls for each message of the protocol."""
 
     instructions: str
 
     def list_tools(self, origin: Origin) -> types.ListToolsResult:
-        """The result of `tools/list`."""
+        """Return the result of `tools/list`."""
 
     async def call_tool(
         self, origin: Origin, id: object, name: str, arguments: Mapping[str, Any]
     ) -> types.CallToolResult:
-        """The result of `tools/call`. Raises `UnknownTool`."""
+        """Return the result of `tools/call`, or raise `UnknownTool`."""
 
     async def cancel(self, origin: Origin, id: object, reason: str) -> None:
-        """The client has given up on the call `id`."""
+        """End the call `id`, which its client has given up on."""
 
 
 class UnknownTool(Exception):
-    """An error of the protocol, where all others are results for the model."""
+    """No tool has this name. It is the one error that is not given to the model as a result."""

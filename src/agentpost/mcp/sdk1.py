@@ -19,7 +19,7 @@ _CANCELLED = "notifications/cancelled"
 
 
 def server(handlers: Handlers) -> Server[Any]:
-    """The SDK's server, for any of its transports."""
+    """Return the SDK's server, which works with any of its transports."""
     return _Server(handlers)
 
 

@@ -16,7 +16,7 @@ Context = ServerRequestContext[Any, Any]
 
 
 def server(handlers: Handlers) -> Server[Any]:
-    """The SDK's server, for any of its transports."""
+    """Return the SDK's server, which works with any of its transports."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         return handlers.list_tools(_origin(context))

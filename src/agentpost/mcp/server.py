@@ -69,7 +69,7 @@ _SESSION_ARGUMENT = "agentpost_woken"
 
 
 class Tools:
-    """Every call runs on the desk that `desk_for` gives, as that desk's agent."""
+    """The handlers of the mail tools. A call runs as the agent of the desk from `desk_for`."""
 
     instructions = INSTRUCTIONS
 
@@ -83,17 +83,17 @@ class Tools:
         self._listed = types.ListToolsResult(tools=list(map(_describe, _ALL)))
 
     def turn_for(self, origin: Origin) -> Turn:
-        """The turn that makes a call. By default there is none that we know of."""
+        """Return the turn that a call belongs to. By default it has no claim."""
         return self._turn
 
     def list_tools(self, origin: Origin) -> types.ListToolsResult:
-        """The result of `tools/list`."""
+        """Return the result of `tools/list`."""
         return self._listed
 
     async def call_tool(
         self, origin: Origin, id: object, name: str, arguments: Mapping[str, Any]
     ) -> types.CallToolResult:
-        """The result of `tools/call`. Raises `UnknownTool`."""
+        """Return the result of `tools/call`, or raise `UnknownTool`."""
         if name not in TOOLS:
             raise UnknownTool(f"No tool {name[:40]!r}. There are: {', '.join(TOOLS)}.")
         try:
@@ -109,14 +109,14 @@ class Tools:
             return _text({"error": _explain(error)}, is_error=True)
 
     async def cancel(self, origin: Origin, id: object, reason: str) -> None:
-        """The client has given up on the call `id`."""
+        """End the call `id`, which its client has given up on."""
         if call := self.calls.find(key := _key(origin, id)):
             self._waits.note_cancellation(origin, reason, time.monotonic() - call.began)
         await self.calls.cancel(key)
 
 
 class _StdioTools(Tools):
-    """For one client, which may be a gateway that also makes the calls of woken sessions."""
+    """The tools for one client, which may be a gateway that also calls for woken sessions."""
 
     def __init__(self, desk: Desk, on_error: Callable[[Error], None]) -> None:
         super().__init__(lambda _: desk, on_error)
@@ -135,15 +135,8 @@ class _StdioTools(Tools):
         return types.CallToolResult.model_validate(result)
 
 
-def build(
-    desk_for: Callable[[Origin], Desk], on_error: Callable[[Error], None] = lambda _: None
-) -> Server[Any]:
-    """The SDK's server with our tools, for any of its transports."""
-    return behind_sdk(Tools(desk_for, on_error))
-
-
-def behind_sdk(tools: Tools) -> Server[Any]:
-    """The same for tools that are made already."""
+def sdk_server(tools: Tools) -> Server[Any]:
+    """Return the installed SDK's server for these tools, which works with any transport."""
     if metadata.version("mcp").startswith("1."):
         from agentpost.mcp.sdk1 import server
     else:
@@ -162,7 +155,7 @@ async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
             asyncio.get_running_loop().call_later(_TIME_TO_ANSWER, on_fatal, error)
 
     tools, lines = _StdioTools(desk, on_error), Lines(sys.stdin.buffer, desk)
-    server, output = behind_sdk(tools), os.dup(1)  # The SDK closes or diverts the original.
+    server, output = sdk_server(tools), os.dup(1)  # The SDK closes or diverts the original.
     try:
         async with stdio_server(anyio.wrap_file(cast(TextIO, lines))) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -174,7 +167,7 @@ async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
 
 
 def _describe(tool: type[Tool]) -> types.Tool:
-    """From the protocol's JSON, since each version of the SDK has its own names for the fields."""
+    """Describe a tool, by way of JSON, since each version of the SDK names the fields its way."""
     # Codex runs a tool without asking only if it has these hints.
     hints = {"readOnlyHint": tool.read_only, "destructiveHint": False, "openWorldHint": False}
     named = {"name": tool.name(), "description": tool.description()}
@@ -182,7 +175,7 @@ def _describe(tool: type[Tool]) -> types.Tool:
 
 
 def _key(origin: Origin, id: object) -> Key:
-    """Tells a call from those of other agents, whose clients use the same ids."""
+    """Return a key that tells a call from those of other agents, whose clients use the same ids."""
     headers: Mapping[str, str] = origin.http.headers if origin.http else {}
     return Key((headers.get("authorization"), headers.get("agentpost-agent")), str(id))
 

@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from agentpost.errors import Refused
 from agentpost.mcp.sdk import Origin
-from agentpost.mcp.server import Tools, behind_sdk
+from agentpost.mcp.server import Tools, sdk_server
 from agentpost.mcp.turn import SessionAccess, Turn
 
 _LARGEST_REQUEST = 2**27
@@ -37,9 +37,9 @@ class _SessionTools(Tools):
 
 
 def serve(listener: socket.socket, sessions: Mapping[str, SessionAccess]) -> None:
-    """Serves for ever. `sessions` has the secrets that are good at each moment."""
+    """Serve until the process ends. `sessions` holds the secrets that are valid at each moment."""
     manager = StreamableHTTPSessionManager(
-        behind_sdk(_SessionTools()),
+        sdk_server(_SessionTools()),
         stateless=True,
         json_response=True,
         max_request_body_size=_LARGEST_REQUEST,

@@ -1,4 +1,4 @@
-"""Answers and notices that a result shows, and that the model need not finish by a call."""
+"""Answers and notices that a result shows, and that are finished without a call by the model."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Shown:
             turn.hold(claim)
 
     def finish(self) -> None:
-        """The client has the result."""
+        """Finish the mail, now that the client is known to have the result."""
         if self._is_finished:
             return
         if not self._serves:
@@ -38,7 +38,7 @@ class Shown:
         self._is_finished = True
 
     def put_back(self) -> None:
-        """The model never saw the result. All is left as it was, even after `finish`."""
+        """Return the mail to the inbox, even after `finish`, because the model never saw it."""
         for claim in self._held:
             self._turn.drop(claim)
             self._desk.call(acknowledging.take_back_acknowledgement, claim)

@@ -1,4 +1,4 @@
-"""Gives claimed mail to a model: what it is shown, what it is told to do, and the way back."""
+"""Gives claimed mail to a model, and words what the model should do with it next."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from agentpost.value import replace
 
 
 def take(call: Call, mail: Claimed) -> str:
-    """Hand it over, and return the model's next step. It blocks, and must run to its end."""
+    """Record that the model has this mail, and return the model's next step.
+
+    It blocks, and must not be cancelled halfway.
+    """
     call.claim = mail.claim
     call.turn.take(mail)
     if mail.expects_reply:
@@ -26,7 +29,7 @@ def take(call: Call, mail: Claimed) -> str:
         call.turn.hold(mail.claim)
         if call.turn.settles_mail:
             return "It expects no answer, and is finished when your turn ends."
-        return _or_again(
+        return _or_it_comes_again(
             call, mail, "It expects no answer: deal with it, and call finish with its claim"
         )
     call.claim, call.shown = None, Shown(call.desk, call.turn, (mail.claim,), mail.serves)
@@ -44,7 +47,7 @@ def _is_finished_by_reading(call: Call, mail: Claimed) -> bool:
 
 def _about_request(call: Call, mail: Claimed, briefing: Briefing) -> str:
     if mail.kind == "collaborate":
-        return _or_again(
+        return _or_it_comes_again(
             call, mail, "Your turn: call reply with its claim ([END] ends the exchange)"
         )
     if briefing.outstanding:
@@ -52,9 +55,11 @@ def _about_request(call: Call, mail: Claimed, briefing: Briefing) -> str:
             f"You have already sent {_outstanding(briefing)} for this: do not send that again. "
             "Call defer with its claim, or reply."
         )
-    before = "You deferred this, and all that it waited for has ended. " * briefing.is_resumed
     what = "result" if mail.kind == "delegate" else "answer"
-    return before + _or_again(call, mail, f"Call reply with its claim and the {what}")
+    step = _or_it_comes_again(call, mail, f"Call reply with its claim and the {what}")
+    if briefing.is_resumed:
+        return f"You deferred this, and all that it waited for has ended. {step}"
+    return step
 
 
 def _about_served(call: Call, mail: Claimed) -> str:
@@ -73,7 +78,7 @@ def _about_served(call: Call, mail: Claimed) -> str:
 
 
 def _without_turns_mail(call: Call, briefing: Briefing) -> Briefing:
-    """The mail that began this turn is unfinished until it ends, but is not being waited for."""
+    """Leave out the mail that began this turn, which is unfinished but is not waited for."""
     with contextlib.suppress(Error):
         own = call.turn.claim and call.desk.call(deferring.briefing, call.turn.claim)
         if own and own.claim == briefing.claim:
@@ -87,6 +92,6 @@ def _outstanding(briefing: Briefing) -> str:
     return results.some(list(ids), briefing.more_outstanding)
 
 
-def _or_again(call: Call, mail: Claimed, step: str) -> str:
+def _or_it_comes_again(call: Call, mail: Claimed, step: str) -> str:
     when = "after this turn" if call.turn.settles_mail else f"in {say_duration(mail.lease)}"
     return f"{step}, or it comes again {when}."

@@ -1,4 +1,4 @@
-"""What a tool is: typed arguments that describe themselves, and a way to run them."""
+"""The base class of the tools, and the state of one call."""
 
 from __future__ import annotations
 
@@ -21,20 +21,21 @@ from agentpost.office.engine.transaction import Transaction
 
 
 def about(description: str, **limits: Any) -> msgspec.Meta:
-    """Describes an argument. Every word is paid for in each prompt."""
+    """Describe an argument to the model. Keep it short, since it is part of every prompt."""
     return msgspec.Meta(description=description, **limits)
 
 
 class Call:
-    """One call of a tool: its desk, and how to take it back if its result is never seen.
+    """One call of a tool.
 
-    That is to give back its `claim`, and the answers that it has `shown`.
+    If the model never sees the result, the call is undone: its `claim` is given back, and so are
+    the answers that it has `shown`.
     """
 
     def __init__(self, desk: Desk, turn: Turn, *, over_http: bool, longest_wait: float) -> None:
         self.desk, self.turn, self.over_http = desk, turn, over_http
         self.longest_wait, self.began = longest_wait, time.monotonic()
-        # A store's place is not the business of a server's callers.
+        # A server does not tell its callers where the store is.
         self.location = "this post office" if over_http else desk.location
         self.claim: str | None = None
         self.shown: Shown | None = None
@@ -48,28 +49,28 @@ class Call:
 
 
 class Tool(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """The fields are the arguments, and the docstring is what the model is told."""
+    """A tool. Its fields are its arguments, and its docstring is what the model is told."""
 
     read_only: ClassVar[bool] = False
     takes_mail: ClassVar[bool] = False
 
     async def run(self, call: Call) -> Result:
-        """Do it."""
+        """Run the tool and return its result."""
         raise NotImplementedError
 
     @classmethod
     def name(cls) -> str:
-        """The name by which it is called."""
+        """Return the name by which the model calls the tool."""
         return cls.__name__.lower()
 
     @classmethod
     def description(cls) -> str:
-        """The docstring, on one line."""
+        """Return the docstring on one line."""
         return " ".join((cls.__doc__ or "").split())
 
     @classmethod
     def schema(cls) -> dict[str, Any]:
-        """A flat JSON Schema with a type for each argument, which every model's API takes."""
+        """Return a flat JSON Schema with a type for each argument, as every model's API accepts."""
         (whole,) = msgspec.json.schema_components([cls])[1].values()
         properties = {}
         for name, field in whole["properties"].items():

@@ -1,4 +1,4 @@
-"""The turn that a worker has started: whose work a model's mail belongs to."""
+"""Tracks which request a model is working on, so that the mail it sends gets the right cause."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from agentpost.office.values.model import Claimed, Message
 
 
 class Turn:
-    """The turn on the mail of `claim`. With no claim, the post office knows the cause itself.
+    """A model's turn on the mail of `claim`. With no claim, the post office infers the cause.
 
-    It is `woken` if no person is there, and the worker defers its request when it ends. A worker
-    that gives `on_hold` then also settles the other mail that the model has claimed. Mail from
-    outside reaches the turn if it is from one of `senders`.
+    A turn is `woken` if no person is there. Its worker then defers the request when the turn ends.
+    A worker that gives `on_hold` is told of all other mail that the model claims, and settles that
+    too. Mail from outside the turn's own work interrupts it only if it is from one of `senders`.
     """
 
     def __init__(
@@ -38,13 +38,13 @@ class Turn:
 
     @classmethod
     def of_environment(cls) -> Turn:
-        """The turn of a program under `run` that has started this server, if one has."""
+        """Return the turn of the program under `run` that started this server, if one did."""
         claim, woken = os.environ.get("AGENTPOST_CLAIM"), os.environ.get("AGENTPOST_WOKEN")
         return cls(claim or None, bool(woken))
 
     @property
     def cause(self) -> str | None:
-        """The claim on the other request that the model has in hand, else the turn's own.
+        """The claim on the last request that the model has read, or else the turn's own claim.
 
         The agent's newest claim would not do, since that may be another turn's. Nor would a note
         that the model has read: subtasks sent after it must still keep the turn's request open.
@@ -52,24 +52,27 @@ class Turn:
         return self.claim and next(reversed(self._causes.values()), self.claim)
 
     def take(self, mail: Claimed) -> None:
-        """The model has read this mail. If it is or serves a request, that is now its work."""
+        """Record that the model has read this mail.
+
+        A request that it is or serves becomes the cause.
+        """
         request = mail.claim if mail.expects_reply else mail.serves
         if self.claim and request:
             self._causes.pop(ids.parse(request), None)
             self._causes[ids.parse(request)] = mail.claim
 
     def hold(self, claim: str) -> None:
-        """The model holds this claim, which must not outlast the turn."""
+        """Tell the worker that the model holds this claim, so that it does not outlast the turn."""
         if self._on_hold and claim != self.claim:
             self._on_hold(claim)
 
     def drop(self, claim: str) -> None:
-        """The model has not seen this mail after all."""
+        """Forget mail that the model has not seen after all."""
         self._causes = {request: each for request, each in self._causes.items() if each != claim}
 
     @contextlib.contextmanager
     def ending(self, claim: str) -> Iterator[None]:
-        """Around a call that ends the work on a request, or finds that it is over."""
+        """Stop using a request as the cause once the block has ended it, or found it to be over."""
         try:
             yield
         except StaleClaim:
@@ -78,7 +81,7 @@ class Turn:
         self._causes.pop(ids.parse(claim), None)
 
     def own_mail(self, desk: Desk) -> list[Message]:
-        """The mail that began the turn, and the request that it serves."""
+        """Return the mail that began the turn, and the request that this mail serves."""
         if self.claim and self._own_mail is None:
             self._own_mail = []
             with contextlib.suppress(NotFound, StaleClaim):
@@ -87,7 +90,7 @@ class Turn:
         return self._own_mail or []
 
     def senders(self, desk: Desk) -> tuple[str, ...]:
-        """Whose mail from outside may interrupt. Who may not wake a host does not steer it."""
+        """Return who may interrupt the turn. Someone who may not wake a host may not steer it."""
         if self._senders is not None:
             return self._senders
         if self.woken:
@@ -95,13 +98,13 @@ class Turn:
         return (wake_policy.ANYONE,)
 
     def whole_claim(self, id: str) -> str:
-        """The turn's claim if that is on this message; else what was given."""
+        """Return the turn's claim if it is on the message `id`, and else `id` itself."""
         return self.claim if self.claim and ids.parse(self.claim) == ids.parse(id) else id
 
 
 @dataclass
 class SessionAccess:
-    """What a woken session's secret opens: the agent's desk, and only while it has a `turn`."""
+    """What a woken session's secret gives: the agent's desk, but only while it has a `turn`."""
 
     agent: str
     desk: Desk

@@ -23,16 +23,19 @@ class Waits:
         self._longest = float(LONGEST_WAIT)
 
     def longest(self, origin: Origin, *, woken: bool) -> float:
-        """Seconds. Only a host that we know is `woken`."""
+        """Return how many seconds a tool may wait.
+
+        A `woken` client is always a host that we know.
+        """
         if origin.client in _UNNAMED and not (origin.modern or woken):
             # Version 1 of that client gives up in silence. Mail taken after that is never seen.
             return min(self._longest, _UNKNOWN_CLIENTS_WAIT)
         return self._longest
 
     def note_cancellation(self, origin: Origin, reason: str, waited: float) -> None:
-        """A client whose own time ran out, as the OpenAI Agents SDK's does at 5 s, gets less.
+        """Shorten the waits for a client that has timed out, as the OpenAI Agents SDK does at 5 s.
 
-        Over HTTP it would speak for all the server's clients.
+        This is not done over HTTP, where one client would shorten the waits of all.
         """
         if origin.http is None and re.search("timed? ?out", reason, re.IGNORECASE):
             self._longest = min(self._longest, max(round(waited * _SHARE), _SHORTEST_WAIT))

@@ -55,7 +55,7 @@ class Send(Tool, frozen=True):
     deadline: Annotated[str, about("Such as 30m; you are told if it passes")] = ""
 
     async def run(self, call: Call) -> Result:
-        """Send it."""
+        """Send the mail and return a receipt."""
         draft = Draft(
             to=(self.to,),
             body=self.body,
@@ -89,7 +89,10 @@ class Ask(Tool, frozen=True):
     timeout: Annotated[float, about(f"Seconds, at most {LONGEST_WAIT}", ge=0)] = LONGEST_WAIT
 
     async def run(self, call: Call) -> Result:
-        """A timeout is no error, since models repeat a call that failed."""
+        """Ask and wait.
+
+        A timeout is not reported as an error, since models repeat a failed call.
+        """
         draft = Draft(
             to=(self.to,),
             body=self.body,
@@ -118,7 +121,7 @@ class Reply(Tool, frozen=True):
     progress: Annotated[bool, about("Only a note; it renews the claim")] = False
 
     async def run(self, call: Call) -> Result:
-        """The claim may be that of the worker which woke the host."""
+        """Send the answer or the note. The claim may be that of the worker which woke the host."""
         if not self.progress:
             given: Result = {"data": self.data, "failed": self.failed, "by_model": True}
             sent = await _end(
@@ -138,7 +141,7 @@ class Finish(Tool, frozen=True):
     retry: Annotated[str, about("Why you could not handle it; it comes again later")] = ""
 
     async def run(self, call: Call) -> Result:
-        """Done, or failed."""
+        """Finish the mail or, with `retry`, count a failed attempt."""
         if not self.retry:
             await _end(call, self.claim, lambda: call(claims.done, (self.claim,)))
             return {"status": "done"}
@@ -173,13 +176,18 @@ def _receipt(call: Call, sent: Sent, **more: object) -> Result:
 
 
 def _how_to_wait(call: Call, *, has_parent: bool) -> str:
-    if call.turn.woken and has_parent and call.turn.cause == call.turn.claim:
+    if not call.turn.woken:
+        step = "For the answer, call read with wait."
+        if has_parent:
+            step += " If it may take long, call defer with your request's claim."
+        return step
+    if not has_parent:
+        return "Do not wait: end your turn. The answer wakes you."
+    if call.turn.cause == call.turn.claim:
         return "Do not wait: end your turn. Your request stays open, and the answer wakes you."
-    if call.turn.woken:
-        first = "call defer with your request's claim, and " * has_parent
-        return f"Do not wait: {first}end your turn. The answer wakes you."
-    return "For the answer, call read with wait." + (
-        " If it may take long, call defer with your request's claim." * has_parent
+    return (
+        "Do not wait: call defer with your request's claim, and end your turn. "
+        "The answer wakes you."
     )
 
 
@@ -187,9 +195,8 @@ def _outcome(call: Call, found: Answers, timeout: float) -> Result:
     note = results.note_on(*(answer.message or answer.interruption for answer in found.answers))
     result: Result = {"id": found.question, "note": note}
     steps, room = [], results.ROOM
-    for question in (
-        call.desk.call(take_question, found.asked_back).mail if found.asked_back else ()
-    ):
+    asked_back = call.desk.call(take_question, found.asked_back).mail if found.asked_back else ()
+    for question in asked_back:
         taking.take(call, question)
         result["asked_back"] = results.message(question, room // 2)
         room -= results.size(result["asked_back"])
@@ -210,7 +217,8 @@ def _answer(found: Answers, answer: Answer, timeout: float, room: int) -> Result
     view: Result = {"recipient": answer.recipient, "status": answer.status}
     if answer.message is not None:
         return view | {"message": results.message(answer.message, room)}
-    if answer.interruption and answer.interruption.id == found.asked_back:  # It is shown beside.
+    # It is shown as `asked_back`.
+    if answer.interruption and answer.interruption.id == found.asked_back:
         return view
     if answer.interruption and answer.code == "unconfirmed_answer":
         return view | {"code": answer.code, "letter": results.message(answer.interruption, room)}

@@ -13,15 +13,15 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.routing import Route
 
-from agentpost.mcp.server import build
+from agentpost.mcp.server import Tools, sdk_server
 from agentpost.server.middleware.auth import Auth
 
 
 @contextlib.asynccontextmanager
 async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
-    """The route /mcp. Host, Origin and size were checked before it, as for every interface."""
+    """Serve /mcp. The middleware has already checked the request's host, origin and size."""
     manager = StreamableHTTPSessionManager(
-        build(lambda origin: cast(Request, origin.http).state.desk),
+        sdk_server(Tools(lambda origin: cast(Request, origin.http).state.desk)),
         stateless=True,
         json_response=True,
         max_request_body_size=sys.maxsize,

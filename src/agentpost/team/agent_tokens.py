@@ -1,4 +1,4 @@
-"""The token of each host and command of a team at a server. None of them gets the operator's."""
+"""The tokens of a team at a server. Each host and command has its own, never the operator's."""
 
 from __future__ import annotations
 
@@ -15,21 +15,21 @@ from agentpost.office.values import names
 from agentpost.team.file import Team
 
 
-def kept(team: Team) -> dict[str, str]:
-    """The tokens that `up` has made at the team's server, by folded name."""
-    return _all(team).get(team.url, {})
+def _saved(team: Team) -> dict[str, str]:
+    """Return the tokens that `up` has made at the team's server, by case-folded name."""
+    return _by_server(team).get(team.url, {})
 
 
-def of(team: Team, name: str) -> str:
-    """One agent's token, or nothing."""
-    return kept(team).get(names.fold(name), "")
+def token_of(team: Team, name: str) -> str:
+    """Return an agent's token, or "" if it has none."""
+    return _saved(team).get(names.fold(name), "")
 
 
 def lacking(team: Team, desk: Desk | None) -> list[str]:
-    """The served agents who have no token. With a `desk`, also those whose token is dead."""
+    """Return the served agents that have no token or, with a `desk`, no valid one."""
     if not address.is_remote(team.url):
         return []
-    own = {agent.name: of(team, agent.name) for agent in team.agents if agent.is_served}
+    own = {agent.name: token_of(team, agent.name) for agent in team.agents if agent.is_served}
     listed = desk.call(tokens.list_tokens) if desk and any(own.values()) else ()
     good = {token.id for token in listed if not (token.revoked_at or token.off)}
     return [
@@ -38,29 +38,29 @@ def lacking(team: Team, desk: Desk | None) -> list[str]:
 
 
 def unneeded(team: Team) -> list[str]:
-    """The folded names that have a token, and are served no more."""
+    """Return the case-folded names that have a token but are no longer served."""
     served = {names.fold(agent.name) for agent in team.agents if agent.is_served}
-    return sorted(kept(team).keys() - served)
+    return sorted(_saved(team).keys() - served)
 
 
 def create(team: Team, desk: Desk, name: str) -> None:
-    """Make and keep an agent's token."""
+    """Create an agent's token, and save it."""
     made = desk.call(tokens.create_token, name, "made by agentpost up")
-    _keep(team, kept(team) | {names.fold(name): made.secret})
+    _save(team, _saved(team) | {names.fold(name): made.secret})
 
 
 def revoke(team: Team, desk: Desk, name: str) -> None:
     """Revoke and forget an agent's token."""
     with contextlib.suppress(NotFound):
-        desk.call(tokens.revoke_token, tokens.id_of(of(team, name)))
-    _keep(team, {each: token for each, token in kept(team).items() if each != names.fold(name)})
+        desk.call(tokens.revoke_token, tokens.id_of(token_of(team, name)))
+    _save(team, {each: token for each, token in _saved(team).items() if each != names.fold(name)})
 
 
-def _keep(team: Team, own: dict[str, str]) -> None:
-    settings.write(_file(team), json.dumps(_all(team) | {team.url: own}).encode(), 0o600)
+def _save(team: Team, own: dict[str, str]) -> None:
+    settings.write(_file(team), json.dumps(_by_server(team) | {team.url: own}).encode(), 0o600)
 
 
-def _all(team: Team) -> dict[str, dict[str, str]]:
+def _by_server(team: Team) -> dict[str, dict[str, str]]:
     try:
         return dict(json.loads(_file(team).read_bytes()))
     except (FileNotFoundError, NotADirectoryError, ValueError):  # Then `up` makes new ones.

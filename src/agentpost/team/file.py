@@ -1,4 +1,4 @@
-"""What agentpost.toml says. Reading it asks no post office and no host, and runs nothing."""
+"""Reads agentpost.toml. This contacts no post office and no host, and runs nothing."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from agentpost.text import decode
 
 LARGEST = 256 * 2**10
 
-_TOP = tuple(keys.AT_THE_TOP)
-_FOR_ANY = tuple(keys.FOR_ANY_AGENT)
-_FOR = {
+_TOP_KEYS = tuple(keys.AT_THE_TOP)
+_COMMON_KEYS = tuple(keys.FOR_ANY_AGENT)
+_KEYS_BY_KIND = {
     "host": (*keys.FOR_HOST_OR_COMMAND, *keys.FOR_HOST),
     "command": tuple(keys.FOR_HOST_OR_COMMAND),
 }
@@ -84,7 +84,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Team:
-    """A project's file. Its folders are absolute."""
+    """The team that a project's file describes. Its folders are absolute paths."""
 
     folder: str
     content: bytes
@@ -95,7 +95,7 @@ class Team:
 
 
 def read(folder: str) -> Team:
-    """The team of the project in `folder`."""
+    """Read the team file of the project in `folder`."""
     path = os.path.join(folder, project.FILE)
     if not os.path.isfile(path):
         raise _unreadable(f"{path} is not a file.")
@@ -111,9 +111,9 @@ def read(folder: str) -> Team:
 
 
 def parse(folder: str, content: bytes) -> Team:
-    """The team that `content` describes, as the file of the project in `folder`."""
+    """Parse `content` as the team file of the project in `folder`."""
     top = Table("", _toml(content))
-    top.allow([*_TOP, "rules", "agents", "links"])
+    top.allow([*_TOP_KEYS, "rules", "agents", "links"])
     agents = _agents(top.table("agents"), folder)
     for agent in agents:
         if agent.approvals and not (top.get("operator", str) or any(a.is_person for a in agents)):
@@ -130,7 +130,7 @@ def parse(folder: str, content: bytes) -> Team:
 
 
 def own_post_office(folder: str) -> str:
-    """The post office of a project whose file has no `url`."""
+    """Return the URL of the post office for a project whose file has no `url`."""
     return address.resolve(os.path.join(project.state_of(folder), "post"))
 
 
@@ -155,7 +155,7 @@ def _toml(content: bytes) -> dict[str, object]:
 
 
 def _quote(text: str, error: ValueError) -> str:
-    """What stands at the fault, with invisible characters spelt out."""
+    """Quote the text at the place of a TOML error, with invisible characters escaped."""
     if place := re.search(r"line (\d+), column (\d+)\)$", str(error)):
         rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
         return f", at {excerpt(rest, 20)}" if rest else ""
@@ -180,7 +180,7 @@ def _rules(top: Table) -> Iterator[Rule]:
     if (operator := top.get("operator", str)) is not None:
         yield Rule("operator", "operator", operator)
     table = top.table("rules")
-    table.allow([name for name in MEANINGS if name not in _TOP], _TOP)
+    table.allow([name for name in MEANINGS if name not in _TOP_KEYS], _TOP_KEYS)
     for name, value in table.values.items():
         if name == "allow" and isinstance(value, list):
             value = ", ".join(table.texts(name, '["manager:*", "*:manager"]'))
@@ -240,11 +240,14 @@ def _agent(name: str, table: Table, folder: str) -> Agent:
 
 def _check_keys(table: Table) -> None:
     for name, value in table.values.items():
-        if isinstance(value, dict) and name not in (*_FOR_ANY, "env"):
-            hint = f'Put a name with a dot in quotes: [agents."{table.key[7:]}.{name[:64]}"]'
+        if isinstance(value, dict) and name not in (*_COMMON_KEYS, "env"):
+            name_so_far = table.key.removeprefix("agents.")
+            hint = f'Put a name with a dot in quotes: [agents."{name_so_far}.{name[:64]}"]'
             raise mistake(table.key_of(name), "An agent has no table within it.", hint)
-    table.allow(dict.fromkeys([*_FOR_ANY, *_FOR["host"], *_FOR["command"]]), _TOP)
-    kinds = [kind for kind in _FOR if kind in table.values]
+    table.allow(
+        dict.fromkeys([*_COMMON_KEYS, *_KEYS_BY_KIND["host"], *_KEYS_BY_KIND["command"]]), _TOP_KEYS
+    )
+    kinds = [kind for kind in _KEYS_BY_KIND if kind in table.values]
     usual = HOSTS[_host(table)].usual_command if "host" in kinds else None
     if len(kinds) > 1 and usual is None:
         raise mistake(table.key, "An agent has a host or a command, not both.", "Remove one.")
@@ -252,8 +255,8 @@ def _check_keys(table: Table) -> None:
         hint = 'Say what starts the agent, as in: command = ["goose", "acp"]'
         raise mistake(table.key_of("command"), "This is missing.", hint)
     for name in table.values:
-        if name not in (*_FOR_ANY, *(_FOR[kinds[0]] if kinds else ())):
-            needed = " or a ".join(kind for kind, known in _FOR.items() if name in known)
+        if name not in (*_COMMON_KEYS, *(_KEYS_BY_KIND[kinds[0]] if kinds else ())):
+            needed = " or a ".join(kind for kind, known in _KEYS_BY_KIND.items() if name in known)
             raise mistake(table.key_of(name), f"This is only for an agent with a {needed}.")
 
 
@@ -290,7 +293,7 @@ def _approval_timeout(table: Table) -> float | None:
 def _links(top: Table, folder: str, agents: Collection[Agent]) -> tuple[Link, ...]:
     listed = top.values.get("links", [])
     if not isinstance(listed, list):
-        raise mistake("links", "This must be a list of tables.", "Head each with [[links]]")
+        raise mistake("links", "This must be a list of tables.", "Begin each with [[links]]")
     served = {names.fold(agent.name) for agent in agents if agent.is_served}
     links: dict[str, Link] = {}
     for number, values in enumerate(listed, 1):
@@ -301,7 +304,7 @@ def _links(top: Table, folder: str, agents: Collection[Agent]) -> tuple[Link, ..
 
 
 def _link(table: Table, folder: str, served: Collection[str]) -> Link:
-    table.allow(keys.FOR_LINK, _TOP)
+    table.allow(keys.FOR_LINK, _TOP_KEYS)
     if not (path := table.get("folder", str)):
         raise mistake(table.key_of("folder"), "This is missing.", "Name the folder to link.")
     key = table.key_of("reads_here")

@@ -1,35 +1,32 @@
-"""The steps from what is so to what the file says. Planning checks all, and changes nothing.
+"""Plans the steps that make a post office and its hosts match the team file.
 
-What the last accepted file set up, and this one no longer has, is undone. What was set up by hand
-is left alone, unless the file says otherwise.
+Planning checks everything and changes nothing. What the last accepted file set up, and the new one
+no longer has, is undone. What was set up by hand is left alone, unless the file says otherwise.
 """
 
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from agentpost.client import address, project
-from agentpost.errors import Invalid, NotFound, Unavailable
+from agentpost.errors import Invalid, NotFound
 from agentpost.extensions.folders.courier import linking
-from agentpost.hosts import connecting, connection, settings, sharing
-from agentpost.hosts.catalogue import host_of
-from agentpost.hosts.connection import Connection
-from agentpost.hosts.role import Role, read_instructions
+from agentpost.hosts import settings
 from agentpost.office.admin import configure, retiring
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo
 from agentpost.office.values.settings import MEANINGS, Rules
-from agentpost.team import agent_tokens, file
+from agentpost.team import agent_tokens, file, host_steps
 from agentpost.team.file import Agent, Team
+from agentpost.team.step import Step
 from agentpost.team.table import at, mistake
 from agentpost.worker import command
 
@@ -37,28 +34,8 @@ _Settings = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True)
-class Step:
-    """One change: `what` it is, the `key` that asks for it, and the host's `files` it edits."""
-
-    key: str
-    what: str
-    make: Callable[[], object]
-    files: tuple[str, ...] = ()
-
-    def take(self) -> None:
-        """Makes the change."""
-        with at(self.key) if self.key else contextlib.nullcontext():
-            try:
-                self.make()
-            except Unavailable as error:
-                if error.code == "not_registered":  # Its own hint says that nothing was changed.
-                    error.hint = "Fix that, or take the agent out, and run `agentpost up` again."
-                raise
-
-
-@dataclass(frozen=True)
 class Plan:
-    """The `steps` in their order. It is `blind` if it could not look into the post office."""
+    """The `steps` in order. The plan is `blind` if it was made without reading the post office."""
 
     steps: tuple[Step, ...]
     blind: bool
@@ -66,7 +43,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class _Office:
-    """What the post office holds, by folded name and by path."""
+    """The post office as it is now. Agents are keyed by case-folded name, and links by path."""
 
     agents: dict[str, AgentInfo] = field(default_factory=dict)
     rules: _Settings = field(default_factory=lambda: _settings(Rules()))
@@ -74,24 +51,27 @@ class _Office:
 
 
 def plan(team: Team, desk: Desk, *, dry_run: bool = False) -> Plan:
-    """Raises for the first mistake. A dry run contacts no `url` that `up` has not accepted."""
+    """Plan the steps, or raise an error for the first mistake in the file.
+
+    A dry run does not contact a `url` that `up` has not accepted.
+    """
     last = project.accepted(team.folder)
     old = last_team(last)
-    wanted_rules = _rehearse(team)
+    wanted_rules = _try_rules(team)
     _check_this_machine(team)
     known = (file.own_post_office(team.folder), last.url if last else None)
     blind = dry_run and team.url not in known
-    office = _Office() if blind else _look(team, desk)
+    office = _Office() if blind else _read_office(team, desk)
     tokenless = agent_tokens.lacking(team, None if blind else desk)
-    disconnects, connects = _hosts(team, old, desk, tokenless)
-    if old and old.url != team.url:  # What it set up is in another post office, and stays there.
+    disconnects, connects = host_steps.plan(team, old, desk, tokenless)
+    if old and old.url != team.url:  # What the old file set up stays in its own post office.
         old = None
     is_accepted = last and (last.content, last.url) == (team.content, team.url)
     accept = Step(
-        "", f"use this {project.FILE} for commands in {team.folder}", partial(_keep, team)
+        "", f"use this {project.FILE} for commands in {team.folder}", partial(_accept, team)
     )
-    # The last file is the only record of what to undo, so it goes once that is done. The new one
-    # is kept before a host is connected, which is the likeliest step to fail.
+    # The last accepted file is the only record of what to undo, so it is replaced after the
+    # undoing. That comes before hosts are connected, which is the likeliest step to fail.
     steps = [
         *_links(team, old, office, desk),
         *_agents(team, old, office, desk),
@@ -106,19 +86,19 @@ def plan(team: Team, desk: Desk, *, dry_run: bool = False) -> Plan:
 
 
 def last_team(last: project.Accepted | None) -> Team | None:
-    """The team of an accepted file, unless this release can no longer read it."""
+    """Return the team of an accepted file, or None if this release can no longer parse it."""
     with contextlib.suppress(Invalid):
         return replace(file.parse(last.folder, last.content), url=last.url) if last else None
     return None
 
 
-def _keep(team: Team) -> None:
+def _accept(team: Team) -> None:
     record = project.Accepted(folder=team.folder, url=team.url, content=team.content)
     settings.write(Path(project.state_of(team.folder), project.RECORD), record.to_bytes())
 
 
-def _rehearse(team: Team) -> _Settings:
-    """Only a post office can check a rule, so a scratch one does. Returns what it made of them."""
+def _try_rules(team: Team) -> _Settings:
+    """Check the rules by setting them in a scratch post office, and return the values it stored."""
     readers = [name for link in team.links for name in link.reads_here]
     known = [*(agent.name for agent in team.agents), *readers]
     with (
@@ -158,7 +138,7 @@ def _check_this_machine(team: Team) -> None:
         raise mistake("links", fault, "Link them on the server's machine.")
 
 
-def _look(team: Team, desk: Desk) -> _Office:
+def _read_office(team: Team, desk: Desk) -> _Office:
     with at("url") if team.url != file.own_post_office(team.folder) else contextlib.nullcontext():
         try:
             agents = {names.fold(agent.name): agent for agent in desk.call(directory.agents)}
@@ -206,7 +186,7 @@ def _agents(team: Team, old: Team | None, office: _Office, desk: Desk) -> Iterat
 
 
 def _person(agent: Agent, was: Agent | None, now: AgentInfo | None, operator: str) -> bool | None:
-    """Whether it is to be a person, or None to leave that as it is."""
+    """Return whether the agent is to be a person, or None to leave that as it is."""
     if agent.person is not None:
         return agent.person
     if agent.is_served:
@@ -217,7 +197,7 @@ def _person(agent: Agent, was: Agent | None, now: AgentInfo | None, operator: st
 
 
 def _departures(team: Team, old: Team | None, office: _Office, desk: Desk) -> Iterator[Step]:
-    """An agent that is taken out of the file leaves, or mail to it would wait for ever.
+    """Retire each agent that was taken out of the file, or mail to it would wait for ever.
 
     One that reads in a linked folder is still served, by that folder.
     """
@@ -261,92 +241,7 @@ def _setting(rule: str, agent: str | None) -> tuple[str, str]:
 
 
 def _settings(rules: Rules, caps: Iterable[configure.OwnCap] = ()) -> _Settings:
-    """Folded, since a name is stored as its agent first spelt it, which the file need not do."""
+    """Return the rules and caps, case-folded, since the file may spell a name in another case."""
     found = {_setting(name, None): getattr(rules, name) for name in MEANINGS}
     found |= {_setting(cap.rule, cap.agent): cap.value for cap in caps}
     return {setting: names.fold(str(value)) for setting, value in found.items()}
-
-
-def _hosts(
-    team: Team, old: Team | None, desk: Desk, tokenless: Collection[str]
-) -> tuple[list[Step], list[Step]]:
-    wanted = [(agent, _describe(team, agent)) for agent in team.agents if agent.host]
-    _refuse_shared_settings(wanted)
-    places = {(each.state, each.host, each.folder, each.profile) for _, each in wanted}
-    before = [connection.state_of(old.url, a.name) for a in old.agents if a.host] if old else []
-    leaving = [
-        each
-        for each in map(connection.load, before)
-        if each and (each.state, each.host, each.folder, each.profile) not in places
-    ]
-    connects = []
-    for agent, new in wanted:
-        # `connect` would refuse a name or settings that are not free yet.
-        waits = any(each.state == new.state or each.host == new.host for each in leaving)
-        with at(agent.key):
-            changes = [] if waits else connecting.connect(new, desk, dry_run=True)
-        now = connection.load(Path(new.state))
-        if changes or agent.name in tokenless or not now or _essence(now) != _essence(new):
-            what = f"connect {agent.name} to {connecting.place_of(new)}"
-            files = tuple(str(change.file) for change in changes)
-            connects.append(Step(agent.key, what, partial(_connect, team, new, desk), files))
-    return [_disconnect(each) for each in leaving], connects
-
-
-def _connect(team: Team, new: Connection, desk: Desk) -> None:
-    """An earlier step may have made its token."""
-    connecting.connect(replace(new, token=agent_tokens.of(team, new.agent)), desk)
-
-
-def _describe(team: Team, agent: Agent) -> Connection:
-    role = _role(agent)
-    with at(agent.key):
-        new = connecting.describe(
-            agent.host,
-            team.url,
-            agent.name,
-            folder=Path(agent.folder),
-            profile=agent.profile,
-            command=agent.host_command,
-        )
-    return replace(
-        new,
-        token=agent_tokens.of(team, agent.name),
-        role=role,
-        senders=agent.senders,
-        mail_tools_only=agent.mail_tools_only,
-        approvals=agent.approvals,
-        approval_timeout=agent.approval_timeout or new.approval_timeout,
-    )
-
-
-def _role(agent: Agent) -> Role:
-    """Its role with the instructions in its file, if its host can honour all of that."""
-    for key in agent.role.host_keys():
-        with at(f"{agent.key}.{key}"):
-            connecting.refuse_role_key(agent.host, key, agent.role, agent.mail_tools_only)
-    if not agent.instructions_file:
-        return agent.role
-    with at(f"{agent.key}.instructions_file"):
-        return replace(agent.role, instructions=read_instructions(Path(agent.instructions_file)))
-
-
-def _essence(each: Connection) -> Connection:
-    """PATH differs from shell to shell, and is no reason to connect again."""
-    return replace(each, edits=(), env={**each.env, "PATH": ""})
-
-
-def _refuse_shared_settings(wanted: list[tuple[Agent, Connection]]) -> None:
-    """`connect` sees only the connections that exist, and not those planned beside it."""
-    for (_, other), (agent, new) in itertools.combinations(wanted, 2):
-        if sharing.collide(new, other):
-            with at(agent.key):
-                fault = f"{connecting.place_of(other)} would already speak as {other.agent}."
-                raise Invalid(fault, host_of(new).several, code="seat_taken")
-
-
-def _disconnect(old: Connection) -> Step:
-    _, changes = connecting.disconnect(old.url, old.agent, dry_run=True)
-    what = f"disconnect {old.agent} from {connecting.place_of(old)}"
-    files = tuple(str(change.file) for change in changes)
-    return Step("agents", what, partial(connecting.disconnect, old.url, old.agent), files)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 PYTHON = ("python3 -m pytest", "python3 -m unittest")
-"""Also for a project that has no code yet."""
+"""The commands for Python, which a project that has no code yet gets too."""
 
 _PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini")
 _NODE_TOOLS = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test"}
@@ -16,17 +16,21 @@ _BY_FILE = {
     "mix.exs": ("mix test",),
     "Package.swift": ("swift test", "swift build"),
 }
-_WRAPPED = {"pom.xml": ("mvnw", "mvn"), "build.gradle": ("gradlew", "gradle")}
-_WRAPPED["build.gradle.kts"] = _WRAPPED["build.gradle"]
+_WRAPPED = {
+    "pom.xml": ("mvnw", "mvn"),
+    "build.gradle": ("gradlew", "gradle"),
+    "build.gradle.kts": ("gradlew", "gradle"),
+}
 
 
 def commands(folder: Path) -> tuple[str, ...]:
-    """Their first words. It is empty if the folder shows no sign of any."""
+    """Return the first words of each command, or nothing if the folder shows no sign of any."""
     found = [*_python(folder), *_node(folder)]
     if re.search(rb"^test\s*:(?!=)", _start_of(folder / "Makefile"), re.MULTILINE):
         found.insert(0, "make test")
     for name, known in _BY_FILE.items():
-        found += known if (folder / name).is_file() else ()
+        if (folder / name).is_file():
+            found += known
     for name, (wrapper, program) in _WRAPPED.items():
         if (folder / name).is_file():
             found.append(f"./{wrapper} test" if (folder / wrapper).is_file() else f"{program} test")

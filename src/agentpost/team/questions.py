@@ -1,4 +1,4 @@
-"""Says in the terminal of `up` what agents have asked of a person, lest it wait unseen."""
+"""Shows in the terminal of `up` what agents have asked of a person, so that it is not missed."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from agentpost.office.mail import status
 
 _POLL = 0.5
 _PERSONS_STAY_FOR = 30.0
-"""Seconds after which it is looked up again who the persons are."""
+"""Seconds after which the list of persons is read again."""
 _MOST_AT_ONCE = 10
 _LONGEST_SHOWN = 300
 
@@ -44,7 +44,7 @@ def showing(url: str, say: Callable[[str], None]) -> Iterator[None]:
 
 
 class Questions:
-    """Tells of each one once, and claims none."""
+    """Finds the requests that wait for persons. It reports each once, and claims none."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -54,7 +54,7 @@ class Questions:
         self._told: dict[str, set[Item]] = {}
 
     def new(self) -> Iterator[str]:
-        """What has begun to wait since the last call."""
+        """Yield a line for each request that has begun to wait since the last call."""
         if time.monotonic() >= self._look_up_at:
             self._persons = [each.name for each in self._desk.call(directory.roster) if each.person]
             self._look_up_at = time.monotonic() + _PERSONS_STAY_FOR

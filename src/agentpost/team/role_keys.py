@@ -13,7 +13,7 @@ from agentpost.team.table import Table, at, mistake
 
 
 def role_of(table: Table) -> Role:
-    """The role, without what its `instructions_file` holds."""
+    """Read an agent's role. Its `instructions_file` is not read here."""
     with at(table.key_of("model")):
         model = role.checked_model(table.get("model", str) or "")
     with at(table.key_of("instructions")):
@@ -30,7 +30,7 @@ def role_of(table: Table) -> Role:
 
 
 def instructions_file(table: Table, folder: str) -> str:
-    """Its path, or nothing. `folder` is the project's."""
+    """Return the path of the agent's instructions file, or "". `folder` is the project's."""
     if (path := table.get("instructions_file", str)) is None:
         return ""
     if "instructions" in table.values:
@@ -50,7 +50,7 @@ def _may_run(table: Table) -> tuple[str, ...] | None:
 
 def _env(table: Table) -> dict[str, str]:
     if not isinstance(table.values.get("env", {}), dict):
-        hint = 'Write the likes of: env = { RUST_LOG = "warn" }'
+        hint = 'For example: env = { RUST_LOG = "warn" }'
         raise mistake(table.key_of("env"), "This must be a table of variables.", hint)
     env = table.table("env")
     found: dict[str, str] = {}
@@ -73,7 +73,7 @@ def _timeout(table: Table) -> float | None:
 def _workers(table: Table) -> int | None:
     if (workers := table.values.get("workers")) is None:
         return None
-    if isinstance(workers, str) and re.fullmatch("[0-9]{1,9}", workers):  # As a rule may be.
+    if isinstance(workers, str) and re.fullmatch("[0-9]{1,9}", workers):  # Rules accept "2" too.
         workers = int(workers)
     with at(table.key_of("workers")):
         return validation.count(workers, "The number of workers")

@@ -1,4 +1,4 @@
-"""Serves a whole team from one process, and sees to it that only one does."""
+"""Serves a whole team from one process, and makes sure that only one process does."""
 
 from __future__ import annotations
 
@@ -30,11 +30,14 @@ _PORTS = range(20000, 30000)  # Below those that systems give to outgoing connec
 
 @contextlib.contextmanager
 def setting_up(team: Team) -> Iterator[None]:
-    """One `up` at a time changes a team, and none moves it while it is served."""
+    """Hold the lock that lets one `up` at a time change a team.
+
+    A team cannot be moved to another post office while it is being served.
+    """
     with contextlib.ExitStack() as stack:
         try:
             Path(project.state_of(team.folder)).mkdir(0o700, parents=True, exist_ok=True)
-            # A home can be a repository too.
+            # The home folder can be a git repository too.
             gitignore.ignore_store(project.state_of(team.folder), is_ours=True)
             stack.enter_context(filelock.FileLock(_state(team, "setup.lock")))
         except OSError as error:
@@ -53,7 +56,7 @@ def setting_up(team: Team) -> Iterator[None]:
 
 @contextlib.contextmanager
 def alone(team: Team) -> Iterator[bool]:
-    """Whether no other process serves the team. If so, none will until the block ends."""
+    """Yield whether no other process serves the team. If so, none can until the block ends."""
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(filelock.FileLock(_state(team, "serving.lock"), timeout=0))
@@ -66,7 +69,7 @@ def alone(team: Team) -> Iterator[bool]:
 
 
 def addresses(team: Team) -> Addresses:
-    """Those of the process that serves the team, once it has them."""
+    """Return the addresses of the process that serves the team, or {} if it has none yet."""
     try:
         return dict(json.loads(_state(team, _ADDRESSES).read_bytes()))
     except FileNotFoundError:
@@ -82,7 +85,7 @@ def serve(
     on_ready: Callable[[Addresses], None],
     on_trouble: Callable[[str], None],
 ) -> None:
-    """Serves hosts, commands, folders, alerts and the dashboard, until a signal interrupts it."""
+    """Serve hosts, commands, folders, alerts and the dashboard, until a signal interrupts it."""
     with contextlib.ExitStack() as stack:
         found: Addresses = {}
         wait: Callable[[], object] = threading.Event().wait
@@ -100,7 +103,7 @@ def serve(
 
 
 def _make_missing_tokens(team: Team) -> None:
-    """`up --last` takes no steps, and a team that an earlier release set up has no tokens."""
+    """Create tokens for a team that was set up without them, since `up --last` plans no steps."""
     with contextlib.closing(address.open_desk(team.url)) as desk:
         for name in agent_tokens.lacking(team, None):
             agent_tokens.create(team, desk, name)

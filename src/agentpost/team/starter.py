@@ -31,7 +31,7 @@ _FIRST_CHOICES = ("claude", "codex")
 _RIGHTS = ("may_edit", "may_run")
 _READING_GIT = ("git status", "git diff", "git log", "git show")
 
-_HEAD = f"""\
+_FILE_START = f"""\
 # This project's team of agents. To set it up and serve it:  agentpost up
 # To see first what that would change:                       agentpost up --dry-run
 # Commit this file. The mail is kept outside the project.
@@ -52,7 +52,7 @@ daily_usd = {DAILY_USD}  # counts only where the host states a price
 person = true
 """
 
-_TAIL = """\
+_FILE_END = """\
 # Any agent that speaks the Agent Client Protocol can be woken too.
 # [agents.helper]
 # host = "acp"
@@ -74,12 +74,12 @@ class Member:
     host: str = "claude"
 
     def in_host(self, host: str) -> Member:
-        """The same in this host, less the rights that it cannot honour."""
+        """Return this member in another host, without the rights that the host cannot honour."""
         dropped: dict[str, Any] = {key: None for key in _RIGHTS if key not in HOSTS[host].honours}
         return replace(self, host=host, role=replace(self.role, **dropped))
 
     def in_words(self) -> str:
-        """What it is allowed."""
+        """Say in a sentence what this member may do."""
         host, rights = HOSTS[self.host], self.role.rights_in_words()
         if all(key in host.honours for key in _RIGHTS):
             return f"{self.name}, in {host.title}, {rights}."
@@ -111,7 +111,7 @@ def write(folder: str) -> Written:
     usable, left_out = _try_hosts(folder, filter(shutil.which, named))
     tests = project_tests.commands(Path(folder))
     wanted = _wanted(tests or project_tests.PYTHON)
-    members = _staffed(wanted, usable)
+    members = _assign_hosts(wanted, usable)
     if members:
         parts = [_comment(RISK), *(_section(each, usable[each.host].profile) for each in members)]
     else:
@@ -127,7 +127,7 @@ def write(folder: str) -> Written:
         parts.append(remark + _as_comment(_section(spare, usable[host].profile)))
     try:
         with open(path, "x", encoding="utf-8", errors="replace") as stream:
-            stream.write("\n".join([_HEAD, *parts, _TAIL]))
+            stream.write("\n".join([_FILE_START, *parts, _FILE_END]))
     except OSError as error:
         raise Unavailable(f"Cannot write {path}: {error.strerror}.") from None
     may_commit = any("git commit" in (each.role.may_run or ()) for each in members)
@@ -135,7 +135,7 @@ def write(folder: str) -> Written:
 
 
 def _lacks_git_identity(folder: str) -> bool:
-    """`git var` fails just where a commit would, for want of a name or an address."""
+    """Whether a commit would fail for want of a name or an address, as `git var` then does."""
     try:
         asked = subprocess.run(
             ["git", "var", "GIT_AUTHOR_IDENT"], cwd=folder, capture_output=True, check=False
@@ -172,7 +172,7 @@ def _wanted(tests: tuple[str, ...]) -> tuple[Member, Member, Member]:
 
 
 def _try_hosts(folder: str, hosts: Iterable[str]) -> tuple[dict[str, Connection], dict[str, str]]:
-    """The connection that each usable host would get, and what stands in the way of the others."""
+    """Return the connection that each usable host would get, and why the others are unusable."""
     url, usable, left_out = file.own_post_office(folder), {}, {}
     for host in hosts:
         # Without a profile of the project's own, Codex would speak as its agents in every project.
@@ -188,16 +188,16 @@ def _try_hosts(folder: str, hosts: Iterable[str]) -> tuple[dict[str, Connection]
     return usable, left_out
 
 
-def _staffed(
+def _assign_hosts(
     wanted: tuple[Member, Member, Member], usable: dict[str, Connection]
 ) -> tuple[Member, ...]:
-    """The developer chooses its host first. A host's settings may have room for only one agent."""
+    """Give each member a host, the developer first. Some hosts have room for only one agent."""
     manager, dev, reviewer = wanted
     placed: dict[str, Member] = {}
     for member in (dev, manager, reviewer):
         taken = [each.host for each in placed.values()]
         free = [host for host in usable if host not in taken or _holds_several(usable[host])]
-        # Another model than the developer's sees more of its mistakes.
+        # A model other than the developer's sees more of its mistakes.
         avoided = taken[:1] if member is reviewer else []
         if free:
             placed[member.name] = member.in_host(_best(free, avoided))

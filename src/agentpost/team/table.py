@@ -26,14 +26,14 @@ _KINDS = {
 
 
 def mistake(key: str, fault: str, hint: str = "") -> Invalid:
-    """The error for a fault at `key`, such as agents.dev.host."""
+    """Return the error for a mistake at `key`, such as agents.dev.host."""
     message = f"{FILE}, {key}: {fault}"
     return Invalid(message, hint.strip(), code="invalid_team_file", values={"key": key})
 
 
 @contextlib.contextmanager
 def at(key: str) -> Iterator[None]:
-    """Adds `key` to an error of the block, and turns the options in its hint into keys."""
+    """Add `key` to an error from the block, and name keys in place of the options in its hint."""
     try:
         yield
     except Error as error:
@@ -46,7 +46,7 @@ def at(key: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def with_line_numbers(content: bytes) -> Iterator[None]:
-    """Adds the line of its key, in the file with this content, to an error of the block."""
+    """Add to an error from the block the line of its key, in the file with this content."""
     try:
         yield
     except Error as error:
@@ -57,7 +57,7 @@ def with_line_numbers(content: bytes) -> Iterator[None]:
 
 
 def _line_of(key: str, content: bytes) -> int | None:
-    """The first line that is about the key or, if it is missing, about the nearest table."""
+    """Return the first line that sets the key or, if none does, that of the nearest table."""
     try:
         numbers = Toml(decode(content, FILE)).line_numbers()
     except (ValueError, LookupError):
@@ -78,16 +78,18 @@ def _joined(key: str, name: str | int) -> str:
 
 
 def _in_keys(advice: str) -> str:
-    """Advice that names options of `connect` or `link`, with the file's keys in their place."""
-    return re.sub(
-        "--(no-)?(profile|reads-here|mail-tools-only|approvals)(?! --)",  # not in a whole command
-        lambda option: f"`{option[2].replace('-', '_')}{' = false' * bool(option[1])}`",
-        advice,
-    )
+    """Replace the options of `connect` and `link` in a hint with the file's keys for them."""
+
+    def as_key(option: re.Match[str]) -> str:
+        key = option[2].replace("-", "_")
+        return f"`{key} = false`" if option[1] else f"`{key}`"
+
+    # An option that another one follows is part of a whole command, and stays.
+    return re.sub("--(no-)?(profile|reads-here|mail-tools-only|approvals)(?! --)", as_key, advice)
 
 
 class Table:
-    """The table at `key`, which is empty for the top of the file."""
+    """One table of the file. Its `key` is "" for the top of the file."""
 
     def __init__(self, key: str, values: object) -> None:
         if not isinstance(values, dict):
@@ -96,11 +98,14 @@ class Table:
         self.values: dict[str, Any] = values
 
     def key_of(self, name: str) -> str:
-        """The whole key of one of its values."""
+        """Return the full key of one of its values."""
         return _joined(self.key, name)
 
     def allow(self, known: Collection[str], top: Collection[str] = ()) -> None:
-        """Refuses every other key. One of `top` was meant for the top of the file."""
+        """Refuse any key that is not `known`.
+
+        For a key in `top`, say that it belongs at the top.
+        """
         for name in self.values:
             if name not in known:
                 hint = names.suggest(name, known)
@@ -109,7 +114,7 @@ class Table:
                 raise mistake(self.key_of(name), "There is no such key.", hint)
 
     def get(self, name: str, kind: type[T]) -> T | None:
-        """A value of that kind, or None if it is left out."""
+        """Return a value of this type, or None if it is left out."""
         value = self.values.get(name)
         if value is not None and type(value) is not kind:
             raise mistake(self.key_of(name), f"This must be {_KINDS[kind]}, not {excerpt(value)}.")
@@ -119,14 +124,14 @@ class Table:
         return value
 
     def texts(self, name: str, example: str) -> tuple[str, ...]:
-        """A list of texts, which is empty if it is left out."""
+        """Return a list of texts, which is empty if it is left out."""
         values = self.values.get(name, [])
         if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
-            hint = f"Write the likes of: {name} = {example}"
+            hint = f"For example: {name} = {example}"
             raise mistake(self.key_of(name), "This must be a list of texts in quotes.", hint)
         with at(self.key_of(name)):
             return tuple(validation.text(each, "This") for each in values)
 
     def table(self, name: str) -> Table:
-        """A table within this one, which is empty if it is left out."""
+        """Return a table within this one, which is empty if it is left out."""
         return Table(self.key_of(name), self.values.get(name, {}))

@@ -47,7 +47,7 @@ class _Worker:
                 self._pause(f"cannot start in {self._agent.folder}: {error.strerror}")
 
     def stop(self) -> None:
-        """Tells it to give its unfinished mail back, and to exit."""
+        """Tell the process to give its unfinished mail back, and to exit."""
         if self._process:
             self._process.terminate()
 
@@ -75,7 +75,7 @@ class _Worker:
 
 @contextlib.contextmanager
 def serving(team: Team, as_json: bool, say: Say) -> Iterator[None]:
-    """Serves the team's commands in the background. The workers print on our own output."""
+    """Serve the team's commands in the background. The workers print to our own output."""
     stopping = threading.Event()
     thread = threading.Thread(target=_follow, args=(team, as_json, say, stopping), name="workers")
     thread.start()
@@ -104,21 +104,21 @@ def _follow(team: Team, as_json: bool, say: Say, stopping: threading.Event) -> N
 
 
 def _settings(team: Team, agent: Agent) -> tuple[object, ...]:
-    """What a worker must be started again for, if it changes."""
-    token = agent_tokens.of(team, agent.name)
+    """Return the settings of an agent whose change restarts its worker."""
+    token = agent_tokens.token_of(team, agent.name)
     return agent.name, agent.command, agent.folder, repr(agent.role), token
 
 
 def _environment(team: Team, agent: Agent) -> dict[str, str]:
-    """Ours, with the team's post office, and with the agent's own token in place of ours."""
+    """Return our environment, with the team's post office and the agent's own token."""
     variables = {name: value for name, value in os.environ.items() if name != "AGENTPOST_TOKEN"}
-    if token := agent_tokens.of(team, agent.name):
+    if token := agent_tokens.token_of(team, agent.name):
         variables["AGENTPOST_TOKEN"] = token
     return variables | agent.role.env | {"AGENTPOST_URL": team.url}
 
 
 def _latest(team: Team) -> Team:
-    """The team as `up` last accepted it. The project's file itself is never followed."""
+    """Return the team as `up` last accepted it. An edit to the file changes nothing until then."""
     with contextlib.suppress(Error):
         last = project.accepted(team.folder)
         if last and last.content != team.content and last.url == team.url:

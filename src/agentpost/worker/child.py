@@ -24,7 +24,10 @@ _LINGER = 1.0
 
 
 class Ended(Value):
-    """What a program left. `status` is minus the signal that killed it; `cut`, why we ended it."""
+    """How a program ended, and what it printed.
+
+    A negative `status` is the signal that killed it. `cut` says why we ended it, if we did.
+    """
 
     status: int
     out: bytes
@@ -138,7 +141,7 @@ class _Tail:
         self._reader.join(_LINGER)
 
     def collect(self) -> bytes:
-        """All that was written so far, even if a daemon still holds the pipe open."""
+        """Return all that was written so far, even if a daemon still holds the pipe open."""
         self._over = True
         self._reader.join(_LINGER if sys.platform == "win32" else None)
         return bytes(self._kept)

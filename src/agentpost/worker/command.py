@@ -63,15 +63,15 @@ def _check_for_windows(path: str, arguments: Sequence[str]) -> None:
 
 
 def _check_script(path: str) -> None:
-    """A shell forgives a script its first line, or explains it. The system does neither."""
+    """Refuse a script with a bad #! line. A shell would excuse or explain it, but exec does not."""
     try:
         with open(path, "rb") as file:
-            head = file.read(256)
+            start = file.read(256)
     except OSError:
         return
-    if os.name == "nt" or b"\0" in head:
+    if os.name == "nt" or b"\0" in start:
         return
-    line = os.fsdecode(head.partition(b"\n")[0])
+    line = os.fsdecode(start.partition(b"\n")[0])
     if not line.startswith("#!"):
         fault, hint = "does not begin with #!", "Make its first line #!/bin/sh, with no BOM."
     elif line.endswith("\r"):
@@ -109,11 +109,11 @@ class Command:
                     env=self._env | started_by | _variables(mail) | self._files(mail, folder),
                     timeout=self._timeout,
                     stop=stop,
-                    keep=rules.max_body * 4 + 4,  # UTF-32 shrinks to a quarter.
+                    keep=rules.max_body * 4 + 4,  # Output in UTF-32 takes four times the bytes.
                     whole=mail.expects_reply,
                     replies=True,
                 )
-        except OSError as error:  # The machine is at fault, or the program: not this message.
+        except OSError as error:  # The machine or the program is at fault, and not this message.
             where = f" ({error.filename})" if error.filename not in (None, self._command[0]) else ""
             reason = f"Cannot start {self._command[0]}: {error.strerror}{where}."
             return Result(kind="outage", text=reason)
@@ -160,7 +160,10 @@ class Command:
 
 
 def _as_reply(output: str) -> str:
-    """Several lines stay as they are. A single one is a value, so `echo 42` answers "42"."""
+    """Remove the line end from a single line, so that `echo 42` answers "42".
+
+    Others keep theirs.
+    """
     line, line_end, rest = output.partition("\n")
     return line.removesuffix("\r") if line_end and not rest else output
 
@@ -189,12 +192,12 @@ def _variables(mail: Claimed) -> dict[str, str]:
         "TURN": mail.turn,
         "MAX_TURNS": mail.max_turns,
     }
-    # UTF-8 like the body, whatever the locale.
+    # The values are in UTF-8, like the body, whatever the locale.
     return {f"AGENTPOST_{name}": os.fsdecode(str(value).encode()) for name, value in fields.items()}
 
 
 def _path() -> str:
-    """PATH, with our own command at its end: a service or a tool's own venv may lack it."""
+    """Return PATH with our own command's folder at its end, which a service's PATH may lack."""
     return os.pathsep.join([os.environ.get("PATH") or os.defpath, sysconfig.get_path("scripts")])
 
 

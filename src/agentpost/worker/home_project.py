@@ -1,4 +1,4 @@
-"""Keeps two projects from serving one name in the default post office, and so each other's mail."""
+"""Keeps two projects from serving one name in the default post office, and mixing their mail."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from agentpost.office.values import names
 
 @contextlib.contextmanager
 def serving(given_url: str | None, name: str, folder: str) -> Iterator[None]:
-    """Around a worker's life: it tells other workers where it runs.
+    """Tell other workers in which folder this one runs, until the block ends.
 
-    It is refused if a live worker of another project has the name, unless the post office was
-    named: whoever does that means to share it.
+    It is refused if a live worker of another project serves the name. That does not apply if the
+    post office was named explicitly, since whoever does that means to share it.
     """
     if address.resolve(given_url) != (default := address.resolve(address.DEFAULT)):
         yield

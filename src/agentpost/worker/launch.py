@@ -1,4 +1,4 @@
-"""Starts a program with pipes, out of the reach of Ctrl-C, and with its words as they are."""
+"""Starts a program with pipes, out of the reach of Ctrl-C, and with its arguments unchanged."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def start(
     env: Mapping[str, str] | None,
     stdout: int = subprocess.PIPE,
 ) -> subprocess.Popen[bytes]:
-    """OSError if it cannot start."""
+    """Start the program, or raise OSError."""
     words: Sequence[str] | str = command
     if sys.platform == "win32":
         words = for_windows(command, folder, (env or os.environ).get("PATH"))
@@ -38,7 +38,7 @@ def start(
 
 
 def for_windows(command: Sequence[str], folder: str | None, path: str | None) -> str:
-    """The command line. By itself Windows finds only an .exe, and looks on our own PATH."""
+    """Return the command line for Windows, which itself finds only an .exe, on our own PATH."""
     name, *arguments = command
     place = os.path.join(folder or "", name) if os.path.dirname(name) else name
     if not (found := shutil.which(place, path=path)):
@@ -46,7 +46,7 @@ def for_windows(command: Sequence[str], folder: str | None, path: str | None) ->
     words = [os.path.abspath(found), *arguments]
     if not found.lower().endswith(BATCH_FILES):
         return subprocess.list2cmdline(words)
-    # A batch file's words are read by cmd.exe, where quotes disarm all but these.
+    # cmd.exe reads a batch file's arguments. Quotes make every character safe there but these.
     if re.search("[%\r\n]", line := " ".join(map(_quoted, words))):
         raise OSError(errno.EINVAL, "A batch file cannot be given a % or a line break", name)
     shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
@@ -54,7 +54,7 @@ def for_windows(command: Sequence[str], folder: str | None, path: str | None) ->
 
 
 def _quoted(word: str) -> str:
-    """Both cmd.exe and the program that a batch file passes it on to read it as one word."""
+    """Quote an argument so that both cmd.exe and the program behind a batch file read one word."""
     if re.fullmatch(r"[A-Za-z0-9_./:\\-]+", word):
         return word
     return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'

@@ -40,14 +40,14 @@ def end(leaders: Collection[int], grace: float) -> None:
 
 
 def sessions_of(leader: int) -> set[int]:
-    """The session of `leader`, and those that its descendants have begun."""
+    """Return the session of `leader`, and those that its descendants have begun."""
     sessions = {leader}
     _living(sessions)
     return sessions
 
 
 def _living(sessions: set[int]) -> list[Process]:
-    """The tree, less its zombies. A session that a member began is added to `sessions`."""
+    """Return the living processes of the tree, and add to `sessions` any that they have begun."""
     import psutil
 
     members, living = set[psutil.Process](), []
@@ -66,7 +66,7 @@ def _living(sessions: set[int]) -> list[Process]:
 
 
 def _session_of(pid: int) -> int | None:
-    """Windows has no sessions, so there each process stands for its own."""
+    """Return a process's session. Windows has none, so there each process stands for its own."""
     try:
         return os.getsid(pid) if os.name == "posix" else pid
     except OSError:

@@ -76,14 +76,15 @@ def guarding(pid_or_folder: int | str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def private_folder(prefix: str) -> Iterator[str]:
-    """A temporary folder that goes away even if this process is killed."""
+    """Make a temporary folder that is deleted even if this process is killed."""
     folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
     with guarding(folder.name), folder:
         yield folder.name
 
 
 def _reap() -> None:
-    # Loaded ahead: a host exits when its input closes, and its children are then hard to find.
+    # This is loaded now, because a host exits when its input closes, and its children are then hard
+    # to find.
     importlib.import_module("psutil")
     last = "[]"
     for line in sys.stdin:

@@ -12,7 +12,7 @@ _VARIABLE = "AGENTPOST_REPLY_PIPE"
 
 
 def variables(descriptor: int) -> dict[str, str]:
-    """What the environment of a program must hold, if this pipe is its standard output."""
+    """Return the variables for a program whose standard output is this pipe."""
     return {_VARIABLE: _identity(descriptor)}
 
 

@@ -1,4 +1,4 @@
-"""The operations that can be reached over HTTP, and those of them that are promised."""
+"""The operations that can be called over HTTP, and those of them that are public under /v1."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ _ROUTED = (office, bridge, alerts, sessions, folders)
 
 @functools.cache
 def reachable() -> dict[str, Callable[..., Any]]:
-    """Their operations by name, but for those that need the store itself."""
+    """Return the operations by name, except those that need direct access to the store."""
     modules = {
         import_module(module.name).__name__
         for package in _ROUTED
@@ -68,13 +68,13 @@ def reachable() -> dict[str, Callable[..., Any]]:
 
 @functools.cache
 def schema(name: str) -> RequestSchema:
-    """The fields of an operation."""
+    """Return the request schema of an operation under /internal."""
     return RequestSchema(reachable()[name])
 
 
 @functools.cache
 def promised_schema(name: str) -> RequestSchema:
-    """The same under /v1, where `ask` also waits for the answers."""
+    """Return the request schema of an operation under /v1, where `ask` also waits for answers."""
     if name == "ask":
         return RequestSchema(reachable()[name], kind="query", wait=DEFAULT_TIMEOUT)
     return schema(name)

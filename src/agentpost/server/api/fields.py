@@ -1,4 +1,4 @@
-"""From the JSON of a request to the arguments of an operation, by the operation's signature."""
+"""Converts the JSON of a request into the arguments of an operation, by its signature."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from agentpost.remote import wire
 from agentpost.value import Value
 
 _DURATIONS = ("wait", "lease", "delay", "expires", "deadline", "since")
-_DURATION = msgspec.Meta(description="Seconds, or the likes of 90s, 15m or 2h.")
+_DURATION = msgspec.Meta(description="Seconds, or a duration such as 90s, 15m or 2h.")
 _ONE_OR_MORE = str | tuple[str, ...]
 _WAIT = Annotated[float, msgspec.Meta(ge=0, le=wire.LONGEST_WAIT)]
 
@@ -28,14 +28,14 @@ _Declared = dict[str, tuple[Any, Any]]
 
 
 class _Object(msgspec.Struct, forbid_unknown_fields=True):
-    """A JSON object in a request. To skip an unknown field would change what was asked for."""
+    """A JSON object in a request. An unknown field is refused, since it may change the meaning."""
 
     types: ClassVar[dict[str, Any]]
     build: ClassVar[type]
 
 
 def parse(body: bytes) -> dict[str, Any]:
-    """The object in a request's body. No body is an empty one."""
+    """Parse a request's body, which must be a JSON object. An empty body counts as `{}`."""
     try:
         found = json.loads(body) if body.strip() else {}
     except UnicodeDecodeError:
@@ -64,7 +64,7 @@ class RequestSchema:
         self.type = _struct(f"{operation.__name__.title().replace('_', '')}Request", fields, dict)
 
     def read(self, given: dict[str, Any]) -> tuple[dict[str, Any], float]:
-        """The operation's arguments, and how long to wait."""
+        """Check a request, and return the operation's arguments and the seconds to wait."""
         try:
             found = _argument(msgspec.convert(given, self.type))
         except (ValueError, OverflowError, msgspec.ValidationError) as error:
@@ -90,7 +90,10 @@ def _struct(title: str, fields: _Declared, build: type) -> type[_Object]:
 
 @functools.cache
 def _json_type(kind: Any, name: str = "") -> Any:
-    """What a request may give for a type: its short requests too, and an object for a value."""
+    """Return the JSON type for a parameter's type.
+
+    A duration may also be text, a list of texts may be one text, and a `Value` is an object.
+    """
     options = get_args(kind)
     if name in _DURATIONS and float in (kind, *options):
         return Annotated[kind | str, _DURATION]
@@ -106,7 +109,7 @@ def _json_type(kind: Any, name: str = "") -> Any:
 
 
 def _argument(value: Any, kind: Any = None) -> Any:
-    """The reverse of `_json_type`."""
+    """Convert a value of the type that `_json_type` gave back to the parameter's own type."""
     if isinstance(value, _Object):
         return value.build(**{n: _argument(getattr(value, n), t) for n, t in value.types.items()})
     if isinstance(value, tuple):
@@ -119,20 +122,20 @@ def _argument(value: Any, kind: Any = None) -> Any:
 
 
 def _explained(fault: str, kind: Any) -> Invalid:
-    """msgspec says what is wrong and where. This adds what would be right there."""
+    """Turn msgspec's account of what is wrong into an error that also says what would be right."""
     what, *path = re.split(r" - at `\$([\w.\[\]]*)`$", fault)
     steps = re.findall(r"\.(\w+)", "".join(path))
     for step in steps:
         kind = getattr(kind, "types", {}).get(step)
         while (inner := get_args(kind)) and not isinstance(inner[0], str):
             kind = inner[0]
-    if odd := re.fullmatch("Object contains unknown field `(.*)`", what, re.DOTALL):
-        field, known = odd[1][:40], kind.types
+    if found := re.fullmatch("Object contains unknown field `(.*)`", what, re.DOTALL):
+        field, known = found[1][:40], kind.types
         hint = f"The fields are: {', '.join(known)}." if known else "This takes none."
         near = names.suggest(field, known)
         hint = near + hint if near.startswith("Did") else hint
         return Invalid(f"There is no field {field!r}.", hint, code="unknown_field")
-    if odd := re.fullmatch("Invalid enum value (.*)", what):
+    if found := re.fullmatch("Invalid enum value (.*)", what):
         hint = f"Use one of {', '.join(get_args(kind))}."
-        return Invalid(f"There is no {steps[-1]} {odd[1][:42]}.", hint)
+        return Invalid(f"There is no {steps[-1]} {found[1][:42]}.", hint)
     return Invalid(f"{fault.replace('`$.', '`')[:300]}.", "/openapi.json describes each field.")

@@ -1,4 +1,4 @@
-"""The OpenAPI description of the promised routes, made from the operations' signatures."""
+"""The OpenAPI description of the routes under /v1, made from the operations' signatures."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Error(msgspec.Struct):
 
 @functools.cache
 def document() -> Json:
-    """The whole description."""
+    """Return the OpenAPI document."""
     operations = catalogue.reachable()
     listed = [(n, tag) for tag, ns in catalogue.PROMISED.items() for n in ns]
     requests = [catalogue.promised_schema(name).type for name, _ in listed]

@@ -19,12 +19,15 @@ from agentpost.server.api.routes import application
 from agentpost.server.middleware.auth import Auth, store_failure
 
 _TIMEOUT = 3.0
-"""A store waits for a database that restarts. Whoever asks after its health does not."""
+"""Seconds.
+
+The store itself would wait for a database that restarts, but a health check must not.
+"""
 
 
 @contextlib.asynccontextmanager
 async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
-    """/health and /openapi.json."""
+    """Serve /health and /openapi.json."""
 
     async def health(request: Request) -> Response:
         try:

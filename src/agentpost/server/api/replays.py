@@ -1,4 +1,4 @@
-"""Remembers the responses to named requests, for a client that lost one or no longer wants it."""
+"""Remembers recent responses, so that a client can repeat a request safely, or withdraw it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MOST_BYTES = 16 * 2**20
 _OVERHEAD = 1000
 
 Name = tuple[str | None, str]
-"""A token's digest, and what its holder calls the request."""
+"""The digest of a token, and the id that its holder gave the request."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,10 @@ class Served:
 
 
 class Replays:
-    """In one server's memory, and brief. Keys and leases cover what it forgets."""
+    """The last minute's responses, in one server's memory.
+
+    For what it has forgotten, idempotency keys prevent a second send, and leases bring claims back.
+    """
 
     def __init__(self) -> None:
         self._served: OrderedDict[Name, tuple[float, Served]] = OrderedDict()
@@ -42,11 +45,14 @@ class Replays:
         self._bytes = 0
 
     async def once(self, name: Name, serve: Callable[[], Awaitable[Served]], waits: bool) -> Served:
-        """Serve a request, unless it was. A client that leaves ends a wait, but no other work."""
+        """Serve a request, or repeat its response if it has been served already.
+
+        If the client leaves, a request that `waits` is cancelled. Any other runs to its end.
+        """
         await self._end(name, cancel=waits)
         if name in self._served:
             if (served := self._served[name][1]).response is None:
-                raise Refused("This request was withdrawn.", "Make a new one.", code="withdrawn")
+                raise _withdrawn()
             return served
 
         async def run() -> Served:
@@ -62,7 +68,7 @@ class Replays:
             await self._end(name, cancel=waits)
             raise
         if task.cancelled():
-            raise Refused("This request was withdrawn.", "Make a new one.", code="withdrawn")
+            raise _withdrawn()
         return task.result()
 
     async def withdraw(self, name: Name) -> tuple[str, ...]:
@@ -94,3 +100,7 @@ class Replays:
             self._bytes -= self._served.popitem(last=False)[1][1].size
         self._served[name] = (now, served)
         self._bytes += served.size
+
+
+def _withdrawn() -> Refused:
+    return Refused("This request was withdrawn.", "Make a new one.", code="withdrawn")

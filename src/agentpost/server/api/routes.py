@@ -31,15 +31,16 @@ from agentpost.server.middleware.auth import Auth, TokenDesk
 from agentpost.store import lock_wait
 
 _THREADS_OF_A_TOKEN = 4
-"""So that one token's flood queues behind itself, and not ahead of everyone else.
+"""How many writes of one token run at once, so that a flood from it delays no one else.
 
-Its reads have as many again, since they do not wait for its writes."""
+It may run as many reads besides, since those do not wait for its writes.
+"""
 _LARGE = 100_000
 
 
 @contextlib.asynccontextmanager
 async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
-    """The routes under /v1 and /internal. Each request's token has been checked."""
+    """Serve /v1 and /internal. The middleware has already checked each request's token."""
     api = _Api()
     await asyncio.to_thread(catalogue.reachable)
     promised = [n for section in catalogue.PROMISED.values() for n in section]
@@ -57,7 +58,7 @@ async def create_app(auth: Auth) -> AsyncIterator[Starlette]:
 
 
 def application(*routes: Route) -> Starlette:
-    """An application whose errors are all JSON."""
+    """Return an application with these routes, whose errors are all JSON."""
 
     async def refuse(request: Request, error: Any) -> Response:
         if isinstance(error, Error):
@@ -164,7 +165,7 @@ async def _refuse_older_client(request: Request) -> Response:
 
 
 def _index_briefly(desk: TokenDesk) -> int:
-    """A client asks for this only because it is about to search, so it is let go on without."""
+    """Index new mail before a search. If the store is busy, the search goes on without that."""
     with lock_wait.briefly():
         return desk.call(index_mail)
     return 0

@@ -29,9 +29,9 @@ async def events(request: Request) -> Response:
     """Follow the events that the caller may see."""
     desk: TokenDesk = request.state.desk
     filters: dict[str, Any] = {name: value or None for name, value in request.query_params.items()}
-    if odd := filters.keys() - PARAMETERS.keys():
+    if unknown := filters.keys() - PARAMETERS.keys():
         hint = f"The parameters are: {', '.join(PARAMETERS)}."
-        raise Invalid(f"There is no parameter {min(odd)[:40]!r}.", hint, code="unknown_field")
+        raise Invalid(f"There is no parameter {min(unknown)[:40]!r}.", hint, code="unknown_field")
     after = filters.pop("after", None)
     after = request.headers.get("last-event-id") or after
     # The first read comes before the headers, so that a bad request gets its status.
@@ -46,7 +46,8 @@ async def _follow(desk: TokenDesk, page: Events, filters: dict[str, Any]) -> Asy
     try:
         while True:
             lines = (b"id: %s\ndata: %s\n\n" % (e.id.encode(), wire.encode(e)) for e in page.events)
-            # An id alone is no event. It keeps the line alive, and says where to resume.
+            # An id with no data is not an event. It keeps the connection alive, and says where to
+            # resume.
             yield b"".join(lines) or f"id: {page.cursor}\n\n".encode()
             page = await desk.wait_async(log, _HEARTBEAT, page.cursor, limit=_PAGE, **filters)
     except Error as error:
