@@ -191,3 +191,29 @@ def test_a_retry_with_an_idempotency_key_is_the_same_task(address, token, agent)
         tries = [peer.submit("Pay.", messageId="m", contextId="c")["id"] for _ in range(2)]
     assert tries[0] == tries[1]
     assert len(agent.peek()) == 1
+
+
+@pytest.mark.parametrize("where", [{}, {"contextId": "c"}])
+def test_a_message_that_is_sent_again_is_the_same_task(address, token, agent, where):
+    with reaching(address, token) as peer:
+        first, again = (peer.submit("Pay.", messageId="m", **where)["id"] for _ in range(2))
+        assert first == again
+        taken(agent).reply("Paid.")
+        late = peer.submit("Pay.", messageId="m", **where)
+    assert (late["id"], state(late)) == (first, "completed")
+    assert agent.peek() == []
+
+
+def test_a_follow_up_that_is_sent_again_is_delivered_once(address, token, agent):
+    with reaching(address, token) as peer:
+        task = peer.submit("Pay.")["id"]
+        for _ in range(2):
+            assert peer.submit("In euros.", messageId="m", taskId=task)["id"] == task
+    assert [mail.body for mail in agent.peek()] == ["Pay.", "In euros."]
+
+
+def test_a_message_id_that_is_reused_for_other_words_is_a_new_task(address, token, agent):
+    with reaching(address, token) as peer:
+        sends = [("Pay.", "m"), ("Refund.", "m"), ("Pay.", "n")]
+        tasks = {peer.submit(text, messageId=id)["id"] for text, id in sends}
+    assert len(tasks) == len(agent.peek()) == 3

@@ -1,6 +1,9 @@
-"""What an A2A client does to a task, done as mail and under the same rules."""
+"""The operations by which an A2A client sends and cancels tasks, under the rules of all mail."""
 
 from __future__ import annotations
+
+import hashlib
+import json
 
 from agentpost.errors import Invalid, Refused
 from agentpost.extensions.a2a import tasks
@@ -18,8 +21,13 @@ from agentpost.value import replace
 def a2a_send(
     tx: Transaction, agent: str, draft: Draft, task: str, context: str, waits: bool
 ) -> TaskRecord:
-    """Begin a task, or go on with one. A client that `waits` counts as being in an `ask`."""
+    """Begin a task, or go on with one. A client that `waits` counts as being in an `ask`.
+
+    A message that is sent again, with the same `messageId` and content, returns its first task.
+    """
     between = tasks.pair(tx, agent)
+    if draft.key is None:
+        draft = replace(draft, key=_default_key(between["agent"], draft))
     steps = tasks.steps_of(tx, agent, task) if task else []
     if steps and context not in ("", steps[0].context):
         raise Invalid(f"Task {task} is in another context.", "Leave the contextId out.")
@@ -71,6 +79,18 @@ def a2a_collect(tx: Transaction, answered: tuple[str, ...], awaited: tuple[str, 
     for request in awaited:
         if any(d.is_open for d in tx.copies(ids.parse(request))):
             asking.answers(tx, request)
+
+
+def _default_key(agent: str, draft: Draft) -> str:
+    """Make an idempotency key from the recipient and the content, whose data has the `messageId`.
+
+    The id alone would not do: clients send one message to several agents, and some reuse ids.
+    """
+    digest = hashlib.sha256(json.dumps([agent, draft.body, draft.data], sort_keys=True).encode())
+    for file in draft.files:
+        digest.update(json.dumps([file.name, len(file.content)]).encode())
+        digest.update(file.content)
+    return f"a2a:{digest.hexdigest()[:32]}"
 
 
 def _answers_question(tx: Transaction, steps: list[Step], draft: Draft) -> bool:
