@@ -31,11 +31,11 @@ from agentpost.server.middleware.auth import Auth
 from agentpost.server.middleware.error_responses import ErrorResponses
 from agentpost.server.middleware.host_check import HostCheck
 from agentpost.server.middleware.rate_limit import RequestLimits
-from agentpost.server.middleware.slow_clients import TimedConnection
+from agentpost.server.middleware.slow_clients import TimedConnection, with_timing
 from agentpost.server.routing import Router
 
 _THREADS = 12
-"""For transactions. A waiter has one only while it checks for mail."""
+"""The threads that run transactions. A waiter uses one only while it checks for mail."""
 _STORE_CHECK = 2.0
 
 
@@ -43,7 +43,7 @@ class Server:
     """Serves the post office at `url`, in threads of its own, for the length of a `with` block."""
 
     url: str
-    """Where it listens."""
+    """The URL at which it listens."""
     dashboard: str
     """The link that signs a browser in."""
     exposed: bool
@@ -109,7 +109,8 @@ class Server:
 
     def wait(self) -> None:
         """Sleep until a signal interrupts it, or the store gets a format that is too new."""
-        while self._thread.is_alive():  # Not `join`: once interrupted, it returns early ever after.
+        # `join` would not do: once it has been interrupted, it always returns at once.
+        while self._thread.is_alive():
             time.sleep(_STORE_CHECK)
             try:
                 self.desk.call(configure.rules)
@@ -150,8 +151,10 @@ class Server:
         await router.close()
 
     def _config(self, app: ErrorResponses) -> uvicorn.Config:
+        tls = self._tls
         config = uvicorn.Config(
-            app,
+            with_timing(app),
+            ssl_context_factory=(lambda _config, _default: tls) if tls else None,
             http=cast(Any, functools.partial(TimedConnection, self._auth.limits)),
             ws="none",
             lifespan="off",
@@ -165,7 +168,6 @@ class Server:
             timeout_graceful_shutdown=5,
         )
         config.load()
-        config.ssl = self._tls
         return config
 
 
@@ -182,7 +184,7 @@ def _listen(host: str, port: int) -> socket.socket:
             "Choose another with --port or --host.",
             code="cannot_listen",
         ) from None
-    # Connections inherit it. Without it, each response's body waits 40 ms behind its headers.
+    # Connections inherit this option. Without it, each response's body waits 40 ms for its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     keep_alive(listener)
     return listener
@@ -204,7 +206,10 @@ def _tls(certificate: str, key: str | None) -> ssl.SSLContext:
 
 
 def _allow_many_files() -> None:
-    """A waiter holds a socket and a bell, and the usual limit is 1,024, or 256 on macOS."""
+    """Raise the limit on open files, which is usually 1,024, and 256 on macOS.
+
+    Each waiter holds a socket and a doorbell.
+    """
     if sys.platform != "win32":
         import resource
 

@@ -39,3 +39,14 @@ def test_a_client_that_does_not_read_its_response_is_dropped(url):
                 return True
 
         eventually(dropped)
+
+
+def test_the_time_for_headers_ends_neither_a_long_request_nor_an_idle_connection(url):
+    with serving(url, limits=RequestLimits(header_time=0.5)) as api:
+        bob = api.agent("bob")
+        connection, body = api.connect(), b'{"wait": 1}'
+        connection.sendall(head(bob, "/v1/none", 0))
+        assert refusal(connection)[0] == 404
+        assert bob("receive", wait=1)["mail"] == []
+        connection.sendall(head(bob, "/v1/receive", len(body)) + body)
+        assert connection.recv(12) == b"HTTP/1.1 200"

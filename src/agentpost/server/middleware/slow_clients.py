@@ -1,77 +1,122 @@
-"""Closes the connections of clients that are too slow, which uvicorn would keep for ever."""
+"""Closes the connections of clients that are too slow, which uvicorn would keep for ever.
+
+`TimedConnection` sees a connection's bytes through asyncio's protocol methods, and `with_timing`
+tells it through ASGI when a request begins and ends. Neither reads uvicorn's own state.
+"""
 
 from __future__ import annotations
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 import h11
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from agentpost.server import responses
 from agentpost.server.middleware.rate_limit import RequestLimits
 from agentpost.server.middleware.request_body import too_slow
 
+_CONNECTION = "timed_connection"
+"""The key under which a request's `state` has its connection."""
 
-class TimedConnection(H11Protocol):
-    """HTTP/1.1 with a time limit on sending headers, and on leaving a response unread."""
 
-    def __init__(self, limits: RequestLimits, **arguments: Any) -> None:
-        super().__init__(**arguments)
+class TimedConnection(asyncio.Protocol):
+    """Wraps uvicorn's HTTP/1.1, and limits the time to send headers and to read a response."""
+
+    _transport: asyncio.Transport
+
+    def __init__(self, limits: RequestLimits, app_state: dict[str, Any], **others: Any) -> None:
         self._limits = limits
-        self._head: asyncio.TimerHandle | None = None
-        self._timed: object = None
-        self._stall: asyncio.TimerHandle | None = None
+        self._http = H11Protocol(app_state={**app_state, _CONNECTION: self}, **others)
+        self._request: Scope | None = None
+        self._has_sent_data = False
+        self._header_timer: asyncio.TimerHandle | None = None
+        self._stall_timer: asyncio.TimerHandle | None = None
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        """The time for the first headers starts."""
-        super().connection_made(transport)
-        self._time_head()
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        """Start the time for the first request's headers."""
+        self._transport = cast(asyncio.Transport, transport)
+        self._http.connection_made(self._transport)
+        self._start_header_timer()
 
     def data_received(self, data: bytes) -> None:
-        """The time for later headers starts with their first byte."""
-        super().data_received(data)
-        self._time_head()
+        """Start the time for a later request's headers at their first byte."""
+        self._has_sent_data = True
+        if self._request is None and self._header_timer is None:
+            self._start_header_timer()
+        self._http.data_received(data)
 
     def pause_writing(self) -> None:
-        """The client has stopped reading."""
-        super().pause_writing()
-        self._time_stall(self.transport.get_write_buffer_size())
+        """Start the time in which the client must go on reading."""
+        self._http.pause_writing()
+        self._start_stall_timer()
 
     def resume_writing(self) -> None:
-        """The client has caught up."""
-        super().resume_writing()
-        if self._stall:
-            self._stall.cancel()
+        """Stop that time, since the client has caught up."""
+        self._http.resume_writing()
+        if self._stall_timer:
+            self._stall_timer.cancel()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        """Nothing is left to time."""
-        super().connection_lost(exc)
-        for timer in filter(None, (self._head, self._stall)):
-            timer.cancel()
+        """Stop both timers."""
+        self._http.connection_lost(exc)
+        for timer in (self._header_timer, self._stall_timer):
+            if timer:
+                timer.cancel()
 
-    def _time_head(self) -> None:
-        if self._head is not None and self._timed is not self.cycle:
-            self._head.cancel()
-            self._head = None
-        if self._head is None and (self.cycle is None or self.cycle.response_complete):
-            self._timed = self.cycle
-            self._head = self.loop.call_later(self._limits.header_time, self._time_out)
+    def begin(self, request: Scope) -> None:
+        """Note that a request's headers have all arrived."""
+        self._request = request
+        if self._header_timer:
+            self._header_timer.cancel()
+            self._header_timer = None
 
-    def _time_out(self) -> None:
-        if self.conn.our_state is h11.IDLE and self.conn.trailing_data[0]:
+    def end(self, request: Scope) -> None:
+        """Note that a request has been answered. The next one may have begun already."""
+        if self._request is request:
+            self._request = None
+
+    def _start_header_timer(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._header_timer = loop.call_later(self._limits.header_time, self._refuse)
+
+    def _refuse(self) -> None:
+        if self._has_sent_data:
             response = responses.failure(too_slow(self._limits), {"Connection": "close"})
-            head = h11.Response(
+            start = h11.Response(
                 status_code=408, reason="Request Timeout", headers=response.raw_headers
             )
-            self.transport.write(self.conn.send(head) + response.body)
-        self.transport.close()
+            self._transport.write(h11.Connection(h11.SERVER).send(start) + response.body)
+        self._transport.close()
 
-    def _time_stall(self, unsent: int) -> None:
+    def _start_stall_timer(self) -> None:
+        unsent = self._transport.get_write_buffer_size()
+
         def check() -> None:
-            if (left := self.transport.get_write_buffer_size()) < unsent:
-                self._time_stall(left)
+            if self._transport.get_write_buffer_size() < unsent:
+                self._start_stall_timer()
             else:
-                self.transport.abort()
+                self._transport.abort()
 
-        self._stall = self.loop.call_later(self._limits.stall_time, check)
+        self._stall_timer = asyncio.get_running_loop().call_later(self._limits.stall_time, check)
+
+
+def with_timing(wrapped: ASGIApp) -> ASGIApp:
+    """Wrap an application, so that each request tells its connection when it begins and ends."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        connection: TimedConnection = scope["state"][_CONNECTION]
+
+        async def send_and_note_end(message: Message) -> None:
+            await send(message)
+            if message["type"] == "http.response.body" and not message.get("more_body"):
+                connection.end(scope)
+
+        connection.begin(scope)
+        try:
+            await wrapped(scope, receive, send_and_note_end)
+        finally:
+            connection.end(scope)
+
+    return app
