@@ -1,1 +1,1 @@
-"""File and text formats: read and write, nothing else."""
+"""Small formats of text and file names that several interfaces share."""

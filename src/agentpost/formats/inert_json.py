@@ -10,7 +10,7 @@ _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U00
 
 
 def inert(text: str) -> str:
-    """One line of JSON, with invisible characters escaped, and with no tag that it could close."""
+    """Escape the invisible characters in a line of JSON, and anything that could close a tag."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() else _escaped(c) for c in text)
     return _BLANK.sub(lambda found: _escaped(found[0]), text).replace("</", "<\\/")

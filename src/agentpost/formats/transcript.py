@@ -9,7 +9,7 @@ from agentpost.office.values.model import Message, Thread
 
 
 def heading(thread: Thread) -> str:
-    """The title, and how the thread stands."""
+    """Return the title, and a line about the thread's state."""
     subject = thread.messages[0].subject if thread.messages else ""
     facts = f"Thread `{thread.id}`, {thread.standing}."
     if thread.closed:
@@ -19,7 +19,7 @@ def heading(thread: Thread) -> str:
 
 
 def entry(message: Message) -> str:
-    """One message. Its text is fenced, so that it can pose as no heading and load no image."""
+    """Return one message. Its text is fenced, so it cannot pose as a heading or load an image."""
     what: str = message.kind if message.purpose == "message" else message.purpose
     if message.guessed:
         what += f" (a guess: it did not say that it answers `{message.reply_to}`)"

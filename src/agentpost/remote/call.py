@@ -19,13 +19,13 @@ from agentpost.remote.transport import Request, Response
 from agentpost.value import Value, replace
 
 RETRY_KEY = "retry:"
-"""How a key starts that the client made, only so that it could try again."""
+"""The prefix of an idempotency key that the client has made, so that it can retry."""
 
 _ANY_SIZE = Rules(max_body=2**40, max_attachments=2**40)
 
 
 class Call:
-    """A message without a key gets one, so that it is sent once however often the request is."""
+    """One call of an operation. A message without a key gets one, so a retry cannot repeat it."""
 
     def __init__(
         self, function: Callable[..., Any], headers: dict[str, str], *a: Any, **k: Any
@@ -33,7 +33,7 @@ class Call:
         self.operation = OPERATIONS[function]
         if self.operation.access == "local":
             raise Refused(
-                "Only who can open the store can do this, and not through a server.",
+                "This needs direct access to the store, and cannot be done through a server.",
                 "Run it on the server's machine, with the store as --url.",
                 code="forbidden",
             )
@@ -51,7 +51,7 @@ class Call:
 
     @property
     def repeatable(self) -> bool:
-        """Whether running it a second time, and not just repeating the request, adds nothing."""
+        """Whether it is safe to run the operation again, if the outcome of a request is unknown."""
         return bool(self._own_keys or self.operation.waits) or self.operation.mode != "synced"
 
     def renew_id(self) -> None:
@@ -59,7 +59,7 @@ class Call:
         self._id = os.urandom(12).hex()
 
     def request(self, wait: float = 0) -> Request:
-        """The request, to be held open for `wait` seconds at most."""
+        """Return the request, which the server may hold open for up to `wait` seconds."""
         try:
             body = wire.encode({**self._fields, "wait": wait} if wait else self._fields)
         except (TypeError, ValueError) as error:
@@ -69,11 +69,11 @@ class Call:
         return Request("POST", f"{wire.ROOT}/{self.operation.name}", headers, body)
 
     def withdrawal(self) -> Request:
-        """The request that ends this one, and gives back the mail that it claimed."""
+        """Return the request that ends this one, and gives back the mail that it claimed."""
         return Request("DELETE", f"{wire.ROOT}/requests/{self._id}", self._headers, b"")
 
     def result(self, response: Response, location: str) -> Any:
-        """What the operation returned; or raise what it raised."""
+        """Return what the operation returned, or raise what it raised."""
         try:
             if response.status == 200:
                 return self._fresh(msgspec.json.decode(response.body, type=self._signature.result))
@@ -85,7 +85,7 @@ class Call:
         raise error if server == wire.PROTOCOL else wire.other_release(wire.PROTOCOL, server)
 
     def _prepared(self, name: str, value: Any) -> Any:
-        """JSON would quietly change what is not JSON, so the checks for that run on this side."""
+        """Check an argument now, since encoding it as JSON would silently change bad values."""
         if isinstance(value, Draft):
             validation.text(value.body, "The body")
             self._prepared("data", value.data)
@@ -106,7 +106,7 @@ class Call:
         return RETRY_KEY + os.urandom(12).hex() if given is None else given
 
     def _fresh(self, result: Any) -> Any:
-        """A message that only this call's own retry has seen before is no duplicate."""
+        """Clear `duplicate` on a message that only this call's own retry has sent twice."""
         if self._requests < 2 or not any(self._own_keys):
             return result
         if isinstance(result, tuple):
@@ -124,7 +124,7 @@ def _no_duplicate(value: Any) -> Any:
 
 
 def _foreign(response: Response, location: str) -> Error:
-    """The error for a response that is not agentpost's: a proxy's, or another program's."""
+    """Return the error for a response that came from a proxy or another program."""
     if response.status == 413:
         fault = f"The request is too large for a proxy in front of {location}."
         return Invalid(fault, "Raise the proxy's limit, or send less.", code="too_large")

@@ -1,4 +1,4 @@
-"""The desk on a server: the same operations, each a request that is tried until it is answered."""
+"""The desk for a server. Each operation is a request, which is retried until it is answered."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _WITHDRAWAL = 5.0
 
 
 class RemoteDesk:
-    """See `Desk`. Without a name, it speaks as the token's agent."""
+    """A `Desk` that works over HTTP. Unless it is given a name, it speaks as the token's agent."""
 
     retry_for = 15.0
     """Seconds for which a call is tried again, which is enough for a server to restart."""
@@ -45,13 +45,16 @@ class RemoteDesk:
         return self._transport.location
 
     def speaking_as(self, agent: str | None) -> Self:
-        """A desk for another agent. The server refuses it unless the token may be that agent."""
+        """Return a desk for another agent.
+
+        The server refuses it unless the token may be that agent.
+        """
         desk = copy.copy(self)
         desk._agent = agent
         return desk
 
     def marked(self, marks: str) -> Self:
-        """A desk that sends these marks too, behind its token."""
+        """Return a desk that also sends these marks, after its token."""
         desk = copy.copy(self)
         desk._marks = joined(self._marks, marks)
         return desk
@@ -76,7 +79,7 @@ class RemoteDesk:
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
-        """One long poll after another. An outage is an error only if it outlasts the wait."""
+        """Wait by a series of long polls. An outage is an error only if it outlasts the wait."""
         call, deadline = Call(operation, self._headers(), *a, **k), time.monotonic() + seconds
         while True:
             outcome: W = self._complete(call, deadline)
@@ -92,7 +95,7 @@ class RemoteDesk:
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
-        """The same. If it is cancelled, the server is told to give back what was claimed."""
+        """Wait as `wait` does. If it is cancelled, the server gives back what was claimed."""
         call, deadline = Call(operation, self._headers(), *a, **k), time.monotonic() + seconds
         while True:
             outcome: W = await self._complete_async(call, deadline)
@@ -105,7 +108,8 @@ class RemoteDesk:
         self._transport.close()
 
     def _headers(self) -> dict[str, str]:
-        tokens.digest_of(self._token)  # What is not a token may be another secret: never send it.
+        # This refuses what is not a token, and so may be another secret.
+        tokens.digest_of(self._token)
         headers = {"Authorization": f"Bearer {joined(self._token, self._marks)}"}
         if self._agent is not None:
             headers[wire.AGENT] = quote(str(self._agent)[:200] or " ", safe="", errors="replace")
@@ -146,7 +150,7 @@ class RemoteDesk:
             raise
 
     def _withdraw(self, call: Call) -> None:
-        """Mail may be on its way here. If the server cannot be told, the lease brings it back."""
+        """Have the server give back mail that is on its way here. Failing that, its lease will."""
         if call.operation.waits == "mail":
             with contextlib.suppress(*FAILURES):
                 self._transport.exchange(call.withdrawal(), _WITHDRAWAL)

@@ -20,7 +20,7 @@ _NEXT_PAGE: dict[str, Callable[[Any], dict[str, Any]]] = {
 def in_pages(
     call: Callable[..., Any], refusal: Invalid, operation: Callable[..., Any], /, *a: Any, **k: Any
 ) -> tuple[Any, ...]:
-    """What the refused call would have returned. Raises the refusal if it cannot be had so."""
+    """Fetch in pages what the refused call would have returned, or else raise the refusal."""
     next_page = _NEXT_PAGE.get(operation.__name__)
     if next_page is None:
         raise refusal

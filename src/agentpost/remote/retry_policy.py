@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import ssl
 import time
 from http.client import HTTPException
@@ -15,6 +16,7 @@ FAILURES = (Error, NotConnected, OSError, HTTPException)
 
 _TRANSIENT = {"unreachable", "interrupted", "busy", "stopping", "too_many_requests", "too_slow"}
 _DOUBTFUL = {"unreachable", "stopping", "outcome_unknown"}
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _SHORTEST_POLL = 25.0
 _IF_NEVER_REACHED = 0.5
@@ -22,7 +24,7 @@ _IF_NEVER_REACHED = 0.5
 
 
 class RetryPolicy:
-    """For one call: it lasts `seconds` from the first failure, or else until a wait's deadline."""
+    """The retries of one call: for `seconds` from its first failure, or until a wait's deadline."""
 
     def __init__(self, transport: Transport, seconds: float, deadline: float | None) -> None:
         self._transport, self._seconds, self._deadline = transport, seconds, deadline
@@ -38,11 +40,11 @@ class RetryPolicy:
         return min(left, self._transport.longest_poll)
 
     def pause_after(self, failure: Exception, call: Call) -> float:
-        """How long to sleep before the next try. If there is to be none, raises the error."""
+        """Return the seconds to sleep before the next try, or raise the error if there is none."""
         now, error = time.monotonic(), self._explained(failure)
         self._since = self._since or now
         if self._deadline is not None and (lasted := now - self._tried_at) > _SHORTEST_POLL:
-            # Perhaps a proxy, which will cut the next poll after as long again.
+            # A proxy may have cut the poll, and would cut the next one after the same time.
             self._transport.longest_poll = min(self._transport.longest_poll, lasted * 0.8)
             self._since, self._pause = now, _FIRST_PAUSE
         self.in_doubt |= error.code in _DOUBTFUL and not isinstance(failure, NotConnected)
@@ -59,8 +61,8 @@ class RetryPolicy:
             if transient and self.in_doubt and call.operation.mode == "synced":
                 error.hint += " The request may have been carried out: see `agentpost log`."
             raise error from None
-        # Uneven, so that a thousand waiters do not come back in step.
-        pause = self._pause * (0.5 + os.urandom(1)[0] / 512)
+        # The pause is random, so that a thousand waiters do not all come back at once.
+        pause = self._pause * random.uniform(0.5, 1)
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
         return min(pause, end - now)
 
@@ -89,6 +91,3 @@ class RetryPolicy:
             "Check AGENTPOST_URL, and that `agentpost serve` runs there.",
             code="unreachable",
         )
-
-
-_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")

@@ -1,4 +1,7 @@
-"""One request and its response. Only asyncio gets httpx: it would double a command's time."""
+"""Sends one request and reads its response.
+
+Only asyncio uses httpx, since importing it would double the time that a command takes.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ _MOST_IDLE = 16
 
 
 class Request(NamedTuple):
-    """`path` is below the server's URL."""
+    """A request. Its `path` is relative to the server's URL."""
 
     method: str
     path: str
@@ -54,7 +57,7 @@ class Transport:
         except ValueError:
             raise Invalid(
                 "The server's URL has no proper host and port.",
-                "Give the likes of http://127.0.0.1:7678, as `agentpost serve` printed it.",
+                "Give a URL such as http://127.0.0.1:7678, as `agentpost serve` printed it.",
                 code="invalid_url",
             ) from None
         self._root = quote(parts.path.rstrip("/"), safe="/%", errors="replace")
@@ -161,7 +164,7 @@ def _is_open(connection: HTTPConnection) -> bool:
 
 
 def _system_error(error: BaseException | None) -> OSError:
-    """The error that a socket would have raised, from under httpx's wrappers."""
+    """Return the socket's own error, from inside the errors that httpx wraps around it."""
     while error is not None:
         if isinstance(error, TimeoutError) or (isinstance(error, OSError) and error.errno):
             return error

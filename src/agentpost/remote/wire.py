@@ -20,14 +20,14 @@ AGENT = "Agentpost-Agent"
 REQUEST = "Agentpost-Request"
 """A random name for a request, which stays the same when it is tried again."""
 VERSION = "Agentpost-Version"
-"""The server's `PROTOCOL`, in every response. That of the first release has none."""
+"""The server's `PROTOCOL`, in every response. A server of protocol 1 does not send it."""
 ERROR = "Agentpost-Error"
 """The class of the error in a response."""
 
 PROTOCOL = 3
-"""Raised in each release that changes an operation or a value."""
+"""This goes up in each release that changes an operation or a value."""
 ROOT = f"/internal/{PROTOCOL}"
-"""Where the client's routes are. A server of another release has none here, so it does nothing."""
+"""The prefix of the client's routes. A server of another release has none here, and refuses."""
 
 LONGEST_WAIT = 600.0
 
@@ -61,12 +61,15 @@ signature = functools.cache(Signature)
 
 
 def encode(value: object) -> bytes:
-    """JSON in UTF-8. A lone surrogate is escaped, to be refused by the rule that refuses it."""
+    """Encode a value as JSON in UTF-8.
+
+    A lone surrogate is escaped, so that the server refuses it.
+    """
     return json.dumps(value, default=_plain, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def other_release(client: int, server: int) -> errors.Unavailable:
-    """The error for a client and a server whose protocols differ."""
+    """Return the error for a client and a server whose protocols differ."""
     values: dict[str, str | int] = {"client": client, "server": server}
     if server > client:
         return errors.Unavailable(
@@ -94,12 +97,12 @@ def _plain(value: object) -> Any:
 
 
 def class_name(error: errors.Error) -> str:
-    """The public class of an error."""
+    """Return the name of an error's public class."""
     return next((name for name, kind in _CLASSES.items() if isinstance(error, kind)), "Error")
 
 
 def error_from(name: str, shown: dict[str, Any]) -> errors.Error:
-    """The error that the server raised, from its class and its JSON."""
+    """Rebuild the error that the server raised, from the name of its class and its JSON."""
     kind = _CLASSES.get(name, errors.Error)
     details = {"code": shown["code"], "id": shown.get("id", ""), "values": shown.get("values")}
     return kind(shown["message"], shown["hint"], **details)

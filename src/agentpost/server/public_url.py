@@ -12,7 +12,7 @@ from agentpost.errors import Invalid
 
 
 def checked(url: str) -> str:
-    """The URL without its last slash, so that a path can follow it."""
+    """Check a public URL, and return it without its last slash, so that a path can follow."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if (

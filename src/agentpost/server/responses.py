@@ -39,27 +39,27 @@ PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 def status_of(error: errors.Error) -> int:
-    """The HTTP status that goes with an error."""
+    """Return the HTTP status for an error."""
     by_class = (status for kind, status in _BY_CLASS.items() if isinstance(error, kind))
     return _BY_CODE.get(error.code) or next(by_class, 500)
 
 
 def result(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """A value as JSON, in the form that the command line's --json gives it."""
+    """Return a value as JSON, in the form that the commands print with --json."""
     body = wire.encode(value) + b"\n"
     headers = {**PRIVATE, wire.VERSION: str(wire.PROTOCOL), **(headers or {})}
     return Response(body, status, headers, "application/json")
 
 
 def failure(error: errors.Error, headers: dict[str, str] | None = None) -> Response:
-    """An error as JSON. A header names its class, for the remote client."""
+    """Return an error as JSON. A header names its class, for the remote client."""
     status = status_of(error)
     headers = {wire.ERROR: wire.class_name(error), **_HEADERS.get(status, {}), **(headers or {})}
     return result({"error": error.to_json()}, status, headers)
 
 
 def download(name: str, media_type: str, content: bytes) -> Response:
-    """An attachment, which a browser saves and never runs, whatever its sender called it."""
+    """Return an attachment that a browser saves and never runs, whatever its stated type."""
     headers = {
         "Content-Type": media_type.strip() or "application/octet-stream",
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",

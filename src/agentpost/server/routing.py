@@ -13,7 +13,10 @@ from agentpost.server.middleware.request_body import with_token, without_token
 
 
 class LazyApp:
-    """Imports its module when it is first asked for: the SDKs take a second and 40 MB each."""
+    """An application that is imported at its first request.
+
+    The SDKs of MCP and A2A each take a second and 40 MB to load.
+    """
 
     def __init__(self, auth: Auth, module: str, *, under: str = "", extra: str = "") -> None:
         self._auth, self._module, self.under, self._extra = auth, module, under, extra
@@ -21,7 +24,7 @@ class LazyApp:
         self._task: asyncio.Task[None] | None = None
 
     async def open(self) -> ASGIApp:
-        """The application's application."""
+        """Return the application, after starting it if this is the first call."""
         if self._app is None:
             self._app = asyncio.get_running_loop().create_future()
             self._task = asyncio.create_task(self._keep_open(self._app))

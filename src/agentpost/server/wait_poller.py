@@ -21,7 +21,7 @@ from agentpost.store.interface import Bell, Mode, Session, Store
 
 
 class WaitPoller:
-    """One thread, which runs for as long as anyone waits."""
+    """Polls for all waiters in one thread, which runs for as long as anyone waits."""
 
     def __init__(self, store: Store) -> None:
         self._desk = LocalDesk(store)
@@ -32,7 +32,7 @@ class WaitPoller:
 
     @contextlib.contextmanager
     def watching(self, reader: str | None) -> Iterator[Store]:
-        """The store on which to make one wait: for the mail of `reader`, or for other news."""
+        """Yield the store to use for one wait: for the mail of `reader`, or for other news."""
         waiter = _WaiterStore(self._desk.store, names.fold(reader or ""))
         with self._change:
             self._waiters.add(waiter)
@@ -46,7 +46,10 @@ class WaitPoller:
                 self._waiters.remove(waiter)
 
     def expect(self, seconds: float) -> None:
-        """A timer falls due in so many seconds. A poll then settles it, which rings."""
+        """Poll in so many seconds, when a timer falls due.
+
+        Settling it rings the bells concerned.
+        """
         with self._change:
             if (due := time.monotonic() + seconds) < self._poll_at:
                 self._poll_at = due
@@ -79,7 +82,7 @@ class WaitPoller:
 
 
 class _WaiterStore:
-    """The store as one waiter sees it: the same, but that the poller can wake it."""
+    """The store as one waiter sees it. The only difference is that the poller can wake it."""
 
     def __init__(self, store: Store, reader: str) -> None:
         self._store, self.location, self.reader = store, store.location, reader
@@ -88,7 +91,7 @@ class _WaiterStore:
         self._bell: _Interruptible | None = None
 
     def wake(self) -> None:
-        """From any thread. It does not pass through the doorbell, which may be what is broken."""
+        """Wake the waiter from any thread, without the doorbell, which may be what is broken."""
         if self._bell is not None:
             with contextlib.suppress(RuntimeError):  # The event loop has closed.
                 self._loop.call_soon_threadsafe(self._bell.interrupt)
@@ -123,7 +126,7 @@ class _Interruptible:
             async with asyncio.timeout(None) as self._sleep:
                 await self._bell.wait_async(seconds)
         except TimeoutError:
-            await self._bell.wait_async(0)  # A bell fixes itself at the end of a whole wait.
+            await self._bell.wait_async(0)  # A broken bell is repaired when a wait ends normally.
         finally:
             self._sleep = None
 

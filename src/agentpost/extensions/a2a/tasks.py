@@ -46,7 +46,7 @@ _BY_STATUS: dict[StatusName, Phase] = {
 
 
 def extras(data: dict[str, Any]) -> dict[str, Any]:
-    """What a message's data holds under `KEY`."""
+    """Return what a message's data holds under `KEY`."""
     found = data.get(KEY)
     return found if isinstance(found, dict) else {}
 
@@ -116,7 +116,7 @@ class TaskChange(Outcome):
 
     @property
     def ready(self) -> bool:
-        """Whether it has."""
+        """Whether the task has changed."""
         return self.task is not None
 
 
@@ -130,27 +130,27 @@ class TaskPage(Value):
 
 @operation("read", access="agent")
 def a2a_agent(tx: Transaction, agent: str) -> tuple[str, str]:
-    """An agent's name as it was registered, and what it is for."""
+    """Return an agent's name as it was registered, and its description."""
     found = tx.agent(agent)
     return found.name, found.about
 
 
 @operation("read", access="agent")
 def a2a_task(tx: Transaction, agent: str, id: str) -> TaskRecord:
-    """One of the tasks that the caller gave this agent."""
+    """Return one of the tasks that the caller gave this agent."""
     return record(tx, steps_of(tx, agent, id))
 
 
 @operation("read", access="agent", waits="events")
 def a2a_change(tx: Transaction, agent: str, id: str, revision: int) -> TaskChange:
-    """The task, once it differs from the record with this revision."""
+    """Return the task once it differs from the record with this revision."""
     steps = steps_of(tx, agent, id)
     return TaskChange(task=None if _revision(steps) == revision else record(tx, steps))
 
 
 @operation("read", access="agent", waits="news")
 def a2a_result(tx: Transaction, agent: str, id: str) -> TaskChange:
-    """The task, once it has ended or needs the client. Only the client's own bell wakes this."""
+    """Return the task once it has ended or needs the client. Only the client's bell wakes this."""
     steps = steps_of(tx, agent, id)
     return TaskChange(task=None if phase_of(steps) in OPEN else record(tx, steps))
 
@@ -166,7 +166,7 @@ def a2a_tasks(
     limit: int,
     with_files: bool,
 ) -> TaskPage:
-    """The caller's tasks for this agent, the latest change first."""
+    """List the caller's tasks for this agent, the most recently changed first."""
     tasks: dict[int, list[Step]] = {}
     context = context and validation.text(context, "The contextId")
     for row in tx.rows("a2a.of_client", **pair(tx, agent), context=context):
@@ -185,12 +185,12 @@ def a2a_tasks(
 
 
 def pair(tx: Transaction, agent: str) -> dict[str, str]:
-    """The parameters that confine a query to what the caller gave this agent."""
+    """Return the parameters that confine a query to the tasks that the caller gave this agent."""
     return {"client": tx.me.name, "agent": tx.agent(agent).name}
 
 
 def steps_of(tx: Transaction, agent: str, id: str) -> list[Step]:
-    """A task's steps, oldest first."""
+    """Return a task's steps, oldest first."""
     between = pair(tx, agent)
     if rows := tx.rows("a2a.of_task", **between, task=ids.parse(id)):
         return list(map(Step._make, rows))
@@ -198,7 +198,7 @@ def steps_of(tx: Transaction, agent: str, id: str) -> list[Step]:
 
 
 def phase_of(steps: list[Step]) -> Phase:
-    """The last step decides, unless an earlier one is still open or has asked a question."""
+    """Return a task's state: that of its last step, unless an earlier one is open or has asked."""
     if any(step.question for step in steps):
         return "input-required"
     last = steps[-1].phase
@@ -206,7 +206,7 @@ def phase_of(steps: list[Step]) -> Phase:
 
 
 def record(tx: Transaction, steps: list[Step], with_files: bool = True) -> TaskRecord:
-    """A task with its messages, in the order sent."""
+    """Return a task with its messages, in the order in which they were sent."""
     last = steps[-1]
     messages = {
         row[0]: TaskMessage(message=MessageRow._make(row).message(), role="note")
@@ -244,7 +244,7 @@ def _files(tx: Transaction, message: MessageRow) -> tuple[File, ...]:
 
 
 def _reason(tx: Transaction, steps: list[Step]) -> str:
-    """The agent's open question, or what the post office has to say in place of an answer."""
+    """Return the agent's open question, or the reason why there is no answer."""
     for step in steps:
         if step.question:
             return tx.message(step.question).body

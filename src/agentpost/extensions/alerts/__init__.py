@@ -1,1 +1,1 @@
-"""What a person is to be alerted to. It only reads: who was told what is kept with the address."""
+"""Finds what a person should be alerted to. What has been sent is recorded in `alerts/`."""

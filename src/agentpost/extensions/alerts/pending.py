@@ -19,7 +19,7 @@ from agentpost.value import Value
 Sort = Literal["approval", "question", "task", "mail", "held", "dead", "notice"]
 
 WINDOW = 2000
-"""How many are looked at, the newest first, of each of mail, notices, held and dead mail."""
+"""How many of the newest are read, separately for mail, notices, held mail and dead mail."""
 
 _STOPPED: tuple[Sort, ...] = ("held", "dead")
 _TRUE_WHILE = {
@@ -41,12 +41,12 @@ class Item(Value):
 
     @property
     def key(self) -> str:
-        """The same for as long as it waits."""
+        """A name that stays the same for as long as the item waits."""
         return f"{self.message}/{self.recipient}/{self.stopped_at}"
 
 
 class Pending(Value):
-    """`items` is None if nothing has changed. If it is `partial`, more wait than are listed."""
+    """What waits. `items` is None if nothing has changed. If `partial`, not all is listed."""
 
     items: tuple[Item, ...] | None = None
     partial: bool = False
@@ -56,7 +56,10 @@ class Pending(Value):
 
 @operation("read", access="agent")
 def pending_alerts(tx: Transaction, agent: str, unless: str = "") -> Pending:
-    """An agent's due mail and, for the operator, all stopped mail; `unless` it is that version."""
+    """List an agent's due mail and, for the operator, all held and dead mail.
+
+    If `unless` is the current version, nothing is listed.
+    """
     person = tx.agent(agent)
     if tx.reader not in (None, person.name):
         raise Refused(
@@ -80,7 +83,7 @@ def pending_alerts(tx: Transaction, agent: str, unless: str = "") -> Pending:
                 yield Item(sort=sort, message=ids.show(id), recipient=recipient, stopped_at=at)
         for id, text in reversed(notices):
             data = json.loads(text)
-            # The operator has the stopped mail itself, of which a notice would be a second telling.
+            # The operator is alerted to the stopped mail itself, so its notice would be a repeat.
             if not (oversees and data.get("notice") in _STOPPED) and _still_true(tx, data):
                 yield Item(sort="notice", message=ids.show(id), recipient=name)
 

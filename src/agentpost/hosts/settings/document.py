@@ -50,19 +50,19 @@ class Document:
 
     @staticmethod
     def read(text: str) -> Any:
-        """The data, by a library that knows nothing of our edits. Raises ValueError."""
+        """Parse the text with a library that knows nothing of our edits, or raise ValueError."""
         raise NotImplementedError
 
     def read_key(self, key: str) -> Keys:
-        """What a key in the text stands for."""
+        """Return the keys that a key in the text stands for."""
         raise NotImplementedError
 
     def show(self, value: Any, indent: str | None = None) -> str:
-        """A value as text. It may take several lines only if it is given their `indent`."""
+        """Write a value as text. It may take several lines only if their `indent` is given."""
         return as_json(value)
 
     def show_key(self, keys: Keys) -> str:
-        """A key as text, with what parts it from its value."""
+        """Write a key as text, with the separator that comes before its value."""
         return f"{as_json(keys[0])}: "
 
     @functools.cached_property
@@ -80,7 +80,7 @@ class Document:
 
     @functools.cached_property
     def root(self) -> Node:
-        """The whole."""
+        """The value that is the whole document."""
         return self.value_at(0)
 
     def insert(self, keys: Keys, value: Any) -> str:
@@ -117,7 +117,8 @@ class Document:
         if len(parent.entries) == 1:
             return self.splice(parent.start + 1, parent.end - 1, "")
         if comma := re.compile(r"\s*,").match(self.bare, end):
-            return self.cut(entry.start, comma.end() + self.text.startswith(" ", comma.end()))
+            space = 1 if self.text.startswith(" ", comma.end()) else 0
+            return self.cut(entry.start, comma.end() + space)
         before = self.bare.rindex(",", 0, entry.start)
         if not self.text[before + 1 : entry.start].strip():
             return self.splice(before, end, "")
@@ -125,19 +126,19 @@ class Document:
         return text[:before] + text[before + 1 :]
 
     def parent_of(self, keys: Keys) -> tuple[Node, Keys]:
-        """The innermost value in the text that holds these keys, and the keys within it."""
+        """Return the innermost value in the text that holds these keys, and the keys within it."""
         parent = self.root
         while inner := [e for e in parent.entries if e.keys == keys[:-1][: len(e.keys)]]:
             parent, keys = inner[-1].value, keys[len(inner[-1].keys) :]
         return parent, keys
 
     def find(self, keys: Keys) -> tuple[Node, Entry]:
-        """The entry of these keys, and the value that holds it."""
+        """Return the value that holds these keys, and their entry in it."""
         parent, rest = self.parent_of(keys)
         return parent, [entry for entry in parent.entries if entry.keys == rest][-1]
 
     def value_at(self, at: int) -> Node:
-        """The value that starts here, or after the spaces here."""
+        """Parse the value that starts here, after any spaces."""
         bare, start = self.bare, self.skip_spaces(at)
         if bare[start] not in "[{":
             scalar = _SCALAR.match(bare, start)
@@ -153,7 +154,7 @@ class Document:
         return Node(start, at + 1, entries)
 
     def pair_at(self, at: int) -> Entry:
-        """The key that starts here, with its value."""
+        """Parse the key that starts here, with its value."""
         separator = self.bare.index(self.separator, at)
         key = self.text[at : at + len(self.bare[at:separator].rstrip())]
         return Entry(self.read_key(key), at, self.value_at(separator + 1))
@@ -175,30 +176,30 @@ class Document:
         return "".join(f"{indent}{self.text[a:b]}\n" for a, b in self.comments if start <= a < end)
 
     def with_lines(self, at: int, lines: str) -> str:
-        """The text with whole lines added at the start of a line, or at its end."""
+        """Return the text with whole lines inserted at the start of a line or at the text's end."""
         line_end = "\n" if at and self.text[at - 1] != "\n" else ""
         return self.text[:at] + line_end + lines + self.text[at:]
 
     def skip_spaces(self, at: int) -> int:
-        """The next place that is neither a space nor a comment."""
+        """Return the next position that is neither a space nor in a comment."""
         spaces = _SPACE.match(self.bare, at)
         return spaces.end() if spaces else at
 
     def line_start(self, at: int) -> int:
-        """Where this line starts."""
+        """Return the position at which this line starts."""
         return self.text.rfind("\n", 0, at) + 1
 
     def next_line(self, at: int) -> int:
-        """Where the next line starts, or the text ends."""
+        """Return the position at which the next line starts, or the text ends."""
         return self.text.find("\n", at) + 1 or len(self.text)
 
     def indent_at(self, at: int) -> str:
-        """The spaces with which this line starts."""
+        """Return the spaces with which this line starts."""
         line = self.text[self.line_start(at) : at]
         return line.removesuffix(line.lstrip())
 
 
 def as_json(value: Any, indent: str | None = None) -> str:
-    """JSON, whose strings, numbers and truth values are also those of TOML and YAML."""
+    """Write a value as JSON, whose strings, numbers and booleans are also valid TOML and YAML."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()  # A path may hold lone surrogates.

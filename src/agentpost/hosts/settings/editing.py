@@ -37,20 +37,20 @@ class Unsafe(ValueError):
 
 
 def data_of(text: str, format: Format) -> Any:
-    """The settings, as data that may be changed. ValueError if the text holds none."""
+    """Return the settings as data that the caller may change, or raise ValueError."""
     return copy.deepcopy(_read(text, format))
 
 
 def is_blank(text: str, format: Format) -> bool:
-    """Whether it has neither a setting nor a comment."""
+    """Whether the text has neither a setting nor a comment."""
     return not (_read(text, format) or _comments(text, format))
 
 
 def make(text: str, edit: Edit) -> tuple[str, Edit]:
-    """The text with the edit made, and the record by which it is undone."""
+    """Return the text with the edit made, and the record that is needed to undo it."""
     wanted = data_of(text, edit.format)
     edit = edits.make(wanted, edit)
-    after = _first_sound(text, edit, wanted, _rewritten(text, edit, wanted))
+    after = _first_correct(text, edit, wanted, _rewritten(text, edit, wanted))
     if after == text:
         return text, edit
     same = _length_in_common(text, after)
@@ -61,15 +61,15 @@ def make(text: str, edit: Edit) -> tuple[str, Edit]:
 
 
 def undo(text: str, edit: Edit) -> str:
-    """The text without the edit: as it was to the byte, unless that part has since been changed."""
+    """Return the text without the edit, byte for byte as it was, unless that part has changed."""
     wanted = data_of(text, edit.format)
     edits.undo(wanted, edit)
     ways = itertools.chain(_restored(text, edit), _rewritten(text, edit, wanted))
-    return _first_sound(text, edit, wanted, ways)
+    return _first_correct(text, edit, wanted, ways)
 
 
 def example(these: Sequence[Edit]) -> str:
-    """A file with these edits alone. It leaves out which item of a list is meant."""
+    """Return a file that has only these edits. It does not show which item of a list is meant."""
     text = ""
     for edit in these:
         keys = tuple(key for key in edit.keys if isinstance(key, str))
@@ -84,20 +84,20 @@ def _length_in_common(one: str, other: str) -> int:
 
 
 def _restored(text: str, edit: Edit) -> Iterator[str]:
-    """The text with what was there before, in the nearest place that has what we wrote."""
+    """Yield the text with the original put back, in the nearest place that has what we wrote."""
     places = [found.start() for found in re.finditer(re.escape(edit.written), text)]
     if places and edit.written != edit.replaced:
         start = min(places, key=lambda place: abs(place - edit.offset))
-        head, tail = text[:start] + edit.replaced, text[start + len(edit.written) :]
+        before, tail = text[:start] + edit.replaced, text[start + len(edit.written) :]
         # We ended the file's last line, and the user has since added more lines.
-        is_open = edit.written.endswith("\n") and head[-1:] not in "\n"
+        is_open = edit.written.endswith("\n") and before[-1:] not in "\n"
         if is_open and tail and edit.format not in ("json", "json5"):
-            head += "\n"
-        yield head + tail
+            before += "\n"
+        yield before + tail
 
 
 def _rewritten(text: str, edit: Edit, wanted: Any) -> Iterator[str]:
-    """The text, changed at the first of the edit's keys where its data differs from `wanted`."""
+    """Yield the text, changed at the first of the edit's keys where it differs from `wanted`."""
     document = _DOCUMENTS[edit.format](text)
     old, new = _read(text, edit.format), wanted
     for depth, key in enumerate(edit.keys, 1):
@@ -119,8 +119,8 @@ def _rewritten(text: str, edit: Edit, wanted: Any) -> Iterator[str]:
         yield document.delete((*keys, old.index(edit.value)))
 
 
-def _first_sound(text: str, edit: Edit, wanted: Any, ways: Iterable[str]) -> str:
-    """The first of these texts that reads back as `wanted`, and has the comments of `text`."""
+def _first_correct(text: str, edit: Edit, wanted: Any, ways: Iterable[str]) -> str:
+    """Return the first of these texts that reads back as `wanted`, and has kept all comments."""
     if wanted == _read(text, edit.format):
         return text
     # Formats differ in whether a table that has lost its last key is empty, null or gone.
@@ -142,7 +142,7 @@ def _comments(text: str, format: Format) -> list[str]:
 
 @functools.lru_cache(maxsize=32)
 def _read(text: str, format: Format) -> Any:
-    """The JSON5 and YAML readers are slow, and each text is read several times."""
+    """Parse the text. It is cached, since JSON5 and YAML are slow, and each text is read often."""
     try:
         settings = _plain(_DOCUMENTS[format].read(text)) if text.strip() else {}
     except RecursionError:
@@ -153,7 +153,7 @@ def _read(text: str, format: Format) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """A copy that equals itself, and in which YAML's aliases no longer share their values."""
+    """Return a copy that compares equal to itself despite NaN, and shares no YAML aliases."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -37,12 +37,15 @@ class Edit:
 
     @property
     def holds_secret(self) -> bool:
-        """A server gets its token or password, and nothing else, through its environment."""
+        """Whether the value is an MCP server with an `env`, which only ever holds secrets."""
         return isinstance(self.value, dict) and "env" in self.value
 
 
 def make(settings: Any, edit: Edit) -> Edit:
-    """Change the data, and return the edit with what it found. ValueError if it has no place."""
+    """Change the data, and return the edit with what it found there.
+
+    It raises ValueError if the data has no place for the value.
+    """
     table, found, last = settings, 0, edit.keys[-1]
     for key, following in itertools.pairwise(edit.keys):
         if isinstance(key, int) or key in table:
@@ -52,7 +55,8 @@ def make(settings: Any, edit: Edit) -> Edit:
         table = table[key]
         if not isinstance(table, list if isinstance(following, int) else dict):
             raise ValueError(f'"{key}" is not a table')
-    found += last in table
+    if last in table:
+        found += 1
     previous, value = table.get(last), copy.deepcopy(edit.value)
     if not edit.append:
         table[last] = value
@@ -94,7 +98,7 @@ def drop_empty(settings: Any, keys: Keys, keep: int = 0) -> None:
 
 
 def _trail(settings: Any, keys: Keys) -> list[Any]:
-    """The settings, and the value at each of the keys as far as they exist."""
+    """Return the settings, and then the value at each of the keys, as far as they exist."""
     trail = [settings]
     for key in keys:
         try:

@@ -22,7 +22,7 @@ class Change:
 
 
 def commit(changes: Iterable[Change]) -> None:
-    """Writes the planned files."""
+    """Write the planned files."""
     for change in changes:
         if change.backup:
             write(change.backup, change.file.read_bytes())
@@ -35,7 +35,7 @@ def commit(changes: Iterable[Change]) -> None:
 
 
 def remove(file: Path) -> None:
-    """Deletes a file, and its folder if that leaves it empty."""
+    """Delete a file, and its folder if that leaves it empty."""
     file.unlink()
     if file.suffix == ".py":
         shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
@@ -44,7 +44,7 @@ def remove(file: Path) -> None:
 
 
 def write(file: Path, content: bytes, mode: int | None = None) -> None:
-    """Replaces a file in one step. By default it keeps its mode. A link to it stays a link."""
+    """Replace a file in one step. By default it keeps its mode, and a link to it stays a link."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".agentpost-")

@@ -11,7 +11,7 @@ from agentpost.hosts.settings.edits import Keys
 
 
 class Json(Document):
-    """New values are indented as the file's first indented line is."""
+    """A JSON file. New values are indented as the file's first indented line is."""
 
     strings_and_comments = re.compile(
         r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?P<comment>//[^\r\n]*|/\*.*?\*/)""", re.DOTALL
@@ -46,12 +46,12 @@ class Json(Document):
 
 
 class Json5(Json):
-    """What we add is plain JSON."""
+    """A JSON5 file. What we add to it is plain JSON."""
 
     @staticmethod
     def read(text: str) -> Any:
         try:
-            return json.loads(text)  # It is some hundred times as fast.
+            return json.loads(text)  # This is about a hundred times as fast as json5.
         except ValueError:
             import json5
 

@@ -17,7 +17,7 @@ from agentpost.text import encoding_of
 
 
 def read(file: Path, format: Format) -> Any:
-    """The settings in `file`, as plain data. A missing file has none."""
+    """Return the settings in `file` as plain data. A missing file has none."""
     try:
         return editing.data_of(_Saved(file).text, format)
     except (OSError, ValueError) as error:
@@ -25,7 +25,7 @@ def read(file: Path, format: Format) -> Any:
 
 
 def plan(undo: Sequence[Edit], do: Sequence[Edit]) -> tuple[list[Change], list[Edit]]:
-    """What it takes to go from the edits `undo` to the edits `do`, and the record of the latter.
+    """Return the changes that replace the edits `undo` with the edits `do`, and the new record.
 
     Every file is read before any is written, so one that cannot be edited stops them all. The
     record is in the order of `do`.
@@ -67,7 +67,7 @@ class _Saved:
         self.text = text.replace(self._line_end, "\n")
 
     def encode(self, text: str) -> bytes:
-        """Text with this file's encoding and line ends."""
+        """Encode text with this file's encoding and line ends."""
         return text.replace("\n", self._line_end).encode(self._encoding)
 
 
@@ -91,7 +91,7 @@ def _edited(
 
 
 def _record_if_in_place(found: Any, old: Sequence[Edit], new: Sequence[Edit]) -> list[Edit] | None:
-    """The record of `new`, if the file needs no change."""
+    """Return the record of the edits `new`, if the file needs no change."""
     settings = copy.deepcopy(found)
     if [(each.keys, each.value) for each in old] == [(each.keys, each.value) for each in new]:
         # To make the same edits again would only move our hooks behind those added since.
@@ -110,11 +110,12 @@ def _backup_name(file: Path) -> Path:
 
 
 def _by_hand(old: Sequence[Edit], new: Sequence[Edit]) -> str:
-    """What the user can do in our place. No secret is shown."""
+    """Say how the user can make the edits by hand. No secret is shown."""
+    staying = [(edit.keys, edit.value) for edit in new]
+    leaving = [edit for edit in old if (edit.keys, edit.value) not in staying]
     parts = []
-    for verb, these, others in (("Take out", old, new), ("Add", new, old)):
-        kept = [(edit.keys, edit.value) for edit in others if these is old]
-        shown = [e for e in these if e.format != "text" and (e.keys, e.value) not in kept]
+    for verb, these in (("Take out", leaving), ("Add", new)):
+        shown = [edit for edit in these if edit.format != "text"]
         if shown:
             lines = editing.example([_without_secrets(edit) for edit in shown])
             parts.append(f"{verb} these lines, each in its place:\n\n{lines}")

@@ -15,7 +15,7 @@ _HEADER = re.compile(r"\[(\[?)([^\]]*)\]\]?")
 
 
 class Toml(Document):
-    """The root's entries are the `key = value` lines, each with its whole path as its keys."""
+    """A TOML file. The root's entries are its `key = value` lines, each under its whole path."""
 
     separator = "="
     strings_and_comments = re.compile(
@@ -86,7 +86,7 @@ class Toml(Document):
         return document.text
 
     def line_numbers(self) -> dict[Keys, int]:
-        """The line of each pair and each header, by its whole path."""
+        """Return the line of each pair and each header, by its whole path."""
         found, line, at = {}, 1, 0
         for each in self._statements:
             line, at = line + self.text.count("\n", at, each.start), each.start

@@ -14,7 +14,7 @@ _BARE_KEY = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)\Z)[a-z_][a-z0-
 
 
 class Yaml(Document):
-    """The library's parser says where each value is. Inside brackets, the edits are JSON's."""
+    """A YAML file. The library's parser says where each value is. In brackets, edits are JSON's."""
 
     @staticmethod
     def read(text: str) -> Any:
@@ -51,7 +51,7 @@ class Yaml(Document):
             return super().insert(keys, value)
         indent = self._column(parent.entries[0].start) if parent.entries else ""
         lines = _block(added, indent)
-        # At the very end, so that the last table keeps the lines that are commented out in it.
+        # A new key goes at the very end, so that the last table keeps its commented-out lines.
         is_last = parent is self.root and not self.bare[parent.end :].strip()
         return self.with_lines(len(self.text) if is_last else self.next_line(parent.end), lines)
 
@@ -124,7 +124,7 @@ def _is_block(value: Any) -> bool:
 
 
 def _block(value: Any, indent: str) -> str:
-    """A table or a list, as indented lines."""
+    """Write a table or a list as indented lines."""
     deeper = f"{indent}  "
     lines = []
     if isinstance(value, list):

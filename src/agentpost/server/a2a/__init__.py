@@ -1,4 +1,4 @@
-"""The A2A interface: each agent has a card, and a task is a `delegate` with what came of it."""
+"""The A2A interface. Each agent has a card, and an A2A task is a `delegate` with its replies."""
 
 from agentpost.server.a2a.routes import create_app
 

@@ -1,4 +1,4 @@
-"""An agent's card."""
+"""The card that describes an agent to A2A clients."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _MODES = ("text/plain", "application/json", "*/*")
 
 
 def card(name: str, about: str, url: str) -> types.AgentCard:
-    """What an A2A client needs to know of the agent that it reaches at `url`."""
+    """Return the card of the agent that is reached at `url`."""
     description = about or f"{name}, an agent with a mailbox at an agentpost post office."
     bearer = types.HTTPAuthSecurityScheme(
         scheme="Bearer", description="A token from `agentpost token create NAME`."

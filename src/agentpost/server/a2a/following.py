@@ -1,4 +1,4 @@
-"""Hands a task to its client: at once, when it needs them, or at each change."""
+"""Gives a task to its client: at once, when it needs the client, or at each change."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class AgentTasks:
         return task
 
     async def result(self, task: TaskRecord) -> TaskRecord:
-        """The task, once it has ended or needs the client."""
+        """Wait until the task has ended or needs the client, and return it."""
         async with contextlib.aclosing(self.changes(task, every=False)) as changes:
             async for task in changes:
                 if task.phase not in tasks.OPEN:
@@ -57,7 +57,7 @@ class AgentTasks:
         return task
 
     async def changes(self, task: TaskRecord, *, every: bool = True) -> AsyncGenerator[TaskRecord]:
-        """The task, and then each later record of it. Close it when you stop."""
+        """Yield the task, and then each later record of it. The caller must close the generator."""
         renew_at, change = 0.0, tasks.TaskChange(task=task)
         try:
             while True:
@@ -67,13 +67,14 @@ class AgentTasks:
                     await self.hand_over(task, waiting=True)
                 if change.task:
                     yield task
-                change = await (
-                    self._desk.wait_async(
+                if every:
+                    change = await self._desk.wait_async(
                         tasks.a2a_change, _RENEWAL, self._agent, task.id, task.revision
                     )
-                    if every
-                    else self._desk.wait_async(tasks.a2a_result, _RENEWAL, self._agent, task.id)
-                )
+                else:
+                    change = await self._desk.wait_async(
+                        tasks.a2a_result, _RENEWAL, self._agent, task.id
+                    )
         finally:
             with anyio.CancelScope(shield=True):
                 for id in task.awaited:

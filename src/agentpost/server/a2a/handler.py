@@ -1,4 +1,4 @@
-"""A2A's methods, translated into operations, and the post office's errors into A2A's."""
+"""Translates A2A's methods into operations, and the post office's errors into A2A's."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _PHASES = {state: phase for phase, state in views.STATES.items()}
 
 
 class Handler(RequestHandler):
-    """Holds nothing: a call's context brings the caller's tasks."""
+    """The handler of A2A's methods. It has no state: each call's context has the caller's tasks."""
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext
@@ -42,7 +42,7 @@ class Handler(RequestHandler):
     async def on_message_send_stream(
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        """The same, with each change as it happens."""
+        """Post the message, and yield each change of its task as it happens."""
         with _serving(params, context) as agent_tasks:
             task = await _send(agent_tasks, params, context, waits=True)
             async with contextlib.aclosing(agent_tasks.changes(task)) as changes:
@@ -56,7 +56,7 @@ class Handler(RequestHandler):
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        """The task, and each change until it ends."""
+        """Yield the task, and each change until it ends."""
         with _serving(params, context) as agent_tasks:
             task = await agent_tasks.call(tasks.a2a_task, params.id)
             if task.phase in tasks.ENDED:
@@ -71,7 +71,7 @@ class Handler(RequestHandler):
     async def on_get_task(
         self, params: types.GetTaskRequest, context: ServerCallContext
     ) -> types.Task:
-        """The task as it stands."""
+        """Return the task as it is now."""
         paging.validate_history_length(params)
         with _serving(params, context) as agent_tasks:
             task = await agent_tasks.hand_over(await agent_tasks.call(tasks.a2a_task, params.id))
@@ -80,7 +80,7 @@ class Handler(RequestHandler):
     async def on_list_tasks(
         self, params: types.ListTasksRequest, context: ServerCallContext
     ) -> types.ListTasksResponse:
-        """The tasks that the caller gave this agent."""
+        """List the tasks that the caller gave this agent."""
         size = params.page_size if params.HasField("page_size") else 50
         paging.validate_page_size(size)
         paging.validate_history_length(params)
@@ -112,7 +112,7 @@ class Handler(RequestHandler):
         return views.task(task)
 
     async def on_get_extended_agent_card(self, params: Any, context: ServerCallContext) -> NoReturn:
-        """The card already takes a token."""
+        """Refuse. There is no extended card, since the ordinary one already needs a token."""
         raise errors.UnsupportedOperationError("There is no extended card.")
 
     async def _no_push(self, params: Any, context: ServerCallContext) -> NoReturn:
@@ -151,7 +151,7 @@ def _cursor(token: str) -> tuple[int, int] | None:
     try:
         return (int(at), int(task)) if token else None
     except ValueError:
-        raise Invalid("That is no page token.", "Pass the last nextPageToken.") from None
+        raise Invalid("That is not a page token.", "Pass the last nextPageToken.") from None
 
 
 @contextlib.contextmanager
@@ -160,7 +160,7 @@ def _serving(
     context: ServerCallContext,
     ended: type[errors.A2AError] = errors.UnsupportedOperationError,
 ) -> Iterator[AgentTasks]:
-    """Checks the request, gives the caller's tasks, and translates errors, with their `code`."""
+    """Check the request, yield the caller's tasks, and translate errors, keeping their `code`."""
     proto_utils.validate_proto_required_fields(params)
     try:
         yield context.state["agent_tasks"]

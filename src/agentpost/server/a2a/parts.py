@@ -1,4 +1,4 @@
-"""A2A's parts as a message's body, data and attachments, and back. No URL is ever fetched."""
+"""Converts A2A's parts to a message's body, data and attachments, and back. It fetches no URL."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _DEEPEST = 28
 
 
 def to_draft(request: types.SendMessageRequest, key: str | None) -> Draft:
-    """Text becomes the body, raw files attachments, and one object the data.
+    """Make a draft: text parts become the body, raw files attachments, and one object the data.
 
     The other parts, and the message's own fields, are kept in the data under `KEY`.
     """
@@ -60,7 +60,7 @@ def to_draft(request: types.SendMessageRequest, key: str | None) -> Draft:
 
 
 def to_parts(mail: Message, files: tuple[File, ...] = ()) -> list[types.Part]:
-    """The parts of a message; at least one."""
+    """Return the parts of a message, of which there is always at least one."""
     parts = [types.Part(text=mail.body)] if mail.body else []
     parts += [types.Part(raw=f.content, filename=f.name, media_type=f.media_type) for f in files]
     if data := {k: v for k, v in mail.data.items() if k != KEY or not isinstance(v, dict)}:
@@ -71,7 +71,7 @@ def to_parts(mail: Message, files: tuple[File, ...] = ()) -> list[types.Part]:
 
 
 def _part(fields: Any, fallback: object) -> types.Part:
-    """What protobuf cannot hold, such as a huge number or a malformed part, goes as JSON text."""
+    """Make a part. What protobuf cannot hold, such as a huge number, goes as JSON text."""
     with contextlib.suppress(ParseError, TypeError):
         if isinstance(fields, dict) and _fits(fields, _DEEPEST):
             part = ParseDict(fields, types.Part())
@@ -92,7 +92,7 @@ def _is_plain_object(value: object) -> bool:
 
 
 def _plain(value: Any) -> dict[str, Any]:
-    """As JSON. Protobuf has made a float of every number; whole ones are made whole again."""
+    """Convert a protobuf message to plain data. Its whole numbers, floats there, become ints."""
     try:
         found: dict[str, Any] = json.loads(MessageToJson(value, indent=None), parse_float=_number)
         return found
@@ -106,7 +106,10 @@ def _number(text: str) -> float:
 
 
 def _file(part: types.Part, earlier: list[File]) -> File:
-    """A2A lets a file have a path for a name, or none, or that of another."""
+    """Make an attachment with a plain, unique name.
+
+    In A2A it may be a path, missing or repeated.
+    """
     name = re.split(r"[/\\]", part.filename)[-1]
     name = name or f"part{mimetypes.guess_extension(part.media_type) or ''}"
     if any(name.casefold() == file.name.casefold() for file in earlier[:100]):

@@ -35,7 +35,7 @@ for _module in (JsonRpcDispatcher.__module__, "a2a.utils.version_validator"):
 
 @contextlib.asynccontextmanager
 async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
-    """The application for /a2a."""
+    """Serve /a2a."""
     dispatcher = JsonRpcDispatcher(Handler(), _Contexts())
 
     async def call(request: Request) -> Response:
@@ -58,18 +58,18 @@ async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
 
 
 async def _refusal(request: Request) -> A2AError | None:
-    """The faults that the SDK lets through."""
+    """Return the error for a mistake in the request that the SDK would let through."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type not in ("application/json", "application/a2a+json"):
         return ContentTypeNotSupportedError("Send it as application/json.")
     try:
         (await request.json())["id"].encode()
-    except UnicodeEncodeError:  # It would do what was asked, and then fail to answer.
+    except UnicodeEncodeError:  # The SDK would do what was asked, and then fail to answer.
         return InvalidRequestError("The id is not valid Unicode.")
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
-        pass  # The id is no text, or the SDK has an error of its own for this.
+        pass  # The id is not a string, or the SDK has an error of its own for this.
     if request.state.desk.caller.agent is None:
-        return InvalidRequestError("A task is some agent's. Use an agent's token.")
+        return InvalidRequestError("Only an agent can give a task. Use an agent's token.")
     return None
 
 

@@ -1,4 +1,4 @@
-"""A task's record as A2A shows it: whole, or as the events from one record to the next."""
+"""Shows a task's record in A2A's terms: whole, or as the events from one record to the next."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
 
 
 def task(record: TaskRecord) -> types.Task:
-    """Results are its artifacts. All else that was said is its history."""
+    """Return the task. Its results are its artifacts, and all other messages are its history."""
     return types.Task(
         id=record.id,
         context_id=record.context,
@@ -36,7 +36,7 @@ def task(record: TaskRecord) -> types.Task:
 
 
 def direct_message(record: TaskRecord) -> types.Message | None:
-    """The answer, if the agent wants it given as a message and not as a task."""
+    """Return the answer, if the agent wants it given as a message and not as a task."""
     last = record.messages[-1]
     if _is_result(last) and extras(last.message.data).get("as") == "message":
         return _message(record, last)
@@ -44,7 +44,7 @@ def direct_message(record: TaskRecord) -> types.Message | None:
 
 
 def updates(old: TaskRecord, new: TaskRecord) -> Iterator[Update]:
-    """Every note and result comes, in order, however late the stream reads them."""
+    """Yield the events between two records, with every note and result in order."""
     where: dict[str, Any] = {"task_id": new.id, "context_id": new.context}
     known = {each.message.id for each in old.messages}
     fresh = [each for each in new.messages if each.message.id not in known]

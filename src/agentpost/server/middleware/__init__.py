@@ -1,1 +1,1 @@
-"""What a request passes on its way to an interface: host check, token, rate limit and body."""
+"""The checks that a request passes before any interface: host, token, rate limit and body."""

@@ -34,7 +34,7 @@ class TokenDesk(LocalDesk):
     """A desk that checks its token in every transaction, so nothing outlasts a revocation."""
 
     digest: str | None = None
-    """None on the server's own desk."""
+    """The digest of the token, or None on the server's own desk."""
     share: RateLimit | None = None
     """The token's share of the server."""
     sends_lists = False
@@ -47,14 +47,14 @@ class TokenDesk(LocalDesk):
         self._poller = WaitPoller(store)
 
     def speaking_as(self, agent: str | None) -> Self:
-        """A desk for another agent, if the token may be it."""
+        """Return a desk for another agent, if the token may speak as it."""
         return self.acting_for(tokens.speaking_as(self.caller, agent))
 
     def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
         """Run an operation within the token's limits, unless the token has been revoked."""
 
         def checked(tx: Transaction) -> R:
-            tx.location = "this post office"  # Where the store lies is the server's business.
+            tx.location = "this post office"  # Callers are not told where the store is.
             # A wait that is turned away must still be able to stop showing as a listener.
             if self.digest and operation is not OPERATIONS[presence.leave]:
                 tokens.holder(tx, self.digest)
@@ -88,7 +88,7 @@ class TokenDesk(LocalDesk):
         while True:
             given, named = paged.arguments
             try:
-                return LocalDesk.call(self._for(paged), operation, *given, **named)
+                return LocalDesk.call(self._desk_for_page(paged), operation, *given, **named)
             except Overflow as overflow:
                 paged.shorten(overflow)
 
@@ -96,7 +96,7 @@ class TokenDesk(LocalDesk):
         """A page is not fetched before it has been measured."""
         return OPERATIONS[function] if self._is_paged else super()._with_first_reads(function, a, k)
 
-    def _for(self, paged: Paged) -> Self:
+    def _desk_for_page(self, paged: Paged) -> Self:
         desk = self.acting_for(self.caller)
         desk._is_paged = paged.limit > 1 and (paged.says_more or self.sends_lists)
         return desk
@@ -114,12 +114,12 @@ class TokenDesk(LocalDesk):
         while True:
             given, named = paged.arguments
             try:
-                return await self._for(paged)._wait(operation, seconds, *given, **named)
+                return await self._desk_for_page(paged)._wait(operation, seconds, *given, **named)
             except Overflow as overflow:
                 paged.shorten(overflow)
 
     async def _wait(self, operation: Callable[..., W], seconds: float, /, *a: Any, **k: Any) -> W:
-        """Wait, and leave the timers to the poller; for mail, the slow poll and presence too."""
+        """Wait, and leave the timers to the poller. For mail, it also polls and renews presence."""
         if seconds <= 0:
             return await super().wait_async(operation, seconds, *a, **k)
         desk, for_mail = self.acting_for(self.caller), OPERATIONS[operation].waits == "mail"
@@ -145,7 +145,10 @@ class Auth:
         self._rate_limits: dict[str, RateLimit] = {}
 
     def authenticate(self, token: str | None) -> Caller:
-        """Who holds this token. Raises `Refused` with the code `unauthorized`. It blocks."""
+        """Return who holds this token, or raise `Refused` with the code `unauthorized`.
+
+        It blocks.
+        """
         digest = tokens.digest_of(token)
 
         def check(tx: Transaction) -> Caller:
@@ -158,7 +161,10 @@ class Auth:
             raise store_failure(error) from None
 
     def unseal(self, sealed: str, *purposes: str) -> str:
-        """The token that was sealed for one of these purposes. It raises and blocks likewise."""
+        """Return the token that was sealed for one of these purposes, or raise `Refused`.
+
+        It blocks.
+        """
         try:
             return self.desk.run(
                 OPERATIONS[configure.rules], lambda tx: sealed_tokens.unseal(tx, sealed, *purposes)
@@ -167,7 +173,7 @@ class Auth:
             raise store_failure(error) from None
 
     async def desk_for(self, token: str | None, agent: str | None = None) -> TokenDesk:
-        """A desk for the token's holder. An operator's token may name another `agent`."""
+        """Return a desk for the token's holder. An operator's token may name another `agent`."""
         digest = tokens.digest_of(token)
         try:
             caller = await to_the_end(lambda: self.authenticate(token), "read")
@@ -181,7 +187,10 @@ class Auth:
         return desk
 
     async def rate_limit(self, token: str | None) -> RateLimit:
-        """The token's share of the server. Once it is known, a flood costs the store nothing."""
+        """Return the token's rate limit.
+
+        It is cached, so a flood of requests costs the store nothing.
+        """
         digest = tokens.digest_of(token)
         while digest not in self._rate_limits:
             await self.desk_for(token)
@@ -189,7 +198,7 @@ class Auth:
 
 
 def store_failure(error: Error) -> Unavailable:
-    """The error for a caller who is not yet known, and so is not told where the store is."""
+    """Log a store's error, and return one for an unknown caller that does not name the store."""
     log.warning("%s", error)
     return Unavailable(
         "The server cannot use its store.", "The server's log says why.", code=error.code

@@ -23,7 +23,7 @@ def logged_fault(path: str) -> Error:
 
 
 class ErrorResponses:
-    """Wraps the application."""
+    """Wraps the application, so that every request gets a response even if it fails."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -69,7 +69,7 @@ class ErrorResponses:
         except TimeoutError:
             if not request.expired():
                 raise
-            hint = "Try again; a message under the same key, since it may have been stored."
+            hint = "Try again. A message may have been stored, so send it with the same key."
             raise Unavailable("The server is stopping.", hint, code="stopping") from None
         finally:
             self._open.discard(request)

@@ -14,7 +14,7 @@ from agentpost.errors import Refused
 
 
 class HostCheck:
-    """Wraps the application. It answers to `names`, to its `host` and to the machine's names."""
+    """Wraps the application. The server answers to `names`, `host` and the machine's own names."""
 
     def __init__(self, app: ASGIApp, names: Iterable[str], host: str) -> None:
         self._app = app
@@ -30,7 +30,8 @@ class HostCheck:
     def _check(self, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")
         name = _name_in(host)
-        # A web page can point a name of its own at this server, but not an address.
+        # A web page can make a name of its own point at this server, but it cannot do so with an
+        # IP.
         if name not in self._names and not _is_address(name):
             raise Refused(
                 f"This server does not answer to the name {name[:80]!r}.",

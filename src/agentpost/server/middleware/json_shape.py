@@ -10,16 +10,17 @@ from agentpost.office.values import validation
 from agentpost.office.values.settings import Rules
 
 _DEEPEST = 100
-"""Well beyond the deepest data, inside the deepest envelope."""
+"""This is well beyond the deepest data that is allowed, inside the deepest request."""
 _LARGE = 20_000
+# An opening bracket becomes +1, a closing one -1 and a comma 0, so their running sum is the depth.
 _STEPS = bytes.maketrans(b"[{]},", b"\x01\x01\xff\xff\x00")
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[{]},'))
 _PIECE = 2**18
 
 
 async def check(body: bytes, rules: Rules) -> None:
-    """Raises `Invalid` if the body is nested too deeply, or holds too many values."""
-    if b"\0" in body:  # As JSON in UTF-16 or UTF-32 does, whose brackets could not be counted.
+    """Raise `Invalid` if the body is nested too deeply, or holds too many values."""
+    if b"\0" in body:  # JSON in UTF-16 or UTF-32 has these, and its brackets cannot be counted.
         raise Invalid("The request is not UTF-8.", "Convert it.", code="invalid_json")
     if len(body) > _LARGE:
         await asyncio.to_thread(_check, body, rules)
@@ -33,7 +34,7 @@ def _check(body: bytes, rules: Rules) -> None:
     values = depth = in_text = 0
     for start in range(0, len(marks), _PIECE):
         parts = marks[start : start + _PIECE].split(b'"')
-        steps = b"".join(parts[in_text::2])
+        steps = b"".join(parts[in_text::2])  # Every second part is inside a string.
         in_text = (in_text + len(parts) - 1) % 2
         depths = list(accumulate(memoryview(steps).cast("b"), initial=depth))
         values, depth = values + len(steps), depths[-1]

@@ -20,14 +20,14 @@ from agentpost.store.interface import Row, Session
 from agentpost.value import Value
 
 _ROW = 100
-"""About what a row takes besides its texts."""
+"""Roughly the bytes that a row takes besides its texts."""
 _MOST_STEPS = 400_000
-"""Queries and the rows that they return, in one call of an agent's token."""
+"""The most queries and returned rows, counted together, in one call with an agent's token."""
 _MOST_READ = 2**30
 _FREE = frozenset({"agents.listen", "keepers.save", "search.add"})
-"""These replace or delete their own earlier rows, or index what has been counted already."""
+"""Inserts that are not charged: they replace their own earlier rows, or index counted mail."""
 _WEIGHTLESS = frozenset({type(None), bool, int, float, datetime})
-"""Most of the fields of a result, so they are passed over first."""
+"""Types that count for nothing. Most fields have one, so they are tested first."""
 _QUERIES = sql.Queries(os.path.join(os.path.dirname(sql.__file__), "sqlite"))
 
 
@@ -72,7 +72,7 @@ class Meter:
         found: list[Row] = []
 
         def take(row: Row) -> None:
-            # The hint is a text's length, and 0 for a number or NULL.
+            # `length_hint` gives a text's length, and 0 for a number or NULL.
             self._read += sum(map(operator.length_hint, row))
             if self._room and self._read > self._room:
                 raise Overflow(self._room, len(found) if "limit" in parameters else None)
@@ -103,14 +103,18 @@ class Meter:
 
     def put_many(self, query: str, rows: Iterable[Row]) -> None:
         """Write rows."""
-        for row in (rows := list(rows)) if _inserts(query) else ():
-            self._store(query, row)
+        rows = list(rows)
+        if _inserts(query):
+            for row in rows:
+                self._store(query, row)
         self._session.put_many(query, rows)
 
     def run_many(self, query: str, parameters: Iterable[Mapping[str, object]]) -> None:
         """Run a query many times."""
-        for each in (parameters := list(parameters)) if _inserts(query) else ():
-            self._store(query, each.values())
+        parameters = list(parameters)
+        if _inserts(query):
+            for each in parameters:
+                self._store(query, each.values())
         self._session.run_many(query, parameters)
 
     def commit(self, channels: Collection[str]) -> None:
@@ -127,7 +131,7 @@ class Meter:
 
 
 def weight(value: object) -> int:
-    """About how many bytes a result takes."""
+    """Estimate how many bytes a result takes."""
     total, parts = 0, [value]
     while parts:
         part = parts.pop()

@@ -16,7 +16,10 @@ _SMALL = 2**18
 
 @dataclass(frozen=True)
 class RequestLimits:
-    """Times are seconds. An operator's token may serve many agents, and gets `operators` shares."""
+    """The limits for one token. Times are in seconds.
+
+    An operator's token may serve many agents, so its limits are multiplied by `operators`.
+    """
 
     rate: float = 200
     burst: int = 1000
@@ -26,18 +29,18 @@ class RequestLimits:
     unread_responses: int = 32 * _MIB
     """Once so much waits to be sent to a token's clients, no further large response is made."""
     header_time: float = 10
-    """For a request's headers, and for its body before `slowest` counts."""
+    """The time for a request's headers, and for its body before `slowest` applies."""
     slowest: int = 16 * 1024
-    """Bytes a second at which a body must come."""
+    """The lowest speed at which a body may arrive, in bytes a second."""
     stall_time: float = 60
-    """For which a client may leave a response unread."""
+    """The time for which a client may leave a response unread."""
 
     def largest_request(self, rules: Rules) -> int:
-        """Room for the largest message, or for a batch."""
+        """Return the limit for a request, which has room for the largest message or a batch."""
         return max(self.request_size, largest_json(rules))
 
     def largest_form(self, rules: Rules) -> int:
-        """Room for the largest body in percent-encoding."""
+        """Return the limit for a form, which has room for the largest body in percent-encoding."""
         return 3 * rules.max_body + _MIB
 
 
@@ -90,7 +93,10 @@ class RateLimit:
             self._unsent -= size
 
     def make_room(self, size: int) -> None:
-        """Refuse to prepare a large response while earlier ones lie unread. From any thread."""
+        """Refuse to prepare a large response while earlier ones are unread.
+
+        Any thread may call it.
+        """
         if size > _SMALL and self._unsent and self._unsent + size > self._most_unsent:
             raise _too_many("has too many large responses that it has not read")
 

@@ -20,7 +20,7 @@ _PIECE = 2**16
 
 
 def with_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
-    """The application, for those with a token. It finds their desk in `request.state.desk`."""
+    """Wrap an application that needs a token. It finds the caller's desk in `request.state`."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
@@ -41,7 +41,7 @@ def with_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
 
 
 def without_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
-    """The application, for anyone: it is public, or has a sign-in of its own."""
+    """Wrap an application that is public, or has a sign-in of its own."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         largest = auth.limits.largest_form(auth.rules)
@@ -58,7 +58,7 @@ def _speaker(headers: Headers) -> str | None:
 
 
 def _size(headers: Headers, largest: int) -> int:
-    """The size of the body that is to come. One in chunks may turn out to be the largest."""
+    """Return the size of the coming body. A chunked one is assumed to be the largest allowed."""
     size = largest if "transfer-encoding" in headers else int(headers.get("content-length", 0))
     if size > largest:
         raise _too_large(largest)
@@ -66,7 +66,7 @@ def _size(headers: Headers, largest: int) -> int:
 
 
 async def _run(mounted: ASGIApp, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
-    """Runs the application on the whole body, and cancels it if the client leaves."""
+    """Run the application on the whole body, and cancel it if the client leaves."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
     answered, over, connected = False, asyncio.Event(), asyncio.timeout(None)
 
@@ -110,7 +110,7 @@ async def _run(mounted: ASGIApp, body: bytes, scope: Scope, receive: Receive, se
 
 
 async def _read(receive: Receive, limits: RequestLimits, largest: int) -> bytes | None:
-    """The body, or None if the client has left."""
+    """Return the body, or None if the client has left."""
     now = asyncio.get_running_loop().time
     chunks, size, start = [], 0, now()
     while True:
@@ -131,7 +131,7 @@ async def _read(receive: Receive, limits: RequestLimits, largest: int) -> bytes 
 
 
 def too_slow(limits: RequestLimits) -> Invalid:
-    """The error for a request that does not finish arriving."""
+    """Return the error for a request that does not arrive in time."""
     return Invalid(
         "The request came too slowly.",
         f"Send its headers within {limits.header_time:g}s, "

@@ -1,4 +1,4 @@
-"""Keeps a list within a page: by a lower `limit` where the result says that there is more."""
+"""Keeps a response within its size limit, by lowering the `limit` of a list that is too long."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SAY_MORE = frozenset(
     {"receive", "receive_within_caps", "peek", "thread", "thread_page", "task_tree"}
     | {"transcript", "outline", "a2a_tasks"}
 )
-"""Any other list would look complete if it were cut short, so it is refused instead."""
+"""These results say when there is more. Any other would look complete, so it is refused instead."""
 
 _signature = functools.cache(inspect.signature)
 
@@ -31,11 +31,11 @@ class Paged:
         parameter = _signature(operation).parameters.get("limit")
         limit = self._call.arguments.get("limit", parameter.default) if parameter else None
         self.limit: int = limit if type(limit) is int else 0
-        """0 if it has none."""
+        """The call's limit, or 0 if it has none."""
 
     @property
     def arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Those for the next try, less the transaction."""
+        """The arguments for the next try, without the transaction."""
         return self._call.args[1:], self._call.kwargs
 
     def shorten(self, overflow: Overflow) -> None:
