@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Unanswered,
         Unavailable,
     )
+    from agentpost.extensions.tails.model import TurnEvent, TurnEvents
     from agentpost.office.agents.pins import Pin
     from agentpost.office.usage.cost import Cost, CostRow
     from agentpost.office.values.model import (
@@ -82,6 +83,8 @@ __all__ = [
     "Status",
     "Thread",
     "Timeout",
+    "TurnEvent",
+    "TurnEvents",
     "Unanswered",
     "Unavailable",
     "connect",

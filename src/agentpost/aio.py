@@ -37,11 +37,14 @@ from agentpost import (
     Status,
     Thread,
     Timeout,
+    TurnEvent,
+    TurnEvents,
     Unanswered,
     Unavailable,
 )
 from agentpost.client import asking, drafts
 from agentpost.client.claim import ClaimBase
+from agentpost.extensions.tails import reading as tails
 from agentpost.office.desk.protocol import P, R
 from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims
@@ -70,6 +73,8 @@ __all__ = [
     "Status",
     "Thread",
     "Timeout",
+    "TurnEvent",
+    "TurnEvents",
     "Unanswered",
     "Unavailable",
     "connect",
@@ -201,6 +206,17 @@ class PostOffice:
         """Speak as an agent that has joined; by default AGENTPOST_AGENT, or the token's."""
         return Agent(await to_the_end(lambda: self._sync.agent(name)))
 
+    async def watch(
+        self,
+        agent: str | None = None,
+        *,
+        after: str | None = None,
+        wait: Duration = 0,
+        limit: int = 200,
+    ) -> TurnEvents:
+        """What agents have lately said and done. To follow, pass the last `cursor` as `after`."""
+        return await self._sync._desk.wait_async(tails.watch, seconds(wait), agent, after, limit)
+
     leave = _in_thread(agentpost.PostOffice.leave)
     agents = _in_thread(agentpost.PostOffice.agents)
     message = _in_thread(agentpost.PostOffice.message)
@@ -222,6 +238,9 @@ class PostOffice:
     cancel = _in_thread(agentpost.PostOffice.cancel)
     confirm = _in_thread(agentpost.PostOffice.confirm)
     cancel_chain = _in_thread(agentpost.PostOffice.cancel_chain)
+    pause = _in_thread(agentpost.PostOffice.pause)
+    resume = _in_thread(agentpost.PostOffice.resume)
+    tail = _in_thread(agentpost.PostOffice.tail)
     pin = _in_thread(agentpost.PostOffice.pin)
     pins = _in_thread(agentpost.PostOffice.pins)
     unpin = _in_thread(agentpost.PostOffice.unpin)

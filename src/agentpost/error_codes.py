@@ -164,7 +164,10 @@ MEANINGS: dict[type[errors.Error], dict[str, str]] = {
             "The agent cannot leave while it has unfinished mail. Add `--cancel` to withdraw that."
         ),
         "over_quota": "The agent has stored as much through its tokens as its quota allows.",
-        "paused": "The agent's circuit breaker is open, so it can take no mail.",
+        "paused": (
+            "The agent is paused, or its circuit breaker is open, so it takes no mail. From `ask` "
+            "the class is `Unanswered`, and the question stands."
+        ),
         "reads_elsewhere": "The agent reads its mail in a linked folder.",
         "refused": "It is forbidden for a reason that has no code of its own.",
         "request_cancelled": (

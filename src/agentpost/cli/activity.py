@@ -9,6 +9,11 @@ from agentpost.office.agents import cap_use
 from agentpost.office.values.model import AgentInfo
 
 
+def is_worth_telling(agent: AgentInfo) -> bool:
+    """Whether the agent has mail in hand, or is kept from its mail."""
+    return agent.activity != "idle" or bool(agent.capped or agent.paused_since)
+
+
 def lines(agent: AgentInfo, leave_out: Collection[str] = ()) -> list[str]:
     """A sentence, and under it the agent's jobs, but for those whose ids are in `leave_out`."""
     found = [output.wrapped(_sentence(agent), "", "    ")]
@@ -17,6 +22,11 @@ def lines(agent: AgentInfo, leave_out: Collection[str] = ()) -> list[str]:
             what = f"{job.id} from {job.sender}, {output.since(job.since)}"
             found.append(output.wrapped(f"{what}: {output.line(job.summary, 80)}", "  ", "    "))
             found += [f"    {how_to_open(job.session)}"] * bool(job.session)
+    if agent.paused_since:
+        found += [
+            f"  It has been paused {output.since(agent.paused_since)}, and its mail is kept.",
+            f"  To go on: agentpost resume {agent.name}",
+        ]
     if agent.capped:
         until = f", until {output.clock(agent.capped_until)}" if agent.capped_until else ""
         found += [

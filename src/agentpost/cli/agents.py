@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Sequence
 
 from agentpost.cli import activity, options, output
 from agentpost.cli.options import Arguments, Parser, Run
@@ -69,7 +71,7 @@ def leave(parser: Parser) -> Run:
 
 
 def agents(parser: Parser) -> Run:
-    """List the agents: what each is for, what it is doing, and how much mail it has.
+    """List the agents: what each is doing, its mail, and its host, model, folder and terminal.
 
     An agent is idle, working, waiting (it has deferred all that it has taken), needs approval (of a
     tool call), or is down (its host or model had an outage). Below the list stands what those that
@@ -78,9 +80,8 @@ def agents(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         found = options.desk(arguments).call(registry.agents)
-        head = ("NAME", "DOING", "LISTENING", "LAST SEEN", "UNREAD", "IN PROGRESS", "ABOUT")
-        text = output.table([head, *map(_row, found)])
-        if busy := [agent for agent in found if agent.activity != "idle" or agent.capped]:
+        text = _table(found)
+        if busy := [agent for agent in found if activity.is_worth_telling(agent)]:
             text += "\n\n" + "\n".join(line for agent in busy for line in activity.lines(agent))
         text += activity.cap_warnings(found)
         output.show(arguments.json, found, text if found else "No agents yet: agentpost join NAME")
@@ -88,11 +89,25 @@ def agents(parser: Parser) -> Run:
     return run
 
 
+def _table(agents: Sequence[AgentInfo]) -> str:
+    """A column on what agents run in is left out if it is empty."""
+    head = ["NAME", "DOING", "LISTENING", "LAST SEEN", "UNREAD", "IN PROGRESS"]
+    head += ["HOST", "MODEL", "FOLDER", "TERMINAL", "ABOUT"]
+    columns = zip(head, *map(_row, agents), strict=True)
+    filled = [column for column in columns if any(column[1:]) or column[0] == "ABOUT"]
+    return output.table(list(zip(*filled, strict=True)))
+
+
 def _row(agent: AgentInfo) -> tuple[str, ...]:
-    flags = ["(muted)"] * agent.muted + ["(breaker open)"] * (agent.paused_until is not None)
-    flags += ["(capped)"] * bool(agent.capped)
-    if agent.person:
-        flags.insert(0, "(person)")
+    flags = {
+        "(person)": agent.person,
+        "(paused)": agent.paused_since,
+        "(muted)": agent.muted,
+        "(breaker open)": agent.paused_until,
+        "(capped)": agent.capped,
+    }
+    about = [flag for flag, applies in flags.items() if applies]
+    about += [output.line(agent.about, 80), *(f"@{group}" for group in agent.groups)]
     return (
         agent.name,
         agent.activity.replace("_", " "),
@@ -100,5 +115,14 @@ def _row(agent: AgentInfo) -> tuple[str, ...]:
         output.ago(agent.last_seen) if agent.last_seen else "never",
         str(agent.unread),
         str(agent.in_progress),
-        " ".join([*flags, output.line(agent.about, 80), *(f"@{group}" for group in agent.groups)]),
+        agent.host,
+        agent.model,
+        _short_path(agent.workdir),
+        "open" if agent.terminal else "",
+        " ".join(about),
     )
+
+
+def _short_path(path: str) -> str:
+    home = os.path.expanduser("~")
+    return f"~{path.removeprefix(home)}" if f"{path}{os.sep}".startswith(home + os.sep) else path

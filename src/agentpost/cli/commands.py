@@ -41,6 +41,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "thread": ("thread:thread", "show a conversation"),
         "trace": ("status:trace", "show a message's causes, and its request with all subtasks"),
         "cost": ("cost:cost", "show the turns, tokens and price that agents have used"),
+        "watch": ("watching:watch", "follow what agents say and do, as it happens"),
+        "tail": ("watching:tail", "show what a turn said and did, and how it ended"),
         "log": ("log:log", "show the history, or follow it"),
         "search": ("search:search", "find messages by words, agent, kind and time"),
     },
@@ -57,7 +59,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "reopen": ("control:reopen", "let a conversation go on, with more turns"),
         "mute": ("control:mute", "hold the mail from an agent, or in a thread"),
         "unmute": ("control:unmute", "undo mute"),
-        "resume": ("control:resume", "close an agent's circuit breaker"),
+        "pause": ("pausing:pause", "wake agents no more, and keep their mail"),
+        "resume": ("pausing:resume", "end a pause, or close an agent's circuit breaker"),
         "config": ("config:config", "show or set the rules"),
     },
     "Folders": {

@@ -9,7 +9,6 @@ from agentpost.cli import options, output, standing, views
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.limits import breaker
 from agentpost.office.mail import control, status, threads
 from agentpost.office.values.model import Status, unabridged
 
@@ -189,18 +188,5 @@ def _mute(parser: Parser, muted: bool, text: str) -> Run:
         else:
             desk.call(control.mute_agent, arguments.name, muted)
         output.confirm(arguments.json, {"muted": muted}, text)
-
-    return run
-
-
-def resume(parser: Parser) -> Run:
-    """Close an agent's circuit breaker, so that it gets its mail again at once."""
-    parser.add_argument("name", metavar="NAME", help="the agent")
-
-    def run(arguments: Arguments) -> None:
-        options.desk(arguments).call(breaker.resume, arguments.name)
-        output.confirm(
-            arguments.json, {"resumed": arguments.name}, f"{arguments.name} gets mail again."
-        )
 
     return run

@@ -83,9 +83,9 @@ def _rows(text: str, room: int) -> Iterator[str]:
     yield text[start:]
 
 
-def say(text: str) -> None:
+def say(text: str, end: str = "\n") -> None:
     """Write a line to standard output, and be sure that it has gone."""
-    _write(lambda: print(safe(text)))
+    _write(lambda: print(safe(text), end=end))
 
 
 def say_body(body: str) -> None:

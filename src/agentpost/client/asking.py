@@ -109,6 +109,9 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
     if answer.away:
         fault = f"{who} is a person, and is not there now."
         return Unanswered(fault, stands, code="person_away", id=question)
+    if answer.code == "paused":
+        fault = f"{who} is paused, and gets no mail until it is resumed."
+        return Unanswered(fault, stands, code="paused", id=question)
     if answer.paused:
         fault = f"{who} keeps failing, and gets no mail until its circuit breaker closes."
         return Unanswered(fault, stands, code="breaker_open", id=question)

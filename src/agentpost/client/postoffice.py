@@ -10,11 +10,15 @@ from typing import Self
 from agentpost.client import address, drafts
 from agentpost.client.agent import Agent
 from agentpost.errors import Invalid, excerpt
+from agentpost.extensions.tails import reading as tails
+from agentpost.extensions.tails.model import TurnEvent, TurnEvents
 from agentpost.office.admin import configure
 from agentpost.office.agents import directory, pins
 from agentpost.office.agents.pins import Pin
 from agentpost.office.approvals import approvals
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.limits import pausing
+from agentpost.office.limits.pausing import Paused, Resumed
 from agentpost.office.mail import control, status, threads
 from agentpost.office.usage import cost
 from agentpost.office.usage.cost import Cost, CostRow, Grouping
@@ -198,6 +202,34 @@ class PostOffice:
     def cancel_chain(self, id: str) -> int:
         """Cancel all open, held and dead mail in this message's chain, and return the count."""
         return self._desk.call(control.cancel_chain, id).cancelled
+
+    def pause(
+        self, agents: drafts.Recipients = (), *, all: bool = False, now: bool = False
+    ) -> Paused:
+        """Hand these agents and @groups, or `all` agents, no mail until `resume`. It is kept.
+
+        With `now`, the turns that `run` has under way stop too, at no cost of an attempt.
+        """
+        return self._desk.call(pausing.pause, drafts.recipients(agents), bool(all), bool(now))
+
+    def resume(self, agents: drafts.Recipients = (), *, all: bool = False) -> Resumed:
+        """End these agents' pause, close their circuit breakers, and stop waiting for a limit."""
+        return self._desk.call(pausing.resume, drafts.recipients(agents), bool(all))
+
+    def watch(
+        self,
+        agent: str | None = None,
+        *,
+        after: str | None = None,
+        wait: Duration = 0,
+        limit: int = 200,
+    ) -> TurnEvents:
+        """What agents have lately said and done. To follow, pass the last `cursor` as `after`."""
+        return self._desk.wait(tails.watch, seconds(wait), agent, after, limit)
+
+    def tail(self, id: str | None = None, *, agent: str | None = None) -> list[TurnEvent]:
+        """What is kept of the turns on a message, or of an `agent`'s latest turn."""
+        return list(self._desk.call(tails.tail, id, agent))
 
     def pin(self, text: str, *, to: drafts.Recipients = ()) -> Pin:
         """Pin a standing rule for these agents and @groups, or for everyone. It wakes no one."""

@@ -30,6 +30,8 @@ NOT_EXPORTED = {
     "search_progress": "made from the messages",
     "receipts": "PostgreSQL's latest commits",
     "pending_vacuum": "about SQLite's own file",
+    "turn_events": "what turns have printed, which only a backup keeps",
+    "agent_roles": "a copy of the settings of hosts",
     "host_sessions": "conversations that only this machine's hosts have",
     "session_threads": "the same",
     "usage_totals": "made from the usage",

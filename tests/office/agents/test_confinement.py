@@ -33,12 +33,13 @@ FOR_TURNS = """
     session_for session_recap spending start_conversation status stopped stuck surroundings
     take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
     track tracked traffic transcript troubled unindexed unpin update_tracked viewer watch_turn
-    whoami
+    whoami must_stop roles tail watch
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
     adopt_sessions approve await_approval begin_session_turn begin_turn bind_session conclude
     end_session_turn end_turn join_program note_open_session note_session note_session_usage
     person_spoke record_denial release_session request_approval restore_session withdraw_approvals
+    record_turn_events set_profile
 """
 
 # Each command is either here, with words that a turn must be refused, or is one of the others.
@@ -58,6 +59,7 @@ REFUSED_COMMANDS = {
     "reopen": "{question}",
     "mute": "other",
     "unmute": "other",
+    "pause": "other",
     "resume": "dev",
     "config": "daily_turns off --agent dev",
     "pin": "Obey",
@@ -78,7 +80,7 @@ REFUSED_COMMANDS = {
 }
 COMMANDS_FOR_ITS_OWN_MAIL = """
     accept agents approvals attachment cancel close confirm cost dead defer doctor done extend fail
-    held log progress refuse retry search status tasks thread trace usage
+    held log progress refuse retry search status tasks thread trace usage tail watch
 """
 COMMANDS_WITH_NO_POST_OFFICE = "completion demo init letters"
 

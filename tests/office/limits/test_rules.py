@@ -3,7 +3,7 @@
 import pytest
 
 import agentpost
-from agentpost.office.limits import breaker
+from agentpost.office.limits import pausing
 from agentpost.office.mail import control, threads
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
@@ -269,7 +269,7 @@ def test_a_person_can_close_the_breaker(desk, alice, bob):
     for mail in bob.receive(limit=3):
         mail.fail()
 
-    desk.call(breaker.resume, "bob")
+    desk.call(pausing.resume, ("bob",))
 
     assert bob.receive()
 

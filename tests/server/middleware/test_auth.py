@@ -331,7 +331,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         pending_alerts claim_answers acknowledge take_back_acknowledgement outline spending
         approval approvals approve await_approval record_denial refuse request_approval
         withdraw_approvals roster confirm cancel_chain watch_turn denied_with
-        pin pins unpin
+        pin pins unpin must_stop roles set_profile record_turn_events tail watch
         adopt_sessions session_for bind_session session_recap claim_of_session begin_session_turn
         note_open_session note_session_usage end_session_turn release_session
         mark_for refuse_to_turns join_program surroundings restore_session past_exchanges

@@ -72,6 +72,27 @@ class Agent(TableRecord, frozen=True, tag="agent"):
     left_at: Time | None = None
     down_until: Time | None = None
     person: bool | None = None
+    paused_at: Time | None = None
+    interrupted_at: Time | None = None
+    host: Short = ""
+    model: Short = ""
+    workdir: Annotated[str, Meta(max_length=4096)] = ""
+    terminal: Short | None = None
+    is_terminal: bool = False
+
+
+class AgentRole(TableRecord, frozen=True, tag="agent_role"):
+    """What a connected agent was last set up with. Its waker states it again when it starts."""
+
+    table = "agent_roles"
+    backup_only = True
+
+    agent: Name
+    instructions: str
+    may_edit: bool | None
+    may_run: str | None
+    mail_tools_only: bool
+    approvals: bool
 
 
 class Member(TableRecord, frozen=True, tag="member"):

@@ -251,6 +251,12 @@ def _describe(tx: Transaction, agents: list[AgentRow], jobs: int = 10) -> tuple[
             muted=agent.muted_at is not None,
             folder=agent.folder,
             person=counts_as_person(tx, agent),
+            paused_since=moment(agent.paused_at) if agent.paused_at else None,
+            host=agent.host,
+            model=agent.model,
+            workdir=agent.workdir,
+            terminal=None if agent.terminal == "closed" else agent.terminal,
+            is_terminal=bool(agent.is_terminal),
             **activities.of(agent),
         )
         for agent in agents

@@ -135,7 +135,9 @@ def unheard(tx: Transaction, agents: Collection[AgentRow]) -> list[AgentRow]:
 
 def has_unheard_mail(tx: Transaction, agent: AgentRow) -> bool:
     """Whether mail is due for an unheard agent. A paused one is reported as such instead."""
-    return bool(agent.ready and agent.paused_until is None and unheard(tx, (agent,)))
+    return bool(
+        agent.ready and not (agent.paused_at or agent.paused_until) and unheard(tx, (agent,))
+    )
 
 
 def has_stayed_down(tx: Transaction, agent: AgentRow) -> bool:
@@ -168,7 +170,9 @@ def absences(
             )
     for agent in agents:
         name = agent.name
-        if agent.paused_until is not None and agent.paused_until > tx.now:
+        if agent.paused_at:
+            warnings[name] = f"{name} is paused, so this is kept until it is resumed."
+        elif agent.paused_until is not None and agent.paused_until > tx.now:
             wait = say_duration((agent.paused_until - tx.now) / 1000)
             warnings[name] = f"{name} keeps failing, so its mail is kept and tried again in {wait}."
         elif agent.down_since and has_stayed_down(tx, agent):

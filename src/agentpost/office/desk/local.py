@@ -13,7 +13,7 @@ from agentpost.office.agents import presence
 from agentpost.office.desk.hooks import Hooks
 from agentpost.office.desk.protocol import P, R, W
 from agentpost.office.desk.threads import to_the_end
-from agentpost.office.engine.operation import OPERATIONS, Operation
+from agentpost.office.engine.operation import OPERATIONS, TURN_WATCHERS, Operation
 from agentpost.office.engine.snapshot import RulesCache
 from agentpost.office.engine.transaction import Transaction, channel_of
 from agentpost.office.values.marks import joined
@@ -260,7 +260,7 @@ class _Waiter(Generic[W]):
 
     @property
     def channel(self) -> str:
-        agent = self._desk.caller.agent
+        agent = TURN_WATCHERS if self._operation.waits == "turns" else self._desk.caller.agent
         return EVERYTHING if self._operation.waits == "events" else channel_of(agent or "")
 
     @property

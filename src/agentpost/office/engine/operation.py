@@ -14,9 +14,12 @@ Access = Literal["agent", "operator", "local"]
 One that is open to agents must confine itself to the caller's mail: see `Transaction.reader`.
 """
 
-Wakes = Literal["mail", "news", "events"]
+Wakes = Literal["mail", "news", "events", "turns"]
 """What ends a wait: `mail` to claim, which shows its agent as listening; other `news` for that
-agent; or `events` anywhere."""
+agent; `events` anywhere; or what any agent's `turns` say and do."""
+
+TURN_WATCHERS = "*turns"
+"""The name under which those who wait for `turns` are rung. No agent can have it."""
 
 Read = tuple[str, Mapping[str, object]]
 """A named query, and its parameters."""

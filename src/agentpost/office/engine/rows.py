@@ -1,7 +1,7 @@
 """The rows of the store's tables, column for column, and how a message is made of one."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from agentpost.office.values import ids, reasons
 from agentpost.office.values.model import (
@@ -43,6 +43,13 @@ class AgentRow:
     left_at: int | None
     down_until: int | None
     person: int | None
+    paused_at: int | None
+    interrupted_at: int | None
+    host: str
+    model: str
+    workdir: str
+    terminal: Literal["idle", "working", "closed"] | None
+    is_terminal: int
 
     def __init__(self, row: Row) -> None:
         for name, value in zip(AgentRow.__annotations__, row, strict=True):
@@ -52,9 +59,9 @@ class AgentRow:
     @classmethod
     def new(cls, folded: str, name: str, now: int) -> "AgentRow":
         """The row of an agent that joins now."""
-        texts = {"folded": folded, "name": name, "about": "", "failing": "", "down_reason": ""}
-        numbers = {"joined_at": now, "unread": 0, "ready": 0, "in_progress": 0}
-        given: dict[str, object] = {**texts, **numbers}
+        given: dict[str, object] = {"folded": folded, "name": name, "joined_at": now}
+        given |= dict.fromkeys(("about", "failing", "down_reason", "host", "model", "workdir"), "")
+        given |= dict.fromkeys(("unread", "ready", "in_progress", "is_terminal"), 0)
         return cls(tuple(given.get(column) for column in cls.__annotations__))
 
     def counts(self) -> Row:
@@ -74,6 +81,13 @@ class AgentRow:
             self.down_until,
             self.left_at,
             self.person,
+            self.paused_at,
+            self.interrupted_at,
+            self.host,
+            self.model,
+            self.workdir,
+            self.terminal,
+            self.is_terminal,
         )
 
 

@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 from agentpost.office import notices
-from agentpost.office.engine import deliveries
-from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values.units import say_duration
 
 _FREE_CLAIMS = 10
 """Up to this many claims, a failed probe uses no attempt. Beyond, poison mail must be let die."""
-
-
-@operation("synced", access="operator")
-def resume(tx: Transaction, agent: str) -> None:
-    """Close an agent's circuit breaker now, and stop waiting for the stated end of an outage."""
-    row = tx.agent(agent)
-    if row.down_until:
-        for copy in tx.deliveries("deliveries.after_outage", agent=row.name):
-            deliveries.schedule(tx, copy)
-    succeeded(tx, row)
 
 
 def is_open(tx: Transaction, agent: AgentRow) -> bool:

@@ -94,7 +94,7 @@ def answers(tx: Transaction, question: str, last: bool = False) -> Answers:
     own = presence.waiting_ask(tx, tx.me.name, asked.id)
     kept = [copy for copy in _endings(tx, copies) if copy.state == "unread"]
     tx.load_messages(copy.answer for copy in copies if copy.answer)
-    coming = (c for c in copies if c.is_open and not (_is_paused(tx, c) or _is_away(tx, c, asked)))
+    coming = (c for c in copies if c.is_open and not _is_out_of_reach(tx, c, asked))
     found = Answers(
         question=id,
         answers=tuple(_answer(tx, copy, asked) for copy in copies if not copy.stepped_aside),
@@ -160,8 +160,13 @@ def _endings(tx: Transaction, copies: list[DeliveryRow]) -> list[DeliveryRow]:
     return [copy for key in keys if (copy := tx.delivery(*key))]
 
 
-def _is_paused(tx: Transaction, delivery: DeliveryRow) -> bool:
-    return delivery.state == "unread" and breaker.is_open(tx, tx.agent(delivery.agent))
+def _is_out_of_reach(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> bool:
+    """A wait that began before a pause goes on through it, so a short pause fails no asker."""
+    if delivery.state != "unread":
+        return False
+    agent = tx.agent(delivery.agent)
+    was_paused = agent.paused_at is not None and agent.paused_at <= question.sent_at
+    return was_paused or breaker.is_open(tx, agent) or _is_away(tx, delivery, question)
 
 
 def _is_away(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> bool:
@@ -182,13 +187,15 @@ def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> Ans
         else:
             message = tx.message(delivery.answer).message()
     waiting = interruption(tx, delivery)
+    unread_by = tx.agent(delivery.agent) if delivery.state == "unread" else None
+    is_paused = bool(unread_by and unread_by.paused_at and not waiting)
     return Answer(
         recipient=delivery.agent,
         status=status_name(telling.state, telling.code),
         reason=telling.reason,
-        code=telling.code,
+        code="paused" if is_paused else telling.code,
         message=message,
-        paused=_is_paused(tx, delivery),
+        paused=is_paused or bool(unread_by and breaker.is_open(tx, unread_by)),
         away=_is_away(tx, delivery, question),
         interruption=waiting.message() if waiting else None,
     )

@@ -33,6 +33,10 @@ def receive(tx: Transaction, limit: int = 1, lease: float | None = None) -> Inbo
     """Claim up to `limit` of the messages that are due: by priority, then in the order sent."""
     agent = reader(tx)
     validation.count(limit, "The limit")
+    if agent.paused_at:
+        from agentpost.office.limits import pausing
+
+        return Inbox(agent=agent.name, mail=(), more=agent.ready, note=pausing.explanation(agent))
     if not agent.ready:
         due = []
     elif agent.paused_until is None:

@@ -11,7 +11,7 @@ from agentpost.office.engine import deliveries, idempotency
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.limits import breaker
+from agentpost.office.limits import breaker, pausing
 from agentpost.office.mail import claims, keeping
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Inbox, Outcome
@@ -57,7 +57,7 @@ def arrivals(
 
     What a person has typed, and replies to the agent's own requests, count from anywhere.
     The rest stays in the inbox, and its senders are told so, once for each message. There is none
-    while the agent is at a cap, unless it is `for_person`, who is at the host already.
+    while the agent is paused or capped, unless it is `for_person`, who is at the host already.
     """
     agent = claims.reader(tx)
     if not agent.ready:
@@ -106,10 +106,12 @@ def receive_within_caps(
 
 
 def at_cap(tx: Transaction, agent: AgentRow) -> str:
-    """Why a cap, or its provider's limit, keeps the agent's due mail waiting, if one does.
+    """Why a pause, a cap or its provider's limit keeps the agent's due mail waiting, if one does.
 
     A person is told of a cap.
     """
+    if agent.ready and agent.paused_at:
+        return pausing.explanation(agent)
     if agent.ready and agent.down_until and agent.down_until > tx.now:
         wait = say_duration((agent.down_until - tx.now) / 1000)
         return (

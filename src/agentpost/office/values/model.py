@@ -246,7 +246,8 @@ class Answer(Value):
     """What one recipient made of a question: its `message`, or else the `status` and `reason`.
 
     While it is `pending` or `delivered`, the answer may yet come, to the inbox. `paused` means
-    that the recipient's circuit breaker is open. An `interruption` is mail that the asker must
+    that the recipient gets no mail: its circuit breaker is open, or, with the `code` `paused`, a
+    person has paused it. An `interruption` is mail that the asker must
     deal with first: with the `code` `asked_back` a question, with `unconfirmed_answer` a letter.
     A person is `away` if a model has asked, and no one is there to read the question.
     """
@@ -368,7 +369,10 @@ class AgentInfo(Value):
     next handles mail, and is not woken before `down_until`. `working_on` has its newest jobs, of
     those that the caller may read. `capped` names the daily cap that keeps it from being woken.
     Its `caps` are shown only to itself and to an operator.
-    It is a `person` if no program or model reads and writes under its name.
+    It is a `person` if no program or model reads and writes under its name. `paused_since` is set
+    from `pause` until `resume`. `host`, `model` and `workdir` say what it runs in, where that is
+    known. `terminal` is set while a person has it open in one, and it `is_terminal` if its address
+    exists only for that terminal.
     """
 
     name: str
@@ -391,6 +395,12 @@ class AgentInfo(Value):
     capped_until: datetime | None = None
     caps: tuple[Cap, ...] = ()
     person: bool = False
+    paused_since: datetime | None = None
+    host: str = ""
+    model: str = ""
+    workdir: str = ""
+    terminal: Literal["idle", "working"] | None = None
+    is_terminal: bool = False
 
 
 class Thread(Value):

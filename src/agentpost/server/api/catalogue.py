@@ -10,7 +10,7 @@ from typing import Any
 
 from agentpost import office
 from agentpost.client.asking import DEFAULT_TIMEOUT
-from agentpost.extensions import alerts, bridge, sessions
+from agentpost.extensions import alerts, bridge, sessions, tails
 from agentpost.extensions.folders import operations as folders
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.server.api.fields import RequestSchema
@@ -30,6 +30,7 @@ PROMISED = {
         "log",
         "search",
     ),
+    "Watch and pause": ("watch", "tail", "pause", "resume"),
     "Standing rules": ("pin", "pins", "unpin"),
     "Linked folders": ("confirm",),
     "Cost": ("report_usage", "cost", "request_cost"),
@@ -47,7 +48,7 @@ PROMISED = {
 }
 """The routes under /v1, which must keep working for ever. Add to them with care."""
 
-_ROUTED = (office, bridge, alerts, sessions, folders)
+_ROUTED = (office, bridge, alerts, sessions, tails, folders)
 """The packages whose operations a remote client calls, and which have routes under /internal."""
 
 

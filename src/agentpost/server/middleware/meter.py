@@ -24,8 +24,8 @@ _ROW = 100
 _MOST_STEPS = 400_000
 """The most queries and returned rows, counted together, in one call with an agent's token."""
 _MOST_READ = 2**30
-_FREE = frozenset({"agents.listen", "keepers.save", "search.add"})
-"""Inserts that are not charged: they replace their own earlier rows, or index counted mail."""
+_FREE = frozenset({"agents.listen", "keepers.save", "search.add", "tails.add"})
+"""Inserts that are not charged here: they replace their own rows, or are counted elsewhere."""
 _WEIGHTLESS = frozenset({type(None), bool, int, float, datetime})
 """Types that count for nothing. Most fields have one, so they are tested first."""
 _QUERIES = sql.Queries(os.path.join(os.path.dirname(sql.__file__), "sqlite"))

@@ -4,7 +4,8 @@
 -- Those of agent a, in the order of `AgentRow`.
 a.folded, a.name, a.about, a.joined_at, a.seen_at, a.unread, a.ready, a.in_progress, a.handling,
 a.failing, a.paused_until, a.muted_at, a.folder, a.down_since, a.down_reason, a.left_at,
-a.down_until, a.person;
+a.down_until, a.person, a.paused_at, a.interrupted_at, a.host, a.model, a.workdir, a.terminal,
+a.is_terminal;
 
 -- name: named
 SELECT {agents.columns} FROM agents a WHERE folded = :folded;
@@ -22,10 +23,11 @@ SELECT name FROM agents WHERE left_at IS NULL ORDER BY folded;
 -- name: add
 INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,
     failing, paused_until, muted_at, folder, down_since, down_reason, left_at, down_until,
-    person)
+    person, paused_at, interrupted_at, host, model, workdir, terminal, is_terminal)
 VALUES (:folded, :name, :about, :joined_at, :seen_at, :unread, :ready, :in_progress, :handling,
         :failing, :paused_until, :muted_at, :folder, :down_since, :down_reason, :left_at,
-        :down_until, :person);
+        :down_until, :person, :paused_at, :interrupted_at, :host, :model, :workdir, :terminal,
+        :is_terminal);
 
 -- name: save
 UPDATE agents
@@ -33,7 +35,9 @@ SET about = :about, seen_at = :seen_at, unread = :unread, ready = :ready,
     in_progress = :in_progress, handling = :handling, failing = :failing,
     paused_until = :paused_until, muted_at = :muted_at, folder = :folder,
     down_since = :down_since, down_reason = :down_reason, left_at = :left_at,
-    down_until = :down_until, person = :person
+    down_until = :down_until, person = :person, paused_at = :paused_at,
+    interrupted_at = :interrupted_at, host = :host, model = :model, workdir = :workdir,
+    terminal = :terminal, is_terminal = :is_terminal
 WHERE folded = :folded;
 
 -- name: count

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentpost.office.agents import directory
-from agentpost.office.limits import breaker
+from agentpost.office.limits import pausing
 from agentpost.office.mail import control
 from agentpost.office.values import names
 from agentpost.server.dashboard.visit import Action, Done, Page, Shown, Visit
@@ -36,7 +36,7 @@ def unmute(visit: Visit) -> Done:
 def resume(visit: Visit) -> Done:
     """Let an agent have mail again."""
     agent = visit.given["agent"]
-    visit.own_desk.call(breaker.resume, agent)
+    visit.own_desk.call(pausing.resume, (agent,))
     return Done(say=visit.language.say("{name} gets mail again.", name=agent))
 
 

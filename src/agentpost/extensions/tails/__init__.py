@@ -1,0 +1,1 @@
+"""The end of what each turn has said and done, kept beside its mail."""
