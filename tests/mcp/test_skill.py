@@ -7,7 +7,7 @@ from importlib import resources
 import pytest
 from ruamel.yaml import YAML
 
-from agentpost.mcp.server import TOOLS
+from agentpost.mcp.tools import TOOLS
 
 SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md").read_text("utf-8")
 

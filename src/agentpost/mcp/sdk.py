@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from mcp import types
     from starlette.requests import Request
 
 
@@ -32,12 +31,12 @@ class Handlers(Protocol):
 
     instructions: str
 
-    def list_tools(self, origin: Origin) -> types.ListToolsResult:
+    def list_tools(self, origin: Origin) -> dict[str, Any]:
         """Return the result of `tools/list`."""
 
     async def call_tool(
         self, origin: Origin, id: object, name: str, arguments: Mapping[str, Any]
-    ) -> types.CallToolResult:
+    ) -> dict[str, Any]:
         """Return the result of `tools/call`, or raise `UnknownTool`."""
 
     async def cancel(self, origin: Origin, id: object, reason: str) -> None:

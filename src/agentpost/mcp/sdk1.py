@@ -59,7 +59,8 @@ class _Server(Server[Any]):
                     await rest.send(each)
 
     async def _list_tools(self, _: object) -> types.ServerResult:
-        return types.ServerResult(self._handlers.list_tools(self._origin()))
+        listed = self._handlers.list_tools(self._origin())
+        return types.ServerResult(types.ListToolsResult.model_validate(listed))
 
     async def _call_tool(self, request: types.CallToolRequest) -> types.ServerResult:
         asked, id = request.params, self.request_context.request_id
@@ -69,7 +70,7 @@ class _Server(Server[Any]):
             )
         except UnknownTool as error:
             raise McpError(types.ErrorData(code=types.INVALID_PARAMS, message=str(error))) from None
-        return types.ServerResult(result)
+        return types.ServerResult(types.CallToolResult.model_validate(result))
 
     def _origin(self) -> Origin:
         hello = self.request_context.session.client_params

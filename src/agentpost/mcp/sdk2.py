@@ -19,15 +19,16 @@ def server(handlers: Handlers) -> Server[Any]:
     """Return the SDK's server, which works with any of its transports."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
-        return handlers.list_tools(_origin(context))
+        return types.ListToolsResult.model_validate(handlers.list_tools(_origin(context)))
 
     async def call_tool(context: Context, asked: types.CallToolRequestParams) -> Any:
         try:
-            return await handlers.call_tool(
+            result = await handlers.call_tool(
                 _origin(context), context.request_id, asked.name, asked.arguments or {}
             )
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        return types.CallToolResult.model_validate(result)
 
     async def cancel(context: Context, notice: types.CancelledNotificationParams) -> None:
         await handlers.cancel(_origin(context), notice.request_id, notice.reason or "")

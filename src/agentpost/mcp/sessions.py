@@ -8,15 +8,16 @@ from collections.abc import Mapping
 from typing import cast
 
 import uvicorn
-from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from agentpost.errors import Refused
+from agentpost.mcp.results import Result
 from agentpost.mcp.sdk import Origin
-from agentpost.mcp.server import Tools, sdk_server
+from agentpost.mcp.server import sdk_server
+from agentpost.mcp.tools import Tools
 from agentpost.mcp.turn import SessionAccess, Turn
 
 _LARGEST_REQUEST = 2**27
@@ -26,7 +27,7 @@ class _SessionTools(Tools):
     def __init__(self) -> None:
         super().__init__(lambda origin: _access(origin).desk)
 
-    def list_tools(self, origin: Origin) -> types.ListToolsResult:
+    def list_tools(self, origin: Origin) -> Result:
         _access(origin).listed.set()
         return super().list_tools(origin)
 

@@ -13,7 +13,8 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.routing import Route
 
-from agentpost.mcp.server import Tools, sdk_server
+from agentpost.mcp.server import sdk_server
+from agentpost.mcp.tools import Tools
 from agentpost.server.middleware.auth import Auth
 
 
