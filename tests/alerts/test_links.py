@@ -1,6 +1,7 @@
 """The page behind a link, on a real server."""
 
 import contextlib
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -10,8 +11,8 @@ from agentpost.alerts import addresses, links
 from agentpost.errors import Invalid
 from agentpost.extensions.alerts.pending import pending_alerts
 from agentpost.office.agents import tokens
-from agentpost.office.approvals import approvals
-from agentpost.office.mail import control, events
+from agentpost.office.approvals import approvals, denials
+from agentpost.office.mail import control, events, replies, threads
 from agentpost.server.running import Server
 from tests.alerts.receivers import subscribe
 from tests.driving import eventually
@@ -71,7 +72,9 @@ def refused(phone, link, status, why):
 
 
 @pytest.mark.stores("sqlite", "postgres")
-def test_fetching_changes_nothing_and_of_two_answers_one_counts(phone, link_to, asked, desk, alice):
+def test_fetching_changes_nothing_and_a_double_tap_sends_one_answer(
+    phone, link_to, asked, desk, alice
+):
     link, before = link_to(asked.id), desk.call(events.log).cursor
     assert "Drop &lt;b&gt;it&lt;/b&gt;?" in phone.get(link, params={"body": "Yes."}).text
     assert phone.head(link).status_code == 200
@@ -80,11 +83,13 @@ def test_fetching_changes_nothing_and_of_two_answers_one_counts(phone, link_to, 
 
     with ThreadPoolExecutor() as pool:
         taps = pool.map(lambda _: phone.post(link, data={"body": "是。\r\nGo."}), range(2))
-        assert sorted(tap.status_code for tap in taps) == [200, 410]
+        assert sorted(tap.status_code for tap in taps) == [200, 200]
     (answer,) = alice.receive()
     assert (answer.sender, answer.body, answer.reply_to) == ("me", "是。\nGo.", asked.id)
     assert alice.receive() == []
+    assert "Sent to alice." in phone.post(link, data={"body": "是。\nGo."}).text
     refused(phone, link, 410, "already been answered")
+    assert "was not sent" in phone.post(link, data={"body": "No, wait."}).text
 
 
 def test_a_link_that_is_altered_anywhere_does_nothing(phone, link_to, asked, office):
@@ -133,10 +138,64 @@ def test_a_link_releases_its_own_message_only(phone, link_to, office, desk, alic
     link, other = link_to(first.id), link_to(second.id)
     assert "Released." in phone.post(link, data={"id": second.id, "body": "Hello."}).text
     assert [office.status(m.id).status for m in (first, second)] == ["pending", "held"]
-    refused(phone, link, 410, "back in its recipient")
+    assert "Released." in phone.post(link).raise_for_status().text
+    assert "back in its recipient" in phone.get(link).text
 
     office.configure("operator", "bob")
     refused(phone, other, 403, "no longer the operator")
+
+
+def test_release_says_beforehand_that_it_reopens_a_thread(phone, link_to, office, desk, alice, bob):
+    desk.call(control.mute_agent, "alice")
+    held = alice.send("bob", "One more thing.")
+    link = link_to(held.id)
+    page = phone.get(link).text
+    assert "reopen" not in page and 'name="thread" value="open"' in page
+
+    desk.call(threads.close_thread, held.id)
+    asked_again = phone.post(link, data={"thread": "open"})
+
+    assert asked_again.status_code == 409 and "nothing has been released" in asked_again.text
+    assert "Release, and reopen the thread" in asked_again.text
+    assert office.status(held.id).status == "held" and office.thread(held.id).closed
+    assert "the thread is open again" in phone.post(link).text
+    assert not office.thread(held.id).closed
+
+
+@pytest.mark.parametrize("by_model", [True, False])
+def test_a_result_names_its_task_and_lists_each_denial_once_in_the_pages_language(
+    phone, link_to, desk, me, alice, by_model
+):
+    me.send("alice", "Tidy the <logs>.", subject="Spring cleaning", kind="delegate")
+    claim, turn = alice.receive()[0].claim, desk.speaking_as("alice")
+    turn.call(denials.record_denial, claim, "Bash", "rm *.log *.old", code="not_permitted")
+    result = turn.call(replies.reply, claim, "Done.", data={"files": 3}, by_model=by_model)
+
+    link = link_to(result.id, "zh")
+    page = phone.get(link).text
+
+    assert page.count("Spring cleaning") == 1 and "Tidy the &lt;logs&gt;." in page
+    assert page.count("rm *.log *.old") == 1 and "1 次工具调用被拒绝" in page and "files" in page
+    assert not re.search("denied|permission|postmaster", page)
+    assert "it needs a permission" in phone.get(link, params={"language": "en"}).text
+
+
+def test_a_question_shows_the_tasks_above_it_only_to_whoever_may_read_them(
+    phone, link_to, office, me, alice, bob, carol
+):
+    carol.send("alice", "Ship 2.4", kind="delegate")
+    alice.receive()
+    alice.send("bob", "Migrate the table", kind="delegate")
+    bob.receive()
+    link = link_to(bob.send("me", "May I drop it?", kind="query").id)
+    assert re.search(
+        "(?s)carol → alice.*Ship 2.4.*Migrate the table.*drop it", phone.get(link).text
+    )
+
+    office.configure("operator", "carol")
+
+    page = phone.get(link).text
+    assert "drop it" in page and "Ship" not in page and "Migrate" not in page
 
 
 def test_a_link_retries_one_death_and_not_the_next(phone, link_to, office, alice, bob, later):
@@ -145,10 +204,10 @@ def test_a_link_retries_one_death_and_not_the_next(phone, link_to, office, alice
     bob.receive()[0].fail("No disk.")
     link = link_to(sent.id)
     assert "No disk." in phone.get(link).text
-    assert "tried again" in phone.post(link).text
+    assert all("tried again" in phone.post(link).text for _ in range(2))
     later(1)
     bob.receive()[0].fail("No disk.")
-    refused(phone, link, 410, "has been used")
+    refused(phone, link, 410, "stopped since this link was made")
 
 
 def test_an_answer_that_is_refused_stays_in_the_form(phone, link_to, asked, office):
@@ -173,7 +232,9 @@ def test_only_the_approve_button_of_a_link_approves(phone, link_to, approval, de
     later(31)
     assert [state(each) for each in (first, second, third)] == ["approved", "refused", "lapsed"]
     refused(phone, yes, 410, "already been approved")
-    refused(phone, no, 410, "already been refused")
+    assert "Approved." in phone.post(yes, data={"decision": "approve"}).raise_for_status().text
+    assert "Refused." in phone.post(no).raise_for_status().text
+    assert "already been refused" in phone.post(no, data={"decision": "approve"}).text
     refused(phone, late, 410, "This approval has lapsed")
 
 
@@ -216,20 +277,26 @@ def test_a_question_is_answered_from_a_phone(
 
     subscribe(url, receiver, kind=kind, language=language)
     with Server(url) as server, links.published(url, server.url), launched() as browser:
-        asked = alice.send("me", f"<script>alert(1)</script> {'W' * 300}", kind="query")
+        site, words = "https://example.org/report", f"<script>alert(1)</script> {'W' * 300}"
+        asked = alice.send("me", f"**Look:** {site} {words}", kind="query")
         eventually(lambda: receiver.texts)
         size = {"width": 360, "height": 640}
         with contextlib.closing(browser.new_context(viewport=size, is_mobile=True)) as context:
             page, errors = context.new_page(), []
             page.on("console", lambda line: errors.append(line.text))
             page.goto(receiver.link())
-            assert page.inner_text("article").strip() == asked.body
+            assert page.inner_text("article").strip() == f"Look: {site} {words}"
+            assert page.get_by_role("link", name=site).get_attribute("href") == site
             assert (page.evaluate("document.documentElement.scrollWidth"), errors) == (360, [])
             assert Axe().run(page).violations_count == 0
             assert office.status(asked.id).status == "pending"
 
             page.get_by_label(label).fill("Yes.\n好。")
-            page.get_by_role("button", name=button).click()
+            page.keyboard.press("Tab")
+            assert page.inner_text(":focus") == button
+            page.keyboard.press("Enter")
+            page.get_by_role("heading", name=sent).wait_for()
+            assert page.reload().status == 200  # That posts the form again.
             page.get_by_role("heading", name=sent).wait_for()
     assert (alice.receive()[0].body, len(receiver.texts)) == ("Yes.\n好。", 1)
 

@@ -1,7 +1,6 @@
 """The link in an alert: a signed right to deal with one item, for a day.
 
-Nothing is stored for a link. It is used up by the item's own state, in the transaction that
-changes it, so two taps cannot both count.
+Nothing is stored for a link. What it shows and does is in link_actions.py.
 """
 
 from __future__ import annotations
@@ -18,13 +17,8 @@ import psutil
 from agentpost.alerts import addresses
 from agentpost.alerts.addresses import Address
 from agentpost.errors import Refused
-from agentpost.extensions.alerts.pending import Item, Sort, oversees_all
-from agentpost.office.approvals import approvals, denials
-from agentpost.office.engine.operation import operation
-from agentpost.office.engine.transaction import Transaction
-from agentpost.office.mail import control, in_person, status
+from agentpost.extensions.alerts.pending import Item, Sort
 from agentpost.office.values import ids
-from agentpost.office.values.model import Approval, Delivery, Denial, Message, Sent
 from agentpost.value import Value
 
 PATH = "alert"
@@ -46,16 +40,6 @@ class Link(Value):
     language: str
     item: Item
     until: int
-
-
-class Opened(Value):
-    """What a link shows. `delivery` says why it stopped. An `approval` has `seconds_left`."""
-
-    message: Message
-    delivery: Delivery
-    denied: tuple[Denial, ...] = ()
-    approval: Approval | None = None
-    seconds_left: float = 0
 
 
 @contextlib.contextmanager
@@ -112,53 +96,3 @@ def _signed(address: Address, content: bytes) -> str:
     """In letters and digits alone, which no chat service takes for markup or for a link's end."""
     signature = hmac.digest(address.key.encode(), content, "sha256")[:_SIGNATURE]
     return base64.b32encode(content + signature).decode().rstrip("=").lower()
-
-
-@operation("read")
-def open_alert_link(tx: Transaction, link: Link) -> Opened:
-    """The link's message, if it can still be dealt with. Else `Refused`, with a code for why."""
-    item = link.item
-    if tx.now >= link.until * 1000:
-        raise Refused("The link has expired.", code="link_expired")
-    if item.stopped_at and not oversees_all(tx, link.person):
-        raise Refused(f"{link.person} is no longer the operator.", code="link_forbidden")
-    copy = tx.delivery(ids.parse(item.message), item.recipient)
-    if copy is None:
-        raise Refused("The message has been deleted.", code="link_deleted")
-    row, delivery = tx.message(item.message), status.describe(tx, copy)
-    if item.sort == "approval":
-        asked = approvals.approval(tx, item.message)
-        if asked.state != "waiting":
-            raise Refused(
-                "The approval no longer waits.", code="link_used", values={"state": asked.state}
-            )
-        left = asked.deadline.timestamp() - tx.now / 1000
-        return Opened(message=row.message(), delivery=delivery, approval=asked, seconds_left=left)
-    if item.stopped_at:
-        waits = (copy.state, copy.changed_at) == (item.sort, item.stopped_at)
-    else:
-        waits = copy.state == "unread"
-    if not waits:
-        state = "answered" if copy.answer and not item.stopped_at else copy.state
-        raise Refused("The message no longer waits.", code="link_used", values={"state": state})
-    return Opened(message=row.message(), delivery=delivery, denied=denials.of_result(tx, row))
-
-
-@operation("synced")
-def use_alert_link(
-    tx: Transaction, link: Link, body: str, approves: bool = False
-) -> Sent | Approval | None:
-    """Do the one thing that the link is for. The caller speaks as its person."""
-    open_alert_link(tx, link)
-    item = link.item
-    if item.sort == "approval":
-        if approves:
-            return approvals.approve(tx, item.message)
-        return approvals.refuse(tx, item.message, body)
-    if item.sort == "held":
-        control.release(tx, item.message, item.recipient)
-    elif item.sort == "dead":
-        control.retry(tx, item.message, item.recipient)
-    else:
-        return in_person.reply_in_person(tx, item.message, body)
-    return None

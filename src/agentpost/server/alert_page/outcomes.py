@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 from agentpost.alerts import links
+from agentpost.alerts.link_actions import Used
 from agentpost.errors import Error
-from agentpost.extensions.alerts.pending import Item
-from agentpost.office.values.model import Approval, Sent
 from agentpost.translation.language import Say
 
 
-def success(item: Item, sent: Sent | Approval | None, say: Say) -> str:
-    """What has really been done."""
-    if sent is None:
-        return say("Released.") if item.sort == "held" else say("It will be tried again.")
-    if isinstance(sent, Approval):
-        if sent.state == "approved":
-            return say("Approved. {name} may do it, once.", name=sent.agent)
-        return say("Refused. {name} goes on without it.", name=sent.agent)
-    if sent.held:
-        return say("Your reply is kept, but a limit holds it until the operator releases it.")
-    if sent.purpose == "silence":
-        return say("Recorded. It reaches no inbox.")
-    return say("Sent to {name}.", name=sent.recipients[0])
+def success(used: Used, say: Say) -> str:
+    """Say what a tap has done."""
+    return {
+        "sent": say("Sent to {name}.", name=used.agent),
+        "held": say("Your reply is kept, but a limit holds it until the operator releases it."),
+        "recorded": say("Recorded. It reaches no inbox."),
+        "approved": say("Approved. {name} may do it, once.", name=used.agent),
+        "refused": say("Refused. {name} goes on without it.", name=used.agent),
+        "released": say("Released."),
+        "reopened": say("Released, and the thread is open again."),
+        "retried": say("It will be tried again."),
+    }[used.done]
 
 
 def refusal(error: Error, say: Say) -> tuple[str, str]:
-    """Why a link does nothing: a title and a sentence."""
+    """Say why a link does nothing, as a title and a sentence."""
     match error.code:
         case "link_expired":
             return say("This link has expired"), say(
@@ -37,8 +35,8 @@ def refusal(error: Error, say: Say) -> tuple[str, str]:
                 "Its turn no longer waits, so the tool call was denied."
             )
         case "link_used":
-            title = say("This link has been used, or its message was dealt with elsewhere")
-            return title, _standing(str(error.values["state"]), say)
+            title = _standing(str(error.values["state"]), say)
+            return title, say("There is nothing more to do at this link.")
         case "link_deleted":
             return say("This link no longer works"), say("Its message has been deleted.")
         case "link_forbidden":

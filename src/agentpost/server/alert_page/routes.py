@@ -18,20 +18,29 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from agentpost.alerts import links, wording
+from agentpost.alerts.link_actions import Opened, Tap, open_alert_link, use_alert_link
 from agentpost.errors import Error, Unavailable
+from agentpost.office.approvals import denials
 from agentpost.office.desk.threads import to_the_end
-from agentpost.office.values.model import data_to_show
+from agentpost.office.values.model import Message, data_to_show
 from agentpost.server import responses
 from agentpost.server.alert_page import outcomes
-from agentpost.server.browser_language import language_of
+from agentpost.server.browser_language import choose, language_of
+from agentpost.server.dashboard import markdown
 from agentpost.server.middleware.auth import Auth, store_failure
-from agentpost.translation.language import Say, speaking
+from agentpost.translation.language import Say
+from agentpost.value import replace
 
 _HERE = Path(__file__).parent
 _STYLE = (_HERE / "page.css").read_text(encoding="utf-8")
-_PAGE = jinja2.Environment(
+_TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE), autoescape=True, trim_blocks=True, lstrip_blocks=True
-).get_template("page.html", globals={"style": Markup(_STYLE)})
+)
+_TEMPLATES.globals.update(style=Markup(_STYLE), MOST_DENIALS=denials.MOST_LISTED)
+_TEMPLATES.filters.update(
+    markdown=markdown.render, alters=markdown.alters, gist=markdown.gist, in_order=markdown.in_order
+)
+_PAGE = _TEMPLATES.get_template("page.html")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 _HEADERS = {
     "Content-Security-Policy": (
@@ -57,60 +66,69 @@ async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
     """The application for /alert."""
 
     async def handle(request: Request) -> Response:
-        form = dict(parse_qsl((await request.body()).decode(errors="replace")))
-        # A browser ends the lines of a form with CR LF.
-        body = form.get("body", "").replace("\r\n", "\n") if request.method == "POST" else None
-        approves = form.get("decision") == "approve"
-        return await to_the_end(lambda: _Visit(auth, request).respond(body, approves))
+        tap = _tap(await request.body()) if request.method == "POST" else None
+        return await to_the_end(lambda: _Visit(auth, request).respond(tap))
 
     yield Router([Route(f"/{links.PATH}/{{token:path}}", handle, methods=["GET", "POST"])])
 
 
+def _tap(posted: bytes) -> Tap:
+    form = dict(parse_qsl(posted.decode(errors="replace")))
+    return Tap(
+        body=form.get("body", "").replace("\r\n", "\n"),  # A browser ends lines with CR LF.
+        approves=form.get("decision") == "approve",
+        saw_open=form.get("thread") == "open",
+    )
+
+
 class _Visit:
-    """One request. It speaks the alert's language; if the link is not genuine, the browser's."""
+    """One request. It is answered in the language that it asks for, or else in the alert's.
+
+    A link that is not genuine has no language, so the browser's is used.
+    """
 
     def __init__(self, auth: Auth, request: Request) -> None:
         self._auth, self._token = auth, request.path_params["token"]
+        self._chosen = request.query_params.get("language")
         self._language = language_of(request)
 
     @property
     def _say(self) -> Say:
         return self._language.say
 
-    def respond(self, body: str | None, approves: bool) -> Response:
+    def respond(self, tap: Tap | None) -> Response:
+        draft = tap.body if tap else ""
         try:
             link = links.read(self._auth.store_url, self._token)
-            self._language = speaking(link.language)
-            return self._item(link) if body is None else self._act(link, body, approves)
+            self._language = choose(self._chosen, link.language)
+            return self._act(link, tap) if tap else self._item(link)
         except Error as error:
             if error.code in _STATUS:
                 title, text = outcomes.refusal(error, self._say)
-                return self._page(_STATUS[error.code], title=title, text=text, draft=body)
-            return self._page(responses.status_of(error), title=self._problem(error), draft=body)
+                return self._page(_STATUS[error.code], title=title, text=text, draft=draft)
+            return self._page(responses.status_of(error), title=self._problem(error), draft=draft)
 
-    def _act(self, link: links.Link, body: str, approves: bool) -> Response:
+    def _act(self, link: links.Link, tap: Tap) -> Response:
         try:
-            desk = self._auth.desk.speaking_as(link.person)
-            sent = desk.call(links.use_alert_link, link, body, approves)
+            used = self._auth.desk.speaking_as(link.person).call(use_alert_link, link, tap)
         except Error as error:
-            return self._item(link, responses.status_of(error), self._problem(error), body)
-        return self._page(200, title=outcomes.success(link.item, sent, self._say))
+            return self._item(link, responses.status_of(error), self._problem(error), tap.body)
+        title = outcomes.success(used, self._say)
+        return self._page(200, title=title, succeeded=True, draft=tap.body)
 
     def _item(
         self, link: links.Link, status: int = 200, problem: str = "", draft: str = ""
     ) -> Response:
-        opened = self._auth.desk.call(links.open_alert_link, link)
-        message, data = opened.message, data_to_show(opened.message)
+        opened = self._auth.desk.call(open_alert_link, link)
+        message = _without_denials(opened)
+        data = data_to_show(message)
         return self._page(
             status,
             title=wording.headline(link.item, message, self._say),
             sort=link.item.sort,
-            message=message,
+            opened=opened,
+            body=self._language.body(message),
             data=json.dumps(data, ensure_ascii=False, indent=2) if data else "",
-            body=self._language.body(message, opened.denied),
-            reason=self._language.reason(opened.delivery),
-            approval=opened.approval,
-            lapses=self._language.ago(-opened.seconds_left),
             problem=problem,
             draft=draft,
         )
@@ -121,8 +139,21 @@ class _Visit:
             return self._say("The post office cannot be used just now. Try again soon.")
         if error.code == "blank":
             return self._say("Write something first.")
+        if error.values.get("thread") == "closed":
+            return self._say("The thread was closed meanwhile, so nothing has been released yet.")
         return self._language.error(error).message
 
     def _page(self, status: int, **values: object) -> Response:
-        page = _PAGE.render(values, _=self._say, language=self._language.tag)
+        spoken = self._language
+        page = _PAGE.render(values, _=spoken.say, ngettext=spoken.count, language=spoken)
         return HTMLResponse(page, status, _HEADERS)
+
+
+def _without_denials(opened: Opened) -> Message:
+    """The page lists the denied calls itself, so they are taken out of the body and the data."""
+    message = opened.message
+    if not opened.denied:
+        return message
+    body = message.body.removesuffix(denials.as_text(message.sender, opened.denied)).rstrip()
+    data = {name: value for name, value in message.data.items() if name != "denied"}
+    return replace(message, body=body, data=data)
