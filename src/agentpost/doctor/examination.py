@@ -14,7 +14,7 @@ from agentpost.extensions.folders.courier import findings as link_findings
 from agentpost.hosts import findings as host_findings
 from agentpost.hosts.connection import connections
 from agentpost.office.admin import configure, health
-from agentpost.office.agents import tokens
+from agentpost.office.agents import directory, tokens
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
 from agentpost.store import sql
@@ -112,8 +112,15 @@ def _mail(desk: Desk, url: str) -> list[Check]:
         check("breakers", lambda: mail.breakers(stuck)),
         check("dead mail", lambda: mail.stopped(stuck, "dead"), "" if operator else _NO_OPERATOR),
         check("held mail", lambda: mail.stopped(stuck, "held")),
+        *_caps(desk),
         *_restored_tokens(desk),
     ]
+
+
+def _caps(desk: Desk) -> list[Check]:
+    """A check that shows only where a daily cap is set."""
+    capped = [agent for agent in desk.call(directory.roster) if agent.caps]
+    return [check("caps", lambda: mail.caps(capped))] if capped else []
 
 
 def _restored_tokens(desk: Desk) -> list[Check]:

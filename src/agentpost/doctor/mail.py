@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from agentpost.doctor.report import Problems
 from agentpost.office.admin.health import Stuck
+from agentpost.office.agents import cap_use
+from agentpost.office.values.model import AgentInfo
 
 
 def listeners(stuck: Stuck, connected: Collection[str]) -> Problems:
@@ -33,6 +35,12 @@ def breakers(stuck: Stuck) -> Problems:
             f"{name} keeps failing, so its circuit breaker is open.",
             f"`agentpost log --agent {name}` shows why. Once it is fixed: agentpost resume {name}",
         )
+
+
+def caps(agents: Iterable[AgentInfo]) -> Problems:
+    """Agents that have daily caps, none of which can stop them."""
+    for agent in agents:
+        yield from ((problem, fix) for problem, fix in cap_use.warnings(agent) if fix)
 
 
 def stopped(stuck: Stuck, state: str) -> Problems:

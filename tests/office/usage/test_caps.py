@@ -176,9 +176,10 @@ def test_the_commands_name_a_cap_that_cannot_stop_its_agent(cli, office, bob):
     office.configure("daily_usd", 8)
     bob.report_usage(tokens=90_000_000)
     problem, fix = "daily_usd = 8 cannot stop bob", "agentpost config daily_tokens N --agent bob"
-    for shown in (cli("cost").stdout, cli("agents").stdout):
+    for shown in (cli("cost").stdout, cli("agents").stdout, cli("doctor", status=1).stdout):
         assert problem in shown and fix in shown
 
     office.configure("daily_tokens", 10**8, agent="bob")
 
     assert problem in (shown := cli("cost").stdout) and fix not in shown
+    assert problem not in cli("doctor").stdout

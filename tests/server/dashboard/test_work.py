@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from agentpost.office.admin import configure
 from agentpost.office.agents import tokens
 from agentpost.office.engine import envelope
 from agentpost.office.mail import claims
@@ -99,24 +98,6 @@ def test_each_agent_is_shown_with_what_it_is_doing(person, office, alice, delega
     assert "bob waits for carol Waits for subtasks" in shown
     assert "· A part for dave Working" in shown and "· Not logged in Host down" in shown
     assert "The host of erin is down" in text_of(person.get(""))
-
-
-def test_cost_is_shown_by_agent_against_its_caps_and_by_request(person, desk, alice, delegated):
-    desk.call(configure.configure, "daily_usd", "1", "bob")
-    alice.send("bob", "More", new_chain=True)
-    shown = text_of(person.get("cost"))
-    assert "2 turns · 1,500 tokens · ≥ $1.50" in shown
-    assert "bob At its cap Price $1.50 / $1.00 11,000$1.50" in shown
-    assert "carol No cap 1500not stated" in shown
-    assert re.search(r"Ship it .* 21,500≥ \$1.50", shown) and "A part for" not in shown
-    assert "bob is at its daily cap" in text_of(person.get(""))
-
-
-def test_cost_falls_into_the_bar_of_its_time_and_leaves_the_span(person, later, delegated):
-    later(39 * 3600)
-    assert "No turn was recorded" in person.get("cost").text
-    bars = re.findall(r'height="([\d.]+)"><title>', person.get("cost?span=604800").text)
-    assert [place for place, height in enumerate(bars) if float(height)] == [21]
 
 
 def test_an_agents_token_sees_only_its_own_cost_and_subtasks(visitor, desk, delegated):

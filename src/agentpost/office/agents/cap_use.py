@@ -48,7 +48,7 @@ def warnings(agent: AgentInfo) -> list[tuple[str, str]]:
 
 
 def _fix(agent: AgentInfo, cap: Cap) -> str:
-    if any(other.effective for other in agent.caps):
+    if not agent.has_only_ineffective_caps:
         return ""
     return f"Cap what it does state: agentpost config {cap.instead} N --agent {agent.name}"
 

@@ -1,40 +1,36 @@
-"""What turns have cost: over time, by agent against its caps, and by request."""
+"""What turns have cost: over time, by agent, and by request."""
 
 from __future__ import annotations
 
 from agentpost.errors import Invalid
 from agentpost.office.agents import caps
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.reports import windows
 from agentpost.office.usage import cost
 from agentpost.office.usage.cost import Cost
-from agentpost.office.values import ids
+from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Message
+from agentpost.office.values.units import milliseconds
+from agentpost.store.interface import Row
 from agentpost.value import Value
 
-SPANS = {86400: 24, 7 * 86400: 28, 30 * 86400: 30}
-"""The lengths of time that can be shown, in seconds, and into how many periods each is cut."""
+SHORTEST_SPAN = 3600
+"""Seconds. Usage is added up for each ten minutes, so a shorter span would have too few bars."""
 
-_MOST_COSTLY = 10
+MOST_TURNS = 10_000
+"""One list of requests covers this many turns. If the span has more, it has several lists."""
 
-
-class Cap(Value):
-    """A daily `rule`, and how much of its `limit` the last 24 hours have `used`."""
-
-    rule: str
-    limit: float
-    used: float
+_HOUR, _DAY = 3600, 86400
+_STEPS = (600, 1800, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR, _DAY, 7 * _DAY, 30 * _DAY, 180 * _DAY)
+_MOST_PERIODS = 36
 
 
 class AgentCost(Value):
-    """What one agent has spent, and the caps that hold for it. It may be `capped` by one."""
+    """What one agent has spent."""
 
     agent: str
     spent: Cost
-    caps: tuple[Cap, ...]
-    capped: bool
 
 
 class RequestCost(Value):
@@ -46,73 +42,70 @@ class RequestCost(Value):
 
 
 class Spending(Value):
-    """The last `span` seconds. If `partial`, `requests` cover only the latest turns."""
+    """The last `span` seconds, in `periods` of `step` seconds, and with the costliest first.
 
-    span: int
+    `requests` is one page of `request_count`. If the span has more turns than one list covers,
+    `earlier` is the `before` with which to ask for the next list.
+    """
+
+    span: float
+    step: int
     total: Cost
     periods: tuple[Cost, ...]
     agents: tuple[AgentCost, ...]
     requests: tuple[RequestCost, ...]
-    partial: bool
+    request_count: int
+    earlier: int | None
 
 
 @operation("read", access="agent")
-def spending(tx: Transaction, span: int = 86400) -> Spending:
-    """Agents come costliest first; one that has spent nothing, only if it has a cap."""
-    if span not in SPANS:
+def spending(
+    tx: Transaction, span: float = _DAY, limit: int = 20, skip: int = 0, before: int | None = None
+) -> Spending:
+    """What was used in the last `span` seconds. A subtask counts toward its topmost request.
+
+    The requests are those of the turns that began `before` that time of the store.
+    """
+    since = tx.now - milliseconds(span)
+    if span < SHORTEST_SPAN:
         raise Invalid(
-            f"A span cannot be {span} s.",
-            f"Use one of {', '.join(map(str, SPANS))}.",
+            "The span is shorter than an hour.",
+            "Give the likes of 1h, 12h or 90d.",
             values={"parameter": "span"},
         )
-    since, count = tx.now - span * 1000, SPANS[span]
-    periods: list[list[Cost]] = [[] for _ in range(count)]
-    window = {"agent": tx.reader, "step": span * 1000 // count, **caps.window(since)}
-    for step, *sums in tx.rows("windows.spent_by_step", **window):
-        periods[min(step, count - 1)].append(Cost(**cost.figures(tx, sums)))
-    (floor,) = tx.one("windows.turn_floor", window=windows.WINDOW) or (0,)
-    costliest = tx.rows(
-        "windows.spent_by_request", agent=tx.reader, since=max(since, floor + 1), limit=_MOST_COSTLY
-    )
+    validation.count(limit, "The limit")
+    validation.count(skip, "The offset", 10**9, least=0)
+    step = next(each for each in _STEPS if span / each <= _MOST_PERIODS)
+    agents = cost.ranked(tx.rows("usage.by_agent", agent=tx.reader, **caps.window(since)))
+    turns = {"agent": tx.reader, "since": since, "before": before or ids.END}
+    (earlier,) = tx.one("usage.oldest_of_window", window=MOST_TURNS, **turns) or (None,)
+    requests = cost.ranked(tx.rows("usage.by_request", **turns | {"since": earlier or since}))
+    periods = _periods(tx, since, step * 1000)
     return Spending(
         span=span,
-        total=cost.total(each for period in periods for each in period),
-        periods=tuple(map(cost.total, periods)),
-        agents=_by_agent(tx, since),
-        requests=tuple(
-            RequestCost(
-                id=ids.show(id),
-                message=windows.brief(tx, id) if tx.find_message(id, tx.reader) else None,
-                spent=Cost(**cost.figures(tx, sums)),
-            )
-            for id, *sums in costliest
-        ),
-        partial=floor >= since,
+        step=step,
+        total=cost.total(periods),
+        periods=periods,
+        agents=tuple(AgentCost(agent=row[0], spent=_spent(tx, row)) for row in agents),
+        requests=tuple(_request(tx, row) for row in requests[skip : skip + limit]),
+        request_count=len(requests),
+        earlier=earlier,
     )
 
 
-def _by_agent(tx: Transaction, since: int) -> tuple[AgentCost, ...]:
-    spent, today = _spent(tx, since), _spent(tx, tx.now - caps.DAY + 1)
-    present = [AgentRow(row).name for row in tx.rows("agents.all")]
-    found, capped = [], caps.reached_by(tx, [*dict.fromkeys((*spent, *present))])
-    for name in dict.fromkeys((*spent, *present)):
-        day, limits = today.get(name, Cost()), caps.of(tx, name)
-        used = {"daily_turns": day.turns, "daily_tokens": day.tokens, "daily_usd": day.usd}
-        own = tuple(
-            Cap(rule=rule, limit=limit, used=used[rule] or 0)
-            for rule, limit in limits.items()
-            if limit is not None
-        )
-        if tx.reader in (None, name) and (own or name in spent):
-            found.append(
-                AgentCost(
-                    agent=name, spent=spent.get(name, Cost()), caps=own, capped=name in capped
-                )
-            )
-    found.sort(key=lambda a: (-(a.spent.usd or 0), -(a.spent.tokens or 0), -a.spent.turns, a.agent))
-    return tuple(found)
+def _periods(tx: Transaction, since: int, step: int) -> tuple[Cost, ...]:
+    """They begin on round times, so that a bar keeps its height as time passes."""
+    rows = tx.rows("usage.by_step", agent=tx.reader, step=step, **caps.window(since))
+    spent = {row[0]: _spent(tx, row) for row in rows}
+    found = [spent.get(n, Cost(only_agent=tx.reader)) for n in range(since // step, tx.now // step)]
+    # The last one also has the turns that an import has brought from a clock that was ahead.
+    return (*found, cost.total(each for n, each in spent.items() if n >= tx.now // step))
 
 
-def _spent(tx: Transaction, since: int) -> dict[str, Cost]:
-    rows = tx.rows("usage.by_agent", agent=tx.reader, **caps.window(since))
-    return {name: Cost(**cost.figures(tx, sums)) for name, *sums in rows}
+def _request(tx: Transaction, row: Row) -> RequestCost:
+    message = windows.brief(tx, row[0]) if tx.find_message(row[0], tx.reader) else None
+    return RequestCost(id=ids.show(row[0]), message=message, spent=_spent(tx, row))
+
+
+def _spent(tx: Transaction, row: Row) -> Cost:
+    return Cost(**cost.figures(tx, row[1:]))

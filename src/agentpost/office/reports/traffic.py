@@ -39,12 +39,16 @@ class Flow(Value):
 
 
 class Traffic(Value):
-    """The last `span` seconds, in all and period by period. The busiest flows come first."""
+    """The last `span` seconds, in all and period by period. The busiest flows come first.
+
+    `waiting` has each sender and recipient between whom a request is open now.
+    """
 
     span: int
     total: Period
     periods: tuple[Period, ...]
     flows: tuple[Flow, ...]
+    waiting: tuple[tuple[str, str], ...]
 
 
 @operation("read", access="agent")
@@ -84,7 +88,13 @@ def traffic(tx: Transaction, span: int | None = None) -> Traffic:
         total=_period(sum(sent), [delay for each in delays for delay in each], all(counted)),
         periods=tuple(map(_period, sent, delays, counted)),
         flows=tuple(Flow(sender=a, recipient=b, count=n) for (a, b), n in flows.most_common(1000)),
+        waiting=_waiting(tx),
     )
+
+
+def _waiting(tx: Transaction) -> tuple[tuple[str, str], ...]:
+    owed = windows.distinct(sorted(windows.owed(tx)[0]))
+    return tuple(sorted({(copy.sender, copy.agent) for copy in owed if copy.state != "held"}))
 
 
 def _period(sent: int, delays: list[int], counted: bool) -> Period:

@@ -38,6 +38,11 @@ class Cost(Value):
     turns_without_price: int = 0
     only_agent: str | None = None
 
+    @property
+    def has_unpriced_tokens(self) -> bool:
+        """Whether some turns stated their tokens and no price, so that `usd` says too little."""
+        return self.turns_without_price > self.turns_without_tokens
+
 
 class CostRow(Cost):
     """That of one `agent`, `request`, `thread` or `chain`, whose first message has this `summary`.

@@ -402,6 +402,11 @@ class AgentInfo(Value):
     terminal: Literal["idle", "working"] | None = None
     is_terminal: bool = False
 
+    @property
+    def has_only_ineffective_caps(self) -> bool:
+        """Whether it has daily caps, and none of them can stop it."""
+        return bool(self.caps) and not any(cap.effective for cap in self.caps)
+
 
 class Thread(Value):
     """A conversation, and one page of its messages. If there are `more`, ask for those after it.

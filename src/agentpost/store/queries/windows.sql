@@ -151,26 +151,3 @@ WHERE m.id IN (SELECT id FROM messages WHERE chain = :chain AND cause IS NOT NUL
   AND (SELECT thread FROM messages c WHERE c.id = m.cause) = :thread
   AND {messages.readable}
 ORDER BY m.id LIMIT :limit;
-
--- name: spent_by_step
-SELECT (period - :since) / :step, {usage.sums_of_sums} FROM ({usage.periods}) AS periods GROUP BY 1;
-
--- name: turn_floor
--- When the newest turn that lies outside a window of :window began.
-SELECT at FROM usage ORDER BY at DESC LIMIT 1 OFFSET :window;
-
--- name: spent_by_request
--- A subtask's turns count toward its topmost request, which one :agent may not be able to read.
-WITH RECURSIVE spent AS (
-    -- As a sum, so that SQLite reads by time, and not all of the index of requests.
-    SELECT request + 0 AS request, {usage.sums} FROM usage
-    WHERE at >= :since AND request IS NOT NULL AND {usage.of_agent} GROUP BY 1
-), above (request, id) AS (
-    SELECT request, request FROM spent
-    UNION ALL
-    SELECT above.request, m.parent FROM above CROSS JOIN messages m
-    WHERE m.id = above.id AND m.parent < m.id AND CAST(:agent AS TEXT) IS NULL
-)
-SELECT top, {usage.sums_of_sums}
-FROM (SELECT request, min(id) AS top FROM above GROUP BY request) tops JOIN spent USING (request)
-GROUP BY top ORDER BY 5 DESC, 4 DESC, 2 DESC, 1 LIMIT :limit;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentpost.office.reports import stuck, traffic
+from agentpost.office.reports import traffic
 from agentpost.server.dashboard import drawing
 from agentpost.server.dashboard.visit import Page, Shown, Visit
 
@@ -10,11 +10,10 @@ from agentpost.server.dashboard.visit import Page, Shown, Visit
 def activity(visit: Visit) -> Shown:
     """Show the traffic of the last `span` seconds."""
     recent = visit.desk.call(traffic.traffic, visit.given.number("span"))
-    waiting = visit.desk.call(stuck.attention, 0, 0).waiting_pairs
     return "activity.html", {
         "traffic": recent,
         "spans": traffic.SPANS,
-        "matrix": drawing.matrix(recent.flows, waiting),
+        "matrix": drawing.matrix(recent.flows, recent.waiting),
     }
 
 
