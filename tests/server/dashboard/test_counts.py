@@ -39,7 +39,7 @@ def test_unread_mail_that_is_not_due_is_listed_as_such(person, alice, bob, carol
     first = alice.send("carol", "first", kind="delegate")
     alice.send("bob", "afterwards", after=[first.id])
     alice.send("bob", "ready")
-    rows = follow(person, person.get("agents?q=bob"), r"(\d+)")
+    rows = follow(person, person.get("agents?q=bob"), r"(\d+) unread")
     assert len(rows) == 4
     assert ["Not due yet" in row for row in rows[:3]] == [False, True, True]
     assert "comes in" in rows[2]

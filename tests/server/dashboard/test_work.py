@@ -95,8 +95,8 @@ def test_each_agent_is_shown_with_what_it_is_doing(person, office, alice, delega
     erin = office._desk.speaking_as("erin")
     erin.call(claims.fail, erin.call(claims.receive).mail[0].claim, "Not logged in", outage=True)
     shown = text_of(person.get("agents"))
-    assert "bob waits for carol Waits for subtasks" in shown
-    assert "· A part for dave Working" in shown and "· Not logged in Host down" in shown
+    assert re.search("bob Waits for subtasks .* waits for carol", shown)
+    assert re.search("dave Working .* A part for dave .*erin Host down .* Not logged in", shown)
     assert "The host of erin is down" in text_of(person.get(""))
 
 

@@ -44,7 +44,8 @@ def pin(tx: Transaction, text: str, to: tuple[str, ...] = ()) -> Pin:
             return each
     if len(standing) >= MOST_PINS:
         hint = "Nothing was pinned. First remove one: agentpost unpin ID"
-        raise Invalid(f"There are {MOST_PINS} pins already.", hint, code="too_large")
+        problem = f"There are {MOST_PINS} pins already."
+        raise Invalid(problem, hint, code="too_large", values={"most_pins": MOST_PINS})
     number, recipients = tx.new_id(), ",".join(addresses)
     tx.rows("pins.add", id=number, rule=text, recipients=recipients, author=author, now=tx.now)
     tx.record("pinned", author, None, text)

@@ -23,6 +23,13 @@ class Paused(Value):
     working: tuple[str, ...]
 
 
+class PausePreview(Value):
+    """The `agents` that `pause` would newly pause, and the `turns` that it would stop `now`."""
+
+    agents: tuple[str, ...]
+    turns: int
+
+
 class Resumed(Value):
     """The `agents` that had been kept from their mail, and now get it again."""
 
@@ -65,6 +72,15 @@ def pause(
         tx.ring(agent.name)
     names = tuple(agent.name for agent in chosen)
     return Paused(agents=names, working=still_working(tx, names))
+
+
+@operation("read", access="operator")
+def preview_pause(tx: Transaction, agents: tuple[str, ...] = (), all: bool = False) -> PausePreview:
+    """Say what `pause` would change, and change nothing."""
+    chosen = [agent for agent in _chosen(tx, agents, all) if not _why_not(tx, agent)]
+    ((turns,),) = tx.rows("activity.turns", names=[agent.name for agent in chosen])
+    unpaused = tuple(agent.name for agent in chosen if agent.paused_at is None)
+    return PausePreview(agents=unpaused, turns=turns)
 
 
 @operation("read", access="operator")

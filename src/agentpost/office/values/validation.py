@@ -27,7 +27,12 @@ def text(value: str, what: str, longest: int | None = None) -> str:
     if not isinstance(value, str):
         raise Invalid(f"{what} must be text, not {type(value).__name__}.", "Pass a str.")
     if longest is not None and len(value) > longest:
-        raise Invalid(f"{what} is over {longest} characters.", "Shorten it.", code="too_large")
+        raise Invalid(
+            f"{what} is over {longest} characters.",
+            "Shorten it.",
+            code="too_large",
+            values={"longest": longest},
+        )
     try:
         if not value.isascii():
             value.encode()

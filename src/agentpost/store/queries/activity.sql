@@ -9,3 +9,8 @@ FROM (SELECT agent, message, changed_at,
         AND (CAST(:reader AS TEXT) IS NULL OR agent = :reader
              OR (SELECT sender FROM messages WHERE id = d.message) = :reader)) d
 CROSS JOIN messages m WHERE d.place <= :most AND m.id = d.message;
+
+-- name: turns
+-- How many claims these agents hold under a lease.
+SELECT count(*) FROM deliveries
+WHERE due_at > 0 AND agent IN :names AND state = 'in_progress' AND token IS NOT NULL;
