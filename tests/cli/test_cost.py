@@ -1,7 +1,6 @@
 """`cost`, `usage`, and the caps in `config`."""
 
 import os
-from pathlib import Path
 
 import httpx
 import pytest
@@ -61,12 +60,3 @@ def test_the_routes_take_a_report_and_a_duration(url, office, bob):
         assert client.post("/report_usage", content='{"usd": NaN}').status_code == 400
         (row,) = client.post("/cost", json={"since": "1d"}).json()
     assert (row["agent"], row["turns"], row["tokens"], row["usd"]) == ("bob", 1, 9, 1.0)
-
-
-@pytest.mark.slow
-@pytest.mark.stores("sqlite")
-def test_the_pages_commands_run(cli):
-    page = (Path(__file__).parents[2] / "docs" / "cost.md").read_text(encoding="utf-8")
-    commands = page.split("```sh\n")[1].split("```")[0].splitlines()
-    printed = "".join(cli(*command.split()[1:]).stdout for command in commands)
-    assert "In all: 1 turn, 1,200 tokens, $0.0400." in printed

@@ -41,9 +41,10 @@ def cost(parser: Parser) -> Run:
 
 
 def usage(parser: Parser) -> Run:
-    """Report one turn of a program's own model, for `cost` and the daily caps.
+    """Report what one turn of a program's own model has used, for `cost` and the daily caps.
 
-    A woken host's turns are recorded without it. Leave out what is not known.
+    The turns of hosts are recorded without this. Leave out what you do not know. The command prints
+    nothing, so a program under `run` can call it beside its reply.
 
     agentpost usage --tokens 1200 --usd 0.004
     """

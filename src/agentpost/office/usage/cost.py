@@ -24,10 +24,12 @@ _TURNS, _TOKENS, _USD = 1, 3, 4
 
 
 class Cost(Value):
-    """What some turns used. `tokens` and `usd` are None if no turn stated them.
+    """What some turns of models have used.
 
-    Each is only a part of the whole while there are `turns_without_tokens` or
-    `turns_without_price`. With `only_agent`, the caller may not see what other agents used.
+    - `tokens`, `usd`: The sum over the turns that stated it, or null if none did.
+    - `turns_without_tokens`, `turns_without_price`: How many turns that sum leaves out.
+    - `seconds`: How long the turns took, as far as that is known.
+    - `only_agent`: The caller may see only this agent's usage.
     """
 
     turns: int = 0
@@ -62,7 +64,10 @@ class CostRow(Cost):
 def cost(
     tx: Transaction, since: float | None = None, by: Grouping = "agent", limit: int = 100
 ) -> tuple[CostRow, ...]:
-    """What was used in the last `since` seconds, or ever: the `limit` costliest, and the rest."""
+    """Return the usage of the last `since` seconds, or of all time, the most costly first.
+
+    What lies beyond `limit` rows is added up in one last row.
+    """
     if by not in GROUPINGS:
         hint = "Use agent, request, thread or chain."
         raise Invalid(f"Cost cannot be grouped by {excerpt(by)}.", hint)
@@ -81,9 +86,9 @@ def cost(
 
 @operation("read", access="agent")
 def request_cost(tx: Transaction, id: str) -> Cost:
-    """What the message that this is or answers has cost, with its subtasks to any depth.
+    """Return what a request has cost, with all its subtasks. `id` may also be that of its answer.
 
-    That includes the turns on the answers and notices that served them, and on questions back.
+    That includes the turns that read the subtasks' answers and notices, and questions asked back.
     """
     message = tx.message(id)
     only_answers = message.purpose in ANSWERS and not subtasks.is_request(tx, message)
