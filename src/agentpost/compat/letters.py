@@ -38,7 +38,7 @@ def send_letter(to_agent: str, content: str, subject: str = "通信") -> str:
 
 
 def check_mail(my_mailbox: str) -> list[str]:
-    """The sorted names of the letters in a box of `~/.shared-mailbox`, read or not."""
+    """Returns the sorted names of the letters in a box of `~/.shared-mailbox`, read or not."""
     return _box(my_mailbox).finished()
 
 
@@ -48,7 +48,7 @@ def archive_letter(mailbox: str, filename: str) -> None:
 
 
 def get_unread_letters(mailbox_dir: _Path, status_file: _Path) -> list[str]:
-    """The sorted names of the letters in a box that the status file does not list as read."""
+    """Returns the sorted names of a box's letters that the status file does not list as read."""
     box = Box(os.fspath(mailbox_dir))
     return box.finished(without=read_status.read(os.path.expanduser(status_file)).get(box.name, ()))
 

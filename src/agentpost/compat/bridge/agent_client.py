@@ -18,7 +18,10 @@ from agentpost.office.engine.transaction import Transaction
 
 
 class AgentClient:
-    """Registers the name, and the post office if need be. It raises the bridge's errors only."""
+    """Speaks as one agent, and raises only the bridge's errors.
+
+    Making one registers the agent, and creates the post office if there is none.
+    """
 
     def __init__(self, agent: str | None = None) -> None:
         with translating():
@@ -28,7 +31,7 @@ class AgentClient:
         self._join(agent or "main")
 
     def of(self, agent: str) -> Self:
-        """The client of another agent in the same post office."""
+        """Return the client of another agent in the same post office."""
         if agent == self.name:
             return self
         other = copy.copy(self)
@@ -45,7 +48,7 @@ class AgentClient:
     async def run(
         self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
     ) -> R:
-        """The same, without blocking the event loop."""
+        """Run an operation as this agent, without blocking the event loop."""
         return await to_the_end(lambda: self.call(operation, *a, **k))
 
     def _agent_of_token(self) -> str | None:

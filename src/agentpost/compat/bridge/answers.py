@@ -1,4 +1,4 @@
-"""What comes of mail that the post office delivers: waiting for it, and its result."""
+"""Waits for the answer to mail that the post office delivers, and makes a `SendResult` of it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from agentpost.office.values.model import Answer
 
 
 async def wait(client: AgentClient, question: str, seconds: float) -> Answer:
-    """What the recipient has made of a question by then. A later answer goes to the inbox."""
+    """Wait so many seconds for the answer to a question. A later answer goes to the inbox."""
     with translating(), after_sending(question):
         try:
             found = await client.desk.wait_async(asking.answers, seconds, question)
@@ -30,7 +30,7 @@ async def wait(client: AgentClient, question: str, seconds: float) -> Answer:
 
 
 def result_of(tracked: Tracked, answer: Answer, waited: float, advice: str) -> SendResult:
-    """The result of a question that was waited for."""
+    """Return the result of a question that was waited for."""
     result = SendResult(tracked.run_id, "ok", None, tracked.session_key, "delivered")
     if answer.message is not None:
         result.reply = headers.attested(answer.message.body, answer.message.sender)
@@ -50,7 +50,7 @@ def result_of(tracked: Tracked, answer: Answer, waited: float, advice: str) -> S
 
 
 def result_so_far(posted: Posted) -> SendResult:
-    """The result of mail that is not waited for."""
+    """Return the result of mail that is not waited for."""
     tracked = posted.entry
     delivery = "delivered" if tracked.delivered_at else "pending"
     result = SendResult(tracked.run_id, "ok", tracked.reply, tracked.session_key, delivery)

@@ -1,4 +1,4 @@
-"""`AgentBridge`, and the functions that use a shared one."""
+"""`AgentBridge`, and the functions that work on one shared instance of it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _FAILED_ANSWER = "[错误: {}]"
 
 @dataclass
 class ConversationResult:
-    """How a conversation went, for programs to fill in."""
+    """The outcome of a conversation. The bridge makes none, but programs import the class."""
 
     thread_id: str
     target_agent: str
@@ -63,16 +63,16 @@ class AgentBridge:
     def set_tools(
         self, sessions_send: Tool | None, sessions_history: Tool | None, sessions_list: Tool | None
     ) -> None:
-        """Have OpenClaw's own tools carry the mail. It is recorded all the same."""
+        """Have OpenClaw's own tools deliver the mail. The post office still records it."""
         self.core.set_tools(sessions_send, sessions_history, sessions_list)
 
     def list_agents(self) -> list[dict[str, Any]]:
-        """Every agent, with whether it is allowed."""
+        """List every agent, and whether it is allowed to talk."""
         shown = ("id", "name", "emoji", "is_allowed", "workspace", "model")
         return [{key: getattr(each, key) for key in shown} for each in self.core.list_agents()]
 
     def get_agent(self, agent_id: str) -> dict[str, Any] | None:
-        """One agent, if it exists."""
+        """Return one agent, or None if there is none of that name."""
         agent, shown = self.core.get_agent_info(agent_id), ("id", "name", "emoji", "is_allowed")
         return {key: getattr(agent, key) for key in shown} if agent else None
 
@@ -96,16 +96,18 @@ class AgentBridge:
         return result.status == "ok"
 
     async def ask(self, target_agent: str, question: str, timeout: float | None = None) -> str:
-        """Ask once, and return the answer; empty if the agent chose to give none."""
+        """Ask once, and return the answer, which is empty if the agent chose to give none."""
         timeout = timeout or self.default_timeout
         if timeout is DEFAULT_TIMEOUT and headers.read(str(question)).kind == "delegate":
-            timeout = int(timeout)  # A task is not waited for, unless its result is asked for.
+            # A task is not waited for by default. As a plain int, the timeout no longer counts as
+            # the default, so `ask` waits.
+            timeout = int(timeout)
         return (await self.send(target_agent, question, timeout)).reply or ""
 
     async def send(
         self, target_agent: str, message: str, timeout: float | None = None
     ) -> SendResult:
-        """Send, and wait as long as the header's TASK_TYPE calls for; with none, as `ask` does."""
+        """Send, and wait as long as the header's TASK_TYPE calls for, or else as `ask` does."""
         timeout = timeout or self.default_timeout
         return await self.core.send_with_retry(target_agent, message, timeout, self.max_retries)
 
@@ -138,11 +140,11 @@ class AgentBridge:
         await self.conversations.end(thread_id, reason, send_notification)
 
     def get_conversation(self, thread_id: str) -> ConversationThread | None:
-        """A conversation as it is now, if it exists."""
+        """Return a conversation as it is now, or None if it does not exist."""
         return self.conversations.get_thread(thread_id)
 
     def list_active_conversations(self) -> list[ConversationThread]:
-        """The conversations that are not closed, those of earlier runs too."""
+        """List the conversations that are not closed, including those of earlier runs."""
         return self.conversations.list_active_threads()
 
     async def broadcast(self, target_agents: list[str], message: str) -> dict[str, SendResult]:
@@ -165,7 +167,7 @@ class AgentBridge:
         return dict(zip(questions, await asyncio.gather(*map(answer, questions)), strict=True))
 
     async def get_history(self, target_agent: str, limit: int = 20) -> list[dict[str, Any]]:
-        """The latest messages with an agent, oldest first."""
+        """Return the latest messages with an agent, oldest first."""
         return [
             {key: getattr(each, key) for key in ("role", "content", "timestamp", "sender")}
             | {"is_inter_session": each.provenance is not None}
@@ -173,7 +175,7 @@ class AgentBridge:
         ]
 
     def get_stats(self) -> dict[str, Any]:
-        """Counts of this agent's messages and conversations."""
+        """Return the counts of this agent's messages and conversations."""
         return {
             "source_agent": self.source_agent,
             "tracker": self.tracker.get_stats(),
@@ -189,7 +191,7 @@ class AgentBridge:
 
 
 def get_bridge() -> AgentBridge:
-    """The shared bridge, which speaks as AGENTPOST_AGENT, else the token's agent, else `main`."""
+    """Return the shared bridge. It speaks as AGENTPOST_AGENT, the token's agent, or `main`."""
     return _shared(address.resolve(), *map(os.environ.get, ("AGENTPOST_AGENT", "AGENTPOST_TOKEN")))
 
 
@@ -200,15 +202,15 @@ def _shared(*_environment: str | None) -> AgentBridge:
 
 
 async def ping(agent_id: str) -> bool:
-    """`ping` on the shared bridge."""
+    """Call `ping` on the shared bridge."""
     return await get_bridge().ping(agent_id)
 
 
 async def notify(agent_id: str, message: str) -> bool:
-    """`notify` on the shared bridge."""
+    """Call `notify` on the shared bridge."""
     return await get_bridge().notify(agent_id, message)
 
 
 async def ask(agent_id: str, question: str, timeout: float = 30) -> str:
-    """`ask` on the shared bridge."""
+    """Call `ask` on the shared bridge."""
     return await get_bridge().ask(agent_id, question, timeout)

@@ -28,17 +28,17 @@ _MARKS = {True: "✅", False: "❌"}
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Exit status: 0 success, 1 refused, failed or timed out, 2 wrong usage."""
+    """Run the command. It exits 0 on success, 1 on a failure or timeout, and 2 on wrong usage."""
     return _run(_parser(), argv)
 
 
 def conversation_manager_main(argv: list[str] | None = None) -> int:
-    """`python -m conversation_manager list`."""
+    """Run `python -m conversation_manager list`."""
     return _run(_module_parser("conversation_manager", "list", _list_conversations), argv)
 
 
 def message_tracker_main(argv: list[str] | None = None) -> int:
-    """`python -m message_tracker stats`."""
+    """Run `python -m message_tracker stats`."""
     return _run(_module_parser("message_tracker", "stats", _tracker_stats), argv)
 
 
@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     for run in (_list, _send, _conversation, _history, _config, _ping, _notify, _ask, _stats):
         name = run.__name__[1:]
         made[name] = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-        made[name].add_argument("--as", dest="agent", metavar="NAME", help="who speaks")
+        made[name].add_argument("--as", dest="agent", metavar="NAME", help="the agent that speaks")
         made[name].set_defaults(run=run)
     for name in ("send", "conversation", "history"):
         made[name].add_argument("target", help="the other agent")
@@ -83,12 +83,14 @@ def _parser() -> argparse.ArgumentParser:
     made["send"].add_argument(
         "--type", type=str.lower, choices=KINDS, help="write a header with this TASK_TYPE"
     )
-    made["history"].add_argument("--limit", type=int, default=20, help="how many messages")
+    made["history"].add_argument("--limit", type=int, default=20, help="how many messages to show")
     for name in ("ping", "notify", "ask"):
         made[name].add_argument("--target", "-t", required=True, help="the other agent")
         made[name].add_argument("--message", "-m", required=name != "ping", help="the text")
     for name in ("send", "ping", "notify", "ask"):
-        made[name].add_argument("--timeout", type=float, default=DEFAULT_TIMEOUT, help="seconds")
+        made[name].add_argument(
+            "--timeout", type=float, default=DEFAULT_TIMEOUT, help="how many seconds to wait"
+        )
     return parser
 
 
@@ -97,7 +99,7 @@ def _module_parser(
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {module}")
     parser.add_argument("command", choices=[command], help=run.__doc__)
-    parser.add_argument("--as", dest="agent", metavar="NAME", help="whose")
+    parser.add_argument("--as", dest="agent", metavar="NAME", help="the agent to report on")
     parser.set_defaults(run=run)
     return parser
 
@@ -189,7 +191,7 @@ async def _ping(arguments: argparse.Namespace) -> int:
     """Check that an agent answers."""
     answered = await _bridge(arguments).ping(arguments.target, arguments.timeout)
     say(f"{_MARKS[answered]} {arguments.target} {'answers' if answered else 'does not answer'}.")
-    return int(not answered)
+    return 0 if answered else 1
 
 
 async def _notify(arguments: argparse.Namespace) -> None:

@@ -28,7 +28,7 @@ _SUMMARY = (
 
 
 class ConversationManager:
-    """Lists the conversations of its core's agent, and of any other that it has spoken for."""
+    """Manages the conversations of its core's agent, and of any other that it has spoken for."""
 
     def __init__(
         self,
@@ -110,7 +110,7 @@ class ConversationManager:
         self._show(await client.run(conversations.end_conversation, thread_id, reason))
 
     def get_thread(self, thread_id: str) -> ConversationThread | None:
-        """A conversation as it is now, if it exists."""
+        """Return a conversation as it is now, or None if it does not exist."""
         try:
             return self._show(self.core._client.call(conversations.conversation, thread_id))
         except BridgeError as error:
@@ -119,16 +119,16 @@ class ConversationManager:
             raise
 
     def list_active_threads(self) -> list[ConversationThread]:
-        """The conversations that are not closed."""
+        """List the conversations that are not closed."""
         return self._all(closed=False)
 
     def list_threads_by_agent(self, agent_id: str) -> list[ConversationThread]:
-        """The conversations in which an agent takes part."""
+        """List the conversations in which an agent takes part."""
         name = names.fold(agent_id)
         return [t for t in self._all() if name in map(names.fold, (t.source_agent, t.target_agent))]
 
     def get_thread_summary(self, thread_id: str) -> dict[str, Any] | None:
-        """A conversation's status, and how it began and ended."""
+        """Return a conversation's status, with its first and last messages."""
         if not (thread := self.get_thread(thread_id)):
             return None
         return {name: getattr(thread, name) for name in _SUMMARY} | {
@@ -146,7 +146,10 @@ class ConversationManager:
         return len(active)
 
     def cleanup_closed(self, max_age_hours: float = 24) -> int:
-        """Forget conversations that were closed that long ago; not their mail. Returns how many."""
+        """Forget the conversations that were closed that long ago, and return how many.
+
+        Their mail stays.
+        """
         before = datetime.now() - timedelta(hours=max_age_hours)
         old = [
             thread.thread_id
@@ -188,7 +191,7 @@ class ConversationManager:
         return [self._show(stored) for each in lists for stored in each]
 
     def _saved(self, thread_id: str) -> Conversation:
-        """The conversation, once what the program has put into its context is stored."""
+        """Store the program's changes to the context, and return the conversation."""
         stored = self.core._client.call(conversations.conversation, thread_id)
         shown = self._shown.get(thread_id)
         if shown and (context := _storable(shown.context)) != stored.context:
@@ -202,14 +205,14 @@ class ConversationManager:
             shown.context["end_reason"] = stored.reason
         for old, new in zip(shown.turns, latest.turns, strict=False):
             vars(old).update(vars(new))
-        shown.turns[len(latest.turns) :] = []
+        del shown.turns[len(latest.turns) :]
         shown.turns += latest.turns[len(shown.turns) :]
         vars(shown).update(vars(latest), turns=shown.turns, context=shown.context)
         return shown
 
 
 def _storable(context: dict[str, Any]) -> dict[str, Any]:
-    """The entries that JSON can hold. The others last only as long as the program."""
+    """Return the entries that JSON can hold. The others last only as long as the program."""
     storable: dict[str, Any] = {}
     for key, value in context.items():
         with contextlib.suppress(Invalid):

@@ -25,7 +25,7 @@ DEFAULT_RETRY_DELAY = 2.0
 
 
 class BridgeCore:
-    """Speaks as `source_agent`; by default AGENTPOST_AGENT, else the token's agent, else `main`."""
+    """Speaks as `source_agent`. The default is AGENTPOST_AGENT, the token's agent, or `main`."""
 
     def __init__(
         self, config_path: str | os.PathLike[str] | None = None, *, source_agent: str | None = None
@@ -40,7 +40,7 @@ class BridgeCore:
 
     @property
     def config(self) -> dict[str, Any]:
-        """The content of openclaw.json; empty if there is none."""
+        """The content of openclaw.json, which is empty if there is no such file."""
         return self._directory.config.settings if self._directory.config else {}
 
     def reload_config(self) -> None:
@@ -50,23 +50,23 @@ class BridgeCore:
     def set_tools(
         self, sessions_send: Tool | None, sessions_history: Tool | None, sessions_list: Tool | None
     ) -> None:
-        """Have OpenClaw's own tools carry the mail. It is recorded all the same."""
+        """Have OpenClaw's own tools deliver the mail. The post office still records it."""
         self._tools = Tools(sessions_send, sessions_history, sessions_list)
 
     def list_agents(self) -> list[AgentInfo]:
-        """Every agent, with whether it is allowed."""
+        """List every agent, and whether it is allowed to talk."""
         return self._directory.agents()
 
     def get_agent_info(self, agent_id: str) -> AgentInfo | None:
-        """One agent, if it exists."""
+        """Return one agent, or None if there is none of that name."""
         return self._directory.agent(agent_id)
 
     def check_permission(self, from_agent: str, to_agent: str) -> bool:
-        """Whether the one may write to the other."""
+        """Whether `from_agent` may write to `to_agent`."""
         return self._directory.permits(from_agent, to_agent)
 
     def get_allowed_agents(self) -> list[str]:
-        """The allow list of openclaw.json; with none, the agents that are allowed."""
+        """Return the allow list of openclaw.json, or else the agents that are allowed."""
         if self._directory.config and self._directory.config.allow:
             return list(self._directory.config.allow)
         return [agent.id for agent in self.list_agents() if agent.is_allowed]
@@ -105,11 +105,15 @@ class BridgeCore:
     async def get_history(
         self, session_key: str, limit: int = 20, include_tools: bool = False
     ) -> list[MessageInfo]:
-        """The latest messages with a session's agent, oldest first. That agent is `assistant`."""
+        """Return the latest messages with a session's agent, oldest first.
+
+        Its role is `assistant`.
+        """
         if self._tools.history:
             transcript = await self._tools.transcript(session_key, limit, include_tools)
             return [MessageInfo.from_dict(message) for message in transcript]
-        prefix, name, *_ = *session_key.split(":"), ""
+        prefix, _, rest = session_key.partition(":")
+        name = rest.partition(":")[0]
         if prefix != "agent" or not name:
             fault = f"There is no session {session_key!r}. A key has the form agent:ID:main."
             raise BridgeError(BridgeErrorCode.SESSION_NOT_FOUND, fault)
@@ -134,7 +138,10 @@ class BridgeCore:
     async def list_sessions(
         self, agent_id: str | None = None, active_minutes: int = 60
     ) -> list[dict[str, Any]]:
-        """The sessions that were used lately. In the post office, each agent is one session."""
+        """List the sessions that were used lately.
+
+        In the post office, each agent is one session.
+        """
         if self._tools.sessions:
             found = await self._tools.active_sessions(active_minutes)
         else:

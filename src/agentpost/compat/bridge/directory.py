@@ -1,4 +1,4 @@
-"""Which agents there are and who may talk: openclaw.json says, if there is one."""
+"""Which agents exist and which may talk, by openclaw.json if there is one."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ONLY_MAIN = (OpenClawAgent(id="main", name="main"),)
 
 
 def load_config(path: str | None) -> OpenClawConfig | None:
-    """The file at `path`; else OpenClaw's own, or None if it has none."""
+    """Read the file at `path`. With no path, read OpenClaw's own, or return None if it has none."""
     if path is None and not os.path.lexists(openclaw.locate()):
         return None
     try:
@@ -28,7 +28,7 @@ def load_config(path: str | None) -> OpenClawConfig | None:
 
 
 def how_to_start(agent: str) -> str:
-    """The commands that make an agent listen."""
+    """Return a hint with the commands that make an agent listen."""
     return (
         f"To start it: agentpost run --as {agent} -- COMMAND; or, if it lives in OpenClaw: "
         f"agentpost connect openclaw --as {agent}, then agentpost run --as {agent}"
@@ -36,17 +36,20 @@ def how_to_start(agent: str) -> str:
 
 
 class Directory:
-    """Beside a list of agents, those of the post office count only if the allow list names them."""
+    """The agents of OpenClaw and of the post office.
+
+    If openclaw.json lists agents, one of the post office counts only if the allow list names it.
+    """
 
     def __init__(self, client: AgentClient, config: OpenClawConfig | None) -> None:
         self._client, self.config = client, config
 
     def agents(self) -> list[AgentInfo]:
-        """OpenClaw's agents, then the post office's."""
+        """List OpenClaw's agents, and then the post office's."""
         return [self._describe(agent, listening) for agent, listening in self._known().values()]
 
     def agent(self, name: str) -> AgentInfo | None:
-        """The agent of that name, however it is spelt."""
+        """Return the agent of that name, in whatever letter case it is given."""
         found = self._known().get(names.fold(str(name)))
         return self._describe(*found) if found else None
 
@@ -55,7 +58,7 @@ class Directory:
         return any(names.fold(agent.id) == names.fold(name) for agent in self._listed())
 
     def permits(self, sender: str, recipient: str) -> bool:
-        """Whether the one may write to the other. The post office's own list always holds too."""
+        """Whether `sender` may write to `recipient`, by openclaw.json and by the post office."""
         if self.config and not (self.config.allows(sender) and self.config.allows(recipient)):
             return False
         return self._client.call(conversations.may_write, sender, recipient)
@@ -71,7 +74,7 @@ class Directory:
                 )
 
     def find(self, name: str) -> str:
-        """The agent's id. A name that no one has is refused, so that it swallows no mail."""
+        """Return an agent's id. An unknown name is refused, so that no mail is lost to a typo."""
         known = self._known()
         if found := known.get(names.fold(str(name))):
             return found[0].id
@@ -86,7 +89,7 @@ class Directory:
         )
 
     def admit(self, sender: str, name: str) -> str:
-        """The id of a recipient that exists and is allowed, which is now registered."""
+        """Check that a recipient exists and is allowed, register it, and return its id."""
         recipient = self.find(name)
         self.enforce(sender, recipient)
         if self.in_openclaw(recipient) and names.fold(recipient) not in self._registered():

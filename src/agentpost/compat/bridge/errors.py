@@ -23,7 +23,7 @@ class BridgeErrorCode(Enum):
 
 
 class BridgeError(Exception):
-    """`details` may hold the post office's own code as `reason`, and the message's `run_id`."""
+    """The bridge's error. `details` may have the post office's code as `reason`, and a `run_id`."""
 
     ERROR_MESSAGES: ClassVar[dict[BridgeErrorCode, str]] = {
         BridgeErrorCode.AGENT_NOT_FOUND: "There is no such agent.",
@@ -50,7 +50,7 @@ class BridgeError(Exception):
         return type(self), (self.code, self.message, self.details)
 
     def to_dict(self) -> dict[str, Any]:
-        """The error as plain values."""
+        """Return the error as plain values."""
         return {"code": self.code.value, "message": self.message, "details": self.details}
 
 
@@ -64,7 +64,7 @@ _REASONS = {
 
 
 def translated(error: Error) -> BridgeError:
-    """An error of the post office, as the bridge's callers expect it."""
+    """Convert an error of the post office into the one that the bridge's callers expect."""
     down = isinstance(error, Unavailable)
     otherwise = BridgeErrorCode.NETWORK_ERROR if down else BridgeErrorCode.UNKNOWN_ERROR
     code = next((code for code, reasons in _REASONS.items() if error.code in reasons), otherwise)

@@ -53,7 +53,7 @@ class OpenClawConfig(Value):
 
 
 def locate(env: Mapping[str, str] = os.environ) -> str:
-    """Where OpenClaw looks for its settings."""
+    """Return the path at which OpenClaw looks for its settings."""
     profile = env.get("OPENCLAW_PROFILE") or "default"
     folder = ".openclaw" if profile.lower() == "default" else f".openclaw-{profile}"
     state = env.get("OPENCLAW_STATE_DIR") or os.path.join(env.get("OPENCLAW_HOME") or "~", folder)
@@ -62,18 +62,18 @@ def locate(env: Mapping[str, str] = os.environ) -> str:
 
 
 def read(path: str, env: Mapping[str, str] = os.environ) -> OpenClawConfig:
-    """The file at `path`, in the old form (`agents.list`) or the new (`agents.entries`)."""
+    """Read the file, in its old form (`agents.list`) or its new one (`agents.entries`)."""
     try:
         settings = _Loader(path, env).load(Path(path), ())
         with explained(path):
-            return _config(_shaped(settings, dict, "its top level") or {})
+            return _config(_checked(settings, dict, "its top level") or {})
     except RecursionError:
         raise Invalid(f"{path} is nested too deeply.", code="unreadable_file") from None
 
 
 def agent_of(entry: Mapping[str, Any], id: str) -> OpenClawAgent:
-    """The agent that one entry describes."""
-    identity = _shaped(entry.get("identity"), dict, f"the identity of {id}") or {}
+    """Return the agent that one entry describes."""
+    identity = _checked(entry.get("identity"), dict, f"the identity of {id}") or {}
     return OpenClawAgent(
         id=id,
         name=str(identity.get("name") or entry.get("name") or id),
@@ -85,20 +85,21 @@ def agent_of(entry: Mapping[str, Any], id: str) -> OpenClawAgent:
 
 def _config(settings: dict[str, Any]) -> OpenClawConfig:
     entries = list((_at(settings, "agents.entries", dict) or {}).items())
-    for entry in [] if entries else _at(settings, "agents.list", list) or []:
-        id = (_shaped(entry, dict, "an entry of agents.list") or {}).get("id")
-        if not (id and isinstance(id, str)):
-            raise disk.Unreadable("has an entry in agents.list with no id")
-        entries.append((id, entry))
+    if not entries:
+        for entry in _at(settings, "agents.list", list) or []:
+            id = (_checked(entry, dict, "an entry of agents.list") or {}).get("id")
+            if not (id and isinstance(id, str)):
+                raise disk.Unreadable("has an entry in agents.list with no id")
+            entries.append((id, entry))
     allow = _at(settings, "tools.agentToAgent.allow", list) or []
     return OpenClawConfig(
         settings=settings,
         agents=tuple(
-            agent_of(_shaped(entry, dict, f"the agent {id}") or {}, id.strip())
+            agent_of(_checked(entry, dict, f"the agent {id}") or {}, id.strip())
             for id, entry in entries
         ),
         enabled=_at(settings, "tools.agentToAgent.enabled", bool) is not False,
-        allow=tuple(_shaped(e, str, "an entry of tools.agentToAgent.allow") or "" for e in allow),
+        allow=tuple(_checked(e, str, "an entry of tools.agentToAgent.allow") or "" for e in allow),
         visibility=_at(settings, "tools.sessions.visibility", str) or "all",
     )
 
@@ -106,10 +107,10 @@ def _config(settings: dict[str, Any]) -> OpenClawConfig:
 def _at(settings: dict[str, Any], path: str, shape: type[T]) -> T | None:
     parent, _, key = path.rpartition(".")
     holder = (_at(settings, parent, dict) or {}) if parent else settings
-    return _shaped(holder.get(key), shape, path)
+    return _checked(holder.get(key), shape, path)
 
 
-def _shaped(value: object, shape: type[T], what: str) -> T | None:
+def _checked(value: object, shape: type[T], what: str) -> T | None:
     if value is None or isinstance(value, shape):
         return value
     raise disk.Unreadable(f"has {value!r:.40} as {what}, which must be {_SHAPES[shape]}")
@@ -137,13 +138,17 @@ class _Loader:
 
     def _expand(self, value: Any, files: tuple[Path, ...]) -> Any:
         if isinstance(value, str):
-            value = _whole(value)
+            value = _join_surrogates(value)
             return _VARIABLE.sub(lambda f: f[0][1:] if f[1] else self._env.get(f[2]) or f[0], value)
         if isinstance(value, list):
             return [self._expand(item, files) for item in value]
         if not isinstance(value, dict):
             return value
-        own = {_whole(k): self._expand(item, files) for k, item in value.items() if k != "$include"}
+        own = {
+            _join_surrogates(k): self._expand(item, files)
+            for k, item in value.items()
+            if k != "$include"
+        }
         if "$include" not in value:
             return own
         included: Any = {}
@@ -171,12 +176,12 @@ def _parse(file: Path) -> Any:
     if not stat.S_ISREG(facts.st_mode) or facts.st_size > _LARGEST:
         raise disk.Unreadable("is not an ordinary file of up to 2 MiB")
     text = text_of(file.read_bytes()).rstrip()
-    if not text:  # Taken as no settings, a failed save would lift the allow list.
+    if not text:  # If it counted as no settings, a failed save would lift the allow list.
         raise disk.Unreadable("is empty")
     try:
         return json.loads(text)
     except ValueError:
-        import json5  # Far slower, so only for what needs it.
+        import json5  # It is far slower, so it is used only when it is needed.
 
     try:
         return json5.loads(text)
@@ -185,8 +190,8 @@ def _parse(file: Path) -> Any:
         raise disk.Unreadable(f"is not valid JSON5 ({fault})") from None
 
 
-def _whole(text: str) -> str:
-    """json5 leaves the halves of an escaped emoji apart, and half of one is no text."""
+def _join_surrogates(text: str) -> str:
+    """Join surrogate pairs. json5 leaves the two halves of an escaped emoji apart."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -1,4 +1,4 @@
-"""From a text, and what its header says, to mail in the post office."""
+"""Turns a text and its header into mail in the post office."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ log = logging.getLogger("agentpost.bridge")
 
 
 class _Unset(int):
-    """A default that can be told from the same number, given on purpose."""
+    """A default that can be told apart from the same number when a caller gives it."""
 
 
 DEFAULT_TIMEOUT: int = _Unset(30)
@@ -40,7 +40,7 @@ _FARTHEST = 3650 * 86400.0
 
 @dataclass(frozen=True)
 class Outgoing:
-    """A message that is ready to be posted, as often as need be. It waits `timeout` a try."""
+    """A message that is ready to post, and safe to post again. Each try waits for `timeout`."""
 
     target: str
     text: str
@@ -94,7 +94,7 @@ def prepare(
 async def post(
     client: AgentClient, mail: Outgoing, pause: float, *, carried: bool
 ) -> tuple[Posted, bool]:
-    """Post it, through an outage too. The flag says that no earlier call had posted it."""
+    """Post the message, and retry through an outage. Also return whether it is a new message."""
     posted: list[Posted] = []
     failures = 0
     while not posted:
@@ -113,7 +113,7 @@ async def post(
 
 
 def _abandon(client: AgentClient, id: str, carried: bool) -> None:
-    """No one will carry it, or wait for its answer."""
+    """Cancel mail that no one will now deliver, or stop waiting for its answer."""
     with contextlib.suppress(BridgeError):
         if carried:
             client.call(control.cancel, id)
@@ -151,7 +151,7 @@ def _post(client: AgentClient, mail: Outgoing, carried: bool) -> Posted:
 
 
 def _reported_task(client: AgentClient, report: Outgoing) -> str | None:
-    """The open task that TASK_ID names; with none, the only one that the recipient has given."""
+    """Return the open task that TASK_ID names, or else the only one from the recipient."""
     given: list[Message] = []
     after = None
     while page := client.call(status.tasks, after, validation.LONGEST_PAGE):

@@ -11,7 +11,10 @@ from agentpost.compat.bridge.errors import BridgeError
 
 @dataclass
 class SendResult:
-    """`status` is ok, timeout or error; `delivery_status` is pending, delivered or failed."""
+    """The result of a send.
+
+    `status` is ok, timeout or error. `delivery_status` is pending, delivered or failed.
+    """
 
     run_id: str
     status: str
@@ -22,7 +25,7 @@ class SendResult:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        """From what OpenClaw's `sessions_send` returns."""
+        """Make one from what OpenClaw's `sessions_send` returns."""
         delivery = (data.get("delivery") or {}).get("status", "pending")
         run_id, status = data.get("runId") or "", data.get("status", "error")
         return cls(run_id, status, data.get("reply"), data.get("sessionKey") or "", delivery)
@@ -42,7 +45,7 @@ class AgentInfo:
 
     @classmethod
     def from_config(cls, agent_config: dict[str, Any], is_allowed: bool) -> Self:
-        """From an tracked of `agents.list` in openclaw.json."""
+        """Make one from an entry of `agents.list` in openclaw.json."""
         agent = openclaw.agent_of(agent_config, agent_config.get("id", "unknown"))
         return cls(**vars(agent), is_allowed=is_allowed)
 
@@ -59,7 +62,7 @@ class MessageInfo:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        """From one of the messages that OpenClaw's `sessions_history` returns."""
+        """Make one from a message that OpenClaw's `sessions_history` returns."""
         content = data.get("content") or ""
         if isinstance(content, list):
             content = next((p.get("text", "") for p in content if p.get("type") == "text"), "")
@@ -68,5 +71,5 @@ class MessageInfo:
 
 
 def session_of(agent: str) -> str:
-    """The key of an agent's main session."""
+    """Return the key of an agent's main session."""
     return f"agent:{agent}:main"

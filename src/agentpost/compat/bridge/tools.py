@@ -1,4 +1,4 @@
-"""OpenClaw's session tools, as a program injects them. They carry; the post office records."""
+"""OpenClaw's session tools, if a program injects them. They deliver; the post office records."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _CODES = {"timeout": BridgeErrorCode.TIMEOUT, "forbidden": BridgeErrorCode.PERMI
 
 @dataclass(frozen=True)
 class Tools:
-    """Where one is None, the post office does its job."""
+    """The injected tools. Where one is None, the post office does its job."""
 
     send: Tool | None = None
     history: Tool | None = None
@@ -51,12 +51,12 @@ class Tools:
         return result
 
     async def transcript(self, session_key: str, limit: int, tools: bool) -> list[dict[str, Any]]:
-        """The latest messages of a session."""
+        """Return the latest messages of a session."""
         found = await _call(self.history, sessionKey=session_key, limit=limit, includeTools=tools)
         return list(found.get("messages") or [])
 
     async def active_sessions(self, minutes: int) -> list[dict[str, Any]]:
-        """The sessions that were used lately."""
+        """List the sessions that were used lately."""
         return list((await _call(self.sessions, activeMinutes=minutes)).get("sessions") or [])
 
     async def _exchange(self, mail: Outgoing, pause: float) -> SendResult:
@@ -131,7 +131,7 @@ async def _call(tool: Tool | None, **arguments: object) -> dict[str, Any]:
 async def _record(
     client: AgentClient, id: str, outcome: SendOutcome, text: str, run_id: str = ""
 ) -> None:
-    """The caller gets its answer even if that cannot be stored."""
+    """Record the outcome of a send. If that fails, the caller still gets its answer."""
     try:
         try:
             await client.run(record_carriage, id, outcome, text, run_id[:500])

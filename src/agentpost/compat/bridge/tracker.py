@@ -52,12 +52,12 @@ class TrackedMessage:
         return time.time() - self.sent_at
 
     def to_dict(self) -> dict[str, Any]:
-        """The message as plain values."""
+        """Return the message as plain values."""
         return vars(self) | {"status": self.status.value, "elapsed_seconds": self.elapsed_seconds}
 
 
 class MessageTracker:
-    """A message is pending until it has ended; from then on it is in the history only."""
+    """Follows sent messages. A message is pending until it ends, and then is in the history."""
 
     def __init__(
         self, check_interval: float = DEFAULT_CHECK_INTERVAL, max_pending_age: float = 3600.0
@@ -71,7 +71,7 @@ class MessageTracker:
         self._followed: dict[int, MessageStatus] = {}
 
     def set_on_status_change(self, callback: Callable[[TrackedMessage], object]) -> None:
-        """Be called whenever this tracker sees that a message's status has changed."""
+        """Set the function that is called when this tracker sees a message's status change."""
         self._callback = callback
 
     def track(
@@ -84,7 +84,7 @@ class MessageTracker:
     def update_status(
         self, run_id: str, status: MessageStatus, reply: str | None = None, error: str | None = None
     ) -> TrackedMessage | None:
-        """Set a pending message's status. None if no such message is pending."""
+        """Set a pending message's status. It returns None if no such message is pending."""
         self._pending(run_id)  # So that the change is seen as one, after a restart too.
         tracked = self._client.call(
             tracking.update_tracked, str(run_id), status.value, reply, error
@@ -97,12 +97,12 @@ class MessageTracker:
         return self._show(tracked).retry_count if tracked else 0
 
     def get_status(self, run_id: str) -> MessageStatus | None:
-        """The status of a message that has not ended."""
+        """Return the status of a message that has not ended, or None."""
         found = self._pending(run_id)
         return found.status if found else None
 
     def get_message(self, run_id: str) -> TrackedMessage | None:
-        """A message that has not ended."""
+        """Return a message that has not ended, or None."""
         return self._pending(run_id)
 
     def is_pending(self, run_id: str) -> bool:
@@ -110,20 +110,20 @@ class MessageTracker:
         return self.get_status(run_id) is MessageStatus.PENDING
 
     def get_pending_count(self) -> int:
-        """How many messages have not ended."""
+        """Count the messages that have not ended."""
         return int(self.get_stats()["pending_count"])
 
     def get_pending_by_agent(self, target_agent: str) -> list[TrackedMessage]:
-        """The messages to one agent that have not ended."""
+        """List the messages to one agent that have not ended."""
         wanted = names.fold(target_agent)
         return [m for m in self._list(open=True) if names.fold(m.target_agent) == wanted]
 
     def get_history(self, limit: int = 100) -> list[TrackedMessage]:
-        """The latest messages that have ended, oldest first. A limit of 0 gives all."""
+        """List the latest messages that have ended, oldest first. A limit of 0 gives all."""
         return self._list(open=False, limit=limit)
 
     def get_stats(self) -> dict[str, Any]:
-        """Counts of what is pending, and of the history by status."""
+        """Return the count of what is pending, and the counts of the history by status."""
         counts = self._client.call(tracking.count_tracked)
         ended = {each.status: each.count for each in counts if not each.open}
         ages = [time.time() - each.oldest.timestamp() for each in counts if each.open]
@@ -171,7 +171,7 @@ class MessageTracker:
         return self._given_client
 
     def _on_sent(self, run_id: str) -> None:
-        """The bridge has sent this, and knows its status."""
+        """Tell the callback of a message that the bridge has just sent, if its status changed."""
         if self._callback and (tracked := self._client.call(tracking.tracked, run_id[:500])):
             self._followed.setdefault(tracked.number, MessageStatus.PENDING)
             self._show(tracked)

@@ -31,7 +31,7 @@ class ConversationTurn:
     error: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The turn as plain values."""
+        """Return the turn as plain values."""
         return dict(vars(self))
 
 
@@ -57,16 +57,16 @@ class ConversationThread:
         return self.status == "active" and self.turn_count < self.max_turns
 
     def get_last_reply(self) -> str | None:
-        """The answer to the latest turn."""
+        """Return the answer to the latest turn."""
         return self.turns[-1].reply if self.turns else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The conversation as plain values."""
+        """Return the conversation as plain values."""
         return vars(self) | {"turns": [turn.to_dict() for turn in self.turns]}
 
 
 def thread_of(stored: Conversation) -> ConversationThread:
-    """A conversation of the post office, as it is now."""
+    """Convert a conversation of the post office into the bridge's form."""
     times = [stored.started_at, stored.ended_at]
     times += [turn.replied_at or turn.sent_at for turn in stored.turns]
     return ConversationThread(

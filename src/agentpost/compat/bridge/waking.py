@@ -21,7 +21,7 @@ _RECHECK = 0.25
 
 
 class RecipientWatch:
-    """`advice` is what is left for a person to do, if no one is listening."""
+    """Watches whether anyone listens for a message. If not, `advice` says what a person can do."""
 
     def __init__(
         self, client: AgentClient, posted: Posted, total_wait: float, *, in_openclaw: bool
@@ -29,16 +29,14 @@ class RecipientWatch:
         self._agent = posted.entry.target
         self.advice = self._advice("") if posted.unattended else ""
         if in_openclaw:
-            waker, until = (
-                _waker(os.getpid(), client.url, self._agent),
-                time.monotonic() + total_wait,
-            )
+            until = time.monotonic() + total_wait
+            waker = _waker(os.getpid(), client.url, self._agent)
             waker.submit(self._watch, client, posted.sent.id, until)
         elif posted.unattended:
             log.warning("%s", self.advice)
 
     def _watch(self, client: AgentClient, message: str, until: float) -> None:
-        """A listener may leave without taking the mail, as one that was woken for another does."""
+        """Wake the recipient once no one listens. A listener may leave without taking this mail."""
         with contextlib.suppress(BridgeError):
             while (unattended := client.call(is_unattended, message)) is not None:
                 if unattended:
@@ -50,7 +48,7 @@ class RecipientWatch:
                 time.sleep(_RECHECK)
 
     def _wake(self, url: str, message: str) -> None:
-        """In a process of its own, since a program that is exiting can start no more workers."""
+        """Wake the recipient from a new process, since an exiting program can start no threads."""
         command = [sys.executable, "-P", "-X", "utf8", "-m", __name__, self._agent, message]
         env = os.environ | {"AGENTPOST_URL": url}
         try:
@@ -69,7 +67,10 @@ class RecipientWatch:
 
 @functools.cache
 def _waker(_process: int, _url: str, _agent: str) -> ThreadPoolExecutor:
-    """One turn at a time for each agent, in order. Python lets them finish before it exits."""
+    """Return the thread that runs an agent's turns in order.
+
+    Python waits for it before it exits.
+    """
     return ThreadPoolExecutor(1, "agentpost-waker")
 
 

@@ -21,7 +21,7 @@ from agentpost.value import Value, replace
 
 
 class Conversation(Value):
-    """A conversation and its source's turns. It has a `thread` from the first of them on."""
+    """A conversation, with the turns that its source took. Its first turn gives it a `thread`."""
 
     id: str
     source: str
@@ -51,7 +51,7 @@ class ConversationRow(NamedTuple):
 
 @operation("read", access="agent")
 def may_write(tx: Transaction, sender: str, recipient: str) -> bool:
-    """Whether the allow list lets the one write to the other."""
+    """Whether the allow list lets `sender` write to `recipient`."""
     return allowlist.permits(tx, sender, recipient)
 
 
@@ -71,7 +71,7 @@ def start_conversation(
 
 @operation("read", access="agent")
 def conversation(tx: Transaction, id: str) -> Conversation:
-    """One conversation."""
+    """Return one conversation."""
     row = find(tx, id)
     thread = _thread(tx, row)
     taken = tracking.find_rows(tx, "tracking.turns", row.source, conversation=id)
@@ -91,14 +91,14 @@ def conversation(tx: Transaction, id: str) -> Conversation:
 
 @operation("read", access="agent")
 def conversations(tx: Transaction, closed: bool = True) -> tuple[Conversation, ...]:
-    """Those that the caller has started, oldest first; the `closed` ones too, unless told not."""
+    """List the caller's conversations, oldest first, with or without the `closed` ones."""
     rows = map(ConversationRow._make, tx.rows("tracking.conversations", agent=tx.me.name))
     return tuple(conversation(tx, r.id) for r in rows if closed or not _thread(tx, r).closed_at)
 
 
 @operation("synced", access="agent")
 def note_conversation(tx: Transaction, id: str, context: dict[str, Any]) -> None:
-    """Replace what its source keeps with a conversation."""
+    """Replace the context that a conversation's source keeps with it."""
     save(tx, find(tx, id)._replace(context=validation.data(context, tx.rules)))
 
 
@@ -120,7 +120,7 @@ def forget_conversation(tx: Transaction, id: str) -> None:
 
 
 def find(tx: Transaction, id: str) -> ConversationRow:
-    """The conversation, if the caller may see it."""
+    """Return the conversation, or raise `NotFound` if the caller may not see it."""
     found = tx.one("tracking.conversation", id=validation.text(id, "The conversation's id", 200))
     if found and tx.reader in (None, (row := ConversationRow._make(found)).source):
         return row
@@ -137,12 +137,10 @@ def save(tx: Transaction, row: ConversationRow) -> None:
 
 
 def as_turn(tx: Transaction, row: ConversationRow, draft: Draft) -> Draft:
-    """The draft, placed as the next turn. One that may not be taken is refused, and not held."""
+    """Place a draft as the next turn. A turn that may not be taken is refused, and not held."""
     thread = _thread(tx, row)
-    limit, ((taken,),) = (
-        thread_limits.max_turns(tx, thread),
-        tx.rows("tracking.count_turns", conversation=row.id),
-    )
+    limit = thread_limits.max_turns(tx, thread)
+    ((taken,),) = tx.rows("tracking.count_turns", conversation=row.id)
     if thread.closed_at or taken >= limit:
         fault = "is closed" if thread.closed_at else f"has used its {limit} turns"
         raise Refused(
@@ -156,7 +154,10 @@ def as_turn(tx: Transaction, row: ConversationRow, draft: Draft) -> Draft:
 
 
 def _thread(tx: Transaction, row: ConversationRow) -> ThreadRow:
-    """While there is a thread it has the say, since anyone in it can close it."""
+    """Return the conversation's limit and ending.
+
+    Its thread decides, since anyone can close that.
+    """
     if row.thread and tx.find_message(row.thread):
         return thread_limits.thread_row(tx, row.thread)
     return ThreadRow(0, row.max_turns, row.ended_at, None, row.reason)

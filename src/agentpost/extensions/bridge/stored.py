@@ -27,7 +27,7 @@ class Conversation(TableRecord, frozen=True, tag="conversation"):
 
     @classmethod
     def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
-        """A conversation goes with its thread; one that never had any, once it is old."""
+        """Prune a conversation with its thread or, if it never had one, once it is old."""
         tx.rows("bridge_stored.prune_conversations", cutoff=cutoff)
 
 
@@ -57,11 +57,11 @@ class Tracked(TableRecord, frozen=True, tag="tracked"):
 
     @classmethod
     def after_pruning(cls, tx: Transaction, cutoff: int) -> None:
-        """What was sent by other means has no message to go with, and goes once it is old."""
+        """Prune what was sent by other means once it is old, since it has no message to go with."""
         tx.rows("bridge_stored.prune_tracked", cutoff=cutoff)
 
     def add(self, tx: Transaction, summary: Summary) -> None:
-        """Each post office counts from 1, so the number gives way, and only the order is kept."""
+        """Import it under a new number if need be, since each post office counts from 1."""
         row = self.columns(tx)
         known = "bridge_stored.known_mail" if self.message else "bridge_stored.known_run"
         if tx.one(known, **row):

@@ -1,4 +1,4 @@
-"""Sending mail that is tracked, whether the post office delivers it or its sender carries it."""
+"""Sends tracked mail. The post office delivers it, or its sender carries it by other means."""
 
 from __future__ import annotations
 
@@ -40,7 +40,6 @@ def send_tracked(
     carried: bool = False,
     conversation: str | None = None,
     result_of: str | None = None,
-    failed: bool = False,
 ) -> Posted:
     """Send to one agent, as a turn of a `conversation`, or as the `result_of` an open task.
 
@@ -52,12 +51,12 @@ def send_tracked(
     if len(draft.to) != 1:
         raise Invalid("Tracked mail has one recipient.", "Send it to each in turn.")
     target = tx.agent(draft.to[0])
-    # As long as it waits for the answer, and then as long as any reader may take.
+    # The outcome is due after the wait for the answer, and then one more lease.
     outcome_due = (
         tx.now + milliseconds(tx.rules.lease) + milliseconds((waits and draft.deadline) or 0)
     )
     if first := _earlier(tx, draft, target, conversation, rejoin=waits and not carried):
-        return _again(tx, first, target, outcome_due if carried else None)
+        return _repeated(tx, first, target, outcome_due if carried else None)
     if carried and breaker.is_open(tx, target):
         fault = presence.absences(tx, [target])[target.name]
         raise Refused(fault, "Nothing was sent.", code="breaker_open")
@@ -67,7 +66,7 @@ def send_tracked(
     if row:
         draft = conversations.as_turn(tx, row, draft)
     if result_of and (task := _owed(tx, result_of, target)):
-        sent = replies.answer(tx, task, tx.message(task.message), draft, failed=failed)
+        sent = replies.answer(tx, task, tx.message(task.message), draft)
     elif waits and not carried and draft.kind != "delegate":  # An overdue task is reported.
         sent = asking.ask(tx, draft)
     else:
@@ -168,16 +167,20 @@ def _earlier(
     return MessageRow._make(found) if found else None
 
 
-def _again(tx: Transaction, first: MessageRow, target: AgentRow, outcome_due: int | None) -> Posted:
-    """What could not be carried may be tried again under its key; all else is a duplicate."""
+def _repeated(
+    tx: Transaction, first: MessageRow, target: AgentRow, outcome_due: int | None
+) -> Posted:
+    """Handle a repeated send. Carried mail that failed is tried again; all else is a duplicate."""
     ((row, status, _),) = tracking.find_rows(tx, "tracking.by_message", message=first.id)
     delivery = tx.delivery(first.id, row.target)
     held = delivery is not None and delivery.state == "held"
-    anew = outcome_due is not None and bool(row.carried) and row.status == status == "failed"
-    if anew and delivery:
+    is_retry = outcome_due is not None and bool(row.carried) and row.status == status == "failed"
+    if is_retry and delivery:
         deliveries.hand_over(tx, delivery, outcome_due)
         tracking.save(tx, row._replace(status=None, error=None, retries=row.retries + 1))
-    return _posted(tx, Sent(**first.fields(), held=held, duplicate=not anew, warnings=()), target)
+    return _posted(
+        tx, Sent(**first.fields(), held=held, duplicate=not is_retry, warnings=()), target
+    )
 
 
 def _owed(tx: Transaction, task: str, asker: AgentRow) -> DeliveryRow | None:
@@ -188,7 +191,7 @@ def _owed(tx: Transaction, task: str, asker: AgentRow) -> DeliveryRow | None:
 def _answer(tx: Transaction, delivery: DeliveryRow, question: MessageRow, text: str) -> None:
     sent = replies.answer(tx, delivery, question, Draft(body=text))
     copy = tx.delivery(ids.parse(sent.id), question.sender)
-    if copy and copy.state in ("unread", "held"):  # Its asker has it in hand.
+    if copy and copy.state in ("unread", "held"):  # The asker already has the answer.
         deliveries.collect(tx, copy)
         tx.record("collected", copy.agent, copy.message)
 

@@ -34,7 +34,10 @@ _SCAN = 1000
 
 
 class Tracked(Value):
-    """What is tracked. `message` is None if it was sent by other means. `open` until it ends."""
+    """A tracked message, which is `open` until it ends.
+
+    If sent by other means, it has no `message`.
+    """
 
     number: int
     run_id: str
@@ -111,7 +114,7 @@ def update_tracked(
     error: str | None = None,
     retried: bool = False,
 ) -> Tracked | None:
-    """Set an open message's status; None if there is none. `cancelled` withdraws its mail."""
+    """Set an open message's status, or return None if there is none. `cancelled` withdraws it."""
     if status is not None and status not in get_args(TrackerStatus):
         raise Invalid(
             f"There is no status {status!r}.", f"Use {', '.join(get_args(TrackerStatus))}."
@@ -119,7 +122,9 @@ def update_tracked(
     found = _by_run(tx, run_id)
     if not (found and found.open):
         return None
-    row = found.row._replace(retries=found.row.retries + retried)
+    row = found.row
+    if retried:
+        row = row._replace(retries=row.retries + 1)
     if status == "delivered":
         row = row._replace(delivered_at=tx.now)
     elif status == "replied":
@@ -129,7 +134,7 @@ def update_tracked(
         row = row._replace(error=error and validation.note(error))
     if row.message and status == "cancelled":
         control.cancel(tx, ids.show(row.message), row.target)
-    # Until it is given up, mail speaks for itself.
+    # Whether mail is pending or delivered is read from its delivery, and is not stored here.
     if status and not (row.message and status in ("pending", "delivered")):
         row = row._replace(status=status)
     save(tx, row)
@@ -138,7 +143,7 @@ def update_tracked(
 
 @operation("read", access="agent")
 def tracked(tx: Transaction, run_id: str) -> Tracked | None:
-    """The caller's newest tracked message with this id."""
+    """Return the caller's newest tracked message with this id."""
     found = _by_run(tx, run_id)
     return describe(tx, found) if found else None
 
@@ -147,7 +152,10 @@ def tracked(tx: Transaction, run_id: str) -> Tracked | None:
 def list_tracked(
     tx: Transaction, open: bool, before: int | None = None, limit: int = 100
 ) -> tuple[Tracked, ...]:
-    """The open ones, or the others, newest first. The next page is `before` the last number."""
+    """List the open messages or the ended ones, newest first.
+
+    Page with `before` the last number.
+    """
     before = ids.END if before is None else validation.count(before, "The number", ids.END)
     limit = validation.count(limit, "The limit")
     numbers: list[int] = []
@@ -162,7 +170,7 @@ def list_tracked(
 
 @operation("read", access="agent")
 def count_tracked(tx: Transaction) -> tuple[StatusCount, ...]:
-    """The caller's tracked messages, counted by status."""
+    """Count the caller's tracked messages by status."""
     totals: dict[tuple[TrackerStatus, bool], tuple[int, int]] = {}
     for *facts, count, oldest in tx.rows("tracking.counts", agent=tx.me.name, now=tx.now):
         so_far, earliest = totals.get(key := _status(*facts), (0, oldest))
@@ -175,14 +183,14 @@ def count_tracked(tx: Transaction) -> tuple[StatusCount, ...]:
 
 @operation("read", access="agent")
 def correspondence(tx: Transaction, agent: str, limit: int = 20) -> tuple[Message, ...]:
-    """The latest messages between the caller and another agent, oldest first."""
+    """Return the latest messages between the caller and another agent, oldest first."""
     pair = {"reader": tx.me.name, "other": tx.agent(agent).name}
     rows = tx.rows("tracking.correspondence", limit=validation.count(limit, "The limit"), **pair)
     return tuple(MessageRow._make(row).message() for row in reversed(rows))
 
 
 def new_row(tx: Transaction, run_id: str, target: str, session_key: str) -> TrackedRow:
-    """The caller's next row."""
+    """Make the caller's next row."""
     ((last,),) = tx.rows("tracking.last_number")
     session_key = validation.text(session_key, "The session key", 500)
     return TrackedRow(last + 1, tx.me.name, run_id, target, session_key, None, None, 0, tx.now)
@@ -196,14 +204,14 @@ def save(tx: Transaction, row: TrackedRow) -> None:
 def find_rows(
     tx: Transaction, query: str, agent: str | None = None, **where: object
 ) -> list[RowWithStatus]:
-    """What a query finds among an agent's rows; by default the caller's."""
+    """Run a query on an agent's rows, which are the caller's by default."""
     rows = tx.rows(query, agent=agent or tx.me.name, now=tx.now, **where)
     width = len(TrackedRow._fields)
     return [RowWithStatus(TrackedRow._make(row[:width]), *_status(*row[width:])) for row in rows]
 
 
 def describe(tx: Transaction, found: RowWithStatus) -> Tracked:
-    """A row as callers see it."""
+    """Return a row as callers see it."""
     row = _with_mail(tx, found)
     return Tracked(
         number=row.number,
@@ -231,7 +239,7 @@ def _status(
     late: bool,
     expects_reply: bool,
 ) -> tuple[TrackerStatus, bool]:
-    """The tracker's status, and whether it is open. An answer overrules its sender's `own`."""
+    """Return the status, and whether it is open. An answer overrules the sender's `own` status."""
     mail: StatusName = "pending"
     if state is not None:
         mail = status_name(state, code, late=late)

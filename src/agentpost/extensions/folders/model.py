@@ -1,4 +1,4 @@
-"""What passes between the courier's two sides: the folder and the post office."""
+"""The values that pass between a linked folder and the post office."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Format = Literal["letters", "roles"]
 Intent = Literal["query", "delegate", "notify", "reply", "other", "unknown"]
 """What the type of a letter or record says that it is. With no type it is `unknown`."""
 
-Progress = Literal["unread", "read", "handled", "gone", "lost"]
+ReadState = Literal["unread", "read", "handled", "gone", "lost"]
 """How far its reader in the folder has got with it.
 
 It is `gone` if it has just vanished, and `lost` if its whole box or role file has.
@@ -50,20 +50,20 @@ FOLLOWED: tuple[Step, ...] = ("unread", "read")
 ABSENT: tuple[Step, ...] = ("missing", "lost")
 OPEN: tuple[Step, ...] = (*FOLLOWED, *ABSENT, "closing")
 
-BLINK = 2000
-"""For so many milliseconds a file may be absent merely because it is being replaced."""
+REPLACING_TIME = 2000
+"""The milliseconds for which a file may be missing only because it is being replaced."""
 
-LATE = 600_000
-"""Agents often put a request away first, and answer it within this time."""
+LATE_ANSWER_TIME = 600_000
+"""The milliseconds in which an answer may still follow a request that was archived first."""
 
 MAY_ANSWER = "may_answer"
 """The key in a letter's data that lists the requests which it may answer."""
 
 OUTGOING = "(outgoing mail)"
-"""How the place of a problem begins if the mail is not in the folder yet."""
+"""The prefix of a problem's place, if the mail is not in the folder yet."""
 
 SKIPPED = "(history)"
-"""The place of the problem that unread mail has only been imported."""
+"""The place under which imported mail is reported that is unread but in no inbox."""
 
 
 class LinkRow(NamedTuple):
@@ -109,8 +109,8 @@ class SyncedFile(NamedTuple):
     label: str = ""
     thread_label: str = ""
 
-    def step_after(self, progress: Progress) -> Step:
-        """Where it stands once the folder shows this."""
+    def step_after(self, progress: ReadState) -> Step:
+        """Return its step once the folder shows this state."""
         if progress == "unread" or progress == "read":
             return progress
         if progress == "lost":
@@ -128,12 +128,12 @@ class Found(Value):
     box: str
     name: str
     place: str
-    """Where a person finds it."""
+    """Its path within the folder, for messages to people."""
     digest: str
     former_digest: str
     """The digest that format 1 stored, which depends on how a letter is parsed."""
     identity: str
-    """The same for each copy of this version, through whichever link."""
+    """A hash that is the same for each copy of this version, through whichever link it came."""
     sender: str
     recipient: str
     intent: Intent
@@ -143,7 +143,7 @@ class Found(Value):
     """The body without its fields and its signature, where it has those."""
     data: dict[str, Any] | None = None
     text: str
-    """Its name on the first line, then all that it holds: where it may quote an id."""
+    """Its name on the first line, and then all its text. It is searched for quoted ids."""
     mentions: tuple[str, ...] = ()
     """Other places than its subject in which it may repeat that of a request."""
     own_id: str = ""
@@ -153,8 +153,8 @@ class Found(Value):
     written_at: float
     dated: int
     changed: int
-    """When it was written at the latest, by a clock that its writer cannot set."""
-    progress: Progress
+    """The latest time at which it can have been written, by a clock that its writer cannot set."""
+    progress: ReadState
     odd_status: str = ""
     """A record's status, if that does not tell whether it has been read."""
     renamed_from: str = ""
@@ -171,12 +171,12 @@ class Found(Value):
 
 
 def milliseconds(seconds: float) -> int:
-    """A file's time as it is stored. One that is out of all range counts as none."""
+    """Convert a file's time to the stored form. One that is far out of range becomes 0."""
     return int(seconds * 1000) if 0 < seconds < 2**40 else 0
 
 
 def may_answer(mail: Message) -> list[str]:
-    """The requests that a letter may answer, the likeliest first. Other mail lists none."""
+    """Return the requests that a letter may answer, the likeliest first."""
     listed = mail.data.get(MAY_ANSWER) if mail.origin == "folder" else None
     return list(map(str, listed)) if isinstance(listed, list) else []
 
@@ -189,7 +189,7 @@ class Outgoing(Value):
     request: Message | None = None
     """What it answers, if that came from a folder."""
     results: tuple[Message, ...] = ()
-    """Those of the requests that it was to follow."""
+    """The results of the requests that it was sent `after`."""
     is_cancellation: bool = False
     """Whether `message` only says that the message with its id no longer holds."""
 
@@ -210,7 +210,7 @@ class Problem(Value):
     sender: str = ""
 
     def within(self, folder: str) -> str:
-        """The whole path, and the cause."""
+        """Return a line with the problem's full path and its cause."""
         path = os.path.normpath(os.path.join(folder, self.place))
         if self.place == SKIPPED:
             return f"{folder}: {self.cause}"

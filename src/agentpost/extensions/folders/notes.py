@@ -10,18 +10,18 @@ from agentpost.extensions.folders.model import Problem
 
 
 class Notes:
-    """The synced files alone decide what has been carried; these mostly save work and reports.
+    """A link's notes. They save work and repeated reports; `folder_mail` says what was carried.
 
     A place is a path within the folder.
     """
 
     def __init__(self, stored: str = "{}") -> None:
         self.office: list[str] = []
-        """The marks of the post office that made the link."""
+        """The `ownership.identities` of the post office that made the link."""
         self.agents: list[str] = []
-        """Those of the folder who have been registered."""
+        """The folder's agents that have been registered."""
         self.seen: dict[str, str] = {}
-        """The state in which each box, archive or file was last gone through."""
+        """The state of each box, archive or file when it was last scanned."""
         self.waiting: list[str] = []
         """The places of letters that were not finished."""
         self.recent: dict[str, str] = {}
@@ -42,7 +42,7 @@ class Notes:
         self._news: list[Problem] = []
 
     def problem(self, place: str, cause: str, sender: str = "") -> None:
-        """Notes a problem, which is news unless it has been reported before."""
+        """Notes a problem, which is reported unless it has been reported before."""
         if self.problems.get(place) != cause:
             self.problems[place] = cause
             self._news.append(_shown(place, cause, sender))
@@ -54,9 +54,9 @@ class Notes:
     def only_problems(
         self, prefix: str, causes: dict[str, str], among: Collection[str] = ()
     ) -> None:
-        """Of the places that begin with `prefix`, just these have a problem now.
+        """Makes `causes` the only problems among the places that begin with `prefix`.
 
-        With `among`, that is said only of the problems that have one of those causes.
+        With `among`, only the problems that have one of those causes are replaced.
         """
         for place, cause in list(self.problems.items()):
             is_meant = place.startswith(prefix) and (not among or cause in among)
@@ -66,20 +66,23 @@ class Notes:
             self.problem(prefix + rest, cause)
 
     def news(self) -> tuple[Problem, ...]:
-        """The problems to report."""
+        """Returns the problems that have not been reported yet."""
         return tuple(self._news)
 
     def standing(self) -> tuple[Problem, ...]:
-        """All problems that have not been solved."""
+        """Returns all problems that have not been solved."""
         return tuple(_shown(place, cause) for place, cause in sorted(self.problems.items()))
 
     def to_json(self) -> str:
-        """As they are stored. The escapes keep file names that are not valid text."""
+        """Returns the notes as they are stored.
+
+        Escapes preserve file names that are not valid text.
+        """
         return json.dumps({name: value for name, value in vars(self).items() if name[0] != "_"})
 
 
 def _shown(place: str, cause: str, sender: str = "") -> Problem:
-    """A file's name may hold anything, and a problem goes to terminals, logs and the store."""
+    """Makes a problem whose text is printable, since it goes to terminals, logs and the store."""
     place, cause = (
         "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) for text in (place, cause)
     )

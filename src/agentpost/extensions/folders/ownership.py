@@ -20,7 +20,10 @@ _CARRIER = ".agentpost.carrier"
 
 
 class Carrier(NamedTuple):
-    """What a folder says of the link that carries it. `office` has that post office's `marks`."""
+    """What a folder says of the link that carries it.
+
+    `office` has that post office's `identities`.
+    """
 
     link: int
     office: list[str]
@@ -42,12 +45,12 @@ class Carrier(NamedTuple):
 
 
 def machine() -> str:
-    """The name under which a link remembers where it was made."""
+    """Returns this machine's name, by which a link remembers where it was made."""
     return socket.gethostname()
 
 
 def carrier_of(folder: str) -> Carrier | None:
-    """The link that carries the folder, if the folder names one."""
+    """Returns the link that carries the folder, if the folder names one."""
     with suppress(OSError, ValueError, TypeError, RecursionError):
         found = Carrier(**json.loads(disk.read(os.path.join(folder, _CARRIER), 1 << 16)[0]))
         if all(isinstance(text, str) and text.isprintable() for text in found[2:4]):
@@ -69,8 +72,12 @@ def release(link: LinkRow) -> None:
             os.unlink(path)
 
 
-def marks(location: str) -> list[str]:
-    """Its path, which a restored backup has too, and its inode, which it keeps when it is moved."""
+def identities(location: str) -> list[str]:
+    """Returns the two ways to recognise a post office, of which one must match.
+
+    A backup that is restored in place has the same path, and a folder that is moved keeps its
+    inode.
+    """
     if "://" in location:
         return ["a database"]  # One database goes by many URLs.
     return [os.path.realpath(location), f"inode {os.stat(location).st_ino}"]
@@ -78,9 +85,9 @@ def marks(location: str) -> list[str]:
 
 def is_copy(location: str, link: LinkRow) -> bool:
     """Whether the link was made in another post office than the one at `location`."""
-    return set(Notes(link.notes).office).isdisjoint(marks(location))
+    return set(Notes(link.notes).office).isdisjoint(identities(location))
 
 
 def marker(link: LinkRow) -> str:
-    """The file by which the linked folder is told from an empty one in its place."""
+    """Returns the path of the file that tells the linked folder from an empty one in its place."""
     return os.path.join(link.path, f".agentpost-{link.id:x}.link")

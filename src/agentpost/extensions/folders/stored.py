@@ -33,7 +33,7 @@ class Link(TableRecord, frozen=True, tag="link"):
     notes: str
 
     def add(self, tx: Transaction, summary: Summary) -> None:
-        """Whoever is waiting for mail is woken, to start syncing the folder."""
+        """Imports the link, and wakes all who wait for mail, so that they sync the folder."""
         row = self.columns(tx)
         tables.check_folder(tx, self.path)
         if not isinstance(tables.json_of(self.notes.encode()), dict):
@@ -71,7 +71,10 @@ class FolderMail(TableRecord, frozen=True, tag="folder_mail"):
     thread_label: str = ""
 
     def columns(self, tx: Transaction) -> dict[str, Any]:
-        """An export of format 1 or 2 does not say what is owed, so whatever is followed is."""
+        """Returns its row.
+
+        Exports of formats 1 and 2 lack `owed`, so there all open mail is owed.
+        """
         row = super().columns(tx)
         if self.owed is None:
             row["owed"] = int(self.step in OPEN)
@@ -95,7 +98,7 @@ class FolderMail(TableRecord, frozen=True, tag="folder_mail"):
             tx.rows("folders_stored.save_notes", id=link, notes=notes.to_json())
 
     def add(self, tx: Transaction, summary: Summary) -> None:
-        """It is left out with its link, if this post office has its own link to that folder."""
+        """Imports the row, unless its link was left out because this post office has its own."""
         tables.check_folder(tx)
         if ".." in f"{self.box}/{self.name}".replace("\\", "/").split("/") or any(
             map(os.path.isabs, (self.box, self.name))

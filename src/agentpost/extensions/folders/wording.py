@@ -1,4 +1,4 @@
-"""How a message is put to an agent that reads files, and how a subject is known again."""
+"""Words a message for an agent that reads files, and recognises a subject in a reply."""
 
 from __future__ import annotations
 
@@ -25,11 +25,11 @@ _WORD = r"[\u2e80-\ua4cf]|[^\W_\u2e80-\ua4cf]+"
 _GENERIC = ("", "通信", "letter", "message", "note", "answer", "response", "untitled", "消息")
 _NO_NAME = ("null", "none", "nil", "n/a", "无")
 _SHORTENED = 12
-"""So many bytes of a subject's beginning are enough to name it."""
+"""The bytes at the start of a subject that are enough to name it."""
 
 
 def subject_of(message: Message) -> str:
-    """The subject under which the message is written. Files have no other way to show a mark."""
+    """Returns the subject to write. Any mark goes in it, since files have no other place."""
     subject = subject_for(message.subject, message.body)
     if message.guessed:
         subject = f"[GUESSED] {subject}"
@@ -37,7 +37,7 @@ def subject_of(message: Message) -> str:
 
 
 def body_of(mail: Outgoing) -> str:
-    """The message's text, and the results of the requests that it was to follow."""
+    """Returns the message's text, and the results of the requests that it was sent `after`."""
     parts = [mail.message.body]
     for each in mail.results:
         doubt = ", matched to it by a guess" if each.guessed else ""
@@ -46,7 +46,7 @@ def body_of(mail: Outgoing) -> str:
 
 
 def cancellation(message: Message, at: datetime, *, expired: bool) -> Message:
-    """The notice that tells a reader that this message no longer holds, in its language."""
+    """Returns the notice that this message was cancelled or has expired, in its language."""
     subject = subject_of(message)
     if re.search("[\u4e00-\u9fff]", subject):
         ending = "已过期" if expired else "已取消"
@@ -70,12 +70,12 @@ def cancellation(message: Message, at: datetime, *, expired: bool) -> Message:
 
 
 def gist(subject: str) -> str:
-    """A subject without "Re:", letter case and punctuation, which a file's name may have lost."""
+    """Returns a subject without "Re:", letter case and punctuation, which file names lose."""
     return "".join(_words(subject))
 
 
 def topic(subject: str) -> str:
-    """Equal for subjects with the same gist. It is stored."""
+    """Returns a hash of a subject's gist. It is stored, so it must not change."""
     return digest(gist(subject))[:16]
 
 
@@ -85,7 +85,7 @@ def is_reply(subject: str) -> bool:
 
 
 def is_generic(subject: str) -> bool:
-    """Whether it is what writers put for want of a subject, and so names nothing."""
+    """Whether a subject is one that writers use when they have none, and so names nothing."""
     return not gist(subject) or (gist(subject) in _GENERIC and not is_reply(subject))
 
 
@@ -108,7 +108,7 @@ def _words(subject: str) -> tuple[str, ...]:
 
 
 def name_in(reference: str) -> str:
-    """The name that a field such as `thread` gives, without the marks or the path around it."""
+    """Returns the name that a field such as `thread` gives, without markup or a path around it."""
     name = reference[:500].strip("<>[]()#~-`*\"' ")
     if name.endswith(".md"):
         name = name.removesuffix(".md").rpartition("/")[2]
@@ -116,25 +116,25 @@ def name_in(reference: str) -> str:
 
 
 def label(reference: str) -> str:
-    """Equal for references to the same name, and empty for none. It is stored."""
+    """Returns a hash of the name that a field gives, or "". It is stored, so it must not change."""
     return digest(fold(name))[:16] if (name := name_in(reference)) else ""
 
 
 def references(data: Mapping[str, object]) -> dict[str, object]:
-    """The fields by which an orchestrator ties mail to its work, such as `project_id`."""
+    """Returns the fields by which an orchestrator ties mail to its work, such as `project_id`."""
     return {name: id for name, id in data.items() if name.endswith("_id") and id is not None}
 
 
 def attachment_place(message: Message, name: str) -> str:
-    """Where in the folder one of a message's attachments is put."""
+    """Returns the path within the folder for one of a message's attachments."""
     return f"attachments/{message.id}/{name}"
 
 
 def hidden(name: str) -> str:
-    """What is stored for a letter's name, which has its subject, once its message is pruned."""
+    """Returns what is stored in place of a pruned letter's name, which would show its subject."""
     return f"{HIDDEN}{digest(name)}"
 
 
 def digest(*content: object) -> str:
-    """A hash of what mail says. It is stored, so how it is made is part of the format."""
+    """Returns a hash of what mail says. It is stored, so how it is made is part of the format."""
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]

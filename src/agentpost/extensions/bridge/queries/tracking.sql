@@ -42,7 +42,8 @@ SELECT {tracking.facts}, count(*), min(t.sent_at) FROM {tracking.of_agent}
 GROUP BY 1, 2, 3, 4, 5;
 
 -- name: unanswered
--- The same question, which timed out and is still on its way.
+-- The same question, which timed out and is still on its way. The states are spelt as in the
+-- partial index of open requests, so that the index is used.
 SELECT {messages.columns} FROM deliveries d
 JOIN tracked t ON t.message = d.message JOIN messages m ON m.id = d.message
 WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR d.state = 'held')

@@ -1,4 +1,4 @@
-"""The couriers of one process: a sync on demand, and a thread that carries while needed."""
+"""The couriers of one process. They sync on demand, and in a thread while anyone waits."""
 
 from __future__ import annotations
 
@@ -23,17 +23,20 @@ _log = logging.getLogger("agentpost.courier")
 
 _LOCK_TIMEOUT = 3.0
 _STANDBY = 0.2
-"""How often a process on standby looks whether the one that watches has left."""
+"""How often a process on standby checks whether the one that watches has left."""
 
 _PREPARE_AFTER = 0.25
-"""Who has waited for this long is going to read letters. A shorter wait loads no parser."""
+"""Seconds of waiting after which the letter parsers are loaded. A shorter wait does without."""
 
 _RESCAN_SHARE = 50
-"""Listing a huge folder again and again may take one part in so many of the time."""
+"""The pause between two full scans is at least this many times the CPU time of one."""
 
 
 class Couriers:
-    """What goes wrong is logged, since the caller came for something else."""
+    """The courier of each link.
+
+    Errors are only logged, since the caller came for something else.
+    """
 
     def __init__(self, desk: Desk, needed: Callable[[], bool]) -> None:
         self._desk, self._needed = desk, needed
@@ -42,7 +45,7 @@ class Couriers:
         self._thread: threading.Thread | None = None
         self._watcher = FileWatcher()
         self._stopping = False
-        self._complaint = ""
+        self._last_logged = ""
         self._pid = os.getpid()
 
     @property
@@ -53,11 +56,11 @@ class Couriers:
     def carry_once(self, linked: Iterable[LinkRow], *, inward: bool) -> set[str]:
         """Runs a sync for each of these links. Returns the folders that are away."""
         scope = Scope(everything=True) if inward else None
-        results = [self._sync(courier, scope, wait=True) for courier in self._for(linked)]
+        results = [self._sync(courier, scope, wait=True) for courier in self._couriers_for(linked)]
         return {carried.path for carried in results if carried.away}
 
     def start(self) -> None:
-        """Makes sure of the thread, which ends by itself once it is no longer needed."""
+        """Starts the thread unless it is running. It ends by itself once it is no longer needed."""
         with self._lock:
             if self._thread is None:
                 self._stopping, self._watcher = False, FileWatcher()
@@ -73,7 +76,7 @@ class Couriers:
             self._watcher.wake()
             thread.join()
 
-    def _for(self, linked: Iterable[LinkRow]) -> list[Courier]:
+    def _couriers_for(self, linked: Iterable[LinkRow]) -> list[Courier]:
         found = []
         for link in linked:
             known = self._couriers.get(link.id)
@@ -87,13 +90,13 @@ class Couriers:
         try:
             _warn(carried := courier.carry(scope, wait=wait, timeout=_LOCK_TIMEOUT))
         except Exception as error:
-            self._complain(error)
+            self._log_once(error)
             return Carried(path=courier.link.path)
         return carried
 
-    def _complain(self, error: Exception) -> None:
-        if str(error) != self._complaint and getattr(error, "code", "") != "file_busy":
-            self._complaint = str(error)
+    def _log_once(self, error: Exception) -> None:
+        if str(error) != self._last_logged and getattr(error, "code", "") != "file_busy":
+            self._last_logged = str(error)
             _log.warning("The courier failed: %s", error, exc_info=not isinstance(error, Error))
 
     def _serve(self) -> None:
@@ -131,10 +134,13 @@ class Couriers:
             self._leaving(anyway=True)
 
     def _leaving(self, *, anyway: bool = False) -> bool:
-        """Decided under the lock, so that a waiter who comes now finds a thread, or starts one."""
+        """Whether the thread should end.
+
+        This is decided under the lock, so that a new waiter either finds the thread or starts one.
+        """
         with self._lock:
             leaving = anyway or self._stopping or not self._needed()
-            # One that is stopped stays known until the end, so that it can be joined.
+            # A thread that is being stopped stays known until its end, so that it can be joined.
             if (
                 leaving
                 and self._thread is threading.current_thread()
@@ -145,9 +151,9 @@ class Couriers:
 
     def _refresh(self, schedules: dict[Courier, _Schedule]) -> None:
         try:
-            couriers = self._for(self._desk.call(links.link_rows))
+            couriers = self._couriers_for(self._desk.call(links.link_rows))
         except Error as error:
-            self._complain(error)
+            self._log_once(error)
             return
         for courier in schedules.keys() - couriers:
             schedules.pop(courier).leave()
@@ -170,8 +176,9 @@ class _Schedule:
         return min(self.rescan_at, self._sync_at) if self.watching else time.monotonic() + _STANDBY
 
     def due(self, changed: set[str]) -> Scope | None:
-        """What to look for now, if anything."""
-        if not self.courier.has_marker:  # Nothing is put in a folder that stands in for it.
+        """Returns what to scan now, or None if no sync is due."""
+        # No lock file is made in a folder that is not the linked one.
+        if not self.courier.has_marker:
             self.leave()
             return Scope(everything=True) if time.monotonic() >= self.rescan_at else None
         if not self.watching:

@@ -1,4 +1,4 @@
-"""What `doctor` has to say of linked folders."""
+"""The problems with linked folders that `doctor` reports."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from agentpost.office.desk.protocol import Desk
 
 
 def findings(desk: Desk) -> list[tuple[str, str]]:
-    """Each problem, with what puts it right."""
+    """Returns each problem with its fix."""
     # This read also has the courier look at the folders first.
     if not (isinstance(desk, LocalDesk) and desk.call(links.link_rows)):
         return []
@@ -22,13 +22,13 @@ def findings(desk: Desk) -> list[tuple[str, str]]:
         path = shlex.quote(link.path)
         if link.is_copy:
             cause = "this post office is a copy of the one that linked it"
-            remedy = f"If this one has taken its place: agentpost link {path}"
-            found.append((f"{link.path} is not carried: {cause}.", remedy))
-        found += [(f"Not carried: {p.within(link.path)}", _remedy(p, path)) for p in link.problems]
+            fix = f"If this one has taken its place: agentpost link {path}"
+            found.append((f"{link.path} is not carried: {cause}.", fix))
+        found += [(f"Not carried: {p.within(link.path)}", _fix_for(p, path)) for p in link.problems]
     return found
 
 
-def _remedy(problem: Problem, path: str) -> str:
+def _fix_for(problem: Problem, path: str) -> str:
     if problem.place == os.curdir:
         return (
             f"To carry the folder that is there: agentpost link {path}. "

@@ -1,39 +1,39 @@
-"""What the courier needs of a folder, in either format, and what a folder may ask in return."""
+"""The interfaces between the courier and a folder of either format."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from agentpost.extensions.folders.model import Found, Outgoing, Progress, Slot, Step, SyncedFile
+from agentpost.extensions.folders.model import Found, Outgoing, ReadState, Slot, Step, SyncedFile
 from agentpost.extensions.folders.notes import Notes
 from agentpost.value import Value
 
 
 class SyncState(Protocol):
-    """What has been carried for this folder."""
+    """Tells a folder which of its files have been synced."""
 
     def names(self, box: str, *, in_place: bool = False) -> Collection[str]:
-        """The names of a box's synced files; with `in_place`, not of those that were put away."""
+        """Lists a box's synced files. With `in_place`, those that were archived are left out."""
 
     def like(self, found: Sequence[Found]) -> list[list[SyncedFile]]:
-        """For each, the synced files that it may be under another name."""
+        """Returns, for each file found, the synced files that it may be under another name."""
 
     def files(self, box: str, names: Sequence[str]) -> dict[str, SyncedFile]:
-        """The synced files among these names."""
+        """Returns the synced files among these names."""
 
     def at(self, *steps: Step) -> Sequence[SyncedFile]:
-        """The synced files that stand at one of the steps."""
+        """Returns the synced files that are at one of the steps."""
 
     def followed(self, box: str) -> Sequence[SyncedFile]:
-        """The files of one box that are unread or read, and not yet put away."""
+        """Returns the files of one box that are unread or read, and not yet archived."""
 
     def has_read_one(self, left: int) -> None:
-        """Is told that a file has been read, and how many are left, for the progress bar."""
+        """Notes that a file has been read, and how many are left, for the progress bar."""
 
 
 class Scope(Value):
-    """How hard to look: at `changed` paths only, or at everything, and at known problems again."""
+    """What a scan covers: the `changed` paths, or `everything`, and perhaps known `problems`."""
 
     changed: frozenset[str] = frozenset()
     everything: bool = False
@@ -44,7 +44,7 @@ class Scan(Value):
     """What a scan showed. If `again` is not None, more may be found in that many seconds."""
 
     found: list[Found]
-    progress: list[tuple[SyncedFile, Progress]]
+    progress: list[tuple[SyncedFile, ReadState]]
     again: float | None = None
 
 
@@ -54,24 +54,24 @@ class Folder(Protocol):
     path: str
 
     def agents(self) -> list[str]:
-        """Everyone whom the folder tells of."""
+        """Lists every agent that the folder names."""
 
     def own_agents(self, notes: Notes) -> list[str]:
-        """Those who have a box to write in, or a role file: no slip of the pen made them."""
+        """Lists the agents that have a box to write in or a role file, and so are not typos."""
 
     def watched(self) -> list[str]:
-        """The folders in which a change may mean work."""
+        """Lists the folders in which a change may call for a sync."""
 
     def concerns(self, path: str) -> bool:
-        """Whether a change at this path may mean work, as that of a lock or a draft does not."""
+        """Whether a change at this path may call for a sync. That of a lock or a draft does not."""
 
     def scan(self, state: SyncState, notes: Notes, scope: Scope) -> Scan:
-        """New mail, and what readers have done with mail that is followed."""
+        """Finds new mail, and what readers have done with the mail that is followed."""
 
     def progress(
         self, files: Sequence[SyncedFile], notes: Notes
-    ) -> list[tuple[SyncedFile, Progress]]:
-        """How each of these stands in the folder."""
+    ) -> list[tuple[SyncedFile, ReadState]]:
+        """Returns how far its reader has got with each of these files."""
 
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         """Shows mail as taken, in the folder's own way. Returns that for which it succeeded."""
@@ -80,22 +80,22 @@ class Folder(Protocol):
         """Removes those of our files that are unread. Returns those that no reader will find."""
 
     def prepare(self) -> None:
-        """Loads what reading its mail needs, so that the first mail does not wait for that."""
+        """Loads the parsers, so that the first mail does not wait for them."""
 
     def has_box(self, mail: Outgoing) -> bool:
         """Whether the box or role file for this mail is there."""
 
     def complete(self) -> None:
-        """Adds what the folder's agents need, and its own instructions fail to make."""
+        """Creates any subfolder that the agents need and their own instructions fail to make."""
 
     def choose(self, mail: Outgoing, notes: Notes) -> Slot:
-        """Where to write the mail. It makes the boxes or role files that the two agents need."""
+        """Chooses where to write the mail, and creates any boxes or role files that it needs."""
 
     def write(
         self, mail: Sequence[tuple[SyncedFile, Outgoing]], notes: Notes
     ) -> list[tuple[SyncedFile, str | None]]:
-        """Writes each unless it is there already, leaving out those that fail.
+        """Writes each file unless it is there already, and returns those that did not fail.
 
-        Gives it with its file's time, and the digest of what is there,
-        or None if other mail has taken the slot.
+        Each comes with its file's time filled in, and with the digest of what is there. The digest
+        is None if other mail has taken the slot.
         """

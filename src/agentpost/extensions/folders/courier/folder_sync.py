@@ -36,7 +36,7 @@ _TAKEN = "The post office at {} carries it now, and only one can. Its mail waits
 
 
 def open_folder(link: LinkRow) -> Folder:
-    """The folder in its format."""
+    """Returns the reader and writer for a link's format."""
     if link.format == "letters":
         return LetterFolder(link.path)
     from agentpost.extensions.folders.courier.role_folder import RoleFolder
@@ -46,7 +46,7 @@ def open_folder(link: LinkRow) -> Folder:
 
 @contextmanager
 def sync_lock(path: str, timeout: float) -> Iterator[None]:
-    """No other sync runs for the folder meanwhile, in any thread or process."""
+    """Keeps any other sync of the folder from running, in any thread or process."""
     with ExitStack() as held:
         with explained(path):
             held.enter_context(disk.locked(os.path.join(path, ".agentpost.lock"), timeout=timeout))
@@ -54,7 +54,7 @@ def sync_lock(path: str, timeout: float) -> Iterator[None]:
 
 
 class Courier:
-    """Carries for one link. All that it must remember is in the store, so any process can do so."""
+    """Syncs one link. All its state is in the store, so any process can take over."""
 
     def __init__(self, desk: Desk, link: LinkRow) -> None:
         self.desk, self.link, self.folder = desk, link, open_folder(link)
@@ -75,11 +75,12 @@ class Courier:
         return os.path.exists(ownership.marker(self.link))
 
     def adopt(self) -> None:
-        """Takes the folder that is at the link's path for the linked one from now on."""
+        """Marks the folder that is now at the link's path as the linked one."""
         self.folder.complete()
         with explained(marker := ownership.marker(self.link)):
             with suppress(disk.Busy), disk.locked(self.watch_lock, timeout=0):
-                pass  # Made now, it has the folder's owner and is there for whoever watches.
+                # This creates the lock file, with the folder's owner, for whoever watches later.
+                pass
             if not os.path.lexists(marker):
                 disk.write(marker, b"Without this file, agentpost takes the folder to be away.\n")
         disk.sync_folder(self.link.path)
@@ -94,7 +95,10 @@ class Courier:
     def carry(
         self, scope: Scope | None, *, wait: bool, timeout: float, on_progress: Progress = unwatched
     ) -> Carried:
-        """Runs a sync; with no `scope`, outward only. With `wait`, new letters may settle."""
+        """Runs a sync, which with no `scope` only writes.
+
+        With `wait`, it waits for unfinished letters.
+        """
         try:
             if not (self.has_marker or self._is_yet_unmarked()):
                 raise Away
@@ -115,7 +119,7 @@ class Courier:
             return self._report(str(error))
 
     def rival(self) -> ownership.Carrier | None:
-        """The other link that carries the folder. With none, it is this one's from now on."""
+        """Returns any other link that carries the folder. If there is none, this one takes it."""
         carrier = ownership.carrier_of(self.link.path)
         if carrier and carrier.is_of(self.link) and carrier.location == self.desk.location:
             return None
@@ -123,7 +127,7 @@ class Courier:
             return None
         if carrier and not carrier.is_of(link):
             return carrier
-        is_database = carrier and "://" in carrier.location  # One goes by many URLs.
+        is_database = carrier and "://" in carrier.location  # One database can have many URLs.
         if self.has_marker and not is_database:
             ownership.take(link, self.desk.location)
         return None
@@ -157,7 +161,7 @@ class Courier:
     def sync(
         self, scope: Scope | None, *, wait: bool, on_progress: Progress = unwatched
     ) -> Carried:
-        """The same, for a caller who holds the `sync_lock` already."""
+        """Runs a sync as `carry` does, for a caller who already holds the `sync_lock`."""
         if (link := self._current()) is None:
             return Carried(path=self.link.path)
         if link.history_until is not None:
@@ -165,24 +169,29 @@ class Courier:
         elif scope and scope.everything and time.monotonic() >= self._retry_at:
             self._retry_at = time.monotonic() + _RETRY_EVERY
             scope = Scope(changed=scope.changed, everything=True, problems=True)
-        this = SyncSteps(self.desk, link, self.folder, on_progress)
+        steps = SyncSteps(self.desk, link, self.folder, on_progress)
         try:
-            this.write_reserved()  # First, or a letter that a crash left would look like new mail.
+            # This is first, or a letter that a crash left would look like new mail.
+            steps.write_reserved()
             if scope:
-                self.again = this.take_in(scope, wait)
-                self._mark(this, at_once=wait)
-                this.close_handled(arriving=self.again is not None and self.again <= SOON)
-                this.write_reserved()  # What was lost with its box.
-            this.recall()
-            this.write_due()
-            return this.end()
+                self.again = steps.take_in(scope, wait)
+                self._mark(steps, at_once=wait)
+                steps.close_handled(arriving=self.again is not None and self.again <= SOON)
+                steps.write_reserved()  # This writes again what was lost with its box.
+            steps.recall()
+            steps.write_due()
+            return steps.end()
         except BaseException:
-            self.folder = open_folder(link)  # It may have forgotten mail that was never stored.
+            # The old object may count mail as seen that was never stored.
+            self.folder = open_folder(link)
             raise
 
-    def _mark(self, this: SyncSteps, *, at_once: bool) -> None:
-        """Marking rewrites a whole file. For a long one it waits, and holds up no new mail."""
-        if posted := this.at("to_mark"):
+    def _mark(self, steps: SyncSteps, *, at_once: bool) -> None:
+        """Marks posted mail as taken.
+
+        That rewrites a file, so a long one is put off for new mail.
+        """
+        if posted := steps.at("to_mark"):
             self.mark_at = self.mark_at or time.monotonic() + _MARK_EVERY
             if (
                 not at_once
@@ -191,6 +200,6 @@ class Courier:
             ):
                 return
             started = time.thread_time()
-            this.mark_taken(posted)
+            steps.mark_taken(posted)
             self._marking_cost = time.thread_time() - started
         self.mark_at = None

@@ -71,7 +71,7 @@ class CourierHooks(Hooks):
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Keep the thread that carries alive meanwhile."""
+        """Keep the courier's thread alive until the block ends."""
         self._waiters.add(waiter := object())
         try:
             yield
@@ -81,7 +81,7 @@ class CourierHooks(Hooks):
 
     @contextmanager
     def carrying(self) -> Iterator[None]:
-        """Carry continuously meanwhile, also for folders that are linked later."""
+        """Sync continuously until the block ends, including folders that are linked later."""
         with self.waiting():
             self._couriers.start()
             yield
@@ -93,7 +93,10 @@ class CourierHooks(Hooks):
 
     @property
     def _couriers(self) -> Couriers:
-        """Those of this process: a fork inherits no thread."""
+        """The couriers of this process.
+
+        A forked child needs its own, since it inherits no thread.
+        """
         if (pid := os.getpid()) not in self._by_process:
             from agentpost.extensions.folders.courier.background import Couriers
 
@@ -110,5 +113,5 @@ class CourierHooks(Hooks):
 
 
 def couriers_desk(store: Store) -> LocalDesk:
-    """The desk at which the courier itself works."""
+    """Return the desk at which the courier itself works."""
     return LocalDesk(store).acting_for(Caller(origin="folder"))

@@ -21,12 +21,12 @@ from agentpost.extensions.folders.files.new_files import QUIET, FinishedFile, Ne
 from agentpost.extensions.folders.files.portable import disk
 from agentpost.extensions.folders.model import (
     ABSENT,
-    BLINK,
     FOLLOWED,
     OUTGOING,
+    REPLACING_TIME,
     Found,
     Outgoing,
-    Progress,
+    ReadState,
     Slot,
     SyncedFile,
     milliseconds,
@@ -43,7 +43,7 @@ _UNCLEAR = 'Its name has several "-to-". Add the box for the way back, which set
 
 
 class LetterFolder:
-    """See `Folder`. A subfolder is a box or its archive, named by its place."""
+    """A `Folder` of letters. A subfolder is a box or its archive, named by its relative path."""
 
     def __init__(self, path: str, known: Iterable[str] = ()) -> None:
         self.path = path
@@ -142,7 +142,7 @@ class LetterFolder:
         return letter_reading.parents_first(found)
 
     def _files_at(self, places: Iterable[str], state: SyncState) -> list[SyncedFile]:
-        """The followed letters among those at these places."""
+        """Returns the followed letters among those at these places."""
         names: dict[str, list[str]] = {}
         for box, _, name in (place.partition("/") for place in places):
             if box in self._routes and letters.is_letter_name(name) and _is_text(name):
@@ -176,7 +176,7 @@ class LetterFolder:
         return gone
 
     def _note_strays(self, route: Route, names: list[str], notes: Notes) -> None:
-        """A writer is told only of what it seems to have meant as a letter."""
+        """Notes the files in a box that are not letters. The writer is told only of text files."""
         names.sort(key=strays.is_meant_as_letter, reverse=True)
         box, shown = route.box.name, names[:_MOST_STRAYS]
         if more := len(names) - len(shown):
@@ -249,7 +249,7 @@ class LetterFolder:
             was = used.get(finished.name)
             same = not was or was.ours or was.digest in (each.digest, each.former_digest)
             read = same and finished.name in self._read_names(notes).get(route.box.name, ())
-            progress: Progress = "handled" if archived else "read" if read else "unread"
+            progress: ReadState = "handled" if archived else "read" if read else "unread"
             found.append(replace(each, progress=progress))
         if new := [each for each in found if each.name not in known]:
             traced = letter_reading.traced(route.box, new, state)
@@ -271,21 +271,20 @@ class LetterFolder:
 
     def progress(
         self, files: Sequence[SyncedFile], notes: Notes
-    ) -> list[tuple[SyncedFile, Progress]]:
+    ) -> list[tuple[SyncedFile, ReadState]]:
         read = self._read_names(notes) if files else {}
         return [(file, self._progress(file, read)) for file in dict.fromkeys(files)]
 
-    def _progress(self, file: SyncedFile, read: dict[str, frozenset[str]]) -> Progress:
+    def _progress(self, file: SyncedFile, read: dict[str, frozenset[str]]) -> ReadState:
         if self._stamp(f"{file.box}/{file.name}"):
-            return (
-                "read" if file.step == "read" or file.name in read.get(file.box, ()) else "unread"
-            )
+            is_read = file.step == "read" or file.name in read.get(file.box, ())
+            return "read" if is_read else "unread"
         if self._stamp(f"{file.box}/{ARCHIVE}/{file.name}"):
             return "handled"
         if not is_folder(box := os.path.join(self.path, file.box)):
             return "lost"
         with suppress(OSError):
-            long_ago = time.time() - os.stat(box).st_ctime > BLINK / 1000
+            long_ago = time.time() - os.stat(box).st_ctime > REPLACING_TIME / 1000
             if long_ago and file.step == "unread":
                 return "handled"
         return "gone"

@@ -1,4 +1,4 @@
-"""What a letter says to the post office, and which earlier file it may be."""
+"""Converts a letter to mail for the post office, and recognises renamed and copied letters."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ _SIGNATURE = re.compile(r"(?:[-—–]+ ?)?(?:\*\*)?(.{1,40}?)(?:\*\*)?")
 
 
 def found(route: Route, finished: FinishedFile, place: str, before: SyncedFile | None) -> Found:
-    """The letter as unread mail. `before` is the file that has been synced under its name."""
+    """Returns the letter as unread mail. `before` is the file that was synced under its name."""
     assert finished.reading and finished.status
     reading, status, name = finished.reading, finished.status, finished.name
     letter, original = reading.letter, _original(route.box, finished)
@@ -71,7 +71,7 @@ def found(route: Route, finished: FinishedFile, place: str, before: SyncedFile |
         subject=letter.subject,
         body=letter.body or letter.subject,
         said=_unsigned(reading.said, route.sender, letter.sender),
-        data={"id": letter.own_id} if _is_lost(letter, name) else None,
+        data={"id": letter.own_id} if _would_lose_id(letter, name) else None,
         own_id=letter.own_id,
         thread=letter.thread,
         in_reply_to=letter.in_reply_to,
@@ -87,13 +87,13 @@ def found(route: Route, finished: FinishedFile, place: str, before: SyncedFile |
     )
 
 
-def _is_lost(letter: letters.Letter, name: str) -> bool:
+def _would_lose_id(letter: letters.Letter, name: str) -> bool:
     """Whether its own id is neither its file's name, nor kept in its body."""
     return letter.own_id != name.removesuffix(".md") and letter.own_id not in letter.body
 
 
 def parents_first(found: list[Found]) -> list[Found]:
-    """The same letters in the same order, except that each comes after those that it names."""
+    """Returns the letters in the same order, except that each comes after those that it names."""
     positions: dict[str, int] = {}
     for position, each in enumerate(found):
         for name in (each.own_id, each.name):
@@ -116,7 +116,7 @@ def parents_first(found: list[Found]) -> list[Found]:
 
 
 def traced(box: Box, new: list[Found], state: SyncState) -> list[Found]:
-    """Files with new names, each with the synced file that it was before, if it was one."""
+    """Fills in the synced file that each new one was renamed or copied from, if any."""
     results, taken = [], set()
     for each, like in zip(new, state.like(new), strict=True):
         gone = (f for f in like if f.name not in taken and _has_left(box, f))
@@ -134,7 +134,7 @@ def _is_settled(file: SyncedFile) -> bool:
 
 
 def _has_left(box: Box, file: SyncedFile) -> bool:
-    """Another letter of its name may lie in the archive."""
+    """Whether a synced file is in neither its box nor the archive, by name and content."""
     if os.path.lexists(os.path.join(box.path, file.name)):
         return False
     archived = disk.look(os.path.join(box.archive_path, file.name))
@@ -142,7 +142,7 @@ def _has_left(box: Box, file: SyncedFile) -> bool:
 
 
 def _original(box: Box, finished: FinishedFile) -> str:
-    """The name of the letter of which this one's name makes it a copy, if any."""
+    """Returns the name of the letter that this one is a copy of, by its name, or ""."""
     stem = finished.name.removesuffix(".md")
     if (plain := _CONFLICT.sub("", stem)) != stem:
         return f"{plain}.md"
@@ -166,7 +166,7 @@ def _is_archived(box: Box, file: SyncedFile) -> bool:
 
 
 def _mentions(letter: letters.Letter, name: str) -> tuple[str, ...]:
-    """Lines at the top such as "Re: Build" or a quotation, and the subject in its file's name."""
+    """Returns what else may name a request: opening lines like "Re: Build", and the file name."""
     mentions = []
     for line in letter.body[:4000].split("\n")[:10]:
         if labelled := _MENTION.fullmatch(line):
@@ -174,11 +174,13 @@ def _mentions(letter: letters.Letter, name: str) -> tuple[str, ...]:
         elif wording.is_reply(line) and re.match(r"[^:：]{1,20}[:：]", line):
             mentions.append(line)
     in_name = letters.subject_in(name)
-    return (*mentions, *[in_name] * (in_name != letter.subject and wording.is_reply(in_name)))
+    if in_name != letter.subject and wording.is_reply(in_name):
+        mentions.append(in_name)
+    return tuple(mentions)
 
 
 def _unsigned(said: str, *names: str) -> str:
-    """The first line alone, if the template's signature is all that follows: a name, and a time."""
+    """Drops the template's signature, a name and a time, from a text of one line."""
     lines = [line.strip() for line in said[:400].split("\n") if line.strip(" -*_—")]
     if not 1 < len(lines) <= 3 or len(said) > 400 or not (signed := _SIGNATURE.fullmatch(lines[1])):
         return said

@@ -24,17 +24,17 @@ if TYPE_CHECKING:
 
 
 def digest_of(text: str) -> str:
-    """Of a letter's words, not its bytes: saving it again with other line ends changes nothing."""
+    """Returns a digest of a letter's words, so that other line ends or spaces do not change it."""
     return wording.digest(" ".join(text.split()))
 
 
 def former_digest_of(letter: letters.Letter) -> str:
-    """The digest that format 1 stored."""
+    """Returns the digest that format 1 stored."""
     return wording.digest(letter.subject, letter.type, str(letter.time), letter.body)
 
 
 def digests_in(box: Box, name: str) -> list[str]:
-    """Both digests of the letter of this name; none if it cannot be read."""
+    """Returns both digests of the letter of this name, or none if it cannot be read."""
     with suppress(OSError, disk.Unreadable):
         raw, _ = disk.read(box.path_of(name), MAX_LETTER_BYTES)
         if reading := letters.read(raw, name, box.name):
@@ -55,7 +55,7 @@ def learn(notes: Notes, route: Route, name: str, letter: letters.Letter | None) 
 def choose(
     mailbox: Mailbox, mail: Outgoing, notes: Notes, read: Mapping[str, frozenset[str]]
 ) -> Slot:
-    """The day's next name in the box, which the notes tell without the box being listed."""
+    """Chooses the day's next name in the box, from the notes, without listing the box."""
     sender, now = mail.message.sender, datetime.now()
     box = mailbox.box(sender, mail.recipient, and_back=sender != POSTMASTER)
     numbers = itertools.count(last_number([notes.numbers.get(box.name, "")], now) + 1)
@@ -68,7 +68,7 @@ def choose(
 def write(
     mailbox: Mailbox, file: SyncedFile, mail: Outgoing, notes: Notes, *, read: bool
 ) -> str | None:
-    """Writes the letter unless that was done. Gives its digest; None if its name is taken."""
+    """Writes the letter unless it is there. Returns its digest, or None if its name is taken."""
     box = Box(os.path.join(mailbox.path, file.box))
     make_folder(box.path)
     with mailbox.sending():

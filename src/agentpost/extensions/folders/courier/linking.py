@@ -1,4 +1,4 @@
-"""What a person does with folders: link, unlink, and carry once."""
+"""What the commands `link`, `unlink` and `sync` do."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def link(
     take_over: bool = False,
     on_progress: Progress = unwatched,
 ) -> Linked:
-    """Joins a folder to the post office, and takes in what it holds. What is unread stays unread.
+    """Links a folder to the post office, and imports what it holds. What is unread stays unread.
 
     Only those in `reads_here` stay on the files. With None, all do; or, if the folder is linked
     already, all read where they did. The `problems` are all that stand, and not only new ones.
@@ -79,7 +79,7 @@ def link(
 
 
 def unlink(desk: Desk, folder: str) -> tuple[str, ...]:
-    """Parts a folder from the post office. Returns those who read there.
+    """Unlinks a folder from the post office, and returns the agents who read there.
 
     The files stay, and what those agents have not read is in their inboxes too.
     """
@@ -100,7 +100,7 @@ def unlink(desk: Desk, folder: str) -> tuple[str, ...]:
 
 
 def linked(desk: Desk) -> tuple[Link, ...]:
-    """The linked folders, on whichever machine, with all that is not delivered from them."""
+    """Lists the linked folders on all machines, each with what cannot be delivered from it."""
     desk = _local(desk)
     couriers = {row.path: Courier(desk, row) for row in desk.call(links.link_rows)}
     found = []
@@ -193,7 +193,7 @@ def _recognise(path: str, reads_here: Sequence[str]) -> tuple[Format, list[str]]
 
 
 def _is_name(name: str) -> bool:
-    """The mail of one that is not is reported by the first sync."""
+    """Whether this can be an agent's name. The first sync reports the mail of one that cannot."""
     try:
         return bool(directory.joinable(name))
     except Invalid:
@@ -203,7 +203,10 @@ def _is_name(name: str) -> bool:
 def _with_readers(
     found: list[str], reads_here: Sequence[str], format: Format, path: str
 ) -> list[str]:
-    """A mistyped reader is refused, since the agent that was meant would lose its mail."""
+    """Returns the folder's agents.
+
+    An unknown reader is refused, as the one meant would lose mail.
+    """
     known = {names.fold(name): name for name in found}
     for name in map(names.fold, reads_here):
         if format == "roles" and name in roles.STANDARD_ROLES:

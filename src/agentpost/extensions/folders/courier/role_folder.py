@@ -18,7 +18,7 @@ from agentpost.extensions.folders.model import (
     OPEN,
     Found,
     Outgoing,
-    Progress,
+    ReadState,
     Slot,
     SyncedFile,
     milliseconds,
@@ -31,7 +31,7 @@ _LOCK_TIMEOUT = 1.0
 
 
 class RoleFolder:
-    """See `Folder`. A box is a role, and a name the id of a record."""
+    """A `Folder` of role files. Its boxes are the roles, and its names are the ids of records."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -39,12 +39,14 @@ class RoleFolder:
         self._mail: set[str] = set()
 
     def _paths(self) -> dict[str, str]:
-        """The role files, without any other JSON that lies beside them."""
+        """Returns the role files by role, without any other JSON that lies beside them."""
         with explained(self.path):
             paths = roles.files_in(self.path)
         for role, path in paths.items():
             if role not in self._mail and self._others.setdefault(role, Listing(path)).changed():
-                self._mail.update([role] if role in roles.STANDARD_ROLES or _is_mail(path) else [])
+                is_mail = role in roles.STANDARD_ROLES or _is_mail(path)
+                if is_mail:
+                    self._mail.add(role)
         return {role: path for role, path in paths.items() if role in self._mail}
 
     def agents(self) -> list[str]:
@@ -68,7 +70,7 @@ class RoleFolder:
 
     def scan(self, state: SyncState, notes: Notes, scope: Scope) -> Scan:
         streams: list[list[Found]] = []
-        progress: list[tuple[SyncedFile, Progress]] = []
+        progress: list[tuple[SyncedFile, ReadState]] = []
         paths = self._paths()
         for place in [
             p for p in notes.problems if p.endswith(".json") and p[:-5].lower() not in paths
@@ -137,7 +139,7 @@ class RoleFolder:
         return records if readable else None
 
     def _update(self, role: str, notes: Notes, change: Callable[[roles.RoleFile], None]) -> bool:
-        """Under the file's locks, since other scripts empty it before they write it."""
+        """Reads or changes a role file under its locks, since other scripts empty it to write."""
         path = self._path(role)
         try:
             with explained(path):
@@ -151,10 +153,10 @@ class RoleFolder:
 
     def progress(
         self, files: Sequence[SyncedFile], notes: Notes
-    ) -> list[tuple[SyncedFile, Progress]]:
+    ) -> list[tuple[SyncedFile, ReadState]]:
         lost = {file.box for file in files if _is_blank(self._path(file.box))}
         by_role = {role: self._read(role, notes) for role in {file.box for file in files} - lost}
-        found: list[tuple[SyncedFile, Progress]] = [(f, "lost") for f in files if f.box in lost]
+        found: list[tuple[SyncedFile, ReadState]] = [(f, "lost") for f in files if f.box in lost]
         return found + [
             (file, role_records.progress_of(records.get(file.name)))
             for file in files
@@ -162,13 +164,13 @@ class RoleFolder:
         ]
 
     def prepare(self) -> None:
-        """Records need nothing but JSON."""
+        """Does nothing, since records need no parser but JSON."""
 
     def has_box(self, mail: Outgoing) -> bool:
         return not _is_blank(self._path(mail.recipient.lower()))
 
     def complete(self) -> None:
-        """Role files are made as they are needed."""
+        """Does nothing, since role files are made as they are needed."""
 
     def mark_taken(self, files: Sequence[SyncedFile], notes: Notes) -> list[SyncedFile]:
         def mark(role: str, content: roles.RoleFile) -> None:

@@ -1,4 +1,4 @@
-"""What a record of a role file says to the post office, and a message as a record."""
+"""Converts a record of a role file to mail for the post office, and a message to a record."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from agentpost.extensions.folders.model import (
     Found,
     Intent,
     Outgoing,
-    Progress,
+    ReadState,
     milliseconds,
 )
 from agentpost.extensions.folders.notes import Notes
@@ -28,13 +28,13 @@ _TAKEN = (
     *("handled", "archived", "closed", "failed", "cancelled", "已读", "已完成", "处理中"),
 )
 _STANDARD_FIELDS = {
-    *roles.new_record(*[""] * 7),
+    *("id", "from", "to", "type", "subject", "content", "timestamp", "status", "processing_since"),
     *("read", "claimed_by", "data", "message_id", "guessed"),
 }
 
 
 def named(content: roles.RoleFile) -> dict[str, roles.Record]:
-    """The records by id. Orchestrators may leave an id out, or use one twice."""
+    """Returns the records by id. Orchestrators may leave an id out, or use one twice."""
     by_id = {}
     times: Counter[str] = Counter()
     for record in content.records:
@@ -53,18 +53,18 @@ def _text(value: object) -> str:
 
 
 def sender_of(record: roles.Record) -> str:
-    """Who it says has sent it."""
+    """Returns the sender that the record names."""
     return fold(_text(record.get("from")))
 
 
 def digest_of(record: roles.Record) -> str:
-    """Of what it says, and not of how far its reader has got."""
+    """Returns a digest of what the record says, which its status does not change."""
     fields = ("from", "type", "subject", "content", "timestamp")
     return wording.digest(*(_text(record.get(field)) for field in fields))
 
 
-def progress_of(record: roles.Record | None) -> Progress:
-    """How far its reader has got; None is a record that is no longer there."""
+def progress_of(record: roles.Record | None) -> ReadState:
+    """Returns how far its reader has got. None stands for a record that is no longer there."""
     if record is None:
         return "gone"
     status = _status(record)
@@ -79,7 +79,7 @@ def _status(record: roles.Record) -> str:
 
 
 def _odd_status(record: roles.Record) -> str:
-    """Its status in quotes, if that could mean either that it is new or that it is taken."""
+    """Returns its status in quotes if that does not say whether it was read, and else ""."""
     status = _status(record)
     is_clear = status in (roles.UNREAD, *_TAKEN) or record.get("read") is True
     return "" if is_clear else json.dumps(_text(record["status"])[:40], ensure_ascii=False)
@@ -90,7 +90,7 @@ def _field(record: roles.Record, *names: str) -> str:
 
 
 def learn(notes: Notes, role: str, records: dict[str, roles.Record]) -> None:
-    """Takes note of the ways of those who write this file, to write to them in the same."""
+    """Notes the conventions of those who write this file, in order to write to them in the same."""
     latest = list(records.values())[-20:]
     if role not in notes.read_flags and any("read" in record for record in latest):
         notes.read_flags.append(role)
@@ -100,7 +100,7 @@ def learn(notes: Notes, role: str, records: dict[str, roles.Record]) -> None:
 
 
 def found(role: str, place: str, name: str, record: roles.Record, changed: int) -> Found:
-    """The record as mail for the post office."""
+    """Returns the record as mail for the post office."""
     type, subject = _text(record.get("type")), _text(record.get("subject"))
     intent = _INTENTS.get(fold(type), "notify")
     time, digest = roles.parse_time(record.get("timestamp")), digest_of(record)
@@ -135,7 +135,7 @@ def found(role: str, place: str, name: str, record: roles.Record, changed: int) 
 
 
 def record_for(mail: Outgoing, notes: Notes) -> roles.Record:
-    """The mail as a record, in the manner of its reader."""
+    """Returns the mail as a record, in its reader's conventions."""
     message, data, role = mail.message, dict(mail.message.data), mail.recipient.lower()
     if message.expects_reply:
         type = "task_assign"

@@ -10,6 +10,6 @@ from agentpost.office.desk.protocol import Desk
 
 
 def serving(desk: Desk) -> AbstractContextManager[None]:
-    """Carries continuously meanwhile, if the desk is one that can."""
+    """Syncs continuously until the block ends, if the desk has direct access to the store."""
     hooks = desk.hooks if isinstance(desk, LocalDesk) else None
     return hooks.carrying() if isinstance(hooks, CourierHooks) else nullcontext()

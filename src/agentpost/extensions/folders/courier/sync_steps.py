@@ -37,7 +37,7 @@ _BATCH = 500
 
 
 class Away(Exception):
-    """The folder is not there, or has gone in the middle of a sync, so it proves nothing."""
+    """The folder is missing, or went missing during a sync, so its contents cannot be trusted."""
 
 
 class SyncSteps:
@@ -74,7 +74,10 @@ class SyncSteps:
         self._show_progress()
 
     def _show_progress(self) -> None:
-        """Mail is first read and then stored, and counts half for each."""
+        """Updates the progress bar.
+
+        Reading the mail counts for one half, and storing it for the other.
+        """
         self._on_progress((self._read + self._stored) // 2, self._read + self._left)
 
     def take_in(self, scope: Scope, wait: bool) -> float | None:
@@ -90,7 +93,8 @@ class SyncSteps:
             again, scope = scan.again, Scope()
             if again is None or again > SOON or (again and not pauses):
                 return again
-            pauses -= bool(again)
+            if again:
+                pauses -= 1
             time.sleep(again)
 
     def _store(self, scan: Scan) -> None:
@@ -160,7 +164,7 @@ class SyncSteps:
         self._notes.only_problems(f"{OUTGOING} from ", self._stuck)
 
     def _choose(self, due: list[Outgoing]) -> list[tuple[Outgoing, Slot]]:
-        """A slot for each, except for those that are stuck, which is noted."""
+        """Chooses a slot for each message. One that gets none is noted as a problem."""
         chosen = []
         for mail in due:
             try:

@@ -1,4 +1,4 @@
-"""Who writes to whom, as the names of a mailbox's boxes tell it."""
+"""Works out from the names of a mailbox's boxes who writes to whom."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Pair = tuple[str, str]
 
 
 def box_name(sender: str, recipient: str) -> str:
-    """The name of a new box."""
+    """Returns the name for a new box."""
     return f"{sender}-to-{recipient}"
 
 

@@ -31,26 +31,26 @@ class Box:
         self.archive_path = os.path.join(self.path, ARCHIVE)
 
     def path_of(self, name: str) -> str:
-        """Where the letter of this name is. A name cannot lead out of the box."""
+        """Returns the path of the letter of this name. A name cannot lead out of the box."""
         return os.path.join(self.path, plain_name(name))
 
     def names(self) -> list[str]:
-        """Whatever is named like a letter, in no order."""
+        """Lists the entries that are named like letters, in no order."""
         return [name for name in self.entries() if letters.is_letter_name(name)]
 
     def entries(self) -> list[str]:
-        """The names of everything in the box, in no order."""
+        """Lists all the entries of the box, in no order."""
         with explained(self.path):
             return os.listdir(self.path)
 
     def archived(self) -> list[str]:
-        """Whatever is named like a letter in the archive."""
+        """Lists the entries of the archive that are named like letters."""
         if not is_folder(self.archive_path):
             return []
         return Box(self.archive_path).names()
 
     def finished(self, without: Collection[str] = ()) -> list[str]:
-        """The sorted names of the letters, except any that is empty or open for writing."""
+        """Lists the letters in order of name, except any that is empty or open for writing."""
         found = []
         with explained(self.path):
             for name in self.names():
@@ -62,7 +62,7 @@ class Box:
         return sorted(found)
 
     def read(self, name: str) -> letters.Letter | None:
-        """The letter of this name; None if it is blank."""
+        """Reads the letter of this name. It returns None if the file is blank."""
         path = self.path_of(name)
         with explained(path):
             return letters.parse(disk.read(path, MAX_LETTER_BYTES)[0], name, self.name)
@@ -120,13 +120,16 @@ class Box:
         disk.sync_folder(self.path)
 
     def ensure_archive(self) -> str:
-        """The archive's path. Many boxes have none yet, but only a folder named `{archive}`."""
+        """Creates the archive if need be, and returns its path.
+
+        Many boxes only have an `{archive}`.
+        """
         make_folder(self.archive_path)
         return self.archive_path
 
 
 def within_limit(content: bytes) -> bytes:
-    """`content`, unless it is too much for a letter."""
+    """Returns `content`, or raises `Invalid` if it is too large for a letter."""
     if len(content) > MAX_LETTER_BYTES:
         hint = "Save the text in a file, and send its path."
         raise Invalid(
@@ -136,12 +139,12 @@ def within_limit(content: bytes) -> bytes:
 
 
 def name_before_archiving(name: str) -> str:
-    """The name that an archived letter had in its box."""
+    """Returns the name that an archived letter had in its box."""
     return re.sub(r" \(\d+\)(?=\.md$)", "", name)
 
 
 def plain_name(name: str) -> str:
-    """`name`, if it names something directly in a folder."""
+    """Returns `name`, or raises `Invalid` if it is not a name directly in a folder."""
     if name in ("", ".", "..") or "\0" in name or os.path.basename(name) != name:
         hint = "Give the name alone, with no folder."
         raise Invalid(f"{name!r} is not the name of a letter or box.", hint, code="invalid_name")
@@ -154,7 +157,7 @@ def is_folder(path: str) -> bool:
 
 
 def make_folder(path: str) -> None:
-    """Makes sure of a real folder. A new one is open to the same people as its parent."""
+    """Creates a folder unless it exists, with its parent's permissions. A link is refused."""
     parent = os.path.dirname(path)
     with explained(path):
         try:
@@ -195,7 +198,7 @@ def being_written(path: str, status: os.stat_result) -> bool:
 
 
 def _grants_leases(folder: str) -> bool:
-    """NFS and SMB refuse a lease as if there were a writer, even when there is none."""
+    """Whether the file system grants leases. NFS and SMB refuse them even if no one writes."""
     device = os.stat(folder).st_dev
     number = f"{os.major(device)}:{os.minor(device)}"
     with open("/proc/self/mountinfo", errors="replace") as mounts:

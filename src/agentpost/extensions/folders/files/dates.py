@@ -28,7 +28,7 @@ _RESPELLINGS = (
 
 
 def parse(text: str) -> datetime | None:
-    """The time, if all of `text` is one with a year, and it can be read in only one way."""
+    """Parses `text` if all of it is a time with a year that can be read in only one way."""
     text = unicodedata.normalize("NFKC", text).upper().strip()
     with suppress(ValueError):
         return datetime.fromisoformat(text)

@@ -1,4 +1,4 @@
-"""Noticing changes in folders: the system's events as a hint, and a listing as the truth."""
+"""Notices changes in folders. The system's events are a hint, and a listing decides."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
 
 RESCAN_EVERY = 1.0
-"""Events get lost, and network and container mounts send none."""
+"""Seconds between listings, since events get lost, and network and container mounts send none."""
 
 _STEP_MS = 40
 
@@ -63,7 +63,7 @@ class FileWatcher:
                         self._alarm.notify()
 
     def wait(self, seconds: float) -> set[str]:
-        """The paths that have changed, as soon as there are any."""
+        """Waits until some paths have changed, and returns them."""
         with self._alarm:
             self._alarm.wait_for(lambda: self._changed or self._woken, seconds)
             changed, self._changed, self._woken = self._changed, set(), False
@@ -99,7 +99,7 @@ class Listing:
     def __init__(self, folder: str, seen: str = "") -> None:
         self._folder = folder
         self.seen = seen
-        """The folder's state when it was last listed; empty if that proves nothing."""
+        """The folder's state when it was last listed, or "" if that state was too new to trust."""
 
     def changed(self) -> bool:
         """Whether names may have come or gone. If so, the caller lists the folder next."""

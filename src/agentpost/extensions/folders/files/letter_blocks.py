@@ -1,4 +1,4 @@
-"""The top of a letter as blocks of labelled fields: its lines, table rows and YAML."""
+"""Parses the top of a letter into blocks of labelled fields, from lines, table rows and YAML."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ _LABELS: dict[Name, str] = {
     "id": "id messageid 编号 編號",
 }
 _NAME_OF = {label: name for name, labels in _LABELS.items() for label in labels.split()}
-_COLUMN_HEADS = {"field", "key", "item", "header", "value", "content", "details"}
-_COLUMN_HEADS |= {"字段", "项目", "属性", "项", "内容", "值"}
+_COLUMN_TITLES = {"field", "key", "item", "header", "value", "content", "details"}
+_COLUMN_TITLES |= {"字段", "项目", "属性", "项", "内容", "值"}
 
 # A header is short. The limits keep the cost of a huge letter that of a small one.
 _MOST_LINES, _LONGEST_LINE = 200, 1000
@@ -48,7 +48,11 @@ _BETWEEN_FIELDS = re.compile(r" *([|｜·•;；]|<br ?/?>) *|[,，]?(?: →| ->
 
 
 class Field(NamedTuple):
-    """`name` is None for a label of the writer's own. It is `marked` if more than a colon shows."""
+    """A label and its value.
+
+    `name` is None for a label that we do not know. A field is `marked` if it has more markup than a
+    colon, such as bold type.
+    """
 
     name: Name | None
     label: str
@@ -80,17 +84,17 @@ class Block(NamedTuple):
     def says_more(self) -> bool:
         """Whether it has words outside its fields, as a YAML comment or a surplus cell is."""
         said = {word for field in self.fields for word in words(f"{field.label} {field.value}")}
-        said |= _COLUMN_HEADS if self.kind == "table" else {"yaml", "yml", "text"}
+        said |= _COLUMN_TITLES if self.kind == "table" else {"yaml", "yml", "text"}
         return not said.issuperset(words("\n".join(self.lines)[self.indent :]))
 
 
 def words(text: str) -> list[str]:
-    """The words of a text, in lower case and without its markup."""
+    """Returns the words of a text, in lower case and without its markup."""
     return re.findall(r"[^\W_]+", fold(_TAG.sub(" ", _UNSEEN.sub("", text))))
 
 
 def front_matter(lines: Sequence[str], at: int) -> Block | None:
-    """The YAML mapping between two `---`, if one begins at this line."""
+    """Returns the YAML mapping between two `---`, if one begins at this line."""
     top = [line.rstrip() for line in lines[at : at + _MOST_LINES]]
     end = next((n for n, line in enumerate(top) if n and line in ("---", "...")), None)
     if end and top[0] == "---" and (fields := _yaml_fields("\n".join(top[1:end]))):
@@ -99,7 +103,7 @@ def front_matter(lines: Sequence[str], at: int) -> Block | None:
 
 
 def blocks(lines: Sequence[str], at: int, most: int = _MOST_LINES) -> Iterator[Block]:
-    """The blocks in so many lines from this one on, which leave out no line but blank ones."""
+    """Yields the blocks in up to `most` lines from this one on. Only blank lines are left out."""
     top = lines[at : at + most]
     # The parser must count lines as we do, and take every kind of space for one.
     plain = [re.sub(r"\s", " ", _UNSEEN.sub("", line[:_LONGEST_LINE])) for line in top]
@@ -138,7 +142,10 @@ def _parsed(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
 
 
 def _table(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
-    """Labels stand in the first column, or over a single row of values."""
+    """Yields a table's blocks.
+
+    Its labels are in the first column, or over a single row of values.
+    """
     rows: dict[int, list[str]] = {}
     for token in tokens:
         if token.type == "table_close":
@@ -147,9 +154,9 @@ def _table(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             cells = rows[token.map[0]] = []
         elif token.type == "inline":
             cells.append(token.content)
-    (first, head), *others = rows.items()
-    if sum(bool(_name(cell)) for cell in head) > 1 and not any(_name(c[0]) for _, c in others):
-        pairs = zip(head, others[0][1], strict=True) if len(others) == 1 else ()
+    (first, titles), *others = rows.items()
+    if sum(bool(_name(cell)) for cell in titles) > 1 and not any(_name(c[0]) for _, c in others):
+        pairs = zip(titles, others[0][1], strict=True) if len(others) == 1 else ()
         yield Block("table", first, lines[first : max(rows) + 1], [_cells(*p) for p in pairs])
         return
     for at, cells in rows.items():
@@ -161,7 +168,7 @@ def _table(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
 
 
 def _row(cells: list[str]) -> list[Field]:
-    if _COLUMN_HEADS.issuperset(words(" ".join(cells))):
+    if _COLUMN_TITLES.issuperset(words(" ".join(cells))):
         return []
     if (field := _field(cells[0])) and field.value:
         return [each for cell in cells for each in _line_fields(cell)]
@@ -173,7 +180,7 @@ def _cells(label: str, value: str) -> Field:
 
 
 def _line_fields(text: str) -> list[Field]:
-    """The fields of one line, which may hold several."""
+    """Returns the fields of one line, which may hold several."""
     text = text.removesuffix("\\").removesuffix("<br>").strip()
     if text.startswith("|"):  # A table whose writer left out the row of dashes.
         return _row([cell.strip() for cell in text.strip("|").split("|")])
@@ -209,14 +216,17 @@ def _field(text: str) -> Field | None:
 
 
 def _name(label: str) -> Name | None:
-    """Emoji and markup do not matter, and a translation may stand beside the label."""
+    """Returns the field that a label names, ignoring emoji, markup and a translation beside it."""
     parts = words(label)
     names = {_NAME_OF.get(word) for word in parts}
     return _NAME_OF.get("".join(parts)) or (names.pop() if len(names) == 1 else None)
 
 
 def _yaml_fields(text: str) -> list[Field]:
-    """Nodes are read and no objects made, so `no` stays a word and an alias costs nothing."""
+    """Returns a YAML mapping's fields.
+
+    It builds no objects, so `no` stays a word and aliases are free.
+    """
     if ":" not in text or len(text) > 16 * _LONGEST_LINE:
         return []
     # The parser would take most of the time that a letter needs, and finds no more in such lines.

@@ -1,4 +1,4 @@
-"""Taking a letter's text apart. Whatever is not understood stays in the body."""
+"""Separates a letter's header from its text. Whatever is not understood stays in the body."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class _Header(NamedTuple):
 
 
 def read(text: str, box: str) -> tuple[Values, str, str]:
-    """What the header says, what of it is not understood, and the text below it."""
+    """Returns the header's values, the part of it that is not understood, and the text below it."""
     lines = text.split("\n")
     at = _skip_blank(lines, 0)
     found: list[Block] = []
@@ -71,7 +71,7 @@ def _skip_blank(lines: list[str], at: int) -> int:
 
 
 def _title(lines: list[str], at: int) -> tuple[str, int, bool]:
-    """The title at this line, where it ends, and whether it is one even with no header below."""
+    """Returns the title at this line, where it ends, and whether it counts without a header."""
     line, under = (*(each.strip() for each in lines[at : at + 2]), "", "")[:2]
     heading = _TITLE.fullmatch(line)
     if heading and (heading[1] == "#" or heading[2]):
@@ -88,7 +88,10 @@ def _title(lines: list[str], at: int) -> tuple[str, int, bool]:
 
 
 def _top_blocks(lines: list[str], at: int) -> list[Block]:
-    """As many blocks as a header can reach into. Parsing is slow, and a few lines most often do."""
+    """Returns as many blocks as a header can span.
+
+    Parsing is slow, so it tries a few lines first.
+    """
     for most in _FIRST_LINES:
         found = _joined(letter_blocks.blocks(lines, at, most))
         if at + most >= len(lines):
@@ -119,7 +122,7 @@ def _reaches_past_header(blocks: list[Block]) -> bool:
 
 
 def _header(blocks: list[Block], *, titled: bool) -> _Header:
-    """The blocks that may be a header: notes, then fields and what belongs to them, then a rule."""
+    """Returns the blocks that may be a header: notes, then fields with their items, then a rule."""
     first = next((n for n, block in enumerate(blocks) if block.is_known), None)
     if first is None or sum(not (b.fields or b.indent) for b in blocks[:first]) > _MOST_NOTES:
         return _Header([])
@@ -158,7 +161,7 @@ def _header(blocks: list[Block], *, titled: bool) -> _Header:
 
 
 def _last_field(blocks: list[Block], first: int) -> int:
-    """Where a header ends that gives its type only after some other text, and has a rule below.
+    """Returns the last block of a header whose type comes after other text, and above a rule.
 
     The header of a letter that is passed on would repeat a field, or be introduced.
     """
@@ -176,7 +179,7 @@ def _last_field(blocks: list[Block], first: int) -> int:
 
 
 def _with_values_below(blocks: list[Block]) -> list[Block]:
-    """A type or a time may stand on the line below its label."""
+    """Joins a type or a time to its label, where it stands on the line below."""
     joined: list[Block] = []
     for block in blocks:
         above = joined[-1] if joined else block
@@ -193,7 +196,7 @@ def _with_values_below(blocks: list[Block]) -> list[Block]:
 
 
 def _without_items(blocks: list[Block]) -> Iterator[Block]:
-    """An item under a field, such as `- type: int`, is part of that field's value."""
+    """Treats an item under a field, such as `- type: int`, as part of that field's value."""
     indent = None
     for block in blocks:
         if indent is not None and block.indent > indent + 1:
@@ -204,7 +207,7 @@ def _without_items(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _is_note(block: Block, may_be_prose: bool) -> bool:
-    """Whether a header may follow this, which does not lead into someone else's letter."""
+    """Whether a header may follow this block. It may not if the block introduces a quotation."""
     line = block.lines[0].strip()
     if block.kind in ("rule", "table") or (block.fields and block.fields[0].marked):
         return True
@@ -217,7 +220,10 @@ def _is_quoted(block: Block) -> bool:
 
 
 def _is_header(header: _Header, box: str) -> bool:
-    """A line such as "Time: we have none." is prose, and so is "From: Paris" over "To: Rome"."""
+    """Whether these blocks are a header, and not prose.
+
+    A line such as "Time: we have none." is prose, and so is "From: Paris" over "To: Rome".
+    """
     fields = header.fields
     values = Values(fields, "", box)
     names = {field.name for field in values.understood}
@@ -230,7 +236,8 @@ def _is_header(header: _Header, box: str) -> bool:
     if any(block.kind == "yaml" for block in header.blocks):  # It may be a sample of code.
         return len(names) > 1 and "from" in names
     addressed = (sender and sender == writer) or (recipient and recipient == reader)
-    if header.blocks[-1 - header.closed].kind == "table":  # It may be a table of data.
+    last = header.blocks[-2] if header.closed else header.blocks[-1]
+    if last.kind == "table":  # It may be a table of data.
         ends = {"from", "time"} <= names or ({"from", "to"} <= names and header.closed)
         return len(fields) > 1 and bool(values.type or addressed or ends)
     marked = {field.name for field in fields if field.marked}
@@ -242,7 +249,7 @@ def _is_header(header: _Header, box: str) -> bool:
 
 
 def _kept(block: Block, understood: Sequence[Field]) -> Sequence[str]:
-    """What of a header's block goes to the top of the body."""
+    """Returns the lines of a header's block that go to the top of the body."""
     if block.kind == "rule":
         return []
     if block.says_more:
@@ -260,7 +267,7 @@ class Values:
     def __init__(self, fields: list[Field], title: str, box: str) -> None:
         self._fields = fields
         self.understood = [field for field in fields if not field.value]
-        """The fields of which nothing is left to say."""
+        """The fields that were fully understood, and so need not be kept in the body."""
         self.subject = title or self.first("subject")
         self.understood += [f for f in self._named("subject") if f.value == self.subject]
         self.understood += [
@@ -296,12 +303,12 @@ class Values:
 
     @property
     def language(self) -> Literal["zh", "en"] | None:
-        """That of the labels, if there are any."""
+        """The language of the labels, if there are any."""
         english = all("".join(words(field.label)).isascii() for field in self._fields)
         return None if not self._fields else "en" if english else "zh"
 
     def first(self, name: Name) -> str:
-        """The value as it is written; empty if there is none."""
+        """Returns a field's first value as it is written, or "" if it has none."""
         return next((field.value for field in self._named(name)), "")
 
     def _named(self, name: str) -> list[Field]:

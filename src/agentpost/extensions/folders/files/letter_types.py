@@ -16,6 +16,6 @@ _TYPE_OF = {word: type for type, words in _TYPE_WORDS.items() for word in words.
 
 
 def type_named(value: str) -> LetterType | None:
-    """The one type that is named, whatever marks or translation stand around it."""
+    """Returns the one type that a value names, whatever markup or translation is around it."""
     types = {_TYPE_OF.get(word) for word in re.findall(r"[^\W_]+", value.lower())}
     return types.pop() if len(types) == 1 else None

@@ -73,10 +73,12 @@ def parse(raw: bytes, name: str, box: str = "") -> Letter | None:
 
 
 def read(raw: bytes, name: str, box: str = "") -> Reading | None:
-    """The same, in full. The name of its `box` helps to tell a header from prose."""
-    from agentpost.extensions.folders.files import (
-        letter_header,  # Only who reads a letter pays for the parsers.
-    )
+    """Reads a file as `parse` does, with more detail.
+
+    The `box` helps to tell a header from prose.
+    """
+    # The parsers are slow to import, and only those who read a letter need them.
+    from agentpost.extensions.folders.files import letter_header
 
     if not (text := _text(raw)).strip():
         return None
@@ -98,7 +100,7 @@ def read(raw: bytes, name: str, box: str = "") -> Reading | None:
 
 
 def prepare() -> None:
-    """Loads what `read` needs. That takes a while at first, which a waiting reader has to spare."""
+    """Loads the parsers that `read` needs, so that a waiting reader can do that ahead of time."""
     read("# 信\n".encode(), "")
 
 
@@ -110,7 +112,7 @@ def _text(raw: bytes) -> str:
 
 
 def render(letter: Letter) -> str:
-    """The letter in its language's template, the Chinese one by default."""
+    """Writes the letter in its language's template, which is the Chinese one by default."""
     language = letter.language or "zh"
     time = letter.time
     if time and time.tzinfo:
@@ -132,7 +134,7 @@ def render(letter: Letter) -> str:
 
 
 def encode(text: str) -> bytes:
-    """The bytes of a letter's file; `Invalid` for a text that could not be read back."""
+    """Encodes a letter's text, or raises `Invalid` if it could not be read back."""
     try:
         if "\0" not in text:
             return text.encode()
@@ -143,17 +145,17 @@ def encode(text: str) -> bytes:
 
 
 def one_line(text: str) -> str:
-    """`text` on one line, so that it cannot add a field to the header."""
+    """Returns `text` on one line, so that it cannot add a field to the header."""
     return " ".join(text.split())
 
 
 def subject_for(subject: str, body: str) -> str:
-    """A letter needs a subject: without one, the body's first words serve."""
+    """Returns the subject or, if there is none, the body's first words."""
     return one_line(subject) or one_line(body.strip()[:200])[:40].strip() or "-"
 
 
 def subject_in(name: str) -> str:
-    """The subject that a file's name gives."""
+    """Returns the subject that a file's name gives."""
     stem = name.removesuffix(".md")
     if prefix := _NUMBERED.match(stem):
         stem = _COPY.sub("", stem[prefix.end() :]) or stem
@@ -168,13 +170,13 @@ def numbered_name(day: datetime, number: int, subject: str) -> str:
 
 
 def number_in(name: str) -> int:
-    """The number that `numbered_name` put in a name; 0 for other names."""
+    """Returns the number that `numbered_name` put in a name, or 0 for any other name."""
     match = re.match(r"\d{4}-\d\d-\d\d_(?:999x(\d{6})|(\d{3}))_", name)
     return int(match[1] or match[2]) if match else 0
 
 
 def numbering(name: str) -> str:
-    """The date and the number with which a name begins, without its subject."""
+    """Returns the date and the number with which a name begins, without its subject."""
     return prefix[0] if (prefix := _NUMBERED.match(name)) else ""
 
 
@@ -185,7 +187,7 @@ def timed_name(time: datetime, copy: int, subject: str) -> str:
 
 
 def _for_name(subject: str) -> str:
-    """A subject as every file system accepts it in a name."""
+    """Returns a subject in a form that every file system accepts in a name."""
     printable = "".join(c for c in one_line(subject) if c.isprintable())
     safe = re.sub(r'[/\\:?*"<>|]|\.{2,}', "-", printable)
     return safe.encode()[:_SUBJECT_BYTES].decode(errors="ignore").strip(" .-") or "letter"

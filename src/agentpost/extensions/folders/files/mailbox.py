@@ -36,7 +36,7 @@ class Mailbox:
         self._known = known
 
     def pairs(self) -> dict[str, box_names.Pair | None]:
-        """The sender and recipient of each box; None where its name does not settle them."""
+        """Returns the sender and recipient of each box, or None where its name is unclear."""
         if not os.path.lexists(self.path):
             hint = "To create one: agentpost letters init NAME NAME"
             raise Missing(f"There is no mailbox at {self.path}.", hint)
@@ -45,7 +45,7 @@ class Mailbox:
         return box_names.pairs(sorted(f for f in folders if not f.startswith(".")), self._known)
 
     def routes(self) -> list[Route]:
-        """The boxes whose two ends are clear."""
+        """Lists the boxes whose sender and recipient are clear."""
         return [
             Route(box=Box(os.path.join(self.path, name)), sender=pair[0], recipient=pair[1])
             for name, pair in self.pairs().items()
@@ -53,13 +53,16 @@ class Mailbox:
         ]
 
     def agents(self) -> list[str]:
-        """Everyone who has a box, but for postmaster, whose notices the courier writes."""
+        """Lists everyone who has a box, except postmaster, whose notices the courier writes."""
         ends = (name for route in self.routes() for name in (route.sender, route.recipient))
         names = [name for name in ends if name != POSTMASTER]
         return sorted({fold(name): name for name in reversed(names)}.values())
 
     def agent(self, name: str) -> str:
-        """The agent as the boxes spell it. A mistyped name is refused, so it swallows no mail."""
+        """Returns an agent's name as the boxes spell it.
+
+        A typo is refused, so that it loses no mail.
+        """
         agents = {fold(agent): agent for agent in self.agents()}
         if fold(name) in agents:
             return agents[fold(name)]
@@ -71,16 +74,17 @@ class Mailbox:
         raise NotFound(f'No agent named "{name}" in {self.path}.', hint, code="unknown_agent")
 
     def routes_to(self, recipient: str) -> list[Route]:
-        """The boxes that an agent reads."""
+        """Lists the boxes that an agent reads."""
         wanted = fold(self.agent(recipient))
         return [route for route in self.routes() if fold(route.recipient) == wanted]
 
     def box(self, sender: str, recipient: str, *, and_back: bool = True) -> Box:
-        """The box from one agent to another. If it is new, so is the one for the way back."""
+        """Returns the box from one agent to another. If it must be created, so is the one back."""
         boxes = {(fold(r.sender), fold(r.recipient)): r.box for r in self.routes()}
         if found := boxes.get((fold(sender), fold(recipient))):
             return found
-        for ends in [(recipient, sender)] * and_back + [(sender, recipient)]:
+        there, back = (sender, recipient), (recipient, sender)
+        for ends in (back, there) if and_back else (there,):
             box = Box(os.path.join(self.path, box_names.box_name(*map(_fit_for_box, ends))))
             if (fold(ends[0]), fold(ends[1])) not in boxes:
                 make_folder(box.path)
@@ -88,7 +92,7 @@ class Mailbox:
         return box
 
     def create(self, agents: Sequence[str], readme: str) -> None:
-        """Adds whatever is missing for these agents to write to each other, and changes nothing."""
+        """Adds whatever these agents need to write to each other. What exists is left as it is."""
         names = list({fold(name): _fit_for_box(name) for name in agents}.values())
         if len(names) < 2:
             hint = "For example: agentpost letters init hermes chanel"
@@ -103,7 +107,7 @@ class Mailbox:
                 disk.write(path, readme.encode())
 
     def language(self, text: str) -> letters.Language:
-        """The template for a letter with this text: that of the README, else by the text itself."""
+        """Returns the language for a letter: that of the README, or else that of its text."""
         with suppress(OSError, disk.Unreadable):
             text = disk.read(os.path.join(self.path, "README.md"), 1 << 20)[0].decode(
                 errors="ignore"
@@ -113,7 +117,7 @@ class Mailbox:
         return "zh" if re.search("[\u4e00-\u9fff]", text) else "en"
 
     def read_names(self, box: Box) -> frozenset[str]:
-        """The names in `box` that have been read."""
+        """Returns the names in `box` that have been read."""
         return read_status.read(self.status_path).get(box.name, frozenset())
 
     def send(self, box: Box, letter: letters.Letter) -> str:
@@ -149,7 +153,7 @@ class Mailbox:
 
 
 def last_number(names: Iterable[str], day: datetime) -> int:
-    """The highest number among the day's letters."""
+    """Returns the highest number among the day's letters."""
     today = f"{day:%Y-%m-%d}_"
     return max((letters.number_in(name) for name in names if name.startswith(today)), default=0)
 

@@ -1,4 +1,4 @@
-"""Taking a letter only once its writer has finished it."""
+"""Waits until a letter's writer has finished it, and only then reads it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ QUIET = 0.15
 """How long a letter must have stayed as it is."""
 
 QUIET_WITHOUT_BODY = 5.0
-"""A title or header alone is most likely the first of two steps."""
+"""The same for a letter with no body, which is most likely being written in two steps."""
 
 _BATCH_FILES = 2000
 _BATCH_CHARACTERS = 16_000_000
@@ -32,7 +32,7 @@ class FinishedFile(Value):
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """Differs once a file was written. It survives a copy or a new mount, as an inode does not."""
+    """Returns a value that changes when a file is written, but survives a copy or a new mount."""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
@@ -48,12 +48,12 @@ class NewFiles:
         """The waiting files that have been empty for longer than a writer needs to begin."""
 
     def expect(self, name: str) -> None:
-        """Has a file looked at, if it is named like a letter."""
+        """Adds a file to those that are waited for, if it is named like a letter."""
         if letters.is_letter_name(name):
             self.waiting.setdefault(name, ("", 0.0))
 
     def take_finished(self, on_each: Callable[[], object] = lambda: None) -> list[FinishedFile]:
-        """The files that are finished, in the order of their names. Each is given out once."""
+        """Returns the files that are finished, in order of name. Each is returned only once."""
         found: list[FinishedFile] = []
         pauses, size = [], 0
         self.blank = set()
@@ -74,7 +74,7 @@ class NewFiles:
         return found
 
     def _look(self, name: str) -> FinishedFile | float | None:
-        """The finished file, or how long to wait for it, or None if the file has gone."""
+        """Returns the finished file, or the seconds to wait for it, or None if it has gone."""
         path = os.path.join(self._folder, name)
         stamp = ""
         try:

@@ -32,7 +32,7 @@ class Missing(NotFound, FileNotFoundError):
 
 
 def text_of(raw: bytes) -> str:
-    """The text of a file that someone has saved, with LF line ends."""
+    """Decodes a file that someone has saved, and gives it LF line ends."""
     try:
         text = decode(raw, "It")
     except Invalid as error:
@@ -42,7 +42,7 @@ def text_of(raw: bytes) -> str:
 
 
 def role_file(raw: bytes) -> roles.RoleFile:
-    """The records of a role file. The skill's script alone reads only Unicode."""
+    """Parses a role file in any encoding. The skill's script, run alone, reads only Unicode."""
     return roles.RoleFile(text_of(raw).encode())
 
 

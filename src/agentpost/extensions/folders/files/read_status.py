@@ -13,7 +13,7 @@ FILE_NAME = "read-status.json"
 
 
 def read(path: str) -> dict[str, frozenset[str]]:
-    """The names that have been read, by box. With no file, none have."""
+    """Returns the names that have been read, by box. If there is no file, none have."""
     with explained(path):
         status, _ = disk.load(path, _parse)
     return {
@@ -29,7 +29,7 @@ def mark(path: str, box: str, names: Sequence[str]) -> None:
 
 
 def mark_in_boxes(path: str, names: Mapping[str, Sequence[str]]) -> None:
-    """Does the same for several boxes, and rewrites the file only once."""
+    """Marks names in several boxes as read, and rewrites the file only once."""
     path = os.path.abspath(path)
     with explained(path), disk.locked(path + ".lock", guarding=path):
         for _ in disk.attempts(path):

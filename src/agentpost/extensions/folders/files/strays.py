@@ -23,7 +23,7 @@ _LIKE_A_LETTER = re.compile(r"\d{4}-\d\d-\d\d.*\.md", re.IGNORECASE)
 
 
 def in_box(entries: Iterable[str]) -> list[str]:
-    """Those of a box's entries that are no letters, hidden files or drafts, sorted."""
+    """Lists, in order, the entries of a box that are not letters, hidden files or drafts."""
     return sorted(
         name
         for name in entries
@@ -40,7 +40,7 @@ def is_meant_as_letter(name: str) -> bool:
 
 
 def beside_boxes(mailbox: str, boxes: Iterable[str]) -> dict[str, str]:
-    """What lies beside the boxes and is named much like a box or a letter, with what is wrong."""
+    """Finds what is beside the boxes and named almost like a box or a letter, with its fault."""
     with explained(mailbox):
         names = set(os.listdir(mailbox)).difference(boxes)
     found = {}

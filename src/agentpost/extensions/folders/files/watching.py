@@ -15,7 +15,7 @@ from agentpost.extensions.folders.files.portable import Missing
 
 
 def watch(mailbox: Mailbox, agent: str) -> Generator[tuple[Route, FinishedFile]]:
-    """Each unread letter once it is finished, and again if it is changed later. It never ends."""
+    """Yields each unread letter once it is finished, and again if it changes. It never ends."""
     boxes: dict[str, _Watched] = {}
     changed: set[str] = set()
     with closing(FileWatcher()) as watcher:
@@ -26,7 +26,8 @@ def watch(mailbox: Mailbox, agent: str) -> Generator[tuple[Route, FinishedFile]]
             for route in routes:
                 watched = boxes.setdefault(route.box.name, _Watched(mailbox, route.box))
                 yield from ((route, finished) for finished in watched.news(changed))
-                pauses += [] if (pause := watched.new_files.next_look) is None else [pause]
+                if watched.new_files.next_look is not None:
+                    pauses.append(watched.new_files.next_look)
             changed = watcher.wait(min(pauses))
 
 

@@ -28,7 +28,10 @@ def is_new_letter(
     draft: Draft,
     matcher: Matcher,
 ) -> bool:
-    """`earlier` is the first message made of the file. In doubt, an answer has been edited."""
+    """Whether a changed file is a new letter, and not an edit of the one before.
+
+    `earlier` is the first message that was made of the file. In doubt, an answer counts as edited.
+    """
     if found.reuses_name or (draft.kind in ("query", "delegate") and draft.kind != earlier.kind):
         return True
     latest = tx.find_message(before.correction or earlier.id) or earlier
@@ -49,7 +52,7 @@ def is_new_letter(
 def may_be_said_again(tx: Transaction, before: SyncedFile, found: Found) -> bool:
     """Whether an answer that is saved again word for word may be meant for a later request."""
     is_saved_again = not before.ours and 0 < before.modified < found.modified
-    if not (is_saved_again and _has_standing_name(found)):
+    if not (is_saved_again and _has_reusable_name(found)):
         return False
     earlier = tx.find_message(before.message)
     return bool(earlier and (earlier.reply_to or MAY_ANSWER in json.loads(earlier.data)))
@@ -58,15 +61,15 @@ def may_be_said_again(tx: Transaction, before: SyncedFile, found: Found) -> bool
 def _answers_the_next_request(found: Found, earlier: MessageRow, matcher: Matcher) -> bool:
     """Whether its writer saves every answer under this name, and has been asked again since."""
     request = matcher.place.answers
-    if not (request and request.id > earlier.id and _has_standing_name(found)):
+    if not (request and request.id > earlier.id and _has_reusable_name(found)):
         return False
     # A writer that marked the last request as read, and has not marked this one, has not seen it.
     last = matcher.names.request(earlier.reply_to) if earlier.reply_to else None
     return bool(request.delivery.claims) or not (last and last.delivery.claims)
 
 
-def _has_standing_name(found: Found) -> bool:
-    """A name with a date or a number is made for one letter. `reply.md` may serve for many."""
+def _has_reusable_name(found: Found) -> bool:
+    """Whether its name, like `reply.md`, may serve for many letters. One with a digit does not."""
     return not any(character.isdigit() for character in found.name)
 
 

@@ -1,4 +1,4 @@
-"""Taking what was found in a folder into the post office, and noting that, in one step."""
+"""Enters mail that was found in a folder into the post office, together with its file's row."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ _LONGEST_SUBJECT = 1000
 
 @operation("synced", access="local")
 def take_in(tx: Transaction, link: LinkRow, batch: list[Found]) -> list[Result | Error]:
-    """What became of each. Mail that is refused gets no row, to be tried again.
+    """Enters a batch, and returns what became of each. Refused mail gets no row, so it is retried.
 
-    A distant store takes only the first, since what each reads depends on those before it.
+    A store across a network takes only the first, since what each reads depends on those before it.
     """
     results: list[Result | Error] = []
     for found in batch[:1] if tx.is_distant else batch:
@@ -74,7 +74,10 @@ def _known(tx: Transaction, link: LinkRow, found: Found) -> Result | None:
 
 
 def _is_same(file: SyncedFile, found: Found) -> bool:
-    """What a reader writes into a letter of ours was not said by its sender."""
+    """Whether the file is unchanged.
+
+    One of ours always is, since a reader's edit is not new mail.
+    """
     untouched = not file.modified and 0 < found.modified <= file.since
     return file.digest in (found.digest, found.former_digest) or bool(file.ours) or untouched
 
@@ -140,7 +143,7 @@ class _Intake:
         return result
 
     def _repeat(self, before: SyncedFile) -> Result:
-        """An answer has been saved again with the same words, perhaps for a later request."""
+        """Handles an answer that was saved again unchanged, perhaps for a later request."""
         last = before.correction or before.message
         if later := tuple(each for each in self._matcher.place.candidates if each.id > last):
             self._found = replace(self._found, progress="unread")  # Only its name has been read.
@@ -149,7 +152,10 @@ class _Intake:
         return "known"
 
     def _overwrite(self, before: SyncedFile, earlier: MessageRow) -> Result:
-        """Another letter has taken the name. Under the same subject, it goes on with the thread."""
+        """Handles a new letter under a used name.
+
+        With the same subject, it continues the thread.
+        """
         tx, found, place = self._tx, self._found, self._matcher.place
         same = not (found.reuses_name or edits.is_retitled(before, earlier, found))
         is_placed = place.candidates or place.follows or self._matcher.names.thread
@@ -160,7 +166,7 @@ class _Intake:
         return result
 
     def _correct(self, before: SyncedFile, earlier: MessageRow) -> Result:
-        """The same letter says something else now."""
+        """Handles a letter that has been edited, by posting a correction."""
         tx, found, draft = self._tx, self._found, self._draft
         latest = tx.find_message(before.correction or earlier.id) or earlier
         in_place = before.name == found.name
@@ -209,7 +215,10 @@ class _Intake:
         return "posted", posting.post(tx, sender, draft, place), "to_mark"
 
     def _deliver_old(self, draft: Draft, place: Place, written_at: int | None) -> int:
-        """Delivers history that is unread. It is no loop, so only the allow list can stop it."""
+        """Delivers imported mail that is unread.
+
+        The loop rules do not apply, but the allow list does.
+        """
         tx, sender, to = self._tx, self._sender, self._to
         if silence.says_nothing(draft, failed=False):
             return posting.record(tx, sender, to, draft, place, "done", written_at=written_at)
@@ -254,7 +263,14 @@ class _Intake:
 
 def _row(link: LinkRow, found: Found, message: int, sender: str, agent: str) -> SyncedFile:
     return SyncedFile(
-        *(link.id, found.box, found.name, found.digest, "settled", message, sender, agent),
+        link=link.id,
+        box=found.box,
+        name=found.name,
+        digest=found.digest,
+        step="settled",
+        message=message,
+        sender=sender,
+        agent=agent,
         since=int(time.time() * 1000),
         modified=found.modified,
         dated=found.dated,
@@ -272,7 +288,10 @@ def _remember(tx: Transaction, found: Found, sender: str, message: int) -> None:
 
 
 def _is_history(link: LinkRow, found: Found) -> bool:
-    """Only what was written while the import ran is new; a time in the future proves nothing."""
+    """Whether mail predates the link.
+
+    So does any with a time in the future, which cannot be trusted.
+    """
     until = link.history_until
     return until is not None and not until / 1000 < found.written_at <= time.time()
 
@@ -280,10 +299,9 @@ def _is_history(link: LinkRow, found: Found) -> bool:
 def _draft(found: Found) -> Draft:
     subject, body, data = found.subject, found.body, found.data
     if len(subject) > _LONGEST_SUBJECT:
-        subject, body = (
-            subject[:_LONGEST_SUBJECT],
-            body if body == subject else f"{subject}\n\n{body}",
-        )
+        if body != subject:
+            body = f"{subject}\n\n{body}"
+        subject = subject[:_LONGEST_SUBJECT]
     # Fields and a signature are no content: with them, a silence marker would be delivered.
     if silence.is_silent(found.said or body):
         body, data = found.said or body, None

@@ -24,7 +24,7 @@ from agentpost.office.values.model import Draft
 
 @operation("read", access="local")
 def links(tx: Transaction) -> tuple[Link, ...]:
-    """The linked folders."""
+    """Lists the linked folders."""
     return tuple(
         Link(
             path=link.path,
@@ -40,7 +40,7 @@ def links(tx: Transaction) -> tuple[Link, ...]:
 
 @operation("read", access="local")
 def link_rows(tx: Transaction) -> list[LinkRow]:
-    """The linked folders, as the courier needs them."""
+    """Lists the rows of the linked folders, as the courier needs them."""
     return [LinkRow._make(row) for row in tx.rows("folders.linked")]
 
 
@@ -60,19 +60,19 @@ def add_link(
     for name in found:
         agent = register(tx, path, name)
         if staying is not None or not link.linked:
-            _settle(tx, agent, path, stays=staying is None or agent.folded in staying)
+            _set_reading_place(tx, agent, path, stays=staying is None or agent.folded in staying)
         places[agent.name] = agent.folder
     if not link.linked:
         link = link._replace(linked=1, history_until=int(time.time() * 1000) + 1)
     notes = Notes(link.notes)
-    notes.office = ownership.marks(tx.location)
+    notes.office = ownership.identities(tx.location)
     notes.agents, notes.seen = sorted({*notes.agents, *found}), {}
     link = link._replace(format=format, machine=machine, notes=notes.to_json())
     _save(tx, link, "linked")
     return link, places
 
 
-def _settle(tx: Transaction, agent: AgentRow, path: str, *, stays: bool) -> None:
+def _set_reading_place(tx: Transaction, agent: AgentRow, path: str, *, stays: bool) -> None:
     if stays and agent.folder not in (None, path):
         raise Refused(
             f"{agent.name} already reads in {agent.folder}, and an agent reads in one place.",
@@ -87,7 +87,7 @@ def _settle(tx: Transaction, agent: AgentRow, path: str, *, stays: bool) -> None
 
 @operation("write", access="local")
 def lose_followed(tx: Transaction, path: str) -> None:
-    """The folder is not the one that was linked, so it proves nothing of what was unread there."""
+    """Marks a link's unread mail as lost, because another folder is in the linked one's place."""
     if link := _find(tx, path):
         unread = synced_files.files_at(tx, link.id, ["unread", "missing"])
         synced_files.follow(tx, [(each, "lost") for each in unread])
@@ -128,7 +128,7 @@ def _save(tx: Transaction, link: LinkRow, event: str) -> None:
 
 
 def _return_to_inbox(tx: Transaction, link: LinkRow, each: SyncedFile) -> None:
-    """Its reader reads in the post office from now on, and finds there what it has not read."""
+    """Puts unread mail in the inbox of an agent that reads in the post office from now on."""
     if each.step == "writing" or (each.ours and each.step == "lost"):
         synced_files.unreserve(tx, each)
     elif each.step not in ("unread", "lost"):
@@ -142,7 +142,7 @@ def _return_to_inbox(tx: Transaction, link: LinkRow, each: SyncedFile) -> None:
 
 
 def _take_back(tx: Transaction, each: SyncedFile, *, reads_here: bool) -> None:
-    """The folder is linked again. Its file is shown as read if the inbox has dealt with it."""
+    """Moves returned mail back to a folder that is linked again, or marks it there as read."""
     delivery = tx.delivery(each.message, each.agent)
     waits = delivery is not None and delivery.state == "unread"
     if not (reads_here and (waits or synced_files.is_called_off(tx, each))):
@@ -155,7 +155,7 @@ def _take_back(tx: Transaction, each: SyncedFile, *, reads_here: bool) -> None:
 
 @operation("read", access="local")
 def skipped_files(tx: Transaction, link: int) -> list[SyncedFile]:
-    """The mail that was unread and is in no inbox, though its reader reads in the post office."""
+    """Lists imported mail that is unread and in no inbox, though its reader has left the folder."""
     files = synced_files.files_at(tx, link, ["skipped"])
     synced_files.load_deliveries(tx, files)
     return [
@@ -168,7 +168,10 @@ def skipped_files(tx: Transaction, link: int) -> list[SyncedFile]:
 
 @operation("synced", access="local")
 def deliver_skipped(tx: Transaction, files: Sequence[SyncedFile]) -> int:
-    """Delivers such mail, and returns how much. What has been pruned is left to the next sync."""
+    """Delivers skipped mail, and returns how much.
+
+    What has been pruned is left to the next sync.
+    """
     synced_files.load_deliveries(tx, files)
     count = 0
     for each in files:
@@ -192,7 +195,10 @@ def add_agents(tx: Transaction, path: str, found: Sequence[str]) -> None:
 
 
 def register(tx: Transaction, path: str, name: str) -> AgentRow:
-    """The agent of that name. A new one reads in the folder, so that no mail is taken from it."""
+    """Returns the agent of that name.
+
+    A new one reads in the folder, so no mail is taken from it.
+    """
     if (agent := tx.find_agent(directory.joinable(name))) and not agent.left_at:
         return agent
     agent = tx.agent(directory.join(tx, name, served=True).name)
@@ -213,8 +219,9 @@ def end_sync(tx: Transaction, link: LinkRow, problems: Sequence[Problem]) -> Non
             body=f"{detail}\n\nThe file is untouched, and is delivered once this is put right.",
             data={"rule": "not_carried"},
         )
-        # Trouble that the courier has with a notice must not cause another.
-        for name in dict.fromkeys(filter(None, (sender.name, tx.rules.operator)) if sender else ()):
+        if sender is None:  # So a problem with a notice cannot cause another notice.
+            continue
+        for name in dict.fromkeys(filter(None, (sender.name, tx.rules.operator))):
             notice = envelope.compose(tx, draft, names.POSTMASTER, [name], "notice")
             envelope.store(tx, notice._replace(origin="local"), draft)
             deliveries.add(tx, notice, name)

@@ -40,7 +40,7 @@ class Place(NamedTuple):
 
 
 class Matcher:
-    """Places what `writer` has written to `asker` among what it has had from there."""
+    """Decides where mail from `writer` to `asker` belongs, among what `asker` has sent `writer`."""
 
     def __init__(self, tx: Transaction, link: int, found: Found, writer: str, asker: str) -> None:
         self._tx, self._found = tx, found
@@ -69,7 +69,7 @@ class Matcher:
 
     @cached_property
     def named(self) -> list[Request]:
-        """What it names. Of several ids, its subject shows which is answered, if it can."""
+        """The requests that it names. If it quotes several ids, its subject may pick among them."""
         names = self.names
         if len(names.by_id) == 1 or names.parent:
             return names.by_id
@@ -84,7 +84,7 @@ class Matcher:
         return [start] if start and all(each.is_small_talk for each in others) else []
 
     def as_ordinary_mail(self) -> Place:
-        """It joins the thread that it names. With no known type, it goes on with an active one."""
+        """Places it in the thread that it names or, if it has no known type, in an active one."""
         tx, names = self._tx, self.names
         if names.thread is not None:
             if requests.is_closed(tx, names.thread):
@@ -98,7 +98,7 @@ class Matcher:
         return Place(thread=newest.thread if newest and requests.is_active(tx, newest) else None)
 
     def _in_its_thread(self, found: list[Request]) -> list[Request]:
-        """Those in the thread that it names. A mere label, which any letter may bear, bars none."""
+        """Returns the requests in the thread that it names, or all if a mere label matches none."""
         within = [each for each in found if each.message.thread == self.names.thread]
         return within if within or self.names.thread_start else found
 
@@ -127,7 +127,7 @@ class Matcher:
         return self.as_ordinary_mail()  # Or a daily letter would use up one thread's turns.
 
     def _reply_to(self, request: Request) -> Place:
-        """It is the answer, or a follow-up if the request can take none."""
+        """Places it as the answer, or as a follow-up if the request cannot be answered any more."""
         if request.can_be_answered:
             return Place(answers=request)
         if requests.is_closed(self._tx, request.message.thread):
@@ -135,10 +135,10 @@ class Matcher:
         return Place(follows=request.message, settles=request)
 
     def _unconfirmed(self, owed: list[Request]) -> Place:
-        """It goes to the thread of the likeliest of these requests, which are given oldest first.
+        """Places it in the thread of the likeliest of these requests, which come oldest first.
 
-        Agents reply in order more often than not, and often never to what was cancelled. So a
-        reply settles the oldest debt, if that request has ended.
+        Agents reply in order more often than not, and often never to what was cancelled. So a reply
+        settles the oldest debt, if that request has ended.
         """
         is_late = self._found.intent == "reply" and not owed[0].is_awaited(self._tx.now)
         settles = owed[0] if is_late else None
@@ -150,7 +150,7 @@ class Matcher:
         return place._replace(may_answer=possible, settles=settles)
 
     def _rank(self, request: Request) -> tuple[int, ...]:
-        """Lowest for what a reply most likely answers."""
+        """Returns a sort key that is lowest for the request that a reply most likely answers."""
         file, delivery, message = request
         theirs = wording.references(json.loads(message.data))
         shares_a_field = any((self._found.data or {}).get(key) == id for key, id in theirs.items())

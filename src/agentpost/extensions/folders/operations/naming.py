@@ -38,7 +38,7 @@ class Names:
 
     @property
     def thread_label(self) -> str:
-        """What is stored of the name that it gives, for later mail that gives the same."""
+        """The stored form of the thread that it names, by which later mail joins that thread."""
         return wording.label(self._thread or self._parent)
 
     @property
@@ -83,7 +83,7 @@ class Names:
 
     @cached_property
     def by_id(self) -> list[Request]:
-        """What it gives as `in_reply_to`, or else quotes the id or the file's name of."""
+        """The requests that it gives as `in_reply_to`, or whose id or file name it quotes."""
         if self.parent:
             return [request] if (request := self.request(self.parent.id)) else []
         text = self._found.text.lower()
@@ -93,11 +93,11 @@ class Names:
         found = [request for id in numbers if (request := self.request(ids.parse(id)))]
         # A reply may well have its request's own name, so only what it says counts for those.
         said = text.partition("\n")[2]
-        return requests.once(found + [each for each in self.recent if _quotes_name(said, each)])
+        return requests.unique(found + [each for each in self.recent if _quotes_name(said, each)])
 
     @cached_property
     def by_subject(self) -> list[Request]:
-        """What it repeats the subject of. Only a reply may add words to that, or shorten it."""
+        """The requests whose subject it repeats. Only a reply may lengthen or shorten a subject."""
         found = self._found
         for subject in (found.subject, self._parent, *found.mentions):
             if wording.is_generic(subject):
@@ -106,7 +106,7 @@ class Names:
             older = self._possible(self._load("on_topic", topic=wording.topic(subject)))
             known = [
                 each
-                for each in requests.once([*self.recent, *older])
+                for each in requests.unique([*self.recent, *older])
                 if refers or self._has_its_own_subject(each)
             ]
             gist = wording.gist(subject)
@@ -130,7 +130,7 @@ class Names:
         last = [r for r in turns[:1] if self._is_live(r)]
         waited_for = [r for r in turns if not r.is_small_talk and self._is_live(r)]
         questions = [each for each in asked if not each.is_turn]
-        everything = self._possible(requests.once([*questions, *last, *waited_for]))
+        everything = self._possible(requests.unique([*questions, *last, *waited_for]))
         return sorted(everything, key=lambda each: each.id)
 
     def is_owed(self, request: Request) -> bool:
@@ -144,18 +144,18 @@ class Names:
 
     @cached_property
     def recent(self) -> list[Request]:
-        """What is owed, and the rest of the latest mail."""
-        return requests.once([*self.owed, *self._possible(self.latest)])
+        """The requests that are owed a reply, and the rest of the latest mail."""
+        return requests.unique([*self.owed, *self._possible(self.latest)])
 
     def request(self, message: int) -> Request | None:
-        """The mail with this id, if the writer has had it from the asker."""
+        """Returns the mail with this id, if the writer has had it from the asker."""
         return next(iter(self._load("with_id", message=message)), None)
 
     def _is_live(self, turn: Request) -> bool:
         return turn.is_awaited(self._tx.now) and requests.is_active(self._tx, turn.message)
 
     def _has_its_own_subject(self, request: Request) -> bool:
-        """Else it took the subject from this writer, who may use it for every letter."""
+        """Whether a request chose its own subject, and did not just repeat the writer's."""
         asks = request.message.expects_reply and not request.message.reply_to
         return bool(asks) or request.is_awaited(self._tx.now)
 
@@ -178,7 +178,7 @@ class Names:
         return next(filter(None, map(self._tx.find_message, numbers)), None)
 
     def _possible(self, found: list[Request]) -> list[Request]:
-        """Without what came only after the reply was written, and exchanges that have ended."""
+        """Drops the requests that came after the reply was written, and ended exchanges."""
         is_reply = self._found.intent == "reply"
         return [
             each
@@ -192,7 +192,7 @@ class Names:
 
 
 def _most_specific(named: list[Request]) -> list[Request]:
-    """Without those whose subject is only a part of another's, as "Build" is of "Build docs"."""
+    """Drops the requests whose subject is only part of another's, as "Build" is of "Build docs"."""
     gists = {wording.gist(each.subject) for each in named}
     whole = {gist for gist in gists if not any(gist in other for other in gists - {gist})}
     return [each for each in named if wording.gist(each.subject) in whole]

@@ -26,7 +26,9 @@ def post(tx: Transaction, sender: AgentRow, draft: Draft, place: Place) -> int:
     if any(presence.waiting_ask(tx, each.message.sender, each.id) for each in place.may_answer):
         draft = replace(draft, kind="notify")  # A turn would pass for a question back.
     sent = sending.post(tx, sender, draft, original=place.follows)
-    for owed in () if sent.held else place.may_answer:
+    if sent.held:
+        return ids.parse(sent.id)
+    for owed in place.may_answer:
         asking.interrupt(tx, tx.current(owed.delivery), "unconfirmed_answer", ids.parse(sent.id))
     return ids.parse(sent.id)
 

@@ -15,7 +15,7 @@ from agentpost.office.values import ids
 
 @operation("read", access="local")
 def files_to_recall(tx: Transaction, link: int) -> list[tuple[SyncedFile, Outgoing | None]]:
-    """The files whose mail was called off, each with the notice that says so.
+    """Lists the files whose mail was cancelled or has expired, each with a notice that says so.
 
     There is no notice for mail that has been retried since.
     """

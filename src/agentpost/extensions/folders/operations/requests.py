@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agentpost.extensions.folders.files.letters import subject_for
-from agentpost.extensions.folders.model import LATE, SyncedFile
+from agentpost.extensions.folders.model import LATE_ANSWER_TIME, SyncedFile
 from agentpost.office.engine.rows import DeliveryRow, MessageRow, with_message
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.limits import thread_limits
 
 _ACTIVE = 3_600_000
-"""For this long after its last message, a pair's thread goes on."""
+"""The milliseconds after its last message for which a pair's thread counts as active."""
 
 
 class Request(NamedTuple):
@@ -53,19 +53,21 @@ class Request(NamedTuple):
 
     def is_awaited(self, now: int) -> bool:
         """Whether it is open, or was put away so lately that its answer may be on the way."""
-        late = self.file.step == "put_away" and now - self.file.since < LATE
+        late = self.file.step == "put_away" and now - self.file.since < LATE_ANSWER_TIME
         return self.can_be_answered and (self.delivery.is_open or late)
 
 
 def load(tx: Transaction, query: str, sender: str, agent: str, **more: object) -> list[Request]:
-    """The mail from `sender` to `agent` that one of the queries finds, newest first."""
+    """Returns the mail from `sender` to `agent` that one of the queries finds, newest first."""
     width = len(SyncedFile._fields)
     rows = tx.rows(f"folders.{query}", sender=sender, agent=agent, **more)
-    return once(Request(SyncedFile._make(row[:width]), *with_message(row[width:])) for row in rows)
+    return unique(
+        Request(SyncedFile._make(row[:width]), *with_message(row[width:])) for row in rows
+    )
 
 
-def once(requests: Iterable[Request]) -> list[Request]:
-    """The requests, of which one that has several files counts once."""
+def unique(requests: Iterable[Request]) -> list[Request]:
+    """Returns each request only one time, even if it has several files."""
     first: dict[int, Request] = {}
     for request in requests:
         first.setdefault(request.id, request)

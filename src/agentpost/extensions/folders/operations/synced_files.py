@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from agentpost.extensions.folders import wording
 from agentpost.extensions.folders.model import (
-    BLINK,
-    LATE,
+    LATE_ANSWER_TIME,
     OPEN,
+    REPLACING_TIME,
     Found,
     LinkRow,
     Outgoing,
-    Progress,
+    ReadState,
     Slot,
     Step,
     SyncedFile,
@@ -36,14 +36,14 @@ _BATCH = 100
 
 @operation("read", access="local")
 def synced_names(tx: Transaction, link: int, box: str, in_place: bool) -> list[str]:
-    """The names of a box's synced files; with `in_place`, not of those that were put away."""
+    """Lists a box's synced files. With `in_place`, those that were archived are left out."""
     query = "folders.names_in_place" if in_place else "folders.names"
     return [name for (name,) in tx.rows(query, link=link, box=box)]
 
 
 @operation("read", access="local")
 def files_like(tx: Transaction, link: int, found: Sequence[Found]) -> list[list[SyncedFile]]:
-    """For each, the synced files that it may be under another name.
+    """Returns, for each file found, the synced files that it may be under another name.
 
     A rename keeps a file's time, if only to the second, and a new file of the same words does not.
     """
@@ -65,7 +65,7 @@ def files_like(tx: Transaction, link: int, found: Sequence[Found]) -> list[list[
 
 @operation("read", access="local")
 def files_named(tx: Transaction, link: int, box: str, names: Sequence[str]) -> list[SyncedFile]:
-    """The synced files among these names."""
+    """Returns the synced files among these names."""
     real = {wording.hidden(name): name for name in names}
     rows = tx.rows("folders.files", link=link, box=box, names=[*real, *names]) if names else []
     # A name that has been used again since it was hidden has two rows, and the later one counts.
@@ -76,20 +76,20 @@ def files_named(tx: Transaction, link: int, box: str, names: Sequence[str]) -> l
 
 @operation("read", access="local")
 def files_at(tx: Transaction, link: int, steps: Sequence[Step]) -> list[SyncedFile]:
-    """The synced files that stand at one of the steps, oldest first."""
+    """Returns the synced files that are at one of the steps, oldest first."""
     rows = (row for step in steps for row in tx.rows("folders.at_step", link=link, step=step))
     return sorted(map(SyncedFile._make, rows), key=lambda each: each.message)
 
 
 @operation("read", access="local")
 def followed_in_box(tx: Transaction, link: int, box: str) -> list[SyncedFile]:
-    """The files of one box that are unread or read, and not yet put away."""
+    """Returns the files of one box that are unread or read, and not yet archived."""
     return list(map(SyncedFile._make, tx.rows("folders.followed_in_box", link=link, box=box)))
 
 
 @operation("read", access="local")
 def mail_to_write(tx: Transaction, link: LinkRow) -> list[Outgoing]:
-    """Some of the mail that is due for those who read in the folder, in the order to be read."""
+    """Returns a batch of the mail that is due for the folder's readers, in reading order."""
     return [
         _outgoing(tx, with_message(row)[1], name)
         for name, ready in tx.rows("folders.readers", path=link.path)
@@ -115,7 +115,7 @@ def reserve_slots(tx: Transaction, link: int, chosen: Sequence[tuple[Outgoing, S
 
 @operation("read", access="local")
 def reserved_mail(tx: Transaction, link: int) -> list[tuple[SyncedFile, Outgoing]]:
-    """What has a slot and may not have been written, unless it has been called off since."""
+    """Returns the mail that has a slot and may not be written yet, unless it has been cancelled."""
     reserved = []
     load_deliveries(tx, files := files_at(tx, link, ["writing", "telling"]))
     for each in files:
@@ -148,14 +148,17 @@ def confirm_written(tx: Transaction, written: Sequence[tuple[SyncedFile, str | N
 
 @operation("write", access="local")
 def confirm_marked(tx: Transaction, files: Sequence[SyncedFile]) -> None:
-    """The folder shows these as taken."""
+    """Notes that the folder now shows these files as taken."""
     for each in files:
         move(tx, each, "settled")
 
 
 @operation("write", access="local")
-def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, Progress]]) -> None:
-    """Makes deliveries stand as their files do. They have no lease: the file is the truth."""
+def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, ReadState]]) -> None:
+    """Brings deliveries into the state that their files show.
+
+    The file decides, so there is no lease.
+    """
     load_deliveries(tx, [each for each, _ in progress])
     for each, stands in progress:
         step = each.step_after(stands)
@@ -178,7 +181,7 @@ def follow(tx: Transaction, progress: Sequence[tuple[SyncedFile, Progress]]) -> 
 
 @operation("read", access="local")
 def files_to_close(tx: Transaction, link: int, arriving: bool) -> list[SyncedFile]:
-    """The mail that was put away, unless its answer may be `arriving`, or still has time."""
+    """Lists archived mail that can be finished, since no answer is `arriving` or still expected."""
 
     def time_for(delivery: DeliveryRow) -> float:
         if delivery.asker is None:
@@ -186,16 +189,15 @@ def files_to_close(tx: Transaction, link: int, arriving: bool) -> list[SyncedFil
         if asking.interruption(tx, delivery):  # Its asker has yet to see what may be the answer.
             return math.inf
         if delivery.code == "unconfirmed_answer" or endings.is_missed(tx, delivery):
-            return LATE
+            return LATE_ANSWER_TIME
         asks = presence.listeners(tx, delivery.asker)
         return GRACE if arriving or any(ask.question == delivery.message for ask in asks) else 0
 
-    return [
-        each
-        for each in files_at(tx, link, ["closing", "missing"])
-        if tx.now - each.since
-        >= max(0, BLINK * (each.step == "missing"), *map(time_for, open_deliveries(tx, each)))
-    ]
+    def is_over(each: SyncedFile) -> bool:
+        least = REPLACING_TIME if each.step == "missing" else 0
+        return tx.now - each.since >= max([least, *map(time_for, open_deliveries(tx, each))])
+
+    return list(filter(is_over, files_at(tx, link, ["closing", "missing"])))
 
 
 @operation("write", access="local")
@@ -220,7 +222,7 @@ def is_called_off(tx: Transaction, each: SyncedFile) -> bool:
 
 
 def cancellation(tx: Transaction, each: SyncedFile) -> Outgoing | None:
-    """The notice for the reader of a file, if its mail has been called off."""
+    """Returns the notice for the reader of a file, if its mail was cancelled or has expired."""
     delivery = tx.delivery(each.message, each.agent)
     if not (delivery and is_called_off(tx, each)):
         return None
@@ -230,7 +232,7 @@ def cancellation(tx: Transaction, each: SyncedFile) -> Outgoing | None:
 
 
 def find(tx: Transaction, link: int, box: str, name: str) -> SyncedFile | None:
-    """One letter or record, if it has been synced."""
+    """Returns the row of one letter or record, if it has been synced."""
     found = files_named(tx, link, box, [name]) if name else []
     return found[0] if found and found[0].digest else None
 
@@ -254,7 +256,10 @@ def finish(tx: Transaction, each: SyncedFile, step: Step = "settled") -> None:
 
 
 def retire(tx: Transaction, each: SyncedFile, *, archived: bool) -> None:
-    """Another letter has taken its name. Under one that no file has, it can still be answered."""
+    """Moves a row to a name that no file has, because another letter has taken its own.
+
+    Its mail can still be answered.
+    """
     retired = without_file(each)
     if each.step in ("unread", "lost") and not archived:
         withdraw(tx, retired, "it was overwritten before it was read")
@@ -264,12 +269,12 @@ def retire(tx: Transaction, each: SyncedFile, *, archived: bool) -> None:
 
 
 def without_file(each: SyncedFile) -> SyncedFile:
-    """The same row under a name that no file can have."""
+    """Returns the same row under a name that no file can have."""
     return each._replace(name=f"{each.name}/{ids.show(each.message)}")
 
 
 def withdraw(tx: Transaction, each: SyncedFile, reason: str) -> None:
-    """Cancels what no one has read of a file, which no longer says it."""
+    """Cancels the unread mail of a file that has since been changed, and finishes the rest."""
     for delivery in open_deliveries(tx, each):
         if delivery.state == "unread":
             deliveries.cancel(tx, delivery)
@@ -303,5 +308,5 @@ def _deliveries(tx: Transaction, each: SyncedFile) -> list[DeliveryRow]:
 
 
 def open_deliveries(tx: Transaction, each: SyncedFile) -> list[DeliveryRow]:
-    """The open deliveries of its first version and of its correction."""
+    """Returns the open deliveries of a file's first version and of its correction."""
     return [delivery for delivery in _deliveries(tx, each) if delivery.is_open]

@@ -23,7 +23,56 @@ _CLAIMED_BY = "claimed_by"
 
 
 class _Failure(Exception):
-    """An `errcode` and an `errmsg`."""
+    """A failure of the command. Its arguments are the `errcode` and the `errmsg`."""
+
+
+class _Role:
+    """The role that an option names, and the operations on its file."""
+
+    def __init__(self, args: argparse.Namespace, option: str) -> None:
+        self.name, folder = _text(args, option).lower(), args.mailbox_dir or "."
+        known = {name: os.path.join(folder, f"{name}.json") for name in roles.STANDARD_ROLES}
+        with suppress(OSError):  # Using the folder will say what is wrong with it.
+            known.update(roles.files_in(folder))
+        if self.name not in known:
+            raise _Failure(
+                BAD_ROLE,
+                f"--{option}: there is no role '{self.name}'. The roles are {', '.join(known)}. "
+                f"To add one, create its file in {folder}, holding [].",
+            )
+        self._path, self._read = known[self.name], args.read
+
+    def update(self, change: Callable[[roles.RoleFile], T]) -> T:
+        """Change the file under its locks, and return what `change` returns."""
+        try:
+            return roles.update(self._path, change, read=self._read)
+        except disk.Busy as error:
+            raise _Failure(LOCKED, f"{error}. Nothing was changed; try again.") from None
+        except disk.Unreadable as error:
+            message = f"{self._path} {error}. It was left untouched; repair it or move it away."
+            raise _Failure(FAILED, message) from None
+        except OSError as error:
+            path = error.filename or self._path
+            message = f"Cannot use {path}: {error.strerror}. Nothing was changed."
+            raise _Failure(FAILED, message) from None
+
+    def finish(self, chosen: Callable[[roles.Record], bool]) -> int:
+        """Mark the chosen claims as done, and return how many there were."""
+        return self._end_claims(chosen, status=roles.DONE)
+
+    def release(self, chosen: Callable[[roles.Record], bool]) -> int:
+        """Make the chosen claims unread again, and return how many there were."""
+        return self._end_claims(chosen, status=roles.UNREAD, processing_since=None)
+
+    def _end_claims(self, chosen: Callable[[roles.Record], bool], **fields: object) -> int:
+        def end(file: roles.RoleFile) -> int:
+            in_progress = (r for r in file.records if r.get("status") == roles.IN_PROGRESS)
+            claimed = list(filter(chosen, in_progress))
+            for record in claimed:
+                file.change(record, _CLAIMED_BY, **fields)
+            return len(claimed)
+
+        return self.update(end)
 
 
 def main(
@@ -51,7 +100,8 @@ def main(
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Mail between roles, kept in DIR/{role}.json: unread, in_progress, done."
+        description="Send and read mail between roles. Each role's mail is in DIR/{role}.json. "
+        "A message is first unread, then in_progress, and then done."
     )
     commands = parser.add_subparsers(dest="command")
 
@@ -77,24 +127,23 @@ def _parser() -> argparse.ArgumentParser:
     ):
         sub.add_argument("--worker", help="a name that keeps your claims apart from others'")
     command(reset_stale, role=role).add_argument(
-        "--timeout", type=int, default=900, help="the age of a stale claim (default: 900 seconds)"
+        "--timeout", type=int, default=900, help="seconds until a claim is stale (default: 900)"
     )
     return parser
 
 
 def send_mail(args: argparse.Namespace) -> None:
     """Add a message to a role's mail."""
-    to, path = _role(args, "to")
-    sender, _ = _role(args, "from")
-    texts = [_text(args, option) for option in ("type", "subject", "content")]
-    record = roles.new_record(_uuid4(), sender, to, texts[0], texts[1], texts[2], roles.now())
-    _update(args, path, lambda file: file.append(record))
+    to, sender = _Role(args, "to"), _Role(args, "from")
+    type, subject, content = (_text(args, option) for option in ("type", "subject", "content"))
+    record = roles.new_record(_uuid4(), sender.name, to.name, type, subject, content, roles.now())
+    to.update(lambda file: file.append(record))
     _succeed(msg_id=record["id"])
 
 
 def read_inbox(args: argparse.Namespace) -> None:
     """Print the unread messages, and mark them in_progress."""
-    _, path = _role(args, "role")
+    role = _Role(args, "role")
     since = ""
 
     def claim(file: roles.RoleFile) -> list[roles.Record]:
@@ -107,11 +156,11 @@ def read_inbox(args: argparse.Namespace) -> None:
             file.change(record, status=roles.IN_PROGRESS, processing_since=since, **owner)
         return before
 
-    messages = _update(args, path, claim)
+    messages = role.update(claim)
     try:
         _succeed(messages=messages)
     except OSError:  # No one saw the mail, so it is still unread.
-        _release(args, path, lambda record: record.get("processing_since") == since)
+        role.release(lambda record: record.get("processing_since") == since)
         raise
 
 
@@ -133,11 +182,11 @@ def reset_stale(args: argparse.Namespace) -> None:
         since = roles.parse_time(record.get("processing_since"))
         return since is None or time.time() - since.timestamp() >= args.timeout
 
-    _succeed(reset=_release(args, _role(args, "role")[1], stale))
+    _succeed(reset=_Role(args, "role").release(stale))
 
 
 def _claim(args: argparse.Namespace, since: object) -> str:
-    # With the time in it, the mark lapses even when a script that knows nothing of it claims next.
+    # The mark has the time in it, so it lapses even if a script that ignores it claims next.
     return f"{_text(args, 'worker')} at {since}"
 
 
@@ -146,61 +195,16 @@ def _finish(args: argparse.Namespace, chosen: Callable[[roles.Record], bool]) ->
         since = record.get("processing_since")
         return not args.worker or record.get(_CLAIMED_BY) == _claim(args, since)
 
-    _, path = _role(args, "role")
-    _succeed(marked=_end_claims(args, path, lambda r: chosen(r) and mine(r), status=roles.DONE))
-
-
-def _release(args: argparse.Namespace, path: str, chosen: Callable[[roles.Record], bool]) -> int:
-    return _end_claims(args, path, chosen, status=roles.UNREAD, processing_since=None)
-
-
-def _end_claims(
-    args: argparse.Namespace, path: str, chosen: Callable[[roles.Record], bool], **fields: object
-) -> int:
-    def end(file: roles.RoleFile) -> int:
-        claimed = [r for r in file.records if r.get("status") == roles.IN_PROGRESS and chosen(r)]
-        for record in claimed:
-            file.change(record, _CLAIMED_BY, **fields)
-        return len(claimed)
-
-    return _update(args, path, end)
-
-
-def _role(args: argparse.Namespace, option: str) -> tuple[str, str]:
-    """The role that an option names, and its file."""
-    role, folder = _text(args, option).lower(), args.mailbox_dir or "."
-    known = {name: os.path.join(folder, f"{name}.json") for name in roles.STANDARD_ROLES}
-    with suppress(OSError):  # Using the folder will say what is wrong with it.
-        known.update(roles.files_in(folder))
-    if role not in known:
-        raise _Failure(
-            BAD_ROLE,
-            f"--{option}: there is no role '{role}'. The roles are {', '.join(known)}. "
-            f"To add one, create its file in {folder}, holding [].",
-        )
-    return role, known[role]
+    _succeed(marked=_Role(args, "role").finish(lambda record: chosen(record) and mine(record)))
 
 
 def _text(args: argparse.Namespace, option: str) -> str:
-    """An option's value. Bytes that the locale could not decode get a second chance as UTF-8."""
+    """Return an option's value. Bytes that the locale could not decode are tried as UTF-8."""
     value: str = getattr(args, option)
     try:
         return value.encode("utf-8", "surrogateescape").decode("utf-8")
     except UnicodeError:
         message = f"--{option} is not valid UTF-8. Nothing was changed; convert it and try again."
-        raise _Failure(FAILED, message) from None
-
-
-def _update(args: argparse.Namespace, path: str, change: Callable[[roles.RoleFile], T]) -> T:
-    try:
-        return roles.update(path, change, read=args.read)
-    except disk.Busy as error:
-        raise _Failure(LOCKED, f"{error}. Nothing was changed; try again.") from None
-    except disk.Unreadable as error:
-        message = f"{path} {error}. It was left untouched; repair it or move it away."
-        raise _Failure(FAILED, message) from None
-    except OSError as error:
-        message = f"Cannot use {error.filename or path}: {error.strerror}. Nothing was changed."
         raise _Failure(FAILED, message) from None
 
 

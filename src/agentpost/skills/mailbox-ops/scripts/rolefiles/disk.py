@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
-TYPE_CHECKING = False  # Importing `typing` would cost a tenth of a command.
+TYPE_CHECKING = False  # Importing `typing` would add a tenth to a command's time.
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import TypeAlias, TypeVar
@@ -38,12 +38,12 @@ class Busy(TimeoutError):
 
 
 def stamp(status: os.stat_result) -> Stamp:
-    """What differs whenever a file has been written or replaced."""
+    """Return a value that differs whenever a file has been written or replaced."""
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def look(path: str) -> os.stat_result | None:
-    """The status of `path` itself, not of what it links to; None if there is nothing."""
+    """Return the status of `path` itself, not of what it links to, or None if it is missing."""
     try:
         return os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -51,7 +51,7 @@ def look(path: str) -> os.stat_result | None:
 
 
 def read(path: str, limit: int) -> tuple[bytes, os.stat_result]:
-    """The bytes of a plain file of at most `limit` bytes, and its status before they were read."""
+    """Read a plain file of at most `limit` bytes. Also return its status before the read."""
     _require_plain(os.lstat(path), limit)
     with open(os.open(path, os.O_RDONLY | _CAUTIOUS), "rb") as file:
         status = os.fstat(file.fileno())
@@ -105,7 +105,7 @@ def replace(path: str, content: bytes, was: os.stat_result | None) -> bool:
 
 
 def attempts(path: str) -> Iterator[None]:
-    """Attempts to load and replace, for as long as one waits for a lock."""
+    """Yield once for each attempt to load and replace a file, and raise `Busy` after a time."""
     deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:
         yield
@@ -114,7 +114,7 @@ def attempts(path: str) -> Iterator[None]:
 
 @contextmanager
 def draft(path: str, content: bytes, like: os.stat_result | None = None) -> Iterator[str]:
-    """A finished temporary file at `path`, which is gone afterwards."""
+    """Write a temporary file at `path`, and delete it when the block ends."""
     try:
         write(path, content, like)
         yield path

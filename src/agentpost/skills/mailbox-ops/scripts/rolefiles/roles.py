@@ -23,16 +23,16 @@ STANDARD_ROLES = ("manager", "pm", "dev", "qa")
 UNREAD, IN_PROGRESS, DONE = "unread", "in_progress", "done"
 
 _UTC = timezone.utc  # noqa: UP017 (datetime.UTC needs Python 3.11)
-_HEAD, _BETWEEN, _TAIL = "[\n  ", ",\n  ", "\n]"
+_OPENING, _BETWEEN, _CLOSING = "[\n  ", ",\n  ", "\n]"
 
 
 def now() -> str:
-    """The time as records hold it."""
+    """Return the present time in the form that records hold."""
     return datetime.now(_UTC).isoformat()
 
 
 def parse_time(value: object) -> datetime | None:
-    """A record's time, or None if it is not one. A time with no zone is local."""
+    """Parse a record's time, or return None if it is not one. A time with no zone is local."""
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, str):
             return datetime.fromisoformat(value.strip().replace("Z", "+00:00")).astimezone(_UTC)
@@ -44,7 +44,7 @@ def parse_time(value: object) -> datetime | None:
 def new_record(
     id: str, sender: str, to: str, type: str, subject: str, content: str, time: str
 ) -> Record:
-    """An unread record, with its fields in the usual order."""
+    """Return an unread record, with its fields in the usual order."""
     return {
         "id": id,
         "from": sender,
@@ -59,13 +59,13 @@ def new_record(
 
 
 def status_of(record: Record) -> object:
-    """Some scripts know no status, and set a flag `read` in its place."""
+    """Return a record's status. Some scripts set a flag `read` in place of a status."""
     status = record.get("status", UNREAD)
     return DONE if status == UNREAD and record.get("read") is True else status
 
 
 def files_in(folder: str) -> dict[str, str]:
-    """The path of each role's file that exists in `folder`, by the role in lower case."""
+    """Return the path of each role file in `folder`, by the role's name in lower case."""
     try:
         names = sorted(os.listdir(folder))
     except FileNotFoundError:
@@ -78,7 +78,7 @@ def files_in(folder: str) -> dict[str, str]:
 
 
 class RoleFile:
-    """The records of one file. Only those that change are encoded again: history is cheap."""
+    """The records of one file. Only changed ones are encoded again, so a long file stays fast."""
 
     def __init__(self, raw: bytes) -> None:
         self._raw = raw
@@ -116,16 +116,16 @@ class RoleFile:
         self.dirty = True
 
     def to_bytes(self) -> bytes:
-        """The file's new content."""
+        """Return the file's new content."""
         return saved.json_bytes(self._spliced() or saved.indented(self._items))
 
     def _spliced(self) -> str | None:
-        """The old text with the changes put in; None if it is not laid out as we would."""
-        raw, opening, closing = self._raw.rstrip(), _HEAD + '{\n    "', "}" + _TAIL
+        """Return the old text with the changes put in, or None if its layout is not ours."""
+        raw, opening, closing = self._raw.rstrip(), _OPENING + '{\n    "', "}" + _CLOSING
         if not (raw.startswith(opening.encode()) and raw.endswith(closing.encode())):
             return None
         text = raw.decode(errors="surrogatepass")
-        parts = [text[len(_HEAD) : -len(_TAIL)]]
+        parts = [text[len(_OPENING) : -len(_CLOSING)]]
         if self._changed:
             # A string holds no raw line end, so this cuts only between objects at this indent.
             parts = re.split(r",\n  (?=\{)", parts[0])
@@ -137,7 +137,7 @@ class RoleFile:
                         return None
                     parts[index] = saved.indented(item, 1)
         parts += (saved.indented(item, 1) for item in self._items[self._stored :])
-        return _HEAD + _BETWEEN.join(parts) + _TAIL
+        return _OPENING + _BETWEEN.join(parts) + _CLOSING
 
 
 def _is_record(text: str, item: Any) -> bool:

@@ -8,7 +8,7 @@ from .disk import Unreadable
 
 
 def parse_json(raw: bytes, if_empty: object) -> object:
-    """The value in a JSON file. `Unreadable` says where it is broken."""
+    """Parse a JSON file. If it is broken, `Unreadable` says where."""
     try:
         # Ctrl-Z is what old Windows tools leave at the end.
         return json.loads(raw.rstrip(b"\x1a"))
@@ -27,7 +27,7 @@ def parse_json(raw: bytes, if_empty: object) -> object:
 
 
 def indented(value: object, depth: int = 0) -> str:
-    """JSON as these files hold it: indented by two, with non-ASCII text unescaped."""
+    """Write JSON as these files hold it: indented by two, with non-ASCII text unescaped."""
     try:
         return _indented(value, "\n" + "  " * depth)
     except RecursionError:
@@ -51,5 +51,5 @@ def _indented(value: object, newline: str) -> str:
 
 
 def json_bytes(text: str) -> bytes:
-    """JSON text as UTF-8. Half a surrogate pair goes back to the escape that it was read from."""
+    """Encode JSON text as UTF-8. Half a surrogate pair becomes the escape that it was read from."""
     return text.encode("utf-8", "backslashreplace")
