@@ -1,4 +1,4 @@
-"""`python -m benchmarks` compares agentpost with its peers. Name modules to run only those."""
+"""`python -m benchmarks` prints both tables. `python -m benchmarks NAME ...` runs one module."""
 
 import os
 import platform
@@ -6,19 +6,9 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-packages = ("agentpost", "apsw", "simplebroker", "litequeue", "persist-queue")
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-print(", ".join(f"{name} {version(name)}" for name in packages))
-print("Each figure is a median [with its quartiles].")
-for name in sys.argv[1:] or (
-    "table",
-    "subtasks",
-    "cycle",
-    "anatomy",
-    "crowd",
-    "waking",
-    "command",
-    "scale",
-):
+print(", ".join(f"{name} {version(name)}" for name in ("agentpost", "apsw", "litequeue")))
+for name, *arguments in [sys.argv[1:]] if sys.argv[1:] else [["table"], ["features"]]:
     print(flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+    if status := subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments]):
+        sys.exit(status)

@@ -1,128 +1,110 @@
-"""agentpost, its peers and the floor behind one face: send, claim, finish."""
+"""The rate of sending, claiming and finishing, in agentpost and in litequeue."""
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+import multiprocessing
+import tempfile
+import time
+from typing import Any
 
-import apsw
 import litequeue
-import persistqueue
-import simplebroker
 
 import agentpost
 
-BODY = "x" * 1024
-
-
-class Queue(Protocol):
-    """Made from a folder, which several processes may share."""
-
-    syncs: str
-
-    def __init__(self, folder: str) -> None: ...
-
-    def send(self, body: str) -> object:
-        """When it returns, the message is on disk."""
-
-    def take(self) -> str | None:
-        """Claim one message, finish it in a second step, and return its body."""
+_BODY = "x" * 1024
+_CYCLES = 1000
+_SIDE, _EACH = 8, 300
+"""So many processes send so many messages each, and as many processes receive."""
+_TIMEOUT = 120
 
 
 class Agentpost:
-    syncs = "each send"
+    """It syncs each send to the disk."""
 
     def __init__(self, folder: str) -> None:
-        self.office = agentpost.connect(folder)
-        self.sender, self.reader = self.office.join("sender"), self.office.join("reader")
+        office = agentpost.connect(folder)
+        self._sender, self._reader = office.join("sender"), office.join("reader")
 
-    def send(self, body: str) -> object:
-        return self.sender.send("reader", body)
+    def send(self, body: str) -> None:
+        self._sender.send("reader", body)
 
     def take(self) -> str | None:
-        for mail in self.reader.receive():
+        for mail in self._reader.receive():
             mail.done()
             return mail.body
         return None
 
 
-class Simplebroker:
-    """It has no claims, so a message is moved to a second queue, and deleted there."""
-
-    syncs = "every commit (its default)"
-
-    def __init__(self, folder: str) -> None:
-        self.waiting, self.taken = (
-            simplebroker.Queue(name, db_path=f"{folder}/broker.db", persistent=True)
-            for name in ("waiting", "taken")
-        )
-
-    def send(self, body: str) -> object:
-        return self.waiting.write(body)
-
-    def take(self) -> str | None:
-        if moved := self.waiting.move_one(self.taken, with_timestamps=True):
-            self.taken.delete(message_id=moved[1])
-            return moved[0]
-        return None
-
-
 class Litequeue:
-    syncs = "every commit (set to FULL; by default it syncs none)"
+    """By default it syncs nothing. Set to sync, it syncs each of the three steps."""
 
     def __init__(self, folder: str) -> None:
-        self.queue = litequeue.LiteQueue(f"{folder}/lite.db")
-        self.queue.conn.execute("PRAGMA synchronous = FULL")
+        self._queue = litequeue.LiteQueue(f"{folder}/lite.db")
+        self._queue.conn.execute("PRAGMA synchronous = FULL")
+        self._queue.conn.execute(f"PRAGMA busy_timeout = {_TIMEOUT * 1000}")
 
-    def send(self, body: str) -> object:
-        return self.queue.put(body)
+    def send(self, body: str) -> None:
+        self._queue.put(body)
 
     def take(self) -> str | None:
-        if message := self.queue.pop():
-            self.queue.done(message.message_id)
+        if message := self._queue.pop():
+            self._queue.done(message.message_id)
             return str(message.data)
         return None
 
 
-class PersistQueue:
-    syncs = "every commit (its default)"
-
-    def __init__(self, folder: str) -> None:
-        self.queue = persistqueue.SQLiteAckQueue(f"{folder}/persist", auto_resume=False)
-
-    def send(self, body: str) -> object:
-        return self.queue.put(body)
-
-    def take(self) -> str | None:
-        try:
-            item: Any = self.queue.get(block=False, raw=True)
-        except persistqueue.Empty:
-            return None
-        self.queue.ack(id=item["pqid"])
-        return str(item["data"])
+Kind = type[Agentpost | Litequeue]
 
 
-class Floor:
-    """Three bare APSW commits on one table with no index, synced as ours are. Not a queue."""
-
-    syncs = "each send"
-
-    def __init__(self, folder: str) -> None:
-        self.run = apsw.Connection(f"{folder}/floor.db").execute
-        self.run("PRAGMA journal_mode = WAL; CREATE TABLE t (state, body)").fetchall()
-
-    def send(self, body: str) -> object:
-        self.run("PRAGMA synchronous = FULL")
-        return self.run("INSERT INTO t VALUES (2, ?)", (body,))
-
-    def take(self) -> str | None:
-        self.run("PRAGMA synchronous = NORMAL")
-        for state in (3, 4):
-            self.run("UPDATE t SET state = ? WHERE rowid = last_insert_rowid()", (state,))
-        return BODY
+def in_one_process(kind: Kind) -> float:
+    """Messages a second, one at a time."""
+    with tempfile.TemporaryDirectory() as folder:
+        queue, start = kind(folder), time.perf_counter()
+        for _ in range(_CYCLES):
+            queue.send(_BODY)
+            assert queue.take() == _BODY
+        return _CYCLES / (time.perf_counter() - start)
 
 
-PEERS: dict[str, type[Queue]] = {
-    "simplebroker": Simplebroker,
-    "litequeue": Litequeue,
-    "persist-queue": PersistQueue,
-}
+def in_many_processes(kind: Kind) -> float:
+    """Messages a second, with eight processes that send and eight that receive."""
+    processes = multiprocessing.get_context("fork")
+    opening, gate = processes.Lock(), processes.Barrier(2 * _SIDE + 1)
+    taken = processes.RawArray("i", _SIDE)
+
+    def open_queue(folder: str) -> Any:
+        with opening:  # Several processes cannot open a new litequeue at once.
+            queue = kind(folder)
+        gate.wait()
+        return queue
+
+    def send(folder: str, number: int) -> None:
+        queue = open_queue(folder)
+        for _ in range(_EACH):
+            queue.send(_BODY)
+
+    def receive(folder: str, number: int) -> None:
+        queue, deadline = open_queue(folder), time.monotonic() + _TIMEOUT
+        while sum(taken) < _SIDE * _EACH and time.monotonic() < deadline:
+            if queue.take():
+                taken[number] += 1
+            else:
+                time.sleep(0.002)
+
+    with tempfile.TemporaryDirectory() as folder:
+        crowd = [
+            processes.Process(target=work, args=(folder, number))
+            for work in (send, receive)
+            for number in range(_SIDE)
+        ]
+        for member in crowd:
+            member.start()
+        gate.wait()
+        start = time.perf_counter()
+        while sum(taken) < _SIDE * _EACH and any(member.is_alive() for member in crowd):
+            time.sleep(0.005)
+        seconds = time.perf_counter() - start
+        for member in crowd:
+            member.join()
+    assert sum(taken) == _SIDE * _EACH, f"{kind.__name__} has given out {sum(taken)} messages"
+    return sum(taken) / seconds

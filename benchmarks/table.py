@@ -1,92 +1,97 @@
-"""The present code beside the first release and the best peer. Name rows to measure only those."""
+"""The five measures of speed that agentpost is held to. Name some to print only those.
+
+Rivals take turns, and each figure is the median of their ratio within a round [with quartiles].
+"""
 
 from __future__ import annotations
 
-import compileall
-import contextlib
-import os
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
+import argparse
+import functools
+import statistics
+from collections.abc import Callable
 
-from benchmarks.rounds import interleaved, ratio, spread
+from benchmarks import features, interfaces, offices, queues
+from benchmarks.feature_list import FEATURES
+from benchmarks.features import print_row
+from benchmarks.offices import Filled
+from benchmarks.rounds import interleaved, ratio
+from benchmarks.stage import BODY, staged
 
-RELEASE = "651b995"
-_ROOT = Path(__file__).parents[1]
-
-
-class Row(NamedTuple):
-    """A probe's figures, divided by those of the probe `against`, or by the release's."""
-
-    measure: str
-    goal: str
-    rounds: int
-    against: str = ""
+_EVERYDAY = (
+    *("send-from-pipe", "ask", "inbox", "peek", "reply", "done", "progress", "status", "tasks"),
+    *("thread", "agents", "log", "search", "cancel"),
+)
 
 
-ROWS = {
-    "one_by_one": Row(
-        "send, claim and finish, against litequeue", "≥ 1.5", 9, "litequeue_one_by_one"
-    ),
-    "cpu": Row("its CPU, against the release's", "≤ 0.7", 101, "release"),
-    "in_a_crowd": Row("the same with 8 and 8 processes", "≥ 1.5", 3, "litequeue_in_a_crowd"),
-    "in_a_batch": Row("a batch of 1,000, against the release's", "≥ 1.5", 15, "release"),
-    "whole_command": Row("agentpost send, against python -c pass", "≤ 3", 40, "bare_python"),
-    "round_trips": Row("PostgreSQL round trips of a cycle", "≤ 6", 3),
-    "four_clients": Row("PostgreSQL, 4 clients 1 ms away, by the release", "≥ 2", 3, "release"),
-    "longest_wait": Row("s that a near send waits for a distant one", "≤ 0.3", 2),
-    "wake_up": Row("ms from a send to its idle reader", "no worse", 21),
-    "idle_cost": Row("% of a core for an idle reader", "no worse", 2),
-    "growth": Row("cost with 1,000,000 messages, against 1,000", "no worse", 15),
-}
+def _against_litequeue(rate: Callable[[queues.Kind], float], rounds: int) -> str:
+    kinds = {"ours": queues.Agentpost, "theirs": queues.Litequeue}
+    rates = interleaved({name: functools.partial(rate, it) for name, it in kinds.items()}, rounds)
+    ours, theirs = map(statistics.median, rates.values())
+    return f"{ratio(*rates.values())}: {ours:,.0f} and {theirs:,.0f} a second"
 
 
-@contextlib.contextmanager
-def _probe(name: str, source: Path) -> Iterator[Callable[[], float]]:
-    """A process on this source, which measures one round each time that it is asked."""
-    with subprocess.Popen(
-        [sys.executable, "-m", "benchmarks.probes", name, str(source)],
-        env=os.environ | {"PYTHONPATH": str(source)},
-        cwd=_ROOT,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
-
-        def one_round() -> float:
-            assert process.stdin and process.stdout
-            print(file=process.stdin, flush=True)
-            return float(process.stdout.readline())
-
-        yield one_round
+def cycle(pair: list[Filled]) -> None:
+    found = _against_litequeue(queues.in_one_process, 9)
+    print_row("send, claim and finish, against litequeue set to sync", found, "2")
 
 
-def _measure(name: str, row: Row, sources: dict[str, Path]) -> list[str]:
-    with contextlib.ExitStack() as stack:
-        rivals = {side: stack.enter_context(_probe(name, at)) for side, at in sources.items()}
-        if row.against and row.against not in rivals:
-            rivals[row.against] = stack.enter_context(_probe(row.against, sources["present"]))
-        found = interleaved(rivals, row.rounds)
-    if row.against:
-        return [ratio(found[side], found[row.against]) for side in sources]
-    return [spread(found[side], ".3g") for side in sources]
+def crowd(pair: list[Filled]) -> None:
+    found = _against_litequeue(queues.in_many_processes, 3)
+    print_row("the same with 8 sending and 8 receiving processes", found, "2")
+
+
+def start(pair: list[Filled]) -> None:
+    with offices.copied(pair[0]) as copy, staged(copy) as stage, interfaces.programs(stage) as run:
+        stage.office.close()
+        rivals = {
+            "send": lambda: run("agentpost", "send", "owner", BODY, "--as", "reader").seconds,
+            "pass": lambda: run("python", "-c", "pass").seconds,
+        }
+        seconds = interleaved(rivals, 40)
+    send, bare = (statistics.median(each) * 1000 for each in seconds.values())
+    found = f"{ratio(*seconds.values())}: {send:.0f} and {bare:.0f} ms"
+    print_row("`agentpost send`, whole process, against `python -c pass`", found, "at most 3")
+
+
+def commands(pair: list[Filled]) -> None:
+    with offices.copied(pair[0]) as copy, staged(copy) as stage, interfaces.command(stage) as run:
+
+        def timed(name: str) -> float:
+            return run(FEATURES[name].prepare(stage)).seconds
+
+        rivals = {name: functools.partial(timed, name) for name in ("send", *_EVERYDAY)}
+        seconds = interleaved(rivals, 11)
+    send = seconds.pop("send")
+    worst = max(seconds, key=lambda name: statistics.median(seconds[name]))
+    found = f"{ratio(seconds[worst], send)}: `{worst}`, the slowest of {len(seconds)}"
+    print_row("any other everyday command, against `send`", found, "at most 1.5")
+
+
+def growth(pair: list[Filled]) -> None:
+    """Through Python, where no start of a process hides it. `features` has the other interfaces."""
+    timings, worst = features.timings("python", list(FEATURES), pair), []
+    for grows, job in (False, "the job stays the same"), (True, "it is ten times as large"):
+        times = {name: it.growth for name, it in timings.items() if FEATURES[name].grows == grows}
+        name = max(times, key=times.__getitem__)
+        worst.append(f"{times[name]:.1f} where {job} (`{name}`, the worst of {len(times)})")
+    goal = "no faster growth than the job needs"
+    print_row("any feature at ten times the usual size", "; ".join(worst), goal)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=_ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        sources = {"release": Path(folder, "src"), "present": _ROOT / "src"}
-        for source in sources.values():
-            compileall.compile_dir(source, quiet=1)  # As an install does.
-        print("| measure | release | present | goal |\n| --- | --- | --- | --- |")
-        for name in sys.argv[1:] or ROWS:
-            row = ROWS[name]
-            cells = [row.measure, *_measure(name, row, sources), row.goal]
-            print(f"| {' | '.join(cells)} |", flush=True)
+    """Print the table."""
+    rows = {row.__name__: row for row in (cycle, crowd, start, commands, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(rows))
+    features.add_size_options(parser)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(rows):
+        parser.error(f"unknown: {', '.join(unknown)}")
+    pair = features.prepare(arguments)
+    print_row("measure", "times", "goal")
+    print_row("---", "---", "---")
+    for name in arguments.names or rows:
+        rows[name](pair)
 
 
 if __name__ == "__main__":
