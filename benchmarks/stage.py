@@ -141,7 +141,7 @@ class Stage:
         """A folder in which the role pm has many finished records."""
         (folder := self.folder / self.unique("roles")).mkdir()
         record = {"from": "dev", "to": "pm", "type": "task_assign", "subject": "产品文档"}
-        record |= {"content": BODY, "status": "done", "time": "2026-04-15T09:30:00"}
+        record |= {"content": BODY, "status": "done", "timestamp": "2026-04-15T09:30:00"}
         count = _FILES * self.filled.scale
         records = [{"id": self.unique("old"), **record} for _ in range(count)]
         (folder / "pm.json").write_text(json.dumps(records, ensure_ascii=False, indent=2), "utf-8")
