@@ -10,8 +10,6 @@ import sys
 from agentpost import __version__
 from agentpost.cli import options, output
 from agentpost.cli.commands import COMMANDS, NOT_FOR_TURNS, SECTIONS, define
-from agentpost.cli.hints import HINTS
-from agentpost.client import failures
 from agentpost.errors import Error, Timeout
 
 
@@ -33,6 +31,9 @@ def main(argv: list[str] | None = None) -> int:
         with contextlib.ExitStack() as cleanup:
             return _run(words, cleanup) or 0
     except Error as error:
+        from agentpost.cli.hints import HINTS
+        from agentpost.client import failures
+
         error.hint = failures.hint(error, HINTS)
         own = words[: words.index("--")] if "--" in words else words
         output.error(error, as_json="--json" in own)
@@ -54,11 +55,8 @@ def _run(words: list[str], cleanup: contextlib.ExitStack) -> int | None:
     if name not in COMMANDS:
         raise _unknown(name)
     parser = options.Parser(prog=f"agentpost {name}")
-    # What is imported lives as long as the process. Never searching it for garbage, now or at the
-    # exit, saves a tenth of a short command's time.
-    gc.disable()
     run = define(name, parser)
-    gc.freeze()
+    gc.freeze()  # What has been imported lives as long as the process.
     gc.enable()
     arguments = parser.read(rest)
     arguments.cleanup = cleanup
