@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentpost.errors import Invalid
-from agentpost.text import decode
+from agentpost.text import decode, decode_standard_input
 
 # What makes a detector think of another encoding, or of a binary file.
 MISLEADING = ["\x1b$B", "~{", "+AGE-", '<meta charset="gbk">', "# coding: big5\n", "%PDF-"]
@@ -51,3 +51,17 @@ def test_a_sentence_is_read_as_windows_saves_it(around, encoding, words):
 def test_what_is_no_text_is_refused_with_the_way_out(raw):
     with pytest.raises(Invalid, match=r"x\.md is not valid UTF-8 \(at byte.*Convert it to UTF-8"):
         decode(raw, "x.md")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@given(text=texts)
+def test_standard_input_is_read_as_unicode(encoding, text):
+    assert decode_standard_input(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"), [("gbk", "not valid UTF-8"), ("utf-32", "such as UTF-32")]
+)
+def test_standard_input_in_another_encoding_is_refused_with_the_way_out(encoding, cause):
+    with pytest.raises(Invalid, match=f"{cause}.*Convert it to UTF-8 from its encoding"):
+        decode_standard_input("请根据需求设计产品规格".encode(encoding))

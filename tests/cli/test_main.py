@@ -58,11 +58,12 @@ def test_bash_completes_commands_options_and_agents(office, url, typed, offered)
 
 def test_the_commands_for_each_message_import_nothing_heavy(cli, alice):
     def imports(*words):
-        done = cli(*words, "--as", "alice", env={"PYTHONPROFILEIMPORTTIME": "1"})
+        done = cli(*words, "--as", "alice", input=b"hi", env={"PYTHONPROFILEIMPORTTIME": "1"})
         ours = done.stderr.partition(" agentpost\n")[2]  # What Python itself loads is not ours.
         return {line.rpartition("|")[2].strip() for line in ours.splitlines()}
 
     loaded = imports("send", "alice", "hello") | imports("inbox")
+    loaded |= imports("send", "alice", "-")
     alice.send("alice", "again")
     loaded |= imports("reply", alice.receive()[0].claim, "hi")
 

@@ -85,9 +85,9 @@ def _target(words: list[str]) -> tuple[str, tuple[str, ...]]:
     if any(word.encode(errors="replace").decode() != word for word in words):
         raise options.Usage("The address is not valid Unicode.", "Check the terminal's encoding.")
     if words == ["-"]:
-        from agentpost.text import decode
+        from agentpost.text import decode_standard_input
 
-        return decode(sys.stdin.buffer.read(2**16), "Standard input").strip() or "-", ()
+        return decode_standard_input(sys.stdin.buffer.read(2**16)).strip() or "-", ()
     # What is neither is refused as a URL, by an error that does not repeat it.
     if "://" in words[0] or (len(words) == 1 and not _is_like_a_program(words[0])):
         return " ".join(words).strip() or "-", ()

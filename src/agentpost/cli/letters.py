@@ -99,7 +99,7 @@ def _send(arguments: Arguments, mailbox: Mailbox) -> None:
     body = arguments.body
     if body == "-":
         raw = sys.stdin.buffer.read(MAX_LETTER_BYTES + 1) if sys.stdin else b""
-        body = text.decode(within_limit(raw), "Standard input")
+        body = text.decode_standard_input(within_limit(raw))
     if not (body + arguments.subject).strip():
         raise Invalid("The letter is empty.", "Give a text or a subject.", code="empty_letter")
     letter = Letter(

@@ -163,10 +163,10 @@ def body(text: str, desk: Desk) -> str:
         return text
     from agentpost.office.admin import configure
     from agentpost.office.values import validation
-    from agentpost.text import decode
+    from agentpost.text import decode_standard_input
 
     rules = desk.call(configure.rules)
-    most = rules.max_body * 4 + 4  # UTF-32 shrinks to a quarter at the most.
+    most = rules.max_body * 2 + 3  # UTF-16 shrinks to half at the most, and loses its mark.
     try:
         raw = sys.stdin.buffer.read(most + 1) if sys.stdin else None
     except OSError:
@@ -175,4 +175,4 @@ def body(text: str, desk: Desk) -> str:
         raise Usage("The body is -, but standard input cannot be read.", "Give the text instead.")
     if len(raw) > most:
         raise validation.too_large("The body", "max_body", rules)
-    return decode(raw, "Standard input")
+    return decode_standard_input(raw)

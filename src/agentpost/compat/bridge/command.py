@@ -124,7 +124,7 @@ async def _send(arguments: argparse.Namespace) -> None:
     """Send a message."""
     bridge, target, message = _bridge(arguments), arguments.target, arguments.message
     if message == "-":
-        message = text.decode(sys.stdin.buffer.read(), "Standard input")
+        message = text.decode_standard_input(sys.stdin.buffer.read())
     if arguments.type:
         fields = headers.opening(bridge.source_agent, target, arguments.type)
         message = headers.write(fields, message)
