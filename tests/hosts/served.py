@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from agentpost.extensions.sessions import attaching
 from tests.driving import AGENTPOST, eventually
 from tests.hosts.columns import Column
 from tests.hosts.model import Request, Script
@@ -110,6 +111,13 @@ class Served(Sandbox):
 
     def delivery(self, message):
         return self.office.status(message.id).deliveries[0]
+
+    def session_of(self, id: str) -> str:
+        """The host's id of the session that has handled a message."""
+        (key,) = self.home.glob(".local/state/agentpost/hosts/*/sessions-key")
+        desk = self.office._desk.speaking_as("bob")
+        session = desk.call(attaching.session_to_attach, key.read_text(), id)
+        return desk.call(attaching.session_state, session).host_id
 
     def ending_of(self, message) -> str:
         """Waits for the end of its first turn, and returns what `run` has printed of that."""

@@ -35,7 +35,7 @@ def in_background(command):
 
 
 def session_of(bob, result):
-    return bob.office.status(result.reply_to).deliveries[0].session.split()[-1]
+    return bob.session_of(result.reply_to)
 
 
 @pytest.mark.parametrize("command", ["sleep 0.8", "tail -f {log}"])

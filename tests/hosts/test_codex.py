@@ -87,7 +87,7 @@ def test_a_patch_is_shown_whole_for_approval_and_the_model_hears_why_it_was_refu
 
 def test_an_idle_thread_can_be_opened_by_a_person_and_then_goes_on_in_the_same_process(bob):
     first = bob.ask("Begin.")
-    session = bob.office.status(first.reply_to).deliveries[0].session.split()[-1]
+    session = bob.session_of(first.reply_to)
     hosts = bob.hosts()
     time.sleep(HOLD)
     # With its hooks, it would tell the waker to close the session.

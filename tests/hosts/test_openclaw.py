@@ -67,11 +67,11 @@ def test_an_answer_goes_to_the_persons_conversation_that_asked(bob):
 def test_a_session_that_openclaw_has_archived_is_begun_anew(bob):
     first = bob.send("Remember 青鸟.")
     bob.result_of(first)
-    session = bob.delivery(first).session.split()[-1]
+    session = bob.session_of(first.id)
     assert bob.run("openclaw", "sessions", "archive", session).returncode == 0
     again = bob.send("And now?", thread=first.thread)
     assert (bob.result_of(again).body, bob.delivery(again).attempts) == ("Hello.", 1)
-    assert session not in bob.delivery(again).session
+    assert session != bob.session_of(again.id)
 
 
 @real

@@ -117,9 +117,9 @@ def test_an_answer_that_cannot_be_sent_is_a_failure(serve, office, alice, text, 
 
 @pytest.mark.parametrize("kind", ["answer", "failure"])
 def test_a_handler_that_replied_itself_is_the_only_one_to_answer(serve, desk, alice, kind):
-    def handler(mail, stop):
+    def handler(mail, job):
         desk.call(replies.reply, mail.claim, "first")
-        assert not stop.wait(0.3), "its own reply must not count as losing the claim"
+        assert not job.stop.wait(0.3), "its own reply must not count as losing the claim"
         return Result(kind=kind, text="second")
 
     alice.send("bob", "well?", kind="query")
@@ -161,9 +161,9 @@ def test_the_lease_is_renewed_and_kept_short(serve, desk, alice):
 
 
 def test_cancelling_stops_the_work(serve, office, alice, capfd):
-    def handler(mail, stop):
+    def handler(mail, job):
         office.cancel(mail.id)
-        return answer("too late" if stop.wait(60) else "never stopped")
+        return answer("too late" if job.stop.wait(60) else "never stopped")
 
     alice.send("bob", "a long task", kind="delegate")
     report = serve(handler, lease=0.4).next_report()
@@ -179,7 +179,7 @@ def test_cancelling_stops_the_work(serve, office, alice, capfd):
 def test_stopping_gives_mail_back_unspent(serve, office, alice):
     began = threading.Event()
     sent = alice.send("bob", "work")
-    worker = serve(lambda _, stop: (began.set(), stop.wait(60), Result(kind="failure"))[-1])
+    worker = serve(lambda _, job: (began.set(), job.stop.wait(60), Result(kind="failure"))[-1])
     assert began.wait(60)
     worker.stop()
     worker.thread.join(60)

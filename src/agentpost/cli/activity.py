@@ -21,7 +21,8 @@ def lines(agent: AgentInfo, leave_out: Collection[str] = ()) -> list[str]:
         if job.id not in leave_out:
             what = f"{job.id} from {job.sender}, {output.since(job.since)}"
             found.append(output.wrapped(f"{what}: {output.line(job.summary, 80)}", "  ", "    "))
-            found += [f"    {how_to_open(job.session)}"] * bool(job.session)
+            if job.session:
+                found.append(f"    {how_to_open(job.session)}")
     if agent.paused_since:
         found += [
             f"  It has been paused {output.since(agent.paused_since)}, and its mail is kept.",

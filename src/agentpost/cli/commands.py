@@ -59,6 +59,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "reopen": ("control:reopen", "let a conversation go on, with more turns"),
         "mute": ("control:mute", "hold the mail from an agent, or in a thread"),
         "unmute": ("control:unmute", "undo mute"),
+        "attach": ("attach:attach", "stop an agent's turn, and open its session in this terminal"),
         "pause": ("pausing:pause", "wake agents no more, and keep their mail"),
         "resume": ("pausing:resume", "end a pause, or close an agent's circuit breaker"),
         "config": ("config:config", "show or set the rules"),
@@ -89,6 +90,7 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 
 NOT_FOR_TURNS = {
     "run",
+    "attach",
     "connect",
     "disconnect",
     "serve",

@@ -14,6 +14,7 @@ from agentpost.office.values.model import Status, unabridged
 
 Stopped = Literal["held", "dead"]
 
+_AFTER_DEAD = "To see what happened: agentpost tail ID\nTo try again: agentpost retry ID, or --all"
 _NOT_UNDONE = "Work had already begun. What was done is not undone."
 
 
@@ -27,7 +28,7 @@ def dead(parser: Parser) -> Run:
 
     `retry` tries it again, and `cancel` gives it up.
     """
-    return _list(parser, "dead", "To try again: agentpost retry ID, or --all")
+    return _list(parser, "dead", _AFTER_DEAD)
 
 
 def _list(parser: Parser, state: Stopped, fix: str) -> Run:

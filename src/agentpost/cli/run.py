@@ -15,7 +15,7 @@ from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.client import address
 from agentpost.errors import Unavailable
 from agentpost.office.admin import configure
-from agentpost.office.agents import confinement, directory
+from agentpost.office.agents import confinement, directory, profiles
 from agentpost.office.values import validation
 from agentpost.office.values.units import say_duration
 
@@ -91,6 +91,7 @@ def _run_command(arguments: Arguments) -> int:
         alerts.serving(url, _show_trouble, once=arguments.once),
         _stopping_on_signals(worker.stop) as caught,
     ):
+        desk.call(profiles.set_profile, profiles.COMMAND, workdir=validation.note(os.getcwd()))
         if not arguments.once:
             _show_trouble(f"{me.name} is listening at {desk.location}. Ctrl-C stops it.")
         worker.run()
@@ -174,7 +175,7 @@ def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
 def _show_report(report: Report, *, as_json: bool) -> None:
     """Print one line on how a claim ended. Work goes on even if no one reads it."""
     mail = report.mail
-    attempt = f", attempt {mail.attempt}" * (mail.attempt > 1)
+    attempt = f", attempt {mail.attempt}" if mail.attempt > 1 else ""
     line = (
         f"{datetime.now():%H:%M:%S}  {mail.id}  {mail.sender} → {mail.recipient}  "
         f'"{views.summary(mail, 40)}"  {report.ending} ({say_duration(report.seconds)}{attempt})'

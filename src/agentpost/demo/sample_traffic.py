@@ -17,6 +17,7 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import replies
 from agentpost.office.usage import recording
 from agentpost.office.values.model import Claimed, File
+from agentpost.worker.job import Job
 from agentpost.worker.results import Result
 from agentpost.worker.worker import Worker
 
@@ -100,14 +101,14 @@ class _Agents:
             "pm", wish, subject=subject, kind="delegate", new_chain=new_chain, cause=cause
         )
 
-    def handle(self, mail: Claimed, stop: threading.Event) -> Result:
+    def handle(self, mail: Claimed, job: Job) -> Result:
         """Answer as the recipient would."""
         role = mail.recipient
         if role == "manager" and mail.sender == "you" and mail.purpose == "answer":
             self._wish("As you asked", mail.body, cause=mail.claim)
         if not mail.expects_reply:
             return Result(kind="answer")
-        if stop.wait(random.uniform(0.8, 2)):
+        if job.stop.wait(random.uniform(0.8, 2)):
             return Result(kind="outage")
         # No model is at work, so a turn has neither tokens nor a price.
         self._desk.speaking_as(role).call(recording.report_usage, claim=mail.claim)

@@ -70,9 +70,13 @@ class Session(ABC):
 
     #: The host's id, by which it is resumed. If `open` cannot set it, `Renamed` says it later.
     id: str | None = None
+    #: The model that it uses, once the host has named one.
+    model: str = ""
 
     def __init__(self, spec: SessionSpec, emit: Emit) -> None:
         self.spec, self.emit = spec, emit
+        #: Set before `close` if a person waits for that, which must then take under a second.
+        self.hurry = threading.Event()
 
     @abstractmethod
     def open(self) -> None:

@@ -21,7 +21,11 @@ class Decision:
 
 @dataclass(frozen=True)
 class Text:
-    """The model has said this on its way. It may be part of a sentence, and is never a result."""
+    """The model has said this on its way. It is never a result.
+
+    The pieces are shown as they follow each other, so a whole message ends with a line break. An
+    empty one only says that the model is at work.
+    """
 
     text: str
 

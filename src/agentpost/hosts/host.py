@@ -141,10 +141,6 @@ class Host(ABC):
     def opener(self, session: str) -> list[str]:
         """The command with which a person opens a session, in the agent's folder, if one does."""
 
-    def how_to_open(self, session: str) -> str:
-        """That as one line for a shell."""
-        return self.in_a_shell(opener) if (opener := self.opener(session)) else ""
-
     def in_a_shell(self, command: list[str]) -> str:
         """A line that starts the host as this agent."""
         pinned = [

@@ -24,6 +24,8 @@ _MOST_JUNK = 2**16
 _LOG_KEPT = 4000
 _TIME_TO_EXIT = 1.0
 _GRACE = 2.0
+_IN_A_HURRY = 0.4
+"""Seconds that take the place of each of those two while a person waits."""
 # What reading a message raises if it lacks a field or has one of another type.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 
@@ -35,6 +37,7 @@ class JsonLines:
     called once, last, with the reason: the program has exited, was closed, or has written
     something that is no message. So `on_message` may simply raise at a malformed one. A few log
     lines among the messages are passed over, and `on_log` gets them and those of standard error.
+    Once `hurry` is set, `close` gives the program less time.
     """
 
     def __init__(
@@ -42,7 +45,9 @@ class JsonLines:
         on_message: Callable[[Json], None],
         on_end: Callable[[str], None],
         on_log: Callable[[str], None] = lambda _: None,
+        hurry: threading.Event | None = None,
     ) -> None:
+        self._hurry = hurry or threading.Event()
         self._on_message, self._on_end, self._on_log = on_message, on_end, on_log
         self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._process: subprocess.Popen[bytes] | None = None
@@ -83,9 +88,11 @@ class JsonLines:
                 self._outgoing.put(b"")
                 # Noted first, since children that have lost their parent are harder to find.
                 sessions = process_tree.sessions_of(self._process.pid)
+                is_urgent = self._hurry.is_set()
+                # It may still be writing its history.
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_TIME_TO_EXIT)  # It may still be writing its history.
-                process_tree.end(sessions, _GRACE)
+                    self._process.wait(_IN_A_HURRY if is_urgent else _TIME_TO_EXIT)
+                process_tree.end(sessions, _IN_A_HURRY if is_urgent else _GRACE)
                 self._process.wait()
 
     def _write(self, stdin: IO[bytes]) -> None:
@@ -172,8 +179,9 @@ class JsonRpc(JsonLines):
         on_call: Callable[[str, Any, Any], None],
         on_end: Callable[[str], None],
         on_log: Callable[[str], None] = lambda _: None,
+        hurry: threading.Event | None = None,
     ) -> None:
-        super().__init__(self._take, self._end, on_log)
+        super().__init__(self._take, self._end, on_log, hurry)
         self._on_call, self._after_end = on_call, on_end
         self._ids = itertools.count(1)
         self._pending: dict[int, Future[Any]] = {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,27 +12,32 @@ from pathlib import Path
 from agentpost.client.address import open_desk, resolve
 from agentpost.errors import NotFound
 from agentpost.extensions.sessions.turns import HostSession, TurnStart, begin_session_turn
-from agentpost.hosts import sessions
+from agentpost.hosts import profile, sessions
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connecting import describe
 from agentpost.hosts.connection import Connection, load, state_of
 from agentpost.hosts.program import Outage, TurnFailed
 from agentpost.hosts.terminals import Terminals
 from agentpost.hosts.turns.pool import Pool
-from agentpost.hosts.turns.turn import Setup, Turn
+from agentpost.hosts.turns.setup import Experience, Setup
+from agentpost.hosts.turns.takeover import TakenOver, Takeover
+from agentpost.hosts.turns.turn import Turn
 from agentpost.office.admin import configure
+from agentpost.office.agents import confinement
 from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import claims
 from agentpost.office.turns import wake_policy
 from agentpost.office.turns.wake_policy import Arrival, Arrivals
 from agentpost.office.usage import recording
 from agentpost.office.values.model import Claimed, Inbox
+from agentpost.worker.job import Job
 from agentpost.worker.results import Report, Result
 from agentpost.worker.worker import LEASE, Worker
 
 # How soon mail that was left to a terminal or to another waker is looked at again.
 _RECHECK = 1.0
-_LONGEST_PAUSE = 60.0
+_LONGEST_BACKOFF = 60.0
+_ATTACH_POLL = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,9 @@ class Waker:
         self._desk = open_desk(connection.url, connection.token).speaking_as(connection.agent)
         self._terminals = Terminals(connection)
         self._pool = Pool(self._host, self._desk, self._terminals.open_sessions, not options.once)
+        self._takeover, self._experience = Takeover(connection), Experience()
         self._senders = (*connection.senders, *options.senders)
-        self._pause, self._paused_until = 0.0, 0.0
+        self._backoff, self._backing_off_until = 0.0, 0.0
         self._worker: Worker | None = None
         self._in_hand: dict[str, tuple[Setup, HostSession]] = {}
         self._session_freed = asyncio.Event()
@@ -79,6 +84,8 @@ class Waker:
         """Serves until `stop`, or with `once` until no mail is due. No host outlives it."""
         with contextlib.closing(self._desk), contextlib.closing(self._pool):
             self._key = sessions.key_of(self._host.connection, self._desk)
+            self._host.mark = self._desk.call(confinement.mark_for, "turn")
+            profile.publish(self._desk, self._host.connection)
             self._worker = Worker(
                 self._desk,
                 self._handle,
@@ -107,7 +114,7 @@ class Waker:
         """
         agent, deadline = self._host.connection.agent, time.monotonic() + seconds
         nothing = Inbox(agent=agent, mail=(), more=0)
-        if (pause := self._paused_until - time.monotonic()) > 0:
+        if (pause := self._backing_off_until - time.monotonic()) > 0:
             await asyncio.sleep(min(pause, seconds))
             return nothing
         passed: tuple[str, ...] = ()
@@ -118,7 +125,7 @@ class Waker:
             found = await self._arrivals(max(deadline - time.monotonic(), 0), passed, bool(busy))
             if not found.mail:
                 return Inbox(agent=agent, mail=(), more=0, note=found.note)
-            if self._paused_until > time.monotonic():  # Another slot's turn has met an outage.
+            if self._backing_off_until > time.monotonic():  # Another slot's turn has met an outage.
                 return nothing
             if not self._is_current():
                 await asyncio.sleep(min(_RECHECK, seconds))
@@ -156,6 +163,8 @@ class Waker:
             host=self._host,
             desk=self._desk,
             pool=self._pool,
+            takeover=self._takeover,
+            experience=self._experience,
             waker=self._worker.id,
             senders=self._senders,
             timeout=self._host.connection.role.timeout or self._options.timeout,
@@ -163,6 +172,7 @@ class Waker:
             loop=asyncio.get_running_loop(),
         )
         busy = tuple(session.id for _, session in list(self._in_hand.values()))
+        busy += tuple(self._takeover.sessions())
         started: list[TurnStart] = []
 
         def claim() -> None:
@@ -182,21 +192,26 @@ class Waker:
             self._in_hand[started[0].inbox.mail[0].claim] = setup, started[0].session
         return started[0] if started else None
 
-    def _handle(self, mail: Claimed, stop: threading.Event) -> Result:
+    def _handle(self, mail: Claimed, job: Job) -> Result:
         setup, session = self._in_hand[mail.claim]
         try:
-            result = Turn(setup, mail, session, stop).run()
+            result = Turn(setup, mail, session, job).run()
+        except TakenOver as taken:
+            # The claim is kept meanwhile, or the mail would wake the person's terminal.
+            while session.id in self._takeover.sessions() and not job.stop.wait(_ATTACH_POLL):
+                pass
+            return Result(kind="outage", text=taken.message)
         except Outage as outage:
             # The post office waits out a limit whose end is stated.
-            if not stop.is_set() and (outage.until or 0) <= time.time():
+            if not job.stop.is_set() and (outage.until or 0) <= time.time():
                 # Or a backlog would start the host again and again, once for each message.
-                self._pause = min(self._pause * 2 or 1, _LONGEST_PAUSE)
-                self._paused_until = time.monotonic() + self._pause
+                self._backoff = min(self._backoff * 2 or 1, _LONGEST_BACKOFF)
+                self._backing_off_until = time.monotonic() + self._backoff
             reason = self._host.without_secrets(str(outage))
             return Result(kind="outage", text=reason, until=outage.until)
         except TurnFailed as error:
             return Result(kind="failure", text=self._host.without_secrets(str(error)))
-        self._pause = 0
+        self._backoff = 0
         return result
 
     def _on_report(self, report: Report) -> None:

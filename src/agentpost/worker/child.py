@@ -43,7 +43,10 @@ def run(
     folder: str | None = None,
     timeout: float | None = None,
     on_poll: Callable[[bytes], None] = lambda _: None,
+    on_stdout: Callable[[bytes], None] = lambda _: None,
+    on_stderr: Callable[[bytes], None] = lambda _: None,
     stop: threading.Event | None = None,
+    hurry: threading.Event | None = None,
     keep: int = 2**24,
     whole: bool = False,
     replies: bool = False,
@@ -51,18 +54,21 @@ def run(
 ) -> Ended:
     """Run `command` until it exits, `timeout` passes or `stop` is set. OSError if it cannot start.
 
-    `on_poll` is given the start of standard output ten times a second.
+    `on_poll` is given the start of standard output ten times a second. `on_stdout` and `on_stderr`
+    are given each piece as it comes, in threads of their own.
 
     The last `keep` bytes of each stream are kept. If standard output is needed `whole`, more than
-    that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL.
-    A program that `replies` by its output is told which pipe that is: see `reply_pipe`.
+    that ends the program. Whatever must be ended has `grace` seconds between SIGTERM and SIGKILL,
+    or at most one if `hurry` is set. A program that `replies` by its output is told which pipe
+    that is: see `reply_pipe`.
     """
     reaper.prepare()
     process = (_start_replying if replies else launch.start)(command, folder, env)
     with reaper.guarding(process.pid):
         try:
             assert process.stdin and process.stdout and process.stderr
-            out, err = _Tail(process.stdout, keep), _Tail(process.stderr, keep)
+            out = _Tail(process.stdout, keep, on_stdout)
+            err = _Tail(process.stderr, keep, on_stderr)
             _in_thread(_feed, process.stdin, input)
 
             def poll() -> bool:
@@ -73,7 +79,7 @@ def run(
             if cut is None:
                 out.linger()
         finally:
-            process_tree.end([process.pid], grace)
+            process_tree.end([process.pid], min(grace, 1) if hurry and hurry.is_set() else grace)
             process.wait()
     printed = out.collect()
     cut = cut or ("overflow" if whole and out.overflowed else None)
@@ -131,7 +137,8 @@ def _feed(pipe: IO[bytes], content: bytes) -> None:
 class _Tail:
     """Reads a pipe in a thread, and keeps the end of what came."""
 
-    def __init__(self, pipe: IO[bytes], keep: int) -> None:
+    def __init__(self, pipe: IO[bytes], keep: int, on_piece: Callable[[bytes], None]) -> None:
+        self._on_piece = on_piece
         self.start, self.overflowed = b"", False
         self._pipe, self._keep, self._kept = pipe, keep, bytearray()
         self._over = False
@@ -164,6 +171,7 @@ class _Tail:
     def _take(self) -> bool:
         chunk = os.read(self._pipe.fileno(), _CHUNK)
         self._kept += chunk
+        self._on_piece(chunk)
         if len(self.start) < _CHUNK:
             self.start += chunk
         if len(self._kept) > self._keep:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import shutil
 import signal
 import sysconfig
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agentpost.errors import Invalid, NotFound
+from agentpost.extensions.tails.model import EventType
 from agentpost.formats import file_names
 from agentpost.office.admin import configure
 from agentpost.office.agents import confinement
@@ -23,6 +24,7 @@ from agentpost.office.values.units import say_duration
 from agentpost.text import decode
 from agentpost.value import plain
 from agentpost.worker import child, launch, reaper
+from agentpost.worker.job import Job
 from agentpost.worker.results import Result
 
 OUTAGE = 75
@@ -96,7 +98,7 @@ class Command:
         if os.name == "nt":  # Or a program in Python takes its pipes to be in the local code page.
             self._env.setdefault("PYTHONIOENCODING", "utf-8")
 
-    def __call__(self, mail: Claimed, stop: threading.Event) -> Result:
+    def __call__(self, mail: Claimed, job: Job) -> Result:
         """Run the program on one message."""
         rules = self._desk.call(configure.rules)
         self._mark = self._mark or self._desk.call(confinement.mark_for, "program")
@@ -108,7 +110,10 @@ class Command:
                     input=mail.body.encode(),
                     env=self._env | started_by | _variables(mail) | self._files(mail, folder),
                     timeout=self._timeout,
-                    stop=stop,
+                    on_stdout=_recording(job, "text"),
+                    on_stderr=_recording(job, "stderr"),
+                    stop=job.stop,
+                    hurry=job.interrupted,
                     keep=rules.max_body * 4 + 4,  # Output in UTF-32 takes four times the bytes.
                     whole=mail.expects_reply,
                     replies=True,
@@ -157,6 +162,11 @@ class Command:
         if not ended.cut:
             how = f"Killed by signal {-ended.status} ({signal.strsignal(-ended.status)})"
         return Reason("attempt_failed", words=f"{how}: {words}" if words else f"{how}.")
+
+
+def _recording(job: Job, type: EventType) -> Callable[[bytes], None]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return lambda piece: job.record(type, decoder.decode(piece, final=not piece))
 
 
 def _as_reply(output: str) -> str:

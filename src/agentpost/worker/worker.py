@@ -15,13 +15,16 @@ from agentpost.client.lease import LeaseKeeper
 from agentpost.errors import Error, Unavailable
 from agentpost.office.agents import presence
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.limits import pausing
 from agentpost.office.turns import wake_policy
 from agentpost.office.values.model import Claimed, Inbox
 from agentpost.worker import results
+from agentpost.worker.job import Job
+from agentpost.worker.recorder import Recorder
 from agentpost.worker.results import Ending, Report, Result
 
-Handler = Callable[[Claimed, threading.Event], Result]
-"""Works on one message, in a thread of its own. Once the event is set, it should return soon."""
+Handler = Callable[[Claimed, Job], Result]
+"""Works on one message, in a thread of its own."""
 
 Source = Callable[[float, float], Awaitable[Inbox]]
 """Waits so many seconds for one message, and claims it for so long a lease. It may be cancelled."""
@@ -31,6 +34,9 @@ LEASE = 20.0
 
 _WAIT = 50.0
 _LONGEST_PAUSE = 5.0
+_BRIEF_WORK = 0.1
+"""Seconds before a job begins to listen for an order to stop, which brief work does without."""
+_SUMMARY = 200
 _OUTAGES_IN_A_ROW = 4
 """After more than these, a backlog is no longer thrown at whatever is down at full speed."""
 
@@ -59,7 +65,8 @@ class Worker:
         self._on_report, self._on_trouble = on_report, on_trouble
         #: The name under which it is listed as listening.
         self.id = os.urandom(8).hex()
-        self._in_hand: dict[str, threading.Event] = {}
+        self._in_hand: dict[str, Job] = {}
+        self._recorder = Recorder(desk)
         self._stopping = False
         self._interrupt: Callable[[], object] = lambda: None
         self._trouble = ""
@@ -83,6 +90,7 @@ class Worker:
             asyncio.run(self._serve())
         finally:
             before_leaving()
+            self._recorder.flush()
             ended.set()
             heartbeat.join()
             with contextlib.suppress(Error):
@@ -97,39 +105,57 @@ class Worker:
             self._interrupt()
 
     async def _serve(self) -> None:
-        loop, jobs = asyncio.get_running_loop(), set[asyncio.Future[None]]()
+        loop, running = asyncio.get_running_loop(), set[asyncio.Future[None]]()
         with ThreadPoolExecutor(self._slots, "handler") as pool:
-            taking = asyncio.create_task(self._take(pool, jobs))
+            taking = asyncio.create_task(self._take(pool, running))
             self._interrupt = lambda: loop.call_soon_threadsafe(taking.cancel)
             try:
                 with contextlib.suppress(asyncio.CancelledError):
                     await taking
             finally:
                 self._stopping = True
-                for stop in list(self._in_hand.values()):
-                    stop.set()
-        await asyncio.gather(*jobs)
+                for job in list(self._in_hand.values()):
+                    job.stop.set()
+        await asyncio.gather(*running)
 
-    async def _take(self, pool: ThreadPoolExecutor, jobs: set[asyncio.Future[None]]) -> None:
-        loop = asyncio.get_running_loop()
+    async def _take(self, pool: ThreadPoolExecutor, running: set[asyncio.Future[None]]) -> None:
         while not self._stopping:
-            for job in [job for job in jobs if job.done()]:
-                jobs.remove(job)
-                job.result()
+            for work in [work for work in running if work.done()]:
+                running.remove(work)
+                work.result()
             down = self._outages > _OUTAGES_IN_A_ROW
             if down and not self._once:
                 await asyncio.sleep(_LONGEST_PAUSE)
             # To the deadlock rule a waiter is a free reader, so a full worker must not wait.
-            if len(jobs) < self._slots and not (down and self._once):
+            if len(running) < self._slots and not (down and self._once):
                 inbox = await self._next()
-                for mail in inbox.mail:
-                    stop = self._in_hand[mail.claim] = threading.Event()
-                    jobs.add(loop.run_in_executor(pool, self._work, mail, stop))
+                running.update(self._start(pool, mail) for mail in inbox.mail)
                 if inbox.mail or not self._once:
                     continue
-            if not jobs:
+            if not running:
                 return
-            await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+
+    def _start(self, pool: ThreadPoolExecutor, mail: Claimed) -> asyncio.Future[None]:
+        job = self._in_hand[mail.claim] = Job(mail.claim, self._recorder)
+        work = asyncio.get_running_loop().run_in_executor(pool, self._work, mail, job)
+        listening = asyncio.create_task(self._await_stop_order(mail.claim, job))
+        work.add_done_callback(lambda _: listening.cancel())
+        return work
+
+    async def _await_stop_order(self, claim: str, job: Job) -> None:
+        await asyncio.sleep(_BRIEF_WORK)
+        pauses = _pauses()
+        while not job.stop.is_set():
+            try:
+                order = await self._desk.wait_async(pausing.must_stop, _WAIT, claim)
+            except Error:  # The lease's keeper finds out whether the claim is lost.
+                await asyncio.sleep(next(pauses))
+                continue
+            if order.reason == "paused":
+                job.interrupt()
+            elif order.reason:
+                job.stop.set()
 
     async def _next(self) -> Inbox:
         pauses = _pauses()
@@ -163,18 +189,20 @@ class Worker:
             self._trouble = error.code
             self._on_trouble(f"{error.message} Trying again.")
 
-    def _work(self, mail: Claimed, stop: threading.Event) -> None:
+    def _work(self, mail: Claimed, job: Job) -> None:
         began = time.monotonic()
+        about = mail.body if mail.reply_to else mail.subject or mail.body
+        job.record("start", about[:_SUMMARY], mail.sender)
         keeper = LeaseKeeper(
             self._desk,
             mail.claim,
             self._lease,
             fixed=True,
-            on_lost=lambda error: self._on_lost(error, stop),
+            on_lost=lambda error: self._on_lost(error, job.stop),
         )
         try:
             try:
-                result = self._handler(mail, stop)
+                result = self._handler(mail, job)
             except Unavailable as error:
                 self._gives_up(error)
                 result = Result(kind="outage", text=str(error))
@@ -182,11 +210,18 @@ class Worker:
                 name = "" if isinstance(error, Error) else f"{type(error).__name__}: "
                 result = Result(kind="failure", text=f"{name}{error}")
             # Work that we cut short is not the mail's fault. Work that was completed still counts.
-            cut_short = self._stopping and result.kind != "answer"
+            is_interrupted = job.interrupted.is_set()
+            cut_short = (self._stopping or is_interrupted) and result.kind != "answer"
             ending, detail = self._settle(mail, None if cut_short else result)
+            if cut_short and is_interrupted:
+                detail = detail or "A person has interrupted it."
         finally:
             keeper.stop()
             del self._in_hand[mail.claim]
+        # What a handler has answered is in its tail already.
+        job.record(
+            "end", "" if detail == result.text and result.kind == "answer" else detail, ending
+        )
         self._has_worked = True
         self._outages = self._outages + 1 if ending == "outage" else 0
         seconds = time.monotonic() - began

@@ -32,14 +32,14 @@ FOR_TURNS = """
     reply_in_person report_usage request_cost retry roster rules search send send_many send_tracked
     session_for session_recap spending start_conversation status stopped stuck surroundings
     take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
-    track tracked traffic transcript troubled unindexed unpin update_tracked viewer watch_turn
+    track tracked traffic transcript troubled unindexed unpin update_tracked viewer
     whoami must_stop roles tail watch
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
     adopt_sessions approve await_approval begin_session_turn begin_turn bind_session conclude
     end_session_turn end_turn join_program note_open_session note_session note_session_usage
     person_spoke record_denial release_session request_approval restore_session withdraw_approvals
-    record_turn_events set_profile
+    record_turn_events set_profile set_model session_to_attach session_state
 """
 
 # Each command is either here, with words that a turn must be refused, or is one of the others.
@@ -59,6 +59,7 @@ REFUSED_COMMANDS = {
     "reopen": "{question}",
     "mute": "other",
     "unmute": "other",
+    "attach": "dev",
     "pause": "other",
     "resume": "dev",
     "config": "daily_turns off --agent dev",

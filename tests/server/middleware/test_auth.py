@@ -178,6 +178,9 @@ class Scene:
             **dict.fromkeys(("body", "listener", "session_key", "value"), "Mine."),
             "claim": self.claim,
             "claims": [self.claim],
+            "agents": ["bob"],
+            "entries": [{"claim": self.claim, "type": "text", "text": "Mine."}],
+            "model": "mine",
             "messages": [id],
             "to": "eve",
             "state": "held",
@@ -330,8 +333,9 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
         pending_alerts claim_answers acknowledge take_back_acknowledgement outline spending
         approval approvals approve await_approval record_denial refuse request_approval
-        withdraw_approvals roster confirm cancel_chain watch_turn denied_with
+        withdraw_approvals roster confirm cancel_chain denied_with
         pin pins unpin must_stop roles set_profile record_turn_events tail watch
+        set_model session_to_attach session_state
         adopt_sessions session_for bind_session session_recap claim_of_session begin_session_turn
         note_open_session note_session_usage end_session_turn release_session
         mark_for refuse_to_turns join_program surroundings restore_session past_exchanges

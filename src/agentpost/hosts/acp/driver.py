@@ -55,7 +55,7 @@ class AcpSession(Session):
     def __init__(self, launch: Launch, spec: SessionSpec, emit: Emit) -> None:
         super().__init__(spec, emit)
         self._launch = launch
-        self._rpc = JsonRpc(self._on_call, self._on_end, self._on_log)
+        self._rpc = JsonRpc(self._on_call, self._on_end, self._on_log, self.hurry)
         self._has_ended = threading.Event()
         self._is_open = False
         self._waits = RetryWaits(emit)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import queue
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from agentpost.hosts.host import Host
 from agentpost.hosts.program import Interrupted, Outage, Stopped, TurnFailed
 from agentpost.hosts.turns.live_session import LiveSession
 from agentpost.office.values.model import Message
+from agentpost.worker.job import Job
 from agentpost.worker.stopwatch import Stopwatch
 
 PING_AFTER = 5.0
@@ -25,6 +25,7 @@ SILENCE = 600.0
 
 _TICK = 0.1
 _TIME_TO_STOP = 2.0
+_TIME_TO_STOP_IN_A_HURRY = 0.6
 
 
 class Died(TurnFailed):
@@ -50,7 +51,7 @@ class Observer:
     on_event: Callable[[events.Event], None]
     #: Gets the mail that the model has been shown whole by steering.
     on_shown: Callable[[list[Message]], None]
-    #: Is called ten times a second, and raises `TimedOut` to end the turn.
+    #: Is called ten times a second, and raises an `Interrupted` to end the turn.
     on_tick: Callable[[], None]
     is_asking_person: Callable[[], bool]
 
@@ -58,10 +59,8 @@ class Observer:
 class Exchange:
     """One turn's dealings with an open session, which may take several prompts."""
 
-    def __init__(
-        self, host: Host, live: LiveSession, stop: threading.Event, observer: Observer
-    ) -> None:
-        self._host, self._live, self._stop, self._observer = host, live, stop, observer
+    def __init__(self, host: Host, live: LiveSession, job: Job, observer: Observer) -> None:
+        self._host, self._live, self._job, self._observer = host, live, job, observer
         self._events = queue.SimpleQueue[events.Event | Correction]()
         self._steering: dict[str, list[Message]] = {}
         self._open_calls: set[str] = set()
@@ -161,7 +160,7 @@ class Exchange:
         self._live.session.steer(text)
 
     def _check(self, is_running: bool) -> None:
-        if self._stop.is_set():
+        if self._job.stop.is_set():
             raise Stopped("The turn was stopped.")
         now = self._now()
         if now - self._ticked < _TICK:
@@ -183,7 +182,8 @@ class Exchange:
     def _interrupt(self) -> None:
         """Lets the host close its history and state what it has used, before it is ended."""
         self._live.session.interrupt()
-        give_up = self._now() + _TIME_TO_STOP
+        is_urgent = self._job.interrupted.is_set()
+        give_up = self._now() + (_TIME_TO_STOP_IN_A_HURRY if is_urgent else _TIME_TO_STOP)
         with contextlib.suppress(queue.Empty):
             while (left := give_up - self._now()) > 0:
                 event = self._events.get(timeout=left)

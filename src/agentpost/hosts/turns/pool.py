@@ -18,8 +18,8 @@ from agentpost.hosts.driver import Driver
 from agentpost.hosts.events import Usage
 from agentpost.hosts.host import Host
 from agentpost.hosts.turns.live_session import LiveSession
+from agentpost.hosts.turns.takeover import Takeover
 from agentpost.mcp.turn import SessionAccess
-from agentpost.office.agents import confinement
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import marks
@@ -30,7 +30,7 @@ IDLE = 590.0
 MOST_IDLE = 4
 """Open sessions of one agent that have no turn, besides the spare."""
 
-_TICK = 1.0
+_TICK = 0.5
 
 
 class Pool:
@@ -49,6 +49,7 @@ class Pool:
     ) -> None:
         self._host, self._desk = host, desk
         self._terminals, self._keeps_spare = terminals, keeps_spare
+        self._takeover = Takeover(host.connection)
         self._lock = threading.RLock()
         self._driver: Driver | None = None
         self._version: object = None
@@ -59,16 +60,9 @@ class Pool:
         self._closing: dict[threading.Thread, str | None] = {}
         self._closed = threading.Event()
         self._sweeper: threading.Thread | None = None
-        #: Whether the provider has refused the last prompt, and until when if it has said so.
-        self.is_refusing = False
-        self.refused_until: float | None = None
-        #: How many times in a row each stored session has failed to open.
-        self.failures_to_open = Counter[str]()
 
     def take(self, stored: HostSession | None, brief: Brief) -> LiveSession:
         """The stored session, or with None a new one. It may be still opening."""
-        if not self._host.mark:
-            self._host.mark = self._desk.call(confinement.mark_for, "turn")
         with self._lock:
             driver, self._brief = self._current_driver(), brief
             if stored and (warm := self._idle.pop(stored.id, None)):
@@ -121,12 +115,13 @@ class Pool:
                     self._users[driver] += 1
                     self._start_sweeper()
 
-    def discard(self, live: LiveSession, id: str | None = None) -> None:
-        """Closes a session in the background. `id` is its stored one, if it has any."""
+    def discard(self, live: LiveSession, id: str | None = None) -> threading.Thread:
+        """Closes a session in the thread that it returns. `id` is its stored one, if it has any."""
         with self._lock:
             closing = threading.Thread(target=self._close, args=(live,), name="closing")
             self._closing[closing] = id
             closing.start()
+        return closing
 
     def clear(self) -> None:
         """Closes all that has no turn, and has the next turn start the host anew."""
@@ -175,6 +170,9 @@ class Pool:
                 self._discard_unwanted()
 
     def _discard_unwanted(self) -> None:
+        for id in self._takeover.sessions():
+            if taken := self._idle.pop(id, None):
+                self.discard(taken, id)
         oldest, terminals = time.monotonic() - IDLE, self._terminals()
         self._discard_where(
             lambda live: bool(live.fault) or live.idle_since < oldest or live.host_id in terminals

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 
 from agentpost.hosts import events, prompt
@@ -11,18 +10,17 @@ from agentpost.hosts.host import Host
 from agentpost.hosts.program import Outage, TurnFailed
 from agentpost.hosts.turns.exchange import Died, Exchange, Observer, TimedOut
 from agentpost.hosts.turns.live_session import LiveSession
+from agentpost.worker.job import Job
 
 
-def probe(
-    host: Host, live: LiveSession, stop: threading.Event, on_tick: Callable[[], None]
-) -> None:
+def probe(host: Host, live: LiveSession, job: Job, on_tick: Callable[[], None]) -> None:
     """Raises `Outage` unless the model can be reached from the new session `live`."""
     observer = Observer(
         _deny, on_shown=lambda _: None, on_tick=on_tick, is_asking_person=lambda: False
     )
-    live.wait_until_open(host.name(), stop.is_set)
+    live.wait_until_open(host.name(), job.stop.is_set)
     try:
-        with Exchange(host, live, stop, observer) as exchange:
+        with Exchange(host, live, job, observer) as exchange:
             words = exchange.ask(prompt.PROBE)
     except (Died, TimedOut) as error:
         raise failure(host.name(), error.message, is_outage=True) from None

@@ -38,7 +38,7 @@ def set_profile(
     agent = tx.me
     agent.host = validation.text(host, "The host", 100)
     agent.workdir = validation.text(workdir, "The folder", 4096)
-    note_model(tx, model)
+    set_model(tx, model)
     tx.rows("roles.remove", agent=agent.name)
     if role is None:
         return
@@ -56,8 +56,9 @@ def set_profile(
     )
 
 
-def note_model(tx: Transaction, model: str) -> None:
-    """Record the model that the caller uses."""
+@operation("write", access="agent", for_turns=False)
+def set_model(tx: Transaction, model: str) -> None:
+    """Say which model the caller's host has proved to use."""
     tx.me.model = validation.text(model, "The model", 200)
 
 

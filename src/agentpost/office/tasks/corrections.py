@@ -11,7 +11,7 @@ from agentpost.office.engine.transaction import Transaction
 from agentpost.office.limits import causes
 from agentpost.office.tasks import subtasks
 from agentpost.office.values import ids
-from agentpost.office.values.model import ANSWERS, PRIORITIES, Message, Outcome, Waiting
+from agentpost.office.values.model import ANSWERS, PRIORITIES, Waiting
 
 _MOST = 20
 _ANYONE = (directory.ANYONE,)
@@ -45,29 +45,6 @@ def corrections(
     }
     mail = tuple(found[id].message() for id in sorted(found)[:_MOST])
     return Waiting(agent=agent.name, mail=mail, more=len(found) - len(mail))
-
-
-class TurnNews(Outcome):
-    """Tells a running turn that its work is `cancelled`, or brings it corrections."""
-
-    cancelled: bool
-    mail: tuple[Message, ...]
-
-    @property
-    def ready(self) -> bool:
-        """Whether there is any."""
-        return self.cancelled or bool(self.mail)
-
-
-@operation("read", access="agent", waits="news")
-def watch_turn(
-    tx: Transaction, claim: str, senders: tuple[str, ...] = _ANYONE, passed: tuple[str, ...] = ()
-) -> TurnNews:
-    """The `corrections` for the turn on a claim, or word that its work has been cancelled."""
-    handled = tx.delivery(ids.parse(claim), tx.me.name)
-    if handled and handled.state == "cancelled":
-        return TurnNews(cancelled=True, mail=())
-    return TurnNews(cancelled=False, mail=corrections(tx, claim, senders, passed).mail)
 
 
 def additions(

@@ -18,6 +18,13 @@ FROM host_sessions s;
 {sessions.select} JOIN session_threads t ON t.session = s.id
 WHERE t.thread = :thread AND t.agent = :agent AND t.connection = :connection;
 
+-- name: current
+-- The session of the mail that :agent has in hand, or else of the mail that it has had last.
+{sessions.select} JOIN session_threads t ON t.session = s.id
+JOIN deliveries d ON d.message = t.latest AND d.agent = t.agent
+WHERE t.agent = :agent AND t.connection = :connection AND t.latest IS NOT NULL
+ORDER BY (d.state = 'in_progress' AND d.lease IS NOT NULL) DESC, d.changed_at DESC LIMIT 1;
+
 -- name: save
 INSERT INTO host_sessions (id, agent, connection, host_id, waker, secret, brief, claim, interrupted,
                            refused, tokens, usd, turn_tokens, turn_usd)

@@ -73,7 +73,7 @@ class _Session(Session):
     def __init__(self, host: Host, files: Files, spec: SessionSpec, emit: Emit) -> None:
         super().__init__(spec, emit)
         self._host, self._files = host, files
-        self._process = JsonLines(self._take, self._on_end)
+        self._process = JsonLines(self._take, self._on_end, hurry=self.hurry)
         self._lock = threading.RLock()
         self._requests: dict[str, Callable[[Json | None], None]] = {}
         self._is_open = False
@@ -256,7 +256,7 @@ class _Session(Session):
                 self.emit(events.ToolCall(block["id"], block["name"], block["input"]))
             elif block["type"] == "text" and not is_subagent:
                 self._said[message["uuid"]] = self._said.get(message["uuid"], "") + block["text"]
-                self.emit(events.Text(block["text"]))
+                self.emit(events.Text(block["text"] + "\n"))
             else:
                 self.emit(events.Text(""))
 
@@ -287,6 +287,7 @@ class _Session(Session):
                 self._jobs = jobs
             case "init":  # A turn begins.
                 self._has_news, self._is_running = False, True
+                self.model = message.get("model") or self.model
             case "compact_boundary":
                 self.emit(events.Compaction())
             case "api_retry" if message["error"] == "rate_limit":

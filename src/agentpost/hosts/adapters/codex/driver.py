@@ -84,7 +84,7 @@ class _Session(Session):
     def __init__(self, host: Host, places: config.Places, spec: SessionSpec, emit: Emit) -> None:
         super().__init__(spec, emit)
         self._host, self._places = host, places
-        self._server = JsonRpc(self._on_call, self._on_end)
+        self._server = JsonRpc(self._on_call, self._on_end, hurry=self.hurry)
         self._lock = threading.RLock()
         self._is_open = False
         self._settings: Json = {}
@@ -183,6 +183,7 @@ class _Session(Session):
     def _note_thread(self, response: Json) -> None:
         self.id, path = response["thread"]["id"], response["thread"].get("path")
         self._file = Path(path) if path else None
+        self.model = response.get("model") or self.model
 
     def _after(self, response: Future[Any], then: Callable[[Any], None]) -> None:
         """Goes on with a step towards the prompt's turn. If Codex refuses, that is its end."""
@@ -290,7 +291,7 @@ class _Session(Session):
             if item.get("phase") != "commentary":
                 self._said += ("\n\n" if self._said and not self._was_cut else "") + item["text"]
             self._was_cut = False
-            self.emit(events.Text(item["text"]))
+            self.emit(events.Text(item["text"] + "\n"))
 
     def _note_sequel(self) -> None:
         if self._prompt:

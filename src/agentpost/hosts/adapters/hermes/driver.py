@@ -60,7 +60,7 @@ class HermesSession(Session):
     def __init__(self, host: Host, home: Path, spec: SessionSpec, emit: Emit) -> None:
         super().__init__(spec, emit)
         self._host, self._home = host, home
-        self._rpc = JsonRpc(self._on_call, self._on_end, self._on_log)
+        self._rpc = JsonRpc(self._on_call, self._on_end, self._on_log, self.hurry)
         self._live_id = ""  # its name within this process; `id` is the one that is stored
         self._first_id = ""
         self._built: Future[Json] = Future()
