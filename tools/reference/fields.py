@@ -1,6 +1,8 @@
 """The reference of the objects that calls take and return, from their classes."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from typing import get_type_hints
 
 import msgspec
 
@@ -23,7 +25,9 @@ def page() -> Iterator[str]:
         yield f"## {name}"
         text, meanings = split(schema.get("description", ""))
         yield prose(text.strip())
-        yield fields(schema, meanings, defaults=False).replace("(fields.md#", "(#")
+        yield fields(_with_times(name, schema), meanings, defaults=False).replace(
+            "(fields.md#", "(#"
+        )
 
 
 def _objects() -> dict[str, Schema]:
@@ -40,3 +44,21 @@ def _objects() -> dict[str, Schema]:
     _, in_python = msgspec.json.schema_components([*values, Draft])
     in_http = {n: s for n, s in document["components"]["schemas"].items() if n not in requests}
     return in_http | in_python
+
+
+def _with_times(name: str, schema: Schema) -> Schema:
+    """Mark the fields that are times, which a schema shows as plain strings."""
+    time = {"type": "time"}
+    shown = {datetime: time, datetime | None: {"anyOf": [time, {"type": "null"}]}}
+    properties = dict(schema["properties"])
+    for kind in _subclasses(Value):
+        if kind.__name__ == name and kind._names == properties.keys():
+            types = get_type_hints(kind)
+            properties |= {each: shown[types[each]] for each in properties if types[each] in shown}
+    return schema | {"properties": properties}
+
+
+def _subclasses(kind: type[Value]) -> Iterator[type[Value]]:
+    for each in kind.__subclasses__():
+        yield each
+        yield from _subclasses(each)

@@ -26,8 +26,6 @@ def type_of(schema: Schema) -> str:
         return " or ".join(f"`{value}`" for value in sorted(schema["enum"]))
     if schema.get("type") == "array":
         return f"list of {type_of(schema.get('items', {}))}"
-    if schema.get("format") == "date-time":
-        return "time"
     return str(schema.get("contentEncoding") or schema.get("type", "any"))
 
 

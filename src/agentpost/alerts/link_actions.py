@@ -115,7 +115,7 @@ def _requeue(tx: Transaction, link: Link, copy: DeliveryRow, tap: Tap) -> Used:
     reopens = _is_closed(tx, tx.outline(copy.message))
     if reopens and tap.saw_open:
         raise Refused(
-            "The thread has been closed since the page was drawn.",
+            "The thread has been closed since the page was loaded.",
             code="wrong_state",
             values={"thread": "closed"},
         )

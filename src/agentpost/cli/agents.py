@@ -51,8 +51,8 @@ def join(parser: Parser) -> Run:
 def leave(parser: Parser) -> Run:
     """Retire an agent: it leaves the list and its groups, and its tokens are revoked.
 
-    Its history stays, and `join` brings it back. While mail to it or a request of its own is
-    unfinished, this is refused.
+    Its history stays, and `join` brings it back. This is refused while the agent has unfinished
+    mail or open requests of its own, unless you add --cancel.
     """
     parser.add_argument("name", metavar="NAME", help="the agent")
     parser.add_argument("--cancel", action="store_true", help="cancel its unfinished mail")

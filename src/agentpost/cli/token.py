@@ -33,7 +33,9 @@ def token(parser: Parser) -> Run:
 
 def _create(arguments: Arguments) -> None:
     if arguments.name is None and not arguments.operator:
-        raise options.Usage("Whose token is it to be?", "Give an agent's NAME, or --operator.")
+        raise options.Usage(
+            "This needs to know who the token is for.", "Give an agent's NAME, or --operator."
+        )
     desk = options.desk(arguments)
     if arguments.operator:
         made = desk.call(tokens.create_operator_token, arguments.name, arguments.note)

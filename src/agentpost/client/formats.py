@@ -109,7 +109,7 @@ def migrate(url: str, location: str, on_progress: sql.Progress, *, dry_run: bool
     """Upgrade the store if it is older, and find who was using it."""
     if is_remote(url):
         raise Refused(
-            "Only who can open the store can migrate it.",
+            "Migrating needs direct access to the store.",
             "Run it on the server, with the store's own URL.",
             code="forbidden",
         )

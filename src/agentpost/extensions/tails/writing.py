@@ -35,7 +35,7 @@ def record_turn_events(tx: Transaction, entries: tuple[Entry, ...]) -> None:
 
 def _checked(entry: Entry) -> Entry:
     if entry.type not in get_args(EventType):
-        raise Invalid(f"{excerpt(entry.type)} is no type of a turn's event.")
+        raise Invalid(f"{excerpt(entry.type)} is not a type of event in a turn.")
     validation.text(entry.claim, "The claim", 100)
     validation.text(entry.label, "An event's label", model.LONGEST_LABEL)
     validation.text(entry.text, "An event's text", model.LONGEST_TEXT)

@@ -79,7 +79,9 @@ def _page(tx: Transaction, place: Place | None, wanted: Sequence[type[TableRecor
         first = table.first_key()
         after = place.after if number == place.table and place.after else first
         if list(map(type, after)) != list(map(type, first)):
-            raise Invalid("That is no place in an export.", "Pass on that of the page before.")
+            raise Invalid(
+                "That is not a position in an export.", "Use the one that the previous page gave."
+            )
         found, after = _read(tx, table, after)
         if found:
             break

@@ -45,7 +45,7 @@ def join_program(tx: Transaction, name: str | None = None) -> AgentInfo:
         raise Refused(
             f"{agent.name} is a person, and the program would answer in that person's name.",
             f"To be told of mail: agentpost alerts add --as {agent.name} -- COMMAND\n"
-            f"If it is no person: agentpost join {agent.name} --no-person",
+            f"If it is not a person: agentpost join {agent.name} --no-person",
             code="is_person",
             values={"name": agent.name},
         )

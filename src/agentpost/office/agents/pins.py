@@ -37,7 +37,7 @@ def pin(tx: Transaction, text: str, to: tuple[str, ...] = ()) -> Pin:
     author = _person(tx)
     text = validation.text(text, "The rule", LONGEST_PIN).strip()
     if not text:
-        raise Invalid("The rule is empty.", "Say what is to hold.")
+        raise Invalid("The rule is empty.", "Give its text.")
     addresses, standing = _addresses(tx, to), _standing(tx)
     for each in standing:
         if each.text == text and set(each.to) == set(addresses):
@@ -97,7 +97,7 @@ def _person(tx: Transaction) -> str | None:
         return None
     if not directory.counts_as_person(tx, tx.me):
         raise Refused(
-            f"{tx.me.name} is no person, and only a person can pin or unpin a rule.",
+            f"{tx.me.name} is not a person, and only a person can pin or unpin a rule.",
             "Nothing was changed. Ask a person to do it.",
             code="forbidden",
         )

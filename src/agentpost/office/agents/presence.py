@@ -35,7 +35,7 @@ def listen(tx: Transaction, listener: str, slots: int = 1) -> None:
         if len(others) >= _MOST_WORKERS:
             raise Refused(
                 f"{tx.me.name} has {_MOST_WORKERS:,} workers already.",
-                "Give fewer of them more slots: agentpost run --workers N",
+                "Run fewer, each with more at a time: agentpost run --workers N",
                 code="too_many_requests",
             )
     register(tx, listener, slots=validation.count(slots, "slots"))

@@ -40,7 +40,7 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
     live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]
     if len(live) > 1:
         raise Invalid(
-            f"Several agents have claimed {claim}.", "Name the agent that you are.", code="no_agent"
+            f"Several agents have claimed {claim}.", "Say which agent you are.", code="no_agent"
         )
     if live and live[0].state != "cancelled":
         return live[0]

@@ -221,7 +221,7 @@ class Transaction:
         if self.caller.agent is None:
             raise Invalid(
                 "This needs to know which agent speaks.",
-                "Name the agent that you are.",
+                "Say which agent you are.",
                 code="no_agent",
             )
         agent = self.agent(self.caller.agent)

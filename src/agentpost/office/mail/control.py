@@ -74,7 +74,7 @@ def cancel_chain(tx: Transaction, id: str) -> ChainCancellation:
     chain = tx.message(id).chain
     first = tx.find_outline(chain)
     if tx.reader is not None and (first is None or first.sender != tx.reader):
-        hint = "Only who began it or an operator can cancel it."
+        hint = "Only its starter or an operator can cancel it."
         raise Refused(f"The chain of {id} is not yours.", hint, code="forbidden")
     unfinished = tx.deliveries("tasks.unfinished_in_chain", chain=chain)
     begun = _has_begun(tx, unfinished)
@@ -221,6 +221,6 @@ def _nothing_to(verb: str, tx: Transaction, message: MessageRow, states: str) ->
     id = ids.show(message.id)
     return Refused(
         f"There is nothing to {verb}: message {id} is {stands or 'only recorded'}.",
-        f"That takes mail that is {states}.",
+        f"This works only on mail that is {states}.",
         code="wrong_state",
     )

@@ -67,7 +67,7 @@ def answer(
     asked = delivery.asker is not None and original.kind != "collaborate"
     if failed and not asked:
         raise Invalid(
-            f"Message {ids.show(original.id)} is no query or task, so it has no result to fail.",
+            f"Message {ids.show(original.id)} is not a query or task, so it has no bad result.",
             "Reply without marking it as failed.",
             values={"id": ids.show(original.id), "reply_option": "failed"},
         )

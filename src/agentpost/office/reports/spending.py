@@ -70,7 +70,7 @@ def spending(
     if span < SHORTEST_SPAN:
         raise Invalid(
             "The span is shorter than an hour.",
-            "Give the likes of 1h, 12h or 90d.",
+            "Give one such as 1h, 12h or 90d.",
             values={"parameter": "span"},
         )
     validation.count(limit, "The limit")

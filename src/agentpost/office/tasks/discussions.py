@@ -45,7 +45,7 @@ def as_task(draft: Draft) -> Draft:
         hint = "Leave out any, after, delay and expires."
         raise Invalid("A discussion begins at once, and is for all its speakers.", hint)
     if draft.kind not in ("notify", "delegate"):
-        raise Invalid(f"A discussion is a task, and no {draft.kind}.", "Leave the kind out.")
+        raise Invalid(f"A discussion is a task, not a{draft.kind}.", "Leave the kind out.")
     rounds = ROUNDS if draft.rounds is None else draft.rounds
     validation.count(rounds, "The number of rounds", MOST_ROUNDS)
     return replace(draft, kind="delegate", rounds=rounds)

@@ -117,7 +117,7 @@ def draft(given: Draft, rules: Rules) -> None:
         if given.by_model:
             raise Invalid("A model cannot set a budget.", "Ask the person who gave you the work.")
     if given.deadline is not None and given.kind == "notify":
-        raise Invalid("A notify has no answer to be late.", "Use the kind delegate or query.")
+        raise Invalid("A notify cannot have a deadline.", "Use the kind delegate or query.")
 
 
 def data(value: object, rules: Rules) -> str:
