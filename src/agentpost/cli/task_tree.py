@@ -62,6 +62,11 @@ class TaskTree:
         request, copy = task.message, task.delivery
         is_open = standing.is_open(copy)
         facts = standing.facts(copy, self._known)
+        # The facts already say what it is held for, and which other requests it waits for.
+        if task.wait and task.wait.code not in ("held", "subtasks", "follows", copy.code):
+            facts.append(output.line(task.wait.reason, 200))
+            if task.wait.until:
+                facts.append(f"goes on {output.ago(task.wait.until)}")
         if is_open and request.deadline:
             facts.append(f"due {output.ago(request.deadline)}")
         if names_parent and request.parent:

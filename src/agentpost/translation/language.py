@@ -13,7 +13,7 @@ from typing import Protocol
 
 from agentpost.errors import Error
 from agentpost.office.approvals import denials
-from agentpost.office.values.model import Denial, Message
+from agentpost.office.values.model import AgentInfo, Denial, Message
 
 LANGUAGES = ("en", "zh")
 
@@ -25,7 +25,7 @@ class Say(Protocol):
 
 
 class Coded(Protocol):
-    """A delivery, an approval or a denial: a code with its values, and the same in English."""
+    """A delivery, a wait, an approval or a denial: a code with values, and that in English."""
 
     @property
     def code(self) -> str: ...
@@ -93,9 +93,18 @@ class Language:
 
     def reason(self, why: Coded) -> str:
         """Why mail stands as it does, or what came of an approval, followed by an agent's words."""
-        if sentence := self._coded(f"reason.{why.code}", why.values):
-            return f"{sentence}：{why.values['text']}" if "text" in why.values else sentence
-        return why.reason
+        return self._reason(why.code, why.values) or why.reason
+
+    def down_reason(self, agent: AgentInfo) -> str:
+        """The last failure of an agent that is down. What its host has said is kept as it is."""
+        return self._reason("outage", agent.down_values or {}) or agent.down_reason
+
+    def _reason(self, code: str, values: Mapping[str, object]) -> str:
+        """The sentences of a code and of its cause, and an agent's words. Empty if it has none."""
+        sentences = (self._coded(f"reason.{each}", values) for each in (code, values.get("cause")))
+        if not (said := "：".join(filter(None, sentences))):
+            return ""
+        return f"{said}：{values['text']}" if "text" in values else said
 
     def _notice(self, message: Message) -> str:
         data = message.data
@@ -104,7 +113,7 @@ class Language:
         rule = self._coded(f"rule.{data.get('rule')}", data) or ""
         quoted = message.body.partition("\n\n")[2]
         if "code" in data:  # The quotation has one line of postmaster's, and then an agent's words.
-            why = self._coded(f"reason.{data['code']}", data.get("values", {}))
+            why = self._reason(data["code"], data.get("values", {}))
             quoted = "：".join(part for part in (why, quoted.partition("\n")[2]) if part)
         return f"{self.subject(message)}。{rule}{advice}\n\n{quoted}".strip()
 

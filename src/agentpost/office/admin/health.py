@@ -81,7 +81,7 @@ def stuck(tx: Transaction) -> Stuck:
             for state, count, oldest in tx.rows("health.stopped", reader=tx.reader)
         ),
         down=tuple(
-            Down(agent=a.name, seconds=(tx.now - a.down_since) / 1000, reason=a.down_reason)
+            Down(agent=a.name, seconds=(tx.now - a.down_since) / 1000, reason=a.outage.text)
             for a in agents
             if a.down_since and not a.left_at and presence.has_stayed_down(tx, a)
         ),

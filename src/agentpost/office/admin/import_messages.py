@@ -116,11 +116,13 @@ def _delivery(tx: Transaction, message: MessageRow, record: records.Delivery) ->
 
 def _details(record: records.Delivery) -> str:
     """The values of its code, which must be those that the code's sentence names."""
+    unknown = Invalid(f"The code {record.code[:40]!r} is unknown, or lacks a value.")
+    if record.code and record.code not in reasons.SENTENCES:
+        raise unknown
     try:
-        if record.code:
-            validation.text(reasons.SENTENCES[record.code].format_map(record.values), "A value")
+        validation.text(reasons.Reason(record.code, record.values).sentence, "A value")
     except KeyError:
-        raise Invalid(f"The code {record.code[:40]!r} is unknown, or lacks a value.") from None
+        raise unknown from None
     return json.dumps(record.values, ensure_ascii=False) if record.values else ""
 
 

@@ -12,6 +12,7 @@ import pkgutil
 from typing import Annotated, ClassVar
 
 from msgspec import Meta, Raw, Struct, field
+from msgspec.json import decode
 
 from agentpost.office.admin.tables import (
     Count,
@@ -28,8 +29,9 @@ from agentpost.office.agents import caps, pins
 from agentpost.office.approvals.denials import Cause
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.usage import stored
-from agentpost.office.values import ids
+from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Kind, Origin, Priority, Purpose, State
+from agentpost.office.values.reasons import Reason
 
 FORMAT = 3
 """That of the exports that this release writes. It reads all earlier ones too."""
@@ -79,6 +81,14 @@ class Agent(TableRecord, frozen=True, tag="agent"):
     workdir: Annotated[str, Meta(max_length=4096)] = ""
     terminal: Short | None = None
     is_terminal: bool = False
+    down_details: Short = ""
+
+    def __post_init__(self) -> None:
+        values = decode(self.down_details or "{}", type=dict[str, str | int])
+        try:
+            validation.text(Reason("outage", values).sentence, "The cause of an outage")
+        except KeyError as missing:
+            raise ValueError(f"The cause of an outage lacks the value {missing}") from None
 
 
 class AgentRole(TableRecord, frozen=True, tag="agent_role"):

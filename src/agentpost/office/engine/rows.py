@@ -50,6 +50,7 @@ class AgentRow:
     workdir: str
     terminal: Literal["idle", "working", "closed"] | None
     is_terminal: int
+    down_details: str
 
     def __init__(self, row: Row) -> None:
         for name, value in zip(AgentRow.__annotations__, row, strict=True):
@@ -60,7 +61,8 @@ class AgentRow:
     def new(cls, folded: str, name: str, now: int) -> "AgentRow":
         """The row of an agent that joins now."""
         given: dict[str, object] = {"folded": folded, "name": name, "joined_at": now}
-        given |= dict.fromkeys(("about", "failing", "down_reason", "host", "model", "workdir"), "")
+        given |= dict.fromkeys(("about", "failing", "host", "model", "workdir"), "")
+        given |= dict.fromkeys(("down_reason", "down_details"), "")
         given |= dict.fromkeys(("unread", "ready", "in_progress", "is_terminal"), 0)
         return cls(tuple(given.get(column) for column in cls.__annotations__))
 
@@ -88,7 +90,17 @@ class AgentRow:
             self.workdir,
             self.terminal,
             self.is_terminal,
+            self.down_details,
         )
+
+    @property
+    def outage(self) -> Reason:
+        """The last failure of an agent that is down."""
+        return Reason("outage", json.loads(self.down_details or "{}"), self.down_reason)
+
+    def end_outage(self) -> None:
+        """Note that the agent is no longer down."""
+        self.down_since, self.down_until, self.down_reason, self.down_details = None, None, "", ""
 
 
 class MessageRow(NamedTuple):

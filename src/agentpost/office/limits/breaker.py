@@ -54,4 +54,4 @@ def succeeded(tx: Transaction, agent: AgentRow) -> None:
         tx.record("resumed", agent.name)
         tx.ring(agent.name)
     agent.failing, agent.paused_until = "", None
-    agent.down_since, agent.down_until, agent.down_reason = None, None, ""
+    agent.end_outage()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 
 from agentpost.errors import Invalid, Refused, StaleClaim, excerpt
@@ -128,7 +129,7 @@ def _failure(code: str, values: dict[str, str | int], words: str) -> Reason:
 
 def _use_attempt(tx: Transaction, agent: AgentRow, copy: DeliveryRow, why: Reason) -> DeliveryRow:
     attempts = max(copy.attempts - 1, 0) if breaker.excuses(agent, copy) else copy.attempts
-    agent.down_since, agent.down_until, agent.down_reason = None, None, ""
+    agent.end_outage()
     tx.record("failed", agent.name, copy.message, why.text)
     if attempts >= tx.rules.attempts:
         copy = bury(tx, deliveries.end_claim(tx, copy, why), why)
@@ -144,7 +145,9 @@ def _wait_out(
 ) -> DeliveryRow:
     """Put the mail back at no attempt's cost. The operator is told once of an outage that lasts."""
     since = agent.down_since = agent.down_since or tx.now
-    agent.down_until, agent.down_reason = None, why.text[-_LONGEST_DOWN_REASON:]
+    why = Reason("outage", {"cause": why.code, **why.values} if why.sentence else {}, why.words)
+    agent.down_until, agent.down_reason = None, why.words[-_LONGEST_DOWN_REASON:]
+    agent.down_details = json.dumps(why.values) if why.values else ""
     pause = _backoff(tx, copy.claims)
     outage = "has been failing for over five minutes, as when a login has expired"
     if resets_in:
@@ -154,7 +157,7 @@ def _wait_out(
     elif not presence.has_stayed_down(tx, agent):
         pause = min(pause, since + presence.LONG_OUTAGE - tx.now)  # So it is reported on time.
     tx.record("outage", agent.name, copy.message, why.text)
-    why, attempts = Reason("outage", words=why.text), max(copy.attempts - 1, 0)
+    attempts = max(copy.attempts - 1, 0)
     copy = deliveries.put_back(tx, copy, attempts=attempts, due_at=_due_in(tx, pause), why=why)
     if presence.has_stayed_down(tx, agent):
         notices.tell(

@@ -156,7 +156,10 @@ def describe_all(
 
 def as_mail(tx: Transaction, copies: Sequence[DeliveryRow]) -> tuple[Mail, ...]:
     """These copies with their messages, each of which is read once."""
+    from agentpost.office.tasks import waiting
+
     tx.load_messages(copy.message for copy in copies)
+    waits = waiting.reasons(tx, copies)
     notes, room = latest_progress(tx, copies), _ROOM_FOR_REPEATS
     shown: dict[int, Message] = {}
     found = []
@@ -171,8 +174,15 @@ def as_mail(tx: Transaction, copies: Sequence[DeliveryRow]) -> tuple[Mail, ...]:
         if abridged:
             opening = row.body[:_ABRIDGED_BODY]
             message = replace(message, body=opening, data={}, recipients=(copy.agent,))
-        progress = notes.get(copy.key, "")
-        found.append(Mail(message=message, delivery=delivery, progress=progress, abridged=abridged))
+        found.append(
+            Mail(
+                message=message,
+                delivery=delivery,
+                progress=notes.get(copy.key, ""),
+                abridged=abridged,
+                wait=waits.get(copy.key),
+            )
+        )
     return tuple(found)
 
 

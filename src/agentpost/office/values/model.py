@@ -278,17 +278,33 @@ class Answers(Outcome):
         return any(each.interruption for each in self.answers)
 
 
+class WaitReason(Value):
+    """Why no one works on open mail at this moment: a `code` with `values`, and that in English.
+
+    It is `stuck` if it needs a person, or an agent that cannot work now. If the time is known at
+    which it goes on by itself, that is `until`.
+    """
+
+    code: str
+    values: dict[str, str | int]
+    reason: str
+    until: datetime | None
+    stuck: bool
+
+
 class Mail(Value):
     """One delivery with its message, as lists show it. `progress` is the latest note on a task.
 
     A list that would repeat too much of one message has it whole only at first. After that it is
-    `abridged`: with the opening of its body, no data, and only this recipient.
+    `abridged`: with the opening of its body, no data, and only this recipient. Open mail that
+    no one is working on says why it has to `wait`.
     """
 
     message: Message
     delivery: Delivery
     progress: str = ""
     abridged: bool = False
+    wait: WaitReason | None = None
 
 
 def unabridged(listed: Iterable[Mail]) -> list[Mail]:
@@ -372,7 +388,7 @@ class AgentInfo(Value):
     It is a `person` if no program or model reads and writes under its name. `paused_since` is set
     from `pause` until `resume`. `host`, `model` and `workdir` say what it runs in, where that is
     known. `terminal` is set while a person has it open in one, and it `is_terminal` if its address
-    exists only for that terminal.
+    exists only for that terminal. `down_values` has the parts of `down_reason`, for translation.
     """
 
     name: str
@@ -390,6 +406,7 @@ class AgentInfo(Value):
     waiting_for: tuple[str, ...] = ()
     down_since: datetime | None = None
     down_reason: str = ""
+    down_values: dict[str, str | int] | None = None
     down_until: datetime | None = None
     capped: str = ""
     capped_until: datetime | None = None

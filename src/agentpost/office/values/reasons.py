@@ -47,6 +47,25 @@ SENTENCES = {
     "unconfirmed_answer": "the letter {id} may be its answer",
     "barred_http": "it came over HTTP, so it does not wake {name}",
     "barred_folder": "it came from a linked folder, so it does not wake {name}",
+    # Why no one works on it at this moment. These are not stored: see tasks/waiting.py.
+    "held": "it is held until a person releases it",
+    "needs_approval": "{name} waits for a person to approve a tool call",
+    "question_open": "{name} has asked a question, and waits for the answer",
+    "letter_unconfirmed": "{name} has written a letter that may be the answer",
+    "subtasks": "{name} waits for its subtasks",
+    "speaker": "it is the turn of {name} to speak",
+    "follows": "it follows a request that has no result yet",
+    "delayed": "it is not due yet",
+    "backing_off": "its last attempt has failed, and it will be tried again",
+    "queued": "it is in line behind other mail for {name}",
+    "agent_paused": "{name} is paused",
+    "agent_failing": "{name} keeps failing, so its mail is kept back",
+    "agent_at_limit": "{name} is at a limit of its host or model",
+    "agent_capped": "{name} is at its daily cap ({rule})",
+    "agent_down": "the host or model of {name} is down",
+    "no_reader": "no one is listening as {name}",
+    "unread_in_folder": "it lies unread in the folder of {name}",
+    "person_to_answer": "it waits for {name}, who is a person",
     # Why it is held.
     "agent_muted": "{name} is muted",
     "thread_muted": "its thread is muted",
@@ -88,7 +107,10 @@ INTERRUPTIONS = ("asked_back", "unconfirmed_answer")
 
 
 class Reason(NamedTuple):
-    """A code, the values that its sentence names, and an agent's own `words` on the matter."""
+    """A code, the values that its sentence names, and an agent's own `words` on the matter.
+
+    The value `cause` is the code of a failure that lies behind it, whose values it has too.
+    """
 
     code: str
     values: Values = MappingProxyType({})
@@ -97,7 +119,8 @@ class Reason(NamedTuple):
     @property
     def sentence(self) -> str:
         """The code in English, without the agent's words."""
-        return SENTENCES.get(self.code, "").format_map(self.values)
+        own, cause = SENTENCES.get(self.code), SENTENCES.get(str(self.values.get("cause")))
+        return ": ".join(part.format_map(self.values) for part in (own, cause) if part)
 
     @property
     def text(self) -> str:

@@ -5,7 +5,7 @@
 a.folded, a.name, a.about, a.joined_at, a.seen_at, a.unread, a.ready, a.in_progress, a.handling,
 a.failing, a.paused_until, a.muted_at, a.folder, a.down_since, a.down_reason, a.left_at,
 a.down_until, a.person, a.paused_at, a.interrupted_at, a.host, a.model, a.workdir, a.terminal,
-a.is_terminal;
+a.is_terminal, a.down_details;
 
 -- name: named
 SELECT {agents.columns} FROM agents a WHERE folded = :folded;
@@ -23,11 +23,12 @@ SELECT name FROM agents WHERE left_at IS NULL ORDER BY folded;
 -- name: add
 INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,
     failing, paused_until, muted_at, folder, down_since, down_reason, left_at, down_until,
-    person, paused_at, interrupted_at, host, model, workdir, terminal, is_terminal)
+    person, paused_at, interrupted_at, host, model, workdir, terminal, is_terminal,
+    down_details)
 VALUES (:folded, :name, :about, :joined_at, :seen_at, :unread, :ready, :in_progress, :handling,
         :failing, :paused_until, :muted_at, :folder, :down_since, :down_reason, :left_at,
         :down_until, :person, :paused_at, :interrupted_at, :host, :model, :workdir, :terminal,
-        :is_terminal);
+        :is_terminal, :down_details);
 
 -- name: save
 UPDATE agents
@@ -37,7 +38,7 @@ SET about = :about, seen_at = :seen_at, unread = :unread, ready = :ready,
     down_since = :down_since, down_reason = :down_reason, left_at = :left_at,
     down_until = :down_until, person = :person, paused_at = :paused_at,
     interrupted_at = :interrupted_at, host = :host, model = :model, workdir = :workdir,
-    terminal = :terminal, is_terminal = :is_terminal
+    terminal = :terminal, is_terminal = :is_terminal, down_details = :down_details
 WHERE folded = :folded;
 
 -- name: count
