@@ -54,7 +54,9 @@ def alerts(parser: Parser) -> Run:
 def _add(arguments: Arguments) -> None:
     office = resolve(arguments.url)
     if not (options.speaker(arguments) or is_remote(office)):
-        raise options.Usage("Whose alerts are they to be?", "Add --as NAME, before any --.")
+        raise options.Usage(
+            "This needs to know who gets the alerts.", "Add --as NAME, before any --."
+        )
     url, program = _target(arguments.target)
     service = str(channels.service_of(url).service_name) if url else os.path.basename(program[0])
     desk = options.desk(arguments)

@@ -120,7 +120,7 @@ def fail(
 def _failure(code: str, values: dict[str, str | int], words: str) -> Reason:
     if _FAILURES.get(code) != values.keys():
         hint = "Use exit_status with the value n, timed_out with the value time, or neither."
-        raise Invalid(f"{excerpt(code)} with these values is no code of a failure.", hint)
+        raise Invalid(f"{excerpt(code)} with these values is not a failure's code.", hint)
     for value in values.values():
         if not validation.text(str(value), "A failure's value", 40).isprintable():
             raise Invalid("A failure's value is not one line of text.", "Put it in the reason.")

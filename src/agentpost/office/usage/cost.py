@@ -47,10 +47,13 @@ class Cost(Value):
 
 
 class CostRow(Cost):
-    """That of one `agent`, `request`, `thread` or `chain`, whose first message has this `summary`.
+    """The `Cost` of one agent, request, thread or chain.
 
-    A request's row includes its subtasks. A last row that names none has all the rest, so that
-    the rows always add up to the whole.
+    A last row that names none of them holds all the rest, so the rows always add up to the whole.
+
+    - `request`: The id of the request. The row includes its subtasks.
+    - `thread`, `chain`: The id of its first message.
+    - `summary`: The subject of that message, or how its body begins.
     """
 
     agent: str | None = None

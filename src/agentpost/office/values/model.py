@@ -35,7 +35,7 @@ class Caller(Value):
 
 
 class File(Value):
-    """Something to attach. Without a `media_type`, the name decides it."""
+    """A file to attach to a message. If `media_type` is empty, it is guessed from the name."""
 
     name: str
     content: bytes
@@ -43,7 +43,7 @@ class File(Value):
 
 
 class Attachment(Value):
-    """What a message says of one of its files. The content is fetched by name."""
+    """Describes a file that is attached to a message. Its content is fetched by name."""
 
     name: str
     size: int
@@ -51,13 +51,26 @@ class Attachment(Value):
 
 
 class Draft(Value):
-    """A message that is not yet sent. Durations are seconds from now.
+    """A message that has not been sent yet. Durations are in seconds from now.
 
-    With `any`, one of its recipients does it. It is not due until the requests in `after` have
-    their results. A `budget` starts a chain of up to so many messages. Interfaces set `by_model` on
-    what a model writes, since the loop rules trust it less than a program. They set `typed`
-    on what was typed at a terminal or into a page, which counts only if its sender is a person.
-    With `discuss`, it is a task whose recipients speak in turn for some `rounds`.
+    - `to`: Names of agents, `@groups`, or `*` for everyone else.
+    - `kind`: What the sender expects: nothing, an answer, a result, or the next turn.
+    - `data`: A JSON object for programs to read.
+    - `delay`: How long to keep it back before it is delivered.
+    - `expires`: It is withdrawn if no one has claimed it by then.
+    - `deadline`: The sender is told if there is no result by then.
+    - `key`: A second send with the same key returns the first message.
+    - `thread`: The id of any message in the thread that it continues.
+    - `max_turns`: The turn limit, if it starts a thread.
+    - `cause`: The claim on the mail that the sender is working on.
+    - `new_chain`: It has no cause, so the loop rules count from zero.
+    - `any`: Only the first recipient to claim it does it.
+    - `after`: Ids of the sender's requests. It is delivered once they all have a good result.
+    - `budget`: It starts a chain that may have this many messages.
+    - `discuss`: The recipients speak in turn, and then the first gives one result.
+    - `rounds`: The most rounds of that discussion.
+    - `by_model`: A model wrote it, so the loop rules are stricter with it.
+    - `typed`: It was typed at a terminal or into a page. This counts only for a person.
     """
 
     to: tuple[str, ...] = ()
@@ -85,14 +98,19 @@ class Draft(Value):
 
 
 class Message(Value):
-    """What was sent. It never changes.
+    """A message that has been sent. It never changes.
 
-    `purpose` is `answer` or `failure` for the result of a query or task, `progress` for a note on
-    one, `silence` for a marker that reached no inbox, `notice` from postmaster, `approval` for a
-    woken turn's question whether it may make a tool call, else `message`. A request's `parent` is
-    the request that its sender was working on. An answer is `guessed` if it came from a folder
-    without saying what it answers. It is `by_person` if it was sent in a person's name, and
-    neither by a model nor through a linked folder.
+    - `purpose`: `answer` or `failure` for the result of a request, `progress` for a note on one,
+      `silence` for a marker that reached no inbox, `notice` for mail from postmaster, `approval`
+      for a question about a tool call, `turn` for a turn of a discussion, and otherwise `message`.
+    - `thread`: The id of the first message in its thread.
+    - `reply_to`: The id of the message that it replies to.
+    - `cause`: The id of the message that its sender was working on.
+    - `origin`: Whether it came from this store's own users, over HTTP, or from a linked folder.
+    - `parent`: If it is a subtask, the id of the request that it is a part of.
+    - `after`: The ids of the requests whose results it waits for.
+    - `guessed`: An earlier release took this letter for an answer by a guess.
+    - `by_person`: It was sent in a person's name, and not by a model or through a linked folder.
     """
 
     id: str
@@ -128,7 +146,12 @@ def data_to_show(message: Message) -> dict[str, Any]:
 
 
 class Sent(Message):
-    """A message as its sender gets it back. `duplicate` means that its key had been used."""
+    """A `Message` as its sender gets it back.
+
+    - `held`: A rule has stopped it, so it is stored but not delivered.
+    - `duplicate`: Its key had been used, so this is the earlier message.
+    - `warnings`: What the sender should know, such as that a recipient is down.
+    """
 
     held: bool
     duplicate: bool
@@ -136,11 +159,15 @@ class Sent(Message):
 
 
 class Claimed(Message):
-    """A message as a reader gets it: with its claim, and its place in the thread.
+    """A `Message` as its reader gets it.
 
-    If it ends something that another of the reader's requests waits for, `serves` is the claim on
-    that request. `results` are the answers to the requests that it was sent `after`. A request
-    is `resumed` if it is back from being deferred.
+    - `claim`: The text with which the reader replies to it or finishes it.
+    - `attempt`: Which attempt this is, counted from 1.
+    - `lease`: For how many seconds the claim lasts.
+    - `turn`: Its turn in the thread, which may have `max_turns`.
+    - `serves`: If a request of the reader's was waiting for this mail, the claim on that request.
+    - `results`: The answers to the requests that it was sent `after`.
+    - `resumed`: It was deferred, and has come back because its subtasks have ended.
     """
 
     recipient: str
@@ -169,7 +196,11 @@ class Outcome(Value):
 
 
 class Inbox(Outcome):
-    """What a reader got, and how much `more` is due. `note` says why none is given out."""
+    """The mail that a reader has just claimed.
+
+    - `more`: How many further messages are due.
+    - `note`: Why no mail is being given out, if something prevents that.
+    """
 
     agent: str
     mail: tuple[Claimed, ...]
@@ -187,7 +218,7 @@ class Inbox(Outcome):
 
 
 class Waiting(Outcome):
-    """The first of the messages that are due for an agent, unclaimed, and how many `more` are."""
+    """The first messages that are due for an agent, unclaimed, and how many `more` there are."""
 
     agent: str
     mail: tuple[Message, ...]
@@ -200,12 +231,18 @@ class Waiting(Outcome):
 
 
 class Delivery(Value):
-    """How one recipient's copy stands. `answer` is the id of its reply.
+    """The state of a message for one of its recipients.
 
-    `code` says why it stands so or how it ended, with its `values`, and `reason` says the same in
-    English. `waiting_for` has the ids of the requests that it waits for: its subtasks, or while it
-    is unread its prerequisites. `session` says how to open the host conversation that handled it.
-    With `any`, only one recipient is to do it. `guessed` is said of its answer.
+    - `status`: What the sender is shown. `state` is what is stored.
+    - `code`: Why it is in this state, or how it ended. `values` has the details.
+    - `reason`: The same in English.
+    - `answer`: The id of the reply.
+    - `deferred`: It is open, and no one holds it while its subtasks are being done.
+    - `waiting_for`: The ids of its open subtasks or, while it is unread, of the requests that it
+      was sent `after`.
+    - `session`: The command that opens the host's session in which it was handled.
+    - `any`: Only one of the message's recipients is to do it.
+    - `guessed`: Its answer is marked as `guessed`.
     """
 
     recipient: str
@@ -225,7 +262,10 @@ class Delivery(Value):
 
 
 class Status(Value):
-    """The sender's view. With several recipients, `status` is the one that most needs a look."""
+    """What each recipient has done with a message.
+
+    - `status`: With several recipients, it is the one that most needs attention.
+    """
 
     id: str
     status: StatusName
@@ -233,9 +273,10 @@ class Status(Value):
 
 
 class Cancellation(Status):
-    """A message's status once it is cancelled, and how many messages were `cancelled` in all.
+    """The `Status` of a message that has just been cancelled.
 
-    If work on any of them had `begun`, what was done is not undone.
+    - `cancelled`: How many messages were cancelled, with its subtasks.
+    - `begun`: Work on some of them had begun. What was done is not undone.
     """
 
     cancelled: int
@@ -243,13 +284,15 @@ class Cancellation(Status):
 
 
 class Answer(Value):
-    """What one recipient made of a question: its `message`, or else the `status` and `reason`.
+    """One recipient's answer to a question, or the reason why there is none.
 
-    While it is `pending` or `delivered`, the answer may yet come, to the inbox. `paused` means
-    that the recipient gets no mail: its circuit breaker is open, or, with the `code` `paused`, a
-    person has paused it. An `interruption` is mail that the asker must
-    deal with first: with the `code` `asked_back` a question, with `unconfirmed_answer` a letter.
-    A person is `away` if a model has asked, and no one is there to read the question.
+    - `status`: While it is `pending` or `delivered`, the answer may still come to the inbox.
+    - `message`: The answer.
+    - `paused`: The recipient gets no mail at present. If the `code` is `paused`, a person has
+      paused it, and otherwise its circuit breaker is open.
+    - `interruption`: Mail that the asker must deal with first: a question if the `code` is
+      `asked_back`, or a letter if it is `unconfirmed_answer`.
+    - `away`: A model has asked a person who is not listening.
     """
 
     recipient: str
@@ -263,7 +306,12 @@ class Answer(Value):
 
 
 class Answers(Outcome):
-    """What each recipient has made of `question` so far. One may have `asked_back`."""
+    """The answers to a question so far, one for each recipient.
+
+    - `question`: The id of the question.
+    - `complete`: No further answer can come.
+    - `asked_back`: The id of a question that a recipient has sent in return.
+    """
 
     question: str
     answers: tuple[Answer, ...]
@@ -293,11 +341,12 @@ class WaitReason(Value):
 
 
 class Mail(Value):
-    """One delivery with its message, as lists show it. `progress` is the latest note on a task.
+    """An item in a list of mail: a message, with its state for one recipient.
 
-    A list that would repeat too much of one message has it whole only at first. After that it is
-    `abridged`: with the opening of its body, no data, and only this recipient. Open mail that
-    no one is working on says why it has to `wait`.
+    - `progress`: The latest note on how the work goes.
+    - `abridged`: The list has this large message whole in an earlier item. This one has only the
+      start of the body, no data, and one recipient.
+    - `wait`: Why it waits, if it is open and no one is working on it.
     """
 
     message: Message
@@ -317,10 +366,11 @@ def unabridged(listed: Iterable[Mail]) -> list[Mail]:
 
 
 class Approval(Outcome):
-    """A tool call that `agent` has put to `person`, while it works on `request`.
+    """A tool call for which an agent has asked a person's permission.
 
-    `action` is the whole command or edit, with what could not be seen spelt out, as in ⟨U+202E⟩.
-    It has `lapsed` if no answer came by the `deadline`, or its turn ended first.
+    - `request`: The id of the request that the agent is working on.
+    - `action`: The whole command or edit. Invisible characters are spelt out, as in ⟨U+202E⟩.
+    - `state`: It is `lapsed` if no answer came by the `deadline`, or the turn ended first.
     """
 
     id: str
@@ -354,7 +404,7 @@ class Denial(Value):
 
 
 class Job(Value):
-    """Mail that an agent has in hand. `summary` is its subject, or how its body begins."""
+    """A message that an agent is working on. `summary` is its subject, or how its body begins."""
 
     id: str
     sender: str
@@ -378,17 +428,24 @@ class Cap(Value):
 
 
 class AgentInfo(Value):
-    """An agent as others see it. `paused_until` is set while its circuit breaker is open.
+    """An agent, as the others see it.
 
-    It is `waiting` if all that it has taken is deferred, for the agents in `waiting_for`. It
-    `needs_approval` while a turn waits for a person's yes, and is `down` from an outage until it
-    next handles mail, and is not woken before `down_until`. `working_on` has its newest jobs, of
-    those that the caller may read. `capped` names the daily cap that keeps it from being woken.
-    Its `caps` are shown only to itself and to an operator.
-    It is a `person` if no program or model reads and writes under its name. `paused_since` is set
-    from `pause` until `resume`. `host`, `model` and `workdir` say what it runs in, where that is
-    known. `terminal` is set while a person has it open in one, and it `is_terminal` if its address
-    exists only for that terminal. `down_values` has the parts of `down_reason`, for translation.
+    - `listening`: Some process is waiting for its mail.
+    - `paused_until`: Its circuit breaker is open until then.
+    - `folder`: The linked folder in which it reads its mail, if any.
+    - `activity`: It is `waiting` if all its work is deferred, and `down` from an outage until it
+      next handles mail.
+    - `working_on`: Its newest jobs, of those that the caller may read.
+    - `waiting_for`: The agents for whom its deferred work waits.
+    - `down_values`: The parts of `down_reason`, for translation.
+    - `down_until`: When its provider's limit ends. It is not woken before then.
+    - `capped`: The daily cap that keeps it from being woken, if any.
+    - `caps`: Its daily caps, which only it and an operator are shown.
+    - `person`: A human uses this name.
+    - `paused_since`: It is set from `pause` until `resume`.
+    - `host`, `model`, `workdir`: Empty if it is not known.
+    - `terminal`: It is set while a person has the agent open in a terminal.
+    - `is_terminal`: Its address exists only for that terminal.
     """
 
     name: str
@@ -426,9 +483,10 @@ class AgentInfo(Value):
 
 
 class Thread(Value):
-    """A conversation, and one page of its messages. If there are `more`, ask for those after it.
+    """A conversation, with one page of its messages.
 
-    If it began with a discussion, that has had `discussion_turns`, which `turn` does not count.
+    - `more`: There are later messages. Ask for those `after` the last one.
+    - `discussion_turns`: The turns of the discussion that it began with. `turn` leaves them out.
     """
 
     id: str
@@ -468,7 +526,7 @@ class Event(Value):
 
 
 class Events(Outcome):
-    """A page of the history, oldest first. What is after `cursor` follows without a gap."""
+    """A page of the history, oldest first. Pass its `cursor` as `after` to get the next."""
 
     events: tuple[Event, ...]
     cursor: str
