@@ -36,8 +36,6 @@ class Sandbox(Namespace):
             "ANTHROPIC_BASE_URL": self.model.url("claude"),
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            # After 5 s, `claude -p` would go on without the tools that a busy machine is starting.
-            "MCP_CONNECT_TIMEOUT_MS": "60000",
             "SCRIPTED_KEY": "dummy",
             "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
         }

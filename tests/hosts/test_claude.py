@@ -172,3 +172,24 @@ def test_only_what_is_the_mails_fault_uses_an_attempt(bob, refusal, attempts):
     sent = bob.send("Ready?")
     bob.ending_of(sent)
     assert bob.delivery(sent).attempts == attempts
+
+
+def test_a_persons_headless_turn_waits_for_mail_tools_that_start_slowly(sandbox):
+    sandbox.agentpost("connect", "claude", "--as", "main")
+    registry = sandbox.home / ".claude.json"
+    settings = json.loads(registry.read_text())
+    (project,) = settings["projects"].values()
+    server = project["mcpServers"]["agentpost"]
+    server["args"] = ["-c", 'sleep 8; exec "$@"', "sh", server["command"], *server["args"]]
+    server["command"] = "/bin/sh"
+    registry.write_text(json.dumps(settings))
+    assert sandbox.run("claude", "-p", "Hello").returncode == 0
+    assert "mcp__agentpost__send" in sandbox.model.requests["claude"][0].tools
+
+
+def test_a_longer_wait_that_the_user_has_set_is_kept(sandbox):
+    longer = {"MCP_CONNECT_TIMEOUT_MS": "90000"}
+    sandbox.write(sandbox.home / ".claude/settings.json", json.dumps({"env": longer}))
+    sandbox.agentpost("connect", "claude", "--as", "main")
+    local = json.loads((sandbox.folder / ".claude/settings.local.json").read_text())
+    assert local["env"] == longer

@@ -15,6 +15,8 @@ from agentpost.hosts.driver import SESSION, Driver
 from agentpost.hosts.settings import Edit
 from agentpost.hosts.terminal_host import GIT_PATHS, MAIL_TOOLS, WEEK, Hook, TerminalHost
 
+_CONNECT_TIMEOUT, _CONNECT_MS = "MCP_CONNECT_TIMEOUT_MS", 30_000
+
 
 class Claude(TerminalHost):
     """Woken through `claude -p`. Its terminals hear of mail by hooks."""
@@ -65,12 +67,15 @@ class Claude(TerminalHost):
         ]
         server = ("projects", self._project().as_posix(), "mcpServers", "agentpost")
         entry, allow = _entry(self._session_server()), ("permissions", "allow")
+        wait = str(max(self._files().largest_number(_CONNECT_TIMEOUT), _CONNECT_MS))
         ignore = "a line that keeps those settings out of commits"
         return [
             Edit(str(self._registry()), "json", "the mail tools", entry, server),
             Edit(
                 str(local), "json", "permission for the mail tools", "mcp__agentpost", allow, True
             ),
+            # By default `claude -p` waits 5 s for its servers, and then goes on without them.
+            Edit(str(local), "json", "a longer wait for tools", wait, ("env", _CONNECT_TIMEOUT)),
             *self._hook_edits(local, "json", hooks),
             *(
                 Edit(file, "lines", ignore, f"**/{LOCAL}", ("lines",), True)

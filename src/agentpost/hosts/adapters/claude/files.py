@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,11 @@ class Files:
         lists.append(self._project_in(_table(self.registry)).get("allowedTools"))
         rules = (rule for each in lists if isinstance(each, list) for rule in each)
         return [rule for rule in map(str, rules) if rule.partition("(")[0] in SHELLS]
+
+    def largest_number(self, variable: str) -> int:
+        """The largest whole number that the `env` of any settings file gives a variable, or 0."""
+        values = (str(_part(_table(file), "env").get(variable)) for file in self.settings())
+        return max((int(each) for each in values if re.fullmatch("[0-9]{1,9}", each)), default=0)
 
     def _own_settings(self) -> list[Path]:
         """Those that come from the user, and not from the repository."""
