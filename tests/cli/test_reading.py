@@ -69,3 +69,11 @@ def test_attachments_are_saved_without_replacing_anything(cli, tmp_path):
 
     assert (tmp_path / "got" / "报告.bin").read_bytes() == bytes(range(256))
     assert "exists" in cli("attachment", sent["id"], "--to", str(tmp_path), status=1).stderr
+
+
+def test_an_answer_is_shown_with_the_opening_of_its_request(cli, alice, bob):
+    task = alice.send("bob", "Convert the 三月 sales.", kind="delegate")
+    bob.receive()[0].reply("Done.")
+
+    for words in (["--peek"], []):
+        assert f'In reply to: {task.id} "Convert the 三月 sales."' in cli("inbox", *words).stdout

@@ -216,3 +216,13 @@ def test_once_ends_when_outages_go_on(desk, office, alice):
     reports = []
     Worker(desk, lambda *_: Result(kind="outage"), once=True, on_report=reports.append).run()
     assert [report.ending for report in reports] == ["outage"] * 5
+
+
+def test_a_bad_result_that_a_handler_gave_itself_is_reported_as_a_failure(serve, desk, alice):
+    def handler(mail, job):
+        desk.call(replies.reply, mail.claim, "no source", failed=True)
+        return Result(kind="answer")
+
+    alice.send("bob", "Build it.", kind="delegate")
+    report = serve(handler).next_report()
+    assert (report.ending, report.detail) == ("failed", "no source")

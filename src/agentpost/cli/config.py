@@ -48,7 +48,7 @@ def config(parser: Parser) -> Run:
 def shown(name: str, value: object) -> str:
     """Write the value of a rule as a person would type it."""
     if name in CAPS:
-        return "off" if value is None else str(value)
+        return "off" if value is None else str(value).removesuffix(".0")
     if name in (*configure.SIZES, *configure.QUOTAS) and isinstance(value, int):
         return say_size(value)
     if isinstance(value, float):

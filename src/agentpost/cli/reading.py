@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
+from collections.abc import Sequence
 
 from agentpost.cli import options, output, views
 from agentpost.cli.options import Arguments, Parser, Run, duration
@@ -12,7 +14,7 @@ from agentpost.formats import file_names
 from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import claims, status
-from agentpost.office.values.model import Inbox
+from agentpost.office.values.model import Inbox, Message
 from agentpost.office.values.units import say_duration
 
 
@@ -48,7 +50,8 @@ def _claim(desk: Desk, arguments: Arguments) -> bool:
     is_watched = not arguments.json and os.isatty(1)
     read = notes if notes and is_watched and desk.call(directory.whoami).person else ()
     try:
-        output.show(arguments.json, found.mail, _inbox_text(desk, found, read))
+        text = "" if arguments.json else _inbox_text(desk, found, read)
+        output.show(arguments.json, found.mail, text)
     except BaseException:
         desk.call(claims.give_back, tuple(mail.claim for mail in found.mail))
         raise
@@ -60,9 +63,23 @@ def _claim(desk: Desk, arguments: Arguments) -> bool:
 def _inbox_text(desk: Desk, found: Inbox, read: tuple[str, ...]) -> str:
     if not found.mail:
         return f"No mail for {found.agent} at {desk.location}. {found.note}".strip()
-    rest = [f"{found.more:,} more waiting: agentpost inbox --as {found.agent}"] * bool(found.more)
-    shown = (views.read(mail) if mail.claim in read else views.claimed(mail) for mail in found.mail)
-    return "\n\n".join([*shown, *rest])
+    asked, shown = _requests_answered(desk, found.mail), []
+    for mail in found.mail:
+        view = views.read if mail.claim in read else views.claimed
+        shown.append(view(mail, asked.get(mail.id)))
+    if found.more:
+        shown.append(f"{found.more:,} more waiting: agentpost inbox --as {found.agent}")
+    return "\n\n".join(shown)
+
+
+def _requests_answered(desk: Desk, inbox: Sequence[Message]) -> dict[str, Message]:
+    """Find what each reply without a subject answers, so that a reader can tell them apart."""
+    found = {}
+    for mail in inbox:
+        if mail.reply_to and not mail.subject:
+            with contextlib.suppress(NotFound):
+                found[mail.id] = desk.call(status.message, mail.reply_to)
+    return found
 
 
 def _peek(desk: Desk, arguments: Arguments) -> bool:
@@ -72,7 +89,8 @@ def _peek(desk: Desk, arguments: Arguments) -> bool:
     footer = f"Not claimed. To claim: agentpost inbox --as {found.agent}"
     if found.more:
         footer = f"{found.more:,} more waiting. {footer}"
-    text = "\n\n".join([*map(views.message, found.mail), footer])
+    asked = {} if arguments.json else _requests_answered(desk, found.mail)
+    text = "\n\n".join([*(views.message(mail, asked.get(mail.id)) for mail in found.mail), footer])
     empty = f"No mail for {found.agent} at {desk.location}."
     output.show(arguments.json, found.mail, text if found.mail else empty)
     return found.ready

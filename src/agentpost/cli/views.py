@@ -30,16 +30,17 @@ def some(words: Sequence[str], joint: str = ", ", most: int = 5) -> str:
     return joint.join([*words[:most], f"{len(words) - most:,} more"])
 
 
-def message(mail: Message) -> str:
-    """A whole message. Only its header lines start at the margin without a bar."""
+def message(mail: Message, asked: Message | None = None) -> str:
+    """A whole message, which may answer `asked`. Only its header lines have no bar in front."""
     to = ", ".join(mail.recipients)
     head = f"{mail.id}  {mail.sender} → {to}  {label(mail)}  {output.clock(mail.sent_at)}"
     lines = []
     if mail.subject:
         lines.append(f"Subject: {output.line(mail.subject)}")
     if mail.reply_to:
+        title = f' "{summary(asked)}"' if asked else ""
         guess = f", by a guess. {GUESS}" if mail.guessed else ""
-        lines.append(f"In reply to: {mail.reply_to}{guess}")
+        lines.append(f"In reply to: {mail.reply_to}{title}{guess}")
     if mail.parent:
         lines.append(f"A part of: {mail.parent}")
     if mail.after:
@@ -62,16 +63,16 @@ def message(mail: Message) -> str:
     return "\n".join([head, *fields, output.quoted(mail.body)])
 
 
-def read(mail: Claimed) -> str:
+def read(mail: Claimed, asked: Message | None) -> str:
     """A message that a person has finished by reading it."""
-    lines = _with_results(mail)
+    lines = _with_results(mail, asked)
     step = "It is marked as read."
     if mail.purpose != "notice":
         step += f" To follow up: agentpost reply {mail.claim} TEXT --as {mail.recipient}"
     return "\n".join([*lines, step])
 
 
-def claimed(mail: Claimed) -> str:
+def claimed(mail: Claimed, asked: Message | None) -> str:
     """A message with all that a reader who has lost its context needs in order to act."""
     facts = [f"Claim {mail.claim} lasts {say_duration(mail.lease)}."]
     if mail.attempt > 1:
@@ -95,7 +96,7 @@ def claimed(mail: Claimed) -> str:
     else:
         ending = " (or '[END]' to end the conversation)" if mail.kind == "collaborate" else ""
         step = f"An answer is expected: agentpost reply {mail.claim} ANSWER{ending}"
-    lines = _with_results(mail)
+    lines = _with_results(mail, asked)
     lines.append(" ".join(facts))
     if mail.serves:
         request = mail.serves.partition(".")[0]
@@ -107,9 +108,9 @@ def claimed(mail: Claimed) -> str:
     return "\n".join([*lines, step])
 
 
-def _with_results(mail: Claimed) -> list[str]:
+def _with_results(mail: Claimed, asked: Message | None) -> list[str]:
     results = (f"It comes with the result of {r.reply_to}:\n{message(r)}" for r in mail.results)
-    return [message(mail), *results]
+    return [message(mail, asked), *results]
 
 
 def listing(messages: Sequence[Message]) -> str:

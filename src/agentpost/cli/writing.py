@@ -41,9 +41,6 @@ def send(parser: Parser) -> Run:
     add("--any", action="store_true", help="one of the recipients does it: the first to claim it")
     about = "deliver it only once this request of yours has its result, and with that (repeatable)"
     add("--after", action="append", default=[], metavar="ID", help=about)
-    about = "the recipients speak in turn, and then the first gives one result"
-    add("--discuss", action="store_true", help=about)
-    add("--rounds", type=int, metavar="N", help="the most rounds of a discussion; default: 2")
 
     def run(arguments: Arguments) -> None:
         desk = options.desk(arguments)
@@ -53,8 +50,6 @@ def send(parser: Parser) -> Run:
             delay=arguments.delay,
             deadline=arguments.deadline,
             any=arguments.any,
-            discuss=arguments.discuss,
-            rounds=arguments.rounds,
             after=[id for ids in arguments.after for id in ids.split(",")],
         )
         _report(arguments, desk.call(sending.send, draft), for_any=draft.any)
@@ -68,6 +63,7 @@ def ask(parser: Parser) -> Run:
     It exits 3 on a timeout; the answer then comes to your inbox, so do not ask again.
 
     agentpost ask bob "Is the build green?" --as alice
+    agentpost ask lead,dev,qa "SQLite or PostgreSQL?" --discuss --timeout 20m
     """
     from agentpost.client import asking
 
@@ -157,6 +153,9 @@ def _add_message(parser: Parser, kind: str) -> None:
     add("--cause", metavar="CLAIM", help="the message that led to this one (default: your claim)")
     add("--new-chain", action="store_true", help="give it no cause, so the loop rules count from 0")
     add("--budget", type=int, metavar="N", help="start a chain that may have up to N messages")
+    about = "the recipients speak in turn, and then the first gives one result"
+    add("--discuss", action="store_true", help=about)
+    add("--rounds", type=int, metavar="N", help="the most rounds of a discussion; default: 2")
 
 
 def _draft(desk: Desk, arguments: Arguments, **more: Any) -> Draft:
@@ -176,6 +175,8 @@ def _draft(desk: Desk, arguments: Arguments, **more: Any) -> Draft:
         cause=arguments.cause,
         new_chain=arguments.new_chain,
         budget=arguments.budget,
+        discuss=arguments.discuss,
+        rounds=arguments.rounds,
         **more,
     )
     return replace(draft, typed=_is_typed())

@@ -72,7 +72,9 @@ def abandon(desk: Desk, question: str) -> None:
 
 
 def is_for_several(draft: Draft) -> bool:
-    """Whether the question may have more than one answer."""
+    """Whether the question may have more than one answer. A discussion has one."""
+    if draft.discuss:
+        return False
     addresses = [each for to in draft.to for each in names.split(to)]
     return len(addresses) > 1 or any("@" in each or "*" in each for each in addresses)
 
@@ -85,8 +87,8 @@ def for_one(draft: Draft) -> Draft:
 
 
 def only_answer(found: Answers, timeout: float) -> Message:
-    """The message that answers a question to one agent. Raises `Timeout` or `Unanswered`."""
-    (answer,) = found.answers
+    """The one answer to a question or a discussion. Raises `Timeout` or `Unanswered`."""
+    answer = max(found.answers, key=lambda each: bool(each.message or each.interruption))
     if error := no_answer(found.question, answer, timeout):
         raise error
     return cast(Message, answer.message)
@@ -117,7 +119,9 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
         return Unanswered(fault, stands, code="breaker_open", id=question)
     if answer.status in ("pending", "delivered"):
         progress = "has picked it up" if answer.status == "delivered" else "has not picked it up"
-        if answer.status == "pending" and reason:
+        if answer.code == "in_discussion":
+            who, progress = "the discussion", "is still going on"
+        elif answer.status == "pending" and reason:
             progress = f"tried, and will try again ({reason})"
         fault = f"No answer within {say_duration(timeout)}: {who} {progress}."
         return Timeout(fault, stands, id=question)

@@ -48,6 +48,8 @@ class AskOptions(TypedDict, total=False):
     cause: str | None
     new_chain: bool
     budget: int | None
+    discuss: bool
+    rounds: int | None
 
 
 class SendOptions(AskOptions, total=False):
@@ -57,8 +59,6 @@ class SendOptions(AskOptions, total=False):
     deadline: Duration | None
     any: bool
     after: str | Iterable[str]
-    discuss: bool
-    rounds: int | None
 
 
 def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions]) -> Draft:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from agentpost.errors import Error, StaleClaim, Unavailable
 from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import claims
+from agentpost.office.mail import claims, status
 from agentpost.office.turns import deferring
 from agentpost.office.values import validation
 from agentpost.office.values.model import Claimed
@@ -78,13 +78,20 @@ def settle(desk: Desk, mail: Claimed, result: Result | None) -> tuple[Ending, st
         raise
     except Error as error:
         if is_finished(error):
-            return "done", error.message
+            return _as_handler_ended(desk, mail, error)
         return "cancelled" if error.code == "cancelled" else "lost", error.message
 
 
 def is_finished(error: Error) -> bool:
     """Whether the claim is over because it was itself answered or finished."""
     return error.code == "already_finished"
+
+
+def _as_handler_ended(desk: Desk, mail: Claimed, error: Error) -> tuple[Ending, str]:
+    """Report a claim that the handler has finished by itself, maybe with a bad result."""
+    copies = desk.call(status.status, mail.id).deliveries
+    own = next(copy for copy in copies if copy.recipient == mail.recipient)
+    return ("failed", own.reason) if own.status == "failed" else ("done", error.message)
 
 
 def _answer(desk: Desk, mail: Claimed, result: Result) -> tuple[Ending, str]:

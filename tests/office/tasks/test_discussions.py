@@ -1,5 +1,7 @@
 """Several agents speak in turn, and one gives the result."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import agentpost
@@ -184,3 +186,21 @@ def test_those_who_spoke_have_taken_part_and_are_not_shown_as_cancelled(office, 
         "qa": ("cancelled", "not_heard"),
     }
     assert office.thread(sent.id).standing == "turn 4 of a discussion"
+
+
+def test_an_ask_waits_for_the_one_result_of_a_discussion(alice, team):
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(alice.ask, "lead,dev", "Tabs?", discuss=True, rounds=1, timeout=60)
+        for name, speech in ("lead", "L1"), ("dev", "D1"), ("lead", "Spaces."):
+            team[name].receive(wait=60)[0].reply(speech)
+
+    assert (asked.result().sender, asked.result().body) == ("lead", "Spaces.")
+    assert alice.peek() == []
+
+
+def test_a_discussion_goes_on_after_its_ask_has_timed_out(alice, team):
+    with pytest.raises(agentpost.Timeout, match="the discussion is still going on"):
+        alice.ask("lead,dev", "Tabs?", discuss=True, rounds=1, timeout=0.01)
+
+    play(team, "L1", "D1", "Spaces.")
+    assert [mail.body for mail in alice.peek()] == ["Spaces."]

@@ -14,6 +14,7 @@ from agentpost.office.mail.status import status_name
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Answer, Answers, Draft, Inbox, Sent
 from agentpost.office.values.reasons import INTERRUPTIONS, Reason
+from agentpost.value import replace
 
 
 @operation("synced", access="agent")
@@ -31,6 +32,8 @@ def ask_yielding(tx: Transaction, draft: Draft) -> Sent:
 def _ask(tx: Transaction, draft: Draft, *, yields: bool) -> Sent:
     if draft.kind == "notify":
         raise Invalid("A notify expects no answer.", "Ask with the kind query, or use `send`.")
+    if draft.discuss and draft.kind == "query":
+        draft = replace(draft, kind="delegate")
     draft = confinement.as_allowed(tx, draft)
     handled = causes.handled_by(tx, tx.me, draft.cause)
     sent = (draft.by_model and _still_open(tx, draft)) or sending.post(tx, tx.me, draft)
