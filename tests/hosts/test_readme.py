@@ -49,10 +49,11 @@ def test_a_team_does_a_job_a_discussion_and_a_batch_whose_failure_is_shown(sandb
     eventually(lambda: "Dashboard:" in sandbox.log.read_text() or up.poll(), TIMEOUT)
 
     asked = sandbox.run("sh", "-ec", work)
-    assert asked.returncode == 0 and "Finished:" in asked.stdout, asked.stderr
+    assert asked.returncode == 0, asked.stderr
+    assert "Finished:" in asked.stdout and "We chose SQLite." in asked.stdout
     eventually(lambda: "No open tasks" in sandbox.agentpost("tasks"), TIMEOUT)
 
     read = sandbox.run("sh", "-ec", morning)
     assert read.returncode == 0, read.stderr
-    assert "We chose SQLite." in read.stdout and "Finished: Fix the login" in read.stdout
+    assert "Finished: Fix the login" in read.stdout
     assert re.search(r"manager → me  failure .*\n.*\n│ That cannot be done\.", read.stdout)
