@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 import agentpost
+from agentpost.office.mail import status
 from tests.driving import eventually
 from tests.worker.processes import is_alive
 
@@ -14,6 +15,11 @@ from tests.worker.processes import is_alive
 def temporary(tmp_path):
     (folder := tmp_path / "tmp").mkdir()
     return folder
+
+
+def open_task(office, subject):
+    tasks = office._desk.call(status.tasks)
+    return next((task.message for task in tasks if task.message.subject == subject), None)
 
 
 def pids(text):
@@ -64,17 +70,34 @@ def test_it_fails_if_the_result_does_not_come_back(cli):
 
 
 @pytest.mark.slow
-def test_serve_shows_a_lively_post_office_until_it_is_stopped(cli, temporary):
+def test_serve_shows_a_teams_day_and_answers_a_visitor_until_it_is_stopped(cli, temporary):
     demo = cli.start("demo", "--serve", "--json", env={"TMPDIR": str(temporary)})
     printed = json.loads(demo.stdout.readline())
     assert printed["dashboard"].startswith(printed["url"])
     assert httpx.get(f"{printed['url']}/health", trust_env=False, timeout=60).is_success
     (folder,) = temporary.glob("*/post")
     with agentpost.connect(folder) as office:
-        eventually(lambda: office.held() and office.dead(), 120)
+        you = office.agent("you")
+        tasks = office._desk.call(status.tasks)
+        waits = {task.wait.code for task in tasks if task.wait}
+        assert waits >= {"agent_paused", "agent_capped", "agent_at_limit", "no_reader", "follows"}
+        assert office.pins() and office.held() and office.cost(by="request")[0].usd
+        assert any("We agree" in mail.body for mail in you.peek(limit=100))
+
         dead = office.dead()[0].message.id
+        assert "no space left" in "".join(event.text for event in office.tail(dead))
         office.retry(dead)
-        eventually(lambda: office.status(dead).status == "replied")
+        (asked,) = eventually(office.approvals)
+        office.approve(asked.id)
+        task = you.send("manager", "你好", kind="delegate")
+        note = you.send("qa", "Only a note.")
+        talk = you.send("qa,deployer", "Well?", discuss=True, rounds=1)
+        search = eventually(lambda: open_task(office, "Speed up search"))
+        eventually(lambda: "Read" in {event.label for event in office.tail(search.id)})
+        correction = you.send("dev", "Keep the old API.", thread=search.thread)
+
+        for id in (dead, asked.request, task.id, note.id, talk.id, correction.id):
+            eventually(lambda id=id: office.status(id).status == "replied")
     demo.send_signal(signal.SIGINT)
     assert demo.wait(60) == 130
     assert "Traceback" not in demo.stderr.read()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+import time
 
 from agentpost.cli import options, output
 from agentpost.cli.options import Arguments, Parser, Run
@@ -20,7 +21,7 @@ def demo(parser: Parser) -> Run:
     add("--port", type=int, default=0, metavar="P", help="for --serve (default: any free one)")
 
     def run(arguments: Arguments) -> int:
-        from agentpost.demo import office, sample_traffic, scenario, screen
+        from agentpost.demo import office, sample_day, scenario, screen
 
         options.stop_on_sigterm()
         with office.temporary() as demo:
@@ -30,15 +31,19 @@ def demo(parser: Parser) -> Run:
                 if arguments.json:
                     output.say_json(thread.messages)
                 return 0
-            with sample_traffic.running(demo):
-                output.warn("A temporary post office, busy with made-up work. Ctrl-C deletes it.")
+            output.warn("A temporary post office, with made-up work and costs. Ctrl-C deletes it.")
+            with sample_day.played(demo.url) as day:
                 words = ("serve", "--port", str(arguments.port), "--json")
                 server = demo.start(*words, stderr=None, stdout=subprocess.PIPE)
                 if server.stdout and (line := server.stdout.readline()):
                     # Unlike that of a real post office, this link is shown also in a log.
                     served = json.loads(line)
                     output.show(arguments.json, served, f"Dashboard: {served['dashboard']}")
-                return server.wait()
+                # Short sleeps, since a signal that another thread has caught ends no long wait.
+                while server.poll() is None:
+                    day.keep_busy()
+                    time.sleep(1)
+                return server.returncode
 
     return run
 

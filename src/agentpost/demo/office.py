@@ -15,13 +15,6 @@ from agentpost.worker import process_tree, reaper
 # -P keeps a file in the user's folder from standing in for a module.
 PYTHON = (sys.executable, "-P", "-m")
 
-ROLES = {
-    "manager": "Decides what to build",
-    "pm": "Turns wishes into tasks",
-    "dev": "Writes the code",
-    "qa": "Tests it",
-}
-
 
 class DemoOffice:
     """Get it from `temporary`."""
@@ -34,8 +27,6 @@ class DemoOffice:
         # The user's own post office, name and token must run no part.
         self._env = {k: v for k, v in os.environ.items() if not k.startswith("AGENTPOST_")}
         self._env["AGENTPOST_URL"] = self.url
-        for name, about in ROLES.items():
-            self.office.join(name, about=about, groups="team")
 
     def start(self, *words: str, **streams: Any) -> subprocess.Popen[bytes]:
         """Start an `agentpost` command."""
@@ -64,7 +55,7 @@ class DemoOffice:
 
 @contextlib.contextmanager
 def temporary() -> Iterator[DemoOffice]:
-    """A post office that the team has joined."""
+    """Give a folder for a post office, and afterwards end its processes and delete it."""
     with contextlib.ExitStack() as cleanup:
         demo = DemoOffice(cleanup.enter_context(reaper.private_folder("agentpost-demo-")), cleanup)
         try:

@@ -22,6 +22,8 @@ _WISH = "Our links need readable slugs."
 
 def run(demo: DemoOffice, screen: Screen) -> Thread:
     """Show the post office's history as it is written. Raises unless the result comes back."""
+    for name in ("manager", "pm", "dev", "qa"):
+        demo.office.join(name)
     demo.office.configure("lease", _LEASE)
     with contextlib.closing(open_desk(demo.url)) as desk:
         cursor = desk.call(events.log).cursor

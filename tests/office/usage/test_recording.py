@@ -135,6 +135,15 @@ def test_tokens_without_a_price_rank_as_the_others_do(office, alice, bob, carol)
     assert [row.agent for row in office.cost()] == ["carol", "bob"]
 
 
+def test_the_turns_of_a_conversation_are_one_row(office, alice, bob):
+    first = alice.send("bob", "Thanks!", kind="collaborate")
+    for speaker in (bob, alice, bob):
+        end(speaker, mail := begin(speaker), 10)
+        mail.reply(f"No, thank you, {mail.sender}! ({mail.id})")
+
+    assert [(row.request, row.turns) for row in office.cost(by="request")] == [(first.id, 3)]
+
+
 def test_the_rows_add_up_to_the_whole_also_when_few_are_listed(office, alice, bob, carol):
     sent = [alice.send("bob", f"Job {n}") for n in range(3)]
     for usd in (1.0, 3.0, 2.0):

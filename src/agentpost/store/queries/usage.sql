@@ -65,7 +65,7 @@ SELECT chain + 0, {usage.sums} FROM usage WHERE {usage.between} AND chain + 0 IS
 
 -- name: by_request
 -- A subtask's turns count toward its topmost request, unless they are only those of one :agent,
--- which may not be able to read that request.
+-- which may not be able to read that request. A conversation's turns count toward its beginning.
 WITH RECURSIVE spent AS (
     -- As a sum, so that SQLite reads by time, and not all of the index of requests.
     SELECT request + 0 AS request, {usage.sums} FROM usage
@@ -73,8 +73,10 @@ WITH RECURSIVE spent AS (
 ), above (request, id) AS (
     SELECT request, request FROM spent
     UNION ALL
-    SELECT above.request, m.parent FROM above CROSS JOIN messages m
-    WHERE m.id = above.id AND m.parent < m.id AND CAST(:agent AS TEXT) IS NULL
+    SELECT above.request, coalesce(m.parent, m.thread) FROM above CROSS JOIN messages m
+    WHERE m.id = above.id AND CAST(:agent AS TEXT) IS NULL AND (m.parent < m.id OR (
+        m.parent IS NULL AND m.thread < m.id AND m.kind = 'collaborate'
+        AND (SELECT kind FROM messages WHERE id = m.thread) = 'collaborate'))
 )
 SELECT top, {usage.sums_of_sums}
 FROM (SELECT request, min(id) AS top FROM above GROUP BY request) tops JOIN spent USING (request)

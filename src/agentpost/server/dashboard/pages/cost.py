@@ -69,7 +69,7 @@ def set_cap(visit: Visit) -> Done:
         sentences = [say("{name} no longer has that cap.", name=agent.name)]
     else:
         amount = {
-            "daily_usd": say_usd(cap.limit),
+            "daily_usd": f"${cap.limit:,.2f}" if cap.limit >= 0.01 else say_usd(cap.limit),
             "daily_tokens": say("{n} tokens", n=int(cap.limit)),
             "daily_turns": ngettext("{n} turn", "{n} turns", int(cap.limit)),
         }[rule]
