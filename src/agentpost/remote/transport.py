@@ -154,7 +154,7 @@ class Transport:
 
 
 def _is_open(connection: HTTPConnection) -> bool:
-    """An idle connection has nothing to read, unless the server has closed it."""
+    """Whether an idle connection is open. It has nothing to read unless the server closed it."""
     try:
         connection.sock.settimeout(0)
         connection.sock.recv(1)

@@ -31,7 +31,7 @@ def checked(url: str) -> str:
 
 
 def as_asked_for(request: Request) -> str:
-    """The address that this request was made to, before any proxy passed it on.
+    """Return the address that this request was made to, before any proxy passed it on.
 
     Anyone can send these headers, so the result may be shown only to whoever sent the request.
     """

@@ -94,7 +94,7 @@ def _default_key(agent: str, draft: Draft) -> str:
 
 
 def _answers_question(tx: Transaction, steps: list[Step], draft: Draft) -> bool:
-    """If the agent has asked back, the client's next message in the task is the answer."""
+    """Post the message as an answer if the agent has asked a question, and return whether so."""
     used = idempotency.find(tx, tx.me.name, draft.key) if draft.key else None
     if used and (first := tx.find_outline(used.message)):
         return first.purpose == "answer"

@@ -91,7 +91,9 @@ class FolderMail(TableRecord, frozen=True, tag="folder_mail"):
         tx.session.run_many("folders_stored.forget_hidden", renamed)
         tx.session.run_many("folders_stored.hide_name", renamed)
         gone = {(link, f"{box}/{name}") for link, box, name in rows}
-        for link, stored in tx.rows("folders_stored.notes") if gone else ():
+        if not gone:
+            return
+        for link, stored in tx.rows("folders_stored.notes"):
             notes = Notes(stored)
             notes.recent = {at: s for at, s in notes.recent.items() if (link, at) not in gone}
             notes.numbers = {box: letters.numbering(name) for box, name in notes.numbers.items()}

@@ -54,10 +54,13 @@ class RequestSchema:
     def __init__(self, operation: Callable[..., Any], **defaults: object) -> None:
         signature = wire.signature(operation)
         self._draft = signature.parameters[0].name if signature.is_draft else None
-        fields = _fields_of(Draft) if signature.is_draft else {}
-        for each in () if signature.is_draft else signature.parameters:
-            required = each.default is each.empty
-            fields[each.name] = (each.annotation, msgspec.NODEFAULT if required else each.default)
+        fields: _Declared = {}
+        if signature.is_draft:
+            fields = _fields_of(Draft)
+        else:
+            for each in signature.parameters:
+                default = msgspec.NODEFAULT if each.default is each.empty else each.default
+                fields[each.name] = (each.annotation, default)
         if OPERATIONS[operation].waits or "wait" in defaults:
             fields["wait"] = (_WAIT, 0.0)
         fields |= {name: (fields[name][0], default) for name, default in defaults.items()}

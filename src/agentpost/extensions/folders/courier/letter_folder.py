@@ -219,8 +219,9 @@ class LetterFolder:
 
         new_files = self._subfolders[subfolder]
         taken = new_files.take_finished(count)
-        for name in () if archived else new_files.blank:
-            notes.problem(f"{subfolder}/{name}", _BLANK)
+        if not archived:
+            for name in new_files.blank:
+                notes.problem(f"{subfolder}/{name}", _BLANK)
         for finished in taken:
             cause = finished.problem if _is_text(finished.name) else "has a name that is not UTF-8"
             if cause:

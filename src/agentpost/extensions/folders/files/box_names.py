@@ -16,10 +16,10 @@ def box_name(sender: str, recipient: str) -> str:
 
 
 def pairs(boxes: Collection[str], agents: Collection[str] = ()) -> dict[str, Pair | None]:
-    """The sender and recipient of each name that has the form of a box; None where it is unclear.
+    """Returns the sender and recipient of each name like a box's, or None where it is unclear.
 
-    A name with several `-to-` is settled by the box for the way back, or else by which `agents`
-    are known, here or from the other boxes.
+    A name with several `-to-` is settled by the box for the way back, or else by which `agents` are
+    known, here or from the other boxes.
     """
     present = {fold(box) for box in boxes}
     readings = {box: found for box in boxes if (found := _readings(box, present))}
