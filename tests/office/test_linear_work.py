@@ -128,3 +128,34 @@ def test_a_transcript_of_five_times_the_length_is_about_five_times_the_work(new_
             return effort_of(office, read)
 
     assert effort(500) < 6 * effort(100)
+
+
+def send_while_deferring(office, boss):
+    office.join("owner").send("boss", "Ship it.", kind="delegate")
+    (task,) = boss.receive()
+    boss.send("owner", "Which version?", kind="query", cause=task.claim)
+    task.defer()
+    return lambda: office.agent("owner").send("boss", "Any news?")
+
+
+def read_ones_own_row(office, boss):
+    boss.send("boss", "A note.")
+    boss.receive()
+    return lambda: office.agent("boss")
+
+
+def leave(office, boss):
+    return lambda: office.leave("boss")
+
+
+@pytest.mark.parametrize("prepare", [send_while_deferring, read_ones_own_row, leave])
+def test_the_claims_and_delays_of_others_cost_an_agent_nothing(new_url, prepare):
+    def effort(size):
+        with agentpost.connect(new_url()) as office:
+            other = office.join("other")
+            other.send_many([("other", "Now.")] * size)
+            other.send_many([("other", "Later.")] * size, delay="1h")
+            other.receive(limit=size)
+            return effort_of(office, prepare(office, office.join("boss")))
+
+    assert effort(300) < 1.2 * effort(3)

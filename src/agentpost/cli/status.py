@@ -13,7 +13,7 @@ from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import status as statuses
 from agentpost.office.mail import threads
-from agentpost.office.reports.tree import task_tree
+from agentpost.office.reports.tree import task_tree, with_subtasks
 from agentpost.office.usage import cost
 from agentpost.office.values.model import Delivery, Mail, Status, unabridged
 from agentpost.value import plain
@@ -108,8 +108,14 @@ def _tasks_text(desk: Desk, found: list[Mail], me: str) -> str:
     below: list[Mail] = []
     seen: set[str] = set()
     cut: list[str] = []
-    for id in (each.message.id for each in found):
-        if id not in seen:
+    parents = desk.call(with_subtasks, tuple({each.message.id for each in found}))
+    for mail in found:
+        if (id := mail.message.id) in seen:
+            continue
+        if id not in parents and len(mail.message.recipients) == 1:  # It is its whole tree.
+            below.append(mail)
+            seen.add(id)
+        else:
             branch = desk.call(task_tree, id, whole=False)
             below += branch.tasks
             seen.update(each.message.id for each in branch.tasks)

@@ -33,7 +33,7 @@ FOR_TURNS = """
     session_for session_recap spending start_conversation status stopped stuck surroundings
     take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
     track tracked traffic transcript troubled unindexed unpin update_tracked viewer
-    whoami must_stop roles tail watch
+    whoami with_subtasks must_stop roles tail watch
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
     adopt_sessions approve await_approval begin_session_turn begin_turn bind_session conclude

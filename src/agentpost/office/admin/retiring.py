@@ -29,7 +29,8 @@ def retire(tx: Transaction, name: str, cancel: bool = False) -> int:
             "Unlink the folder first.",
             code="reads_elsewhere",
         )
-    unfinished = tx.deliveries("tasks.unfinished_with", agent=agent.name)
+    count = agent.unread + agent.in_progress
+    unfinished = sorted(tx.deliveries("tasks.unfinished_with", agent=agent.name, open=count))
     if unfinished and not cancel:
         first = ", ".join(dict.fromkeys(ids.show(each.message) for each in unfinished[:5]))
         raise Refused(

@@ -57,13 +57,12 @@ class Activities:
         self._asking = {copy.asker for copy in open_approvals(tx)}
         self._capped = caps.reached_by(tx, [agent.name for agent in agents])
         self._caps = cap_use.of(tx, agents)
-        if not any(agent.in_progress for agent in agents):
+        if not (busy := [agent.name for agent in agents if agent.in_progress]):
             return
-        rows = tx.rows("activity.in_hand", reader=tx.reader, most=jobs)
+        rows = tx.rows("activity.in_hand", names=busy, reader=tx.reader, most=jobs)
         commands = sessions(tx, {row[1] for row in rows})
         for agent, message, *job in rows:
             self._in_hand[agent].append((message, *job, commands.get((message, agent))))
-        busy = [agent.name for agent in agents if agent.in_progress]
         for agent, request, recipient in tx.rows("tasks.deferred_on", names=busy):
             self._deferred[agent].add(request)
             if recipient:

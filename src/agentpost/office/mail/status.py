@@ -190,9 +190,7 @@ def latest_progress(tx: Transaction, copies: Sequence[DeliveryRow]) -> dict[Copy
     """The latest note on each of these copies that has one."""
     if not (taken := {copy.message for copy in copies if copy.claims}):
         return {}
-    tx.load_outlines(taken)
-    threads = {tx.outline(message).thread for message in taken}
-    rows = tx.rows("tasks.latest_progress", threads=threads, ids=taken)
+    rows = tx.rows("tasks.latest_progress", ids=taken)
     return {(request, agent): note for request, agent, note in rows}
 
 

@@ -7,7 +7,7 @@ from agentpost.office.engine.rows import DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import status
 from agentpost.office.tasks import subtasks
-from agentpost.office.values import validation
+from agentpost.office.values import ids, validation
 from agentpost.office.values.model import ANSWERS, Mail
 from agentpost.value import Value
 
@@ -44,6 +44,7 @@ def walk(tx: Transaction, id: str, whole: bool, limit: int) -> tuple[list[Delive
         root = parent
     found: list[DeliveryRow] = []
     unvisited = [root.id] if subtasks.is_request(tx, root) else []
+    parents = set(unvisited)
     while unvisited and len(found) < limit:
         request = unvisited.pop()
         found += (
@@ -51,6 +52,24 @@ def walk(tx: Transaction, id: str, whole: bool, limit: int) -> tuple[list[Delive
             for copy in tx.copies(request)
             if copy.asker and tx.reader in (None, copy.asker, copy.agent) and not copy.stepped_aside
         )
-        children = tx.rows("tasks.children", parent=request, reader=tx.reader, limit=limit)
-        unvisited += (child for (child,) in reversed(children))
+        if request in parents:
+            rows = tx.rows("tasks.children", parent=request, reader=tx.reader, limit=limit)
+            children = [child for (child,) in rows]
+            unvisited += reversed(children)
+            parents |= _with_children(tx, children)
+            tx.load_outlines(children)
+            # One message to a large group may fill the page, so those are read one at a time.
+            tx.load_all_copies(id for id in children if "," not in tx.outline(id).recipients)
     return found, bool(unvisited)
+
+
+@operation("read", access="agent")
+def with_subtasks(tx: Transaction, requests: tuple[str, ...]) -> tuple[str, ...]:
+    """Return those of the requests that have a subtask which the caller may read."""
+    validation.count(len(requests), "The number of requests", least=0)
+    return tuple(map(ids.show, sorted(_with_children(tx, list(map(ids.parse, requests))))))
+
+
+def _with_children(tx: Transaction, requests: list[int]) -> set[int]:
+    rows = tx.rows("tasks.with_children", ids=requests, reader=tx.reader) if requests else []
+    return {id for (id,) in rows}

@@ -54,13 +54,16 @@ SELECT {deliveries.with_thread}
 WHERE d.due_at = 0 AND d.agent = :agent
 ORDER BY d.claims, d.priority, d.message LIMIT 1;
 
+-- name: leased
+-- A delivery is claimed under a lease. These are the words of the index deliveries_leased.
+state = 'in_progress' AND token IS NOT NULL AND due_at > 0;
+
 -- name: claimed
-deliveries d WHERE due_at > 0 AND agent = :agent AND state = 'in_progress' AND token IS NOT NULL;
+deliveries d WHERE {deliveries.leased} AND agent = :agent;
 
 -- name: at_work
 -- Which of these agents hold a claim under a lease.
-SELECT DISTINCT agent FROM deliveries
-WHERE due_at > 0 AND agent IN :names AND state = 'in_progress' AND token IS NOT NULL LIMIT :limit;
+SELECT DISTINCT agent FROM deliveries WHERE {deliveries.leased} AND agent IN :names LIMIT :limit;
 
 -- name: newest_claim
 SELECT {deliveries.columns} FROM {deliveries.claimed}

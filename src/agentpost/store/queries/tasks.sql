@@ -98,16 +98,20 @@ LEFT JOIN deliveries d ON {tasks.awaited_part};
 SELECT m.id FROM messages m WHERE m.parent = :parent AND {messages.readable}
 ORDER BY m.id LIMIT :limit;
 
+-- name: with_children
+-- Those of the requests :ids that have a part which :reader may read.
+SELECT r.id FROM messages r WHERE r.id IN :ids
+AND EXISTS (SELECT 1 FROM messages m WHERE m.parent = r.id AND {messages.readable});
+
 -- name: turns
 -- Those of the discussion :topic, in their order.
 SELECT {deliveries.columns} FROM messages m CROSS JOIN deliveries d
 WHERE m.parent = :topic AND m.purpose = 'turn' AND d.message = m.id ORDER BY m.id;
 
 -- name: latest_progress
--- For each of the requests :ids, which lie in :threads, each recipient's latest note.
+-- For each of the requests :ids, each recipient's latest note.
 SELECT reply_to, sender, body FROM messages WHERE id IN (
-    SELECT max(id) FROM messages
-    WHERE thread IN :threads AND thread <> id AND purpose = 'progress' AND reply_to + 0 IN :ids
+    SELECT max(id) FROM messages WHERE purpose = 'progress' AND reply_to IN :ids
     GROUP BY reply_to, sender);
 
 -- name: welcome_in_thread
@@ -130,11 +134,17 @@ WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR 
 ORDER BY d.message DESC;
 
 -- name: unfinished_with
--- The mail that would be stranded if :agent left.
+-- The mail that would be stranded if :agent left. No index has all of an agent's open mail, so that
+-- is looked for only if it has any: :open is how much.
 SELECT {deliveries.columns} FROM deliveries d
-WHERE (d.agent = :agent OR d.asker = :agent)
-  AND d.state IN ('unread', 'in_progress', 'held', 'dead')
-ORDER BY d.message;
+WHERE CAST(:open AS BIGINT) > 0 AND d.agent = :agent AND d.state IN ('unread', 'in_progress')
+UNION ALL
+SELECT {deliveries.columns} FROM deliveries d
+WHERE d.asker IS NOT NULL AND (d.state = 'unread' OR d.state = 'in_progress' OR d.state = 'held')
+  AND d.state <> 'held' AND d.asker = :agent AND d.agent <> :agent
+UNION ALL
+SELECT {deliveries.columns} FROM deliveries d
+WHERE (d.state = 'held' OR d.state = 'dead') AND (d.agent = :agent OR d.asker = :agent);
 
 -- name: unfinished_in_chain
 -- Results and notices are left out, since they cannot be withdrawn.
