@@ -39,6 +39,15 @@ def test_each_agent_has_its_host_model_rights_and_instructions(person, visitor, 
     assert not re.search("git add|Write the|do/pause|do/pin", own.text)
 
 
+def test_a_link_to_an_agent_opens_the_page_of_a_large_team_that_has_it(person, office, desk):
+    for number in range(60):
+        office.join(f"a{number:02}")
+    connect(desk, "a55", instructions="Be brief. " * 50 + "The end.")
+    pages = [person.get(path).text for path in ("agents", "agents?skip=50", "agents?at=a55")]
+    assert [page.count('class="member"') for page in pages] == [50, 10, 10]
+    assert ["The end." in page for page in pages] == [False, False, True]
+
+
 def test_pausing_all_says_beforehand_how_many_turns_it_stops(person, office, me, alice, bob, carol):
     me.send_many([("alice", "One"), ("alice", "Two"), ("bob", "Three")], kind="delegate")
     turns = alice.receive(limit=2)

@@ -18,7 +18,7 @@ from agentpost.value import Value
 SHORTEST_SPAN = 3600
 """Seconds. Usage is added up for each ten minutes, so a shorter span would have too few bars."""
 
-MOST_TURNS = 10_000
+MOST_TURNS = 5_000
 """One list of requests covers this many turns. If the span has more, it has several lists."""
 
 _HOUR, _DAY = 3600, 86400

@@ -63,24 +63,28 @@ SELECT thread, {usage.sums} FROM usage WHERE {usage.between} AND thread IS NOT N
 -- The `+ 0` keeps SQLite from walking the index of chains, which covers all time.
 SELECT chain + 0, {usage.sums} FROM usage WHERE {usage.between} AND chain + 0 IS NOT NULL GROUP BY 1;
 
+-- name: above
+-- The message toward which the turns on message m count, if there is one: its parent, or the
+-- beginning of its conversation. One :agent may not be able to read that, so it is given none.
+CASE WHEN CAST(:agent AS TEXT) IS NOT NULL THEN NULL
+     WHEN m.parent < m.id THEN m.parent
+     WHEN m.thread < m.id AND m.kind = 'collaborate'
+          AND (SELECT kind FROM messages WHERE id = m.thread) = 'collaborate' THEN m.thread END;
+
 -- name: by_request
--- A subtask's turns count toward its topmost request, unless they are only those of one :agent,
--- which may not be able to read that request. A conversation's turns count toward its beginning.
+-- Each request's sums are carried up to its topmost request.
 WITH RECURSIVE spent AS (
     -- As a sum, so that SQLite reads by time, and not all of the index of requests.
     SELECT request + 0 AS request, {usage.sums} FROM usage
     WHERE {usage.between} AND request IS NOT NULL GROUP BY 1
-), above (request, id) AS (
-    SELECT request, request FROM spent
+), carried (id, above, turns, millis, tokens, usd, with_tokens, with_price) AS (
+    SELECT request, {usage.above}, turns, millis, tokens, usd, with_tokens, with_price
+    FROM spent LEFT JOIN messages m ON m.id = request
     UNION ALL
-    SELECT above.request, coalesce(m.parent, m.thread) FROM above CROSS JOIN messages m
-    WHERE m.id = above.id AND CAST(:agent AS TEXT) IS NULL AND (m.parent < m.id OR (
-        m.parent IS NULL AND m.thread < m.id AND m.kind = 'collaborate'
-        AND (SELECT kind FROM messages WHERE id = m.thread) = 'collaborate'))
+    SELECT above, {usage.above}, turns, millis, tokens, usd, with_tokens, with_price
+    FROM carried LEFT JOIN messages m ON m.id = above WHERE above IS NOT NULL
 )
-SELECT top, {usage.sums_of_sums}
-FROM (SELECT request, min(id) AS top FROM above GROUP BY request) tops JOIN spent USING (request)
-GROUP BY top;
+SELECT id, {usage.sums_of_sums} FROM carried WHERE above IS NULL GROUP BY id;
 
 -- name: of_request
 -- A subtask is younger than its parent, which an edited export need not respect.

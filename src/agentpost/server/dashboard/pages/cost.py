@@ -18,6 +18,7 @@ _HOUR, _DAY = 3600, 86400
 _SPANS = (_HOUR, 6 * _HOUR, _DAY, 7 * _DAY, 30 * _DAY)
 """Those that have a tab. Any other can be typed."""
 _REQUESTS = 15
+_AGENTS = 25
 
 
 class AgentLine(NamedTuple):
@@ -37,10 +38,12 @@ def cost(visit: Visit) -> Shown:
     for name, agent in everyone.items():
         if name == given["edit"] or (agent.caps and not agent.person):
             figures.setdefault(name, Cost())
+    lines = [AgentLine(name, each, everyone.get(name)) for name, each in figures.items()]
     measures = _measures(spent.total)
     return "cost.html", {
         "spending": spent,
-        "agents": [AgentLine(name, each, everyone.get(name)) for name, each in figures.items()],
+        "agents": lines if given["agents"] == "all" else _first(lines, given["edit"]),
+        "agent_count": len(lines),
         "spans": _SPANS,
         "measures": measures,
         "measure": given["measure"] if given["measure"] in measures else measures[0],
@@ -79,6 +82,17 @@ def set_cap(visit: Visit) -> Done:
     elif cap and not cap.effective:
         sentences.append(say("But its turns do not state that figure, so this cannot stop it."))
     return Done(say=" ".join(sentences))
+
+
+def _first(lines: list[AgentLine], edited: str) -> list[AgentLine]:
+    """The costliest agents, and all those whose caps need a change, since links lead to them."""
+    return [
+        line
+        for place, line in enumerate(lines)
+        if place < _AGENTS
+        or line.name == edited
+        or (line.info and (line.info.capped or line.info.has_only_ineffective_caps))
+    ]
 
 
 def _span(given: Parameters) -> float:

@@ -12,6 +12,7 @@ from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo
 from agentpost.server.dashboard.rendering import link
 from agentpost.server.dashboard.visit import (
+    PAGE,
     Action,
     Done,
     Offer,
@@ -26,13 +27,20 @@ _NAMED = 3
 
 
 def agents(visit: Visit) -> Shown:
-    """Show every agent, or those that `q` describes, and the pins."""
+    """Show the pins, and a page of the agents that `q` describes: the one that has `at` on it."""
     desk, viewer, sought = visit.desk, visit.viewer, names.fold(visit.given["q"])
     everyone = desk.call(directory.roster)
     found = [agent for agent in everyone if sought in names.fold(_searched_text(agent))]
+    found.sort(key=lambda agent: (agent.person, agent.is_terminal))
+    at = next((place for place, agent in enumerate(found) if agent.name == visit.given["at"]), 0)
+    skip = visit.given.number("skip") or at - at % PAGE
     groups = sorted({f"@{group}" for agent in everyone for group in agent.groups})
     return "agents.html", {
-        "agents": sorted(found, key=lambda agent: (agent.person, agent.is_terminal)),
+        "agents": found[skip : skip + PAGE],
+        "count": len(found),
+        "skip": skip,
+        "size": PAGE,
+        "at": visit.given["at"],
         "everyone": everyone,
         "roles": {role.agent: role for role in desk.call(profiles.roles)},
         "q": visit.given["q"],
