@@ -1,180 +1,211 @@
-"""How long `agentpost serve` takes over each page of the dashboard, in a large post office.
+"""How long the dashboard's pages take in a large post office, and how soon a change shows in one.
 
-python -m benchmarks.dashboard [--messages N]
+python -m benchmarks.dashboard [--messages N] [--keep FOLDER] [--only WORD]
 """
 
 from __future__ import annotations
 
 import argparse
 import contextlib
-import itertools
 import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import psutil
 
 import agentpost
-from agentpost.client import search
 from agentpost.client.address import open_desk
 from agentpost.office.agents import tokens
 from agentpost.office.approvals import approvals
-from agentpost.office.desk.protocol import Desk
-from agentpost.office.mail import control
-from agentpost.office.usage import recording
 from benchmarks import filling
-
-_AGENTS = 200
-_OPEN = 2500
-"""Of each sort of unfinished mail, which is more than a page reads."""
+from benchmarks.filling import OWNER, Landmarks
 
 _APPROVALS = 50
-_TURNS = 12_000
-_REPORT = "## Result\n\n" + "The **build** is `green`, see [the log](https://example.org).\n" * 25
+_CHANGES = 9
+_DRAFT = "Half a sentence that must not be"
+_WHEN_SHOWN = """text => { window.shown = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The change never showed.")), 30000);
+    const main = document.querySelector("main");
+    new MutationObserver(() => main.textContent.includes(text) && resolve(Date.now()))
+        .observe(main, {childList: true, characterData: true, subtree: true});
+})}"""
+
+
+class Server(NamedTuple):
+    """A running `agentpost serve`, and the operator's sign-in `link`."""
+
+    url: str
+    link: str
+    process: psutil.Process
+
+    def cpu(self) -> float:
+        """The seconds of CPU that it has used."""
+        return sum(self.process.cpu_times()[:2])
 
 
 def main() -> None:
-    """Print the times of each page, for an operator and for an agent's token."""
+    """Print the times of each page, for an operator and for an agent's token, and of changes."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, default=1_000_000)
+    parser.add_argument("--messages", type=int, default=1_000_000, help="of finished mail")
     parser.add_argument("--requests", type=int, default=20, help="for each page")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="prepare it once, and reuse it")
+    parser.add_argument("--only", default="", metavar="WORD", help="of a page's name, or: change")
     arguments = parser.parse_args()
-    with filling.copy(filling.filled(arguments.messages, _AGENTS)) as folder:
-        pages = trouble(folder)
-        print(f"{arguments.messages:,} messages, {_AGENTS} agents, {_OPEN:,} each of dead, held,")
-        print(f"overdue and claimed tasks. Milliseconds, of {arguments.requests} requests.\n")
-        measure(folder, pages, arguments.requests)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.keep or Path(scratch)) / "post"
+        marks = prepare(folder, arguments.messages)
+        print(
+            f"{arguments.messages:,} messages and {filling.AGENTS} agents. On top of that, 30 days "
+            f"of {filling.TURNS_A_DAY} turns,\ntwo trees of {filling.PARTS:,} parts, and "
+            f"{filling.OPEN:,} each of dead, held, overdue and claimed tasks.\n"
+            f"Milliseconds, of {arguments.requests} requests.\n"
+        )
+        with _served(folder) as server:
+            chosen = {name: path for name, path in pages(marks).items() if arguments.only in name}
+            if chosen:
+                time_pages(folder, server, chosen, arguments.requests)
+            if arguments.only in "change":
+                time_changes(folder, server, marks)
 
 
-def trouble(folder: str) -> dict[str, str]:
-    """Add what makes pages costly, index it all for search, and give the pages by name."""
-    with agentpost.connect(folder) as office, contextlib.closing(open_desk(folder)) as desk:
-        team = [office.join(f"agent-{n}", groups=["all"]) for n in range(_AGENTS)]
-        boss = team[0]
-        office.configure("attempts", 1)
-        for limit in ("breaker_failures", "max_turns", "chain_messages"):
-            office.configure(limit, 100_000)
+def prepare(folder: Path, messages: int) -> Landmarks:
+    """Make the post office, unless an earlier run has left it there."""
+    record = folder.with_name("landmarks.json")
+    if not record.exists():
+        filling.copy_filled(messages, folder)
+        record.write_text(json.dumps(filling.add_work(folder)))
+    return Landmarks(*json.loads(record.read_text()))
 
-        def tasks(sender: agentpost.Agent, deadline: float | None = None) -> None:
-            for start in range(0, _OPEN, 500):
-                batch = [(team[2 + n % 190].name, f"Task {n}") for n in range(start, start + 500)]
-                sender.send_many(batch, kind="delegate", deadline=deadline, new_chain=True)
 
-        long = boss.send("agent-1", _REPORT, kind="collaborate", new_chain=True)
-        for turn in range(_OPEN):
-            team[1 - turn % 2].receive()[0].reply(f"{_REPORT}\nTurn {turn}.")
-        tasks(boss)
-        for mail in [mail for agent in team[2:] for mail in agent.receive(limit=100)]:
-            mail.fail("exit status 1")
-        desk.call(control.mute_agent, "agent-1")
-        tasks(team[1])
-        tasks(boss)
-        for agent in team[2:]:
-            agent.receive(limit=100, lease="1d")
-        tasks(boss, deadline=1)
-        tree = _delegate(desk, team)
-        wide = boss.send("@all", _REPORT, kind="query", new_chain=True)
-        for _ in range(39):
-            boss.send("@all", _REPORT, thread=wide.id, new_chain=True)
-        office.configure("operator", "agent-0")
-        office.configure("daily_usd", 1000)
-        for agent in team[-10:]:
-            office.configure("daily_turns", 1, agent=agent.name)
-        time.sleep(1)
-        search.catch_up(desk)
+def pages(marks: Landmarks) -> dict[str, str]:
+    """The paths of the pages, by their names."""
     return {
-        "overview": "",
+        "first page": "",
+        "requests": "tasks",
+        "requests of one agent": "tasks?agent=agent-20&who=all",
+        "tree, 10 x 100 parts": f"tasks/{marks.deep_tree}",
+        "tree, 1,000 parts side by side": f"tasks/{marks.wide_tree}",
+        "tree, from a running part": f"tasks/{marks.running_part}",
         "threads": "threads",
         "threads of one agent": "threads?agent=agent-199&kind=delegate",
         "search, a common word": "threads?q=build",
         "search, a rare word": f"threads?q={filling.RARE_CHINESE}",
-        f"thread of {_OPEN:,} reports": f"threads/{long.id}",
-        "thread to 199 agents": f"threads/{wide.id}",
-        "tasks": "tasks",
-        "questions": "tasks?kind=query",
-        "one column of tasks": "tasks?column=waiting",
-        "tree of 500 subtasks": f"tasks/{tree}",
-        "thread of that request": f"threads/{tree}",
-        "who waits for whom": "waits",
+        f"thread of {filling.OPEN:,} reports": f"threads/{marks.long_thread}",
+        "thread to 199 agents": f"threads/{marks.broadcast}",
+        "team": "agents",
+        "activity": "activity",
+        "cost of an hour": "cost?span=3600",
         "cost of a day": "cost",
-        "cost of 30 days": f"cost?span={30 * 86400}",
-        "agents": "agents",
-        "agents at their caps": "agents?only=capped",
+        "cost of 30 days": "cost?span=30d",
         "approvals": "approvals",
-        "questions for one agent": "mail/questions?agent=agent-0",
         "held mail": "mail/held",
         "dead letters": "mail/dead",
         "overdue mail": "mail/overdue",
-        "unread mail": "mail/unread?agent=agent-0",
+        "unread mail": f"mail/unread?agent={OWNER}",
         "write": "write",
         "you": "you",
     }
 
 
-def _delegate(desk: Desk, team: list[agentpost.Agent]) -> str:
-    """Have one request wait for 500 subtasks, and record more turns than a page reads."""
-    request = team[0].send("agent-2", "Share it out", kind="delegate", priority="urgent")
-    (claim,) = team[2].receive()
-    team[2].send_many([(team[3 + n % 190].name, f"Part {n}") for n in range(500)], kind="delegate")
-    claim.defer()
-    working = [mail for agent in team[3:] for mail in agent.receive(limit=100, lease="1d")]
-    for mail in itertools.islice(itertools.cycle(working), _TURNS):
-        worker = desk.speaking_as(mail.recipient)
-        worker.call(recording.report_usage, 20_000, 0.05, claim=mail.claim)
-    return request.id
-
-
-def measure(folder: str, pages: dict[str, str], requests: int) -> None:
+def time_pages(folder: Path, server: Server, paths: dict[str, str], requests: int) -> None:
     """Time whole requests over loopback, the first of each page included, and the server's CPU."""
     with contextlib.closing(open_desk(folder)) as desk:
-        token = desk.call(tokens.create_token, "agent-0").secret
-    with _served(folder) as (url, link, server), _asking(folder) as keep_asking:
-        for who, secret in (("an operator", link), ("the busiest agent", token)):
-            print(f"{'as ' + who:<30}{'median':>8}{'worst':>8}{'CPU':>8}{'KiB':>6}")
-            with httpx.Client(base_url=f"{url}/dashboard/", timeout=60) as client:
+        token = desk.call(tokens.create_token, OWNER).secret
+    with _asking(folder) as keep_asking:
+        for who, secret in (("an operator", server.link), ("the busiest agent", token)):
+            print(f"{'as ' + who:<36}{'median':>8}{'worst':>8}{'CPU':>8}{'KiB':>6}")
+            with httpx.Client(base_url=f"{server.url}/dashboard/", timeout=60) as client:
                 own = {"X-Requested-With": "agentpost"}
                 client.post("sign-in", data={"token": secret}, headers=own).raise_for_status()
-                for name, path in pages.items():
+                for name, path in paths.items():
                     keep_asking()
-                    began = sum(server.cpu_times()[:2])
-                    got = [client.get(path).raise_for_status() for _ in range(requests)]
-                    cpu = (sum(server.cpu_times()[:2]) - began) * 1000 / requests
-                    times = [each.elapsed.total_seconds() * 1000 for each in got]
-                    figures = f"{statistics.median(times):8.0f}{max(times):8.0f}{cpu:8.0f}"
-                    print(f"  {name:<28}{figures}{len(got[-1].content) / 1024:6.0f}")
+                    print(f"  {name:<34}{_figures(client, server, path, requests)}", flush=True)
+
+
+def time_changes(folder: Path, server: Server, marks: Landmarks) -> None:
+    """Time from the start of a change to its text in Chromium, on a scrolled page with a draft."""
+    from tests.server.dashboard.chromium import launched
+
+    with agentpost.connect(folder) as office, launched() as browser:
+        owner, asker = office.agent(OWNER), office.agent("agent-5")
+        changes: dict[str, tuple[str, Callable[[str], object]]] = {
+            "a question, on the first page": (
+                "",
+                lambda text: asker.send(OWNER, text, kind="query", new_chain=True),
+            ),
+            "a note, on a tree's page": (
+                f"tasks/{marks.deep_tree}",
+                lambda text: owner.send("agent-1", text, thread=marks.deep_tree, new_chain=True),
+            ),
+            "a pin, on the team's page": (
+                "agents",
+                lambda text: office.unpin(office.pins()[-1].id) and office.pin(text),
+            ),
+        }
+        page = browser.new_page()
+        page.goto(server.link)
+        page.wait_for_selector("main[data-cursor]")
+        print(f"\n{'until a change shows':<36}{'median':>8}{'worst':>8}  draft and place")
+        for name, (path, change) in changes.items():
+            page.goto(f"{server.url}/dashboard/{path}")
+            field = page.locator("main textarea:visible").last
+            field.fill(_DRAFT)
+            page.evaluate("scrollBy(0, 40)")
+            place, delays = field.bounding_box(), []
+            for _ in range(_CHANGES):
+                page.wait_for_timeout(1000)
+                page.evaluate(_WHEN_SHOWN, text := f"Change {time.time_ns()}")
+                began = time.time() * 1000
+                change(text)
+                delays.append(page.evaluate("window.shown") - began)
+            is_kept = field.input_value() == _DRAFT and field.bounding_box() == place
+            figures = f"{statistics.median(delays):8.0f}{max(delays):8.0f}"
+            print(f"  {name:<34}{figures}  {'kept' if is_kept else 'LOST'}", flush=True)
+
+
+def _figures(client: httpx.Client, server: Server, path: str, requests: int) -> str:
+    if (first := client.get(path)).status_code == 404:
+        return "  not its own to see"
+    began = server.cpu()
+    got = [first, *(client.get(path) for _ in range(requests - 1))]
+    cpu = (server.cpu() - began) * 1000 / (requests - 1)
+    times = [each.raise_for_status().elapsed.total_seconds() * 1000 for each in got]
+    size = len(got[-1].content) / 1024
+    return f"{statistics.median(times):8.0f}{max(times):8.0f}{cpu:8.0f}{size:6.0f}"
 
 
 @contextlib.contextmanager
-def _asking(folder: str) -> Iterator[Callable[[], None]]:
-    """Gives a function that tops up the approvals, since no turn is there to keep them open."""
+def _asking(folder: Path) -> Iterator[Callable[[], None]]:
+    """Give a function that tops up the approvals, since no turn is there to keep them open."""
     with agentpost.connect(folder) as office, contextlib.closing(open_desk(folder)) as desk:
-        office.agent("agent-0").send("agent-3", "Tidy up", kind="delegate", priority="urgent")
-        claim, turn = (
-            office.agent("agent-3").receive(lease="1d")[0].claim,
-            desk.speaking_as("agent-3"),
-        )
+        office.agent(OWNER).send("agent-3", "Tidy up", kind="delegate", priority="urgent")
+        claim = office.agent("agent-3").receive(lease="1d")[0].claim
+        turn = desk.speaking_as("agent-3")
 
         def top_up() -> None:
             for asked in (waiting := office.approvals()):
                 turn.call(approvals.await_approval, asked.id)
             for _ in range(_APPROVALS - len(waiting)):
-                turn.call(approvals.request_approval, claim, "Write", _REPORT[:900], 3600)
+                turn.call(approvals.request_approval, claim, "Write", filling.REPORT[:900], 3600)
 
         yield top_up
 
 
 @contextlib.contextmanager
-def _served(folder: str) -> Iterator[tuple[str, str, psutil.Process]]:
+def _served(folder: Path) -> Iterator[Server]:
     command = [sys.executable, "-m", "agentpost", "serve", "--json", "--port", "0", "--url", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             printed = json.loads(server.stdout.readline())
-            yield printed["url"], printed["dashboard"], psutil.Process(server.pid)
+            yield Server(printed["url"], printed["dashboard"], psutil.Process(server.pid))
         finally:
             server.terminate()
 
