@@ -13,6 +13,7 @@ from agentpost.extensions.alerts.pending import pending_alerts
 from agentpost.office.agents import tokens
 from agentpost.office.approvals import approvals, denials
 from agentpost.office.mail import control, events, replies, threads
+from agentpost.office.turns import deferring
 from agentpost.server.running import Server
 from tests.alerts.receivers import subscribe
 from tests.driving import eventually
@@ -178,6 +179,27 @@ def test_a_result_names_its_task_and_lists_each_denial_once_in_the_pages_languag
     assert page.count("rm *.log *.old") == 1 and "1 次工具调用被拒绝" in page and "files" in page
     assert not re.search("denied|permission|postmaster", page)
     assert "it needs a permission" in phone.get(link, params={"language": "en"}).text
+
+
+def test_a_notice_of_no_result_names_its_task_and_takes_no_answer(phone, link_to, desk, me, alice):
+    me.send("alice", "Tidy the logs.", kind="delegate")
+    claim, turn = alice.receive()[0].claim, desk.speaking_as("alice")
+    turn.call(denials.record_denial, claim, "Bash", "rm *.log", code="not_permitted")
+    turn.call(deferring.conclude, claim, "只做了一半。", by_model=True, ending="unconfirmed")
+    link = link_to(me.peek()[0].id, "zh")
+
+    page = phone.get(link).text
+
+    assert "Tidy the logs." in page and "只做了一半。" in page and page.count("rm *.log") == 1
+    assert not re.search("denied|permission|<form|unconfirmed", page)
+    assert phone.post(link, data={"body": "Go on."}).status_code == 409
+    assert alice.receive() == []
+
+
+def test_marks_that_rendering_drops_can_be_read_in_the_source(phone, link_to, me, alice):
+    link = link_to(alice.send("me", "May I edit __init__.py?", kind="query").id)
+    assert "?source" in (page := phone.get(link).text) and "__init__" not in page
+    assert "__init__.py" in phone.get(f"{link}?source").text
 
 
 def test_a_question_shows_the_tasks_above_it_only_to_whoever_may_read_them(

@@ -1,7 +1,7 @@
 """Where this machine sends alerts.
 
 An address holds secrets, so it is a private local file, and never in the store. Each has a folder
-of its own, which also holds what has been told there, and how the last try went.
+of its own, which also holds which alerts it has been sent, and how the last try went.
 """
 
 from __future__ import annotations
@@ -37,21 +37,21 @@ class Address(msgspec.Struct, frozen=True, kw_only=True):
     folder: str = ""
     """Where the command runs."""
     token: str = ""
-    """For a post office behind a server."""
+    """It is needed only for a post office behind a server."""
     key: str
-    """Signs its links, which therefore end with the address."""
+    """It signs the links, which therefore stop working when the address is removed."""
 
     def __repr__(self) -> str:
         return f"{self.service} ({self.id})"
 
     @property
     def state(self) -> Path:
-        """Its folder."""
+        """The folder that holds its record and its sender's notes."""
         return folder_of(self.office) / self.id
 
 
 def folder_of(office: str) -> Path:
-    """The folder for the post office at this resolved URL."""
+    """Return the folder of the addresses for the post office at this resolved URL."""
     root = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     return root / "agentpost/alerts" / hashlib.sha256(os.fsencode(office)).hexdigest()[:16]
 
@@ -95,17 +95,17 @@ def remove(address: Address) -> None:
 
 
 def folders(office: str) -> list[Path]:
-    """The folders of the post office's addresses."""
+    """List the folders of the post office's addresses."""
     return sorted(record.parent for record in folder_of(office).glob(f"*/{_RECORD}"))
 
 
 def load(state: Path) -> Address | None:
-    """The address in the folder, if there is one."""
+    """Read the address in this folder, if there is one."""
     return read(state / _RECORD, Address)
 
 
 def listed(office: str) -> list[Address]:
-    """This user's addresses for the post office."""
+    """List this user's addresses for the post office."""
     return sorted(filter(None, map(load, folders(office))), key=lambda each: each.agent)
 
 
@@ -116,7 +116,7 @@ def make_folder(folder: Path) -> None:
 
 
 def read(file: Path, kind: type[T]) -> T | None:
-    """What `write` has put there; None if there is no such file."""
+    """Read what `write` has put in a file, or return None if there is no such file."""
     with _using(file), contextlib.suppress(FileNotFoundError):
         return msgspec.json.decode(file.read_bytes(), type=kind)
     return None

@@ -11,7 +11,7 @@ from agentpost.extensions.alerts.pending import Item, Sort
 QUIET = 0.8
 """Seconds without a further item, after which a burst is over."""
 LONGEST = 30.0
-"""Seconds after which a burst that goes on is told of all the same."""
+"""Seconds after which a burst is reported although it still goes on."""
 TROUBLES_A_MINUTE = 5
 """Failures that trickle in are no burst, and would otherwise ring a phone all night."""
 
@@ -38,7 +38,7 @@ class _Lane:
 
 
 class Bursts:
-    """Each lane gathers by itself, so that no flood of other mail keeps a question back."""
+    """Gathers each group of sorts apart, so that no flood of other mail delays a question."""
 
     def __init__(self) -> None:
         self._lanes = (
@@ -49,7 +49,7 @@ class Bursts:
         )
 
     def due(self, untold: Sequence[Item], now: float) -> list[Item]:
-        """Those that are to go out now, the most pressing first. Call it after each look."""
+        """Return the items to send now, the most pressing first. Call it after each check."""
         found = []
         for lane in self._lanes:
             items = [item for item in untold if item.sort in lane.sorts]
@@ -58,7 +58,7 @@ class Bursts:
         return found
 
     def note_sent(self, items: Sequence[Item], now: float) -> None:
-        """These have gone out."""
+        """Record that these items have been sent."""
         for lane in self._lanes:
             if any(item.sort in lane.sorts for item in items):
                 lane.note_sent(now)

@@ -54,7 +54,7 @@ def _load() -> None:
 
 
 def service_of(url: str) -> NotifyBase:
-    """Apprise's plugin for an address. Nothing is sent, and an error never quotes the address."""
+    """Find Apprise's plugin for an address. Nothing is sent, and no error quotes the address."""
     _load()
     import apprise
     from apprise.plugins import url_to_dict
@@ -92,7 +92,7 @@ def _wrong(message: str, hint: str = _EXAMPLES) -> Invalid:
 
 
 def deliver(address: Address, alert: Alert, stop: threading.Event) -> None:
-    """Try once, until `TIMEOUT` or `stop`. Raises `Undelivered`."""
+    """Send an alert once, giving up at `TIMEOUT` or on `stop`. Raises `Undelivered`."""
     if address.command:
         _run(address, alert, stop)
         return
@@ -115,7 +115,7 @@ def deliver(address: Address, alert: Alert, stop: threading.Event) -> None:
 
 
 def _notify(url: str, alert: Alert) -> str | None:
-    """What went wrong, if anything did."""
+    """Send the alert, and return what went wrong, if anything did."""
     service = service_of(url)
     import apprise
 

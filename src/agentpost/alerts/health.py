@@ -15,7 +15,7 @@ from agentpost.errors import Error
 from agentpost.office.values.units import say_duration
 
 SLOW = 5.0
-"""Seconds after which a try that is still under way is worth a word."""
+"""Seconds after which a try that is still under way is reported as slow."""
 
 _FAILURE, _BLIND, _TRYING = "failure.json", "blind.json", "trying.json"
 
@@ -26,12 +26,12 @@ class _Failure(msgspec.Struct):
 
 
 def lock_of(address: Address) -> filelock.BaseFileLock:
-    """The lock that the address's sender holds, and that the system frees if it dies."""
+    """Return the lock that the address's sender holds. The system frees it if that one dies."""
     return filelock.FileLock(address.state / "sender.lock", mode=0o600)
 
 
 def has_sender(address: Address) -> bool:
-    """Whether some process sends its alerts."""
+    """Return whether some process is sending this address's alerts."""
     try:
         with lock_of(address).acquire(blocking=False):
             return False
@@ -52,19 +52,19 @@ def trying(address: Address) -> Iterator[None]:
 
 
 def note_failure(address: Address, reason: str, *, of_address: bool = True) -> None:
-    """The address has not taken an alert; or else the sender cannot see what waits."""
+    """Record why the address took no alert or, unless `of_address`, why no mail could be read."""
     file = address.state / (_FAILURE if of_address else _BLIND)
     before = addresses.read(file, _Failure)
     addresses.write(file, _Failure(reason, before.since if before else time.time()))
 
 
 def note_looked(address: Address) -> None:
-    """The sender can see what waits."""
+    """Record that the sender can read the post office."""
     (address.state / _BLIND).unlink(missing_ok=True)
 
 
 def trouble(address: Address) -> str:
-    """Why its alerts do not arrive; empty if nothing is known to be wrong."""
+    """Say why an address's alerts do not arrive, or nothing if no fault is known."""
     for name in (_BLIND, _FAILURE):
         if failure := addresses.read(address.state / name, _Failure):
             return f"{failure.reason} (first {_since(failure.since)} ago)"
@@ -75,7 +75,7 @@ def trouble(address: Address) -> str:
 
 
 def findings(office: str) -> Iterator[tuple[str, str]]:
-    """For `doctor`: each problem, with its fix."""
+    """Yield each problem with its fix, for `doctor`."""
     for address in addresses.listed(office):
         whose = f"Alerts for {address.agent}"
         if reason := trouble(address):

@@ -25,7 +25,7 @@ _FULL_WIDTH = ord("！") - ord("!")
 
 
 def inert(text: str, longest: int) -> str:
-    """The opening of a text on one line, so that it cannot pose as a line of the alert's own."""
+    """Return a text's opening on one line, so that it cannot pose as a line of the alert."""
     flat = " ".join(text[: longest * 8].split())
     # Controls and invisible characters could reorder the line, or split what is looked for below.
     flat = "".join(c for c in flat if unicodedata.category(c) not in ("Cc", "Cf", "Cs"))

@@ -87,6 +87,8 @@ def use_alert_link(tx: Transaction, link: Link, tap: Tap) -> Used:
     copy = _copy(tx, link)
     if link.item.sort == "approval":
         return _decide(tx, link, copy, tap)
+    if link.item.sort == "notice":
+        raise Refused("A notice takes no answer.", code="wrong_state")
     if link.item.stopped_at:
         return _requeue(tx, link, copy, tap)
     return _answer(tx, link, copy, tap.body)
@@ -138,7 +140,7 @@ def _answer(tx: Transaction, link: Link, copy: DeliveryRow, body: str) -> Used:
 
 
 def _copy(tx: Transaction, link: Link) -> DeliveryRow:
-    """The delivery that the link is for, as long as the link is still good."""
+    """Return the delivery that the link is for, as long as the link is still good."""
     if tx.now >= link.until * 1000:
         raise Refused("The link has expired.", code="link_expired")
     if link.item.stopped_at and not oversees_all(tx, link.person):
@@ -168,7 +170,9 @@ def _is_closed(tx: Transaction, message: MessageRow) -> bool:
 
 
 def _request_of(tx: Transaction, message: MessageRow) -> int | None:
-    """The request that a message is a part of or answers, or that began its thread."""
+    """Find the request that a message reports on, is a part of, answers, or is written under."""
+    if message.purpose == "notice":
+        return message.cause
     for id in (message.parent, message.reply_to, message.thread):
         found = tx.find_outline(id) if id and id != message.id else None
         if found and subtasks.is_request(tx, found):

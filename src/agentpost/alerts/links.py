@@ -25,8 +25,8 @@ PATH = "alert"
 LIFETIME = 24 * 3600
 """Seconds."""
 
-_SORTS: tuple[Sort, ...] = ("question", "task", "mail", "held", "dead", "approval")
-"""Those that have a link. A link holds its sort's position, so a new one goes at the end."""
+_SORTS: tuple[Sort, ...] = ("question", "task", "mail", "held", "dead", "approval", "notice")
+"""A link holds its sort's position in this, so a new sort goes at the end."""
 _FIELDS = struct.Struct(">4sBQQI")
 """The address, the sort, the message, when it stopped, and the expiry. The recipient follows."""
 _SIGNATURE = 16
@@ -44,7 +44,7 @@ class Link(Value):
 
 @contextlib.contextmanager
 def published(office: str, public_url: str) -> Iterator[None]:
-    """Meanwhile, every sender on this machine links to this process's server."""
+    """While the block runs, every sender on this machine links to this process's server."""
     file, record = addresses.folder_of(office) / _PUBLIC, (public_url, os.getpid())
     addresses.make_folder(file.parent)
     addresses.write(file, record)
@@ -56,14 +56,14 @@ def published(office: str, public_url: str) -> Iterator[None]:
 
 
 def public_url(office: str) -> str | None:
-    """Where links lead, if a server with a public URL runs."""
+    """Return the address to which links lead, if a server with a public URL is running."""
     record = addresses.read(addresses.folder_of(office) / _PUBLIC, tuple[str, int])
     return record[0] if record and psutil.pid_exists(record[1]) else None
 
 
 def make(address: Address, item: Item, now: int) -> str | None:
-    """The link for an item, if there can be one. `now` is the store's time."""
-    if item.sort not in _SORTS or not (base := public_url(address.office)):
+    """Make the link for an item, if a server is published. `now` is the store's time."""
+    if not (base := public_url(address.office)):
         return None
     fields = _FIELDS.pack(
         bytes.fromhex(address.id),
@@ -76,7 +76,7 @@ def make(address: Address, item: Item, now: int) -> str | None:
 
 
 def read(office: str, token: str) -> Link:
-    """What the end of a link says. Raises `Refused` unless it is exactly as it was made."""
+    """Decode the end of a link. Raises `Refused` unless it is exactly as it was made."""
     with contextlib.suppress(ValueError, struct.error):
         content = base64.b32decode(token.upper() + "=" * (-len(token) % 8))[:-_SIGNATURE]
         id, sort, message, stopped_at, until = _FIELDS.unpack_from(content)
@@ -93,6 +93,6 @@ def read(office: str, token: str) -> Link:
 
 
 def _signed(address: Address, content: bytes) -> str:
-    """In letters and digits alone, which no chat service takes for markup or for a link's end."""
+    """Sign it, in letters and digits alone, so that no chat service finds markup in a link."""
     signature = hmac.digest(address.key.encode(), content, "sha256")[:_SIGNATURE]
     return base64.b32encode(content + signature).decode().rstrip("=").lower()

@@ -32,19 +32,19 @@ class Sender:
         self.address, self._on_trouble = address, on_trouble
         self._stop = threading.Event()
         url = address.office
-        # A bare desk, or each look would also go through the linked folders.
+        # A desk without hooks, or each check would also go through the linked folders.
         self._desk = open_desk(url, address.token) if is_remote(url) else LocalDesk(open_store(url))
         self._bursts = Bursts()
         self._pending = Pending()
         self._told: set[str] | None = None
         self._pause = 0.0
-        """Between tries, while they fail."""
+        """The seconds between tries, while they fail."""
         self._next_look = _LOOK
         self._now = 0
         """The store's time at the last look."""
 
     def run(self, *, once: bool = False) -> None:
-        """Send until `stop`; or `once`, all that waits, unless another process is the sender."""
+        """Send until `stop`, or with `once` only what waits now, unless another process sends."""
         lock = health.lock_of(self.address)
         with contextlib.closing(self):
             while not self._stop.is_set():
@@ -74,7 +74,7 @@ class Sender:
             self.step(time.monotonic())
 
     def step(self, now: float, *, at_once: bool = False) -> None:
-        """Look, and send what is due. A failure is recorded, and lengthens the pause."""
+        """Check the mail, and send what is due. A failure is recorded, and lengthens the pause."""
         try:
             untold = self._look()
             if due := untold if at_once else self._bursts.due(untold, now):

@@ -50,7 +50,7 @@ def serving(
 
 
 class _Senders:
-    """A thread for each address, so that one that hangs delays no other."""
+    """Runs a thread for each address, so that one that hangs delays no other."""
 
     def __init__(self, url: str, on_trouble: Callable[[str], None]) -> None:
         self._url, self._on_trouble = url, on_trouble

@@ -19,7 +19,7 @@ _LARGEST = 1800
 
 
 class Alert(NamedTuple):
-    """Plain text."""
+    """What is sent to an address, as plain text."""
 
     title: str
     body: str
@@ -35,13 +35,13 @@ class Shown(NamedTuple):
 
 
 def single(shown: Shown, say: Say) -> Alert:
-    """The alert for one item."""
+    """Write the alert for one item."""
     title = headline(shown.item, shown.message, say, _name)
     return Alert(f"agentpost: {title}", "\n".join(_details(shown, say, 400)))
 
 
 def summary(items: Sequence[Item], first: Sequence[Shown], say: Say, *, partial: bool) -> Alert:
-    """The alert for a burst: how many there are of each sort, and the `first` few."""
+    """Write the alert for a burst: how many there are of each sort, and the `first` few."""
     total = f"{len(items):,}"
     title = say("at least {n} things wait", n=total) if partial else say("{n} things wait", n=total)
     counts = Counter(item.sort for item in items)
@@ -57,13 +57,13 @@ def summary(items: Sequence[Item], first: Sequence[Shown], say: Say, *, partial:
 
 
 def trial(agent: str, say: Say) -> Alert:
-    """What `alerts test` sends."""
+    """Write the alert that `alerts test` sends."""
     body = say("Alerts for {name} arrive here.", name=_name(agent))
     return Alert("agentpost: " + say("a test"), body)
 
 
 def headline(item: Item, message: Message, say: Say, name: Callable[[str], str] = str) -> str:
-    """What the item is, in one line."""
+    """Say in one line what the item is. Agents' names pass through `name`."""
     who = {"sender": name(message.sender), "recipient": name(item.recipient)}
     match item.sort, message.purpose:
         case "approval", _:
@@ -119,7 +119,7 @@ def _notice(message: Message, say: Say, name: Callable[[str], str]) -> str | Non
 def _details(shown: Shown, say: Say, longest: int) -> list[str]:
     item, message, link, body = shown
     if item.sort == "notice" and _notice(message, say, str):
-        return [say("More: {command}", command=f"agentpost thread {item.message}")]
+        return [say("More: {command}", command=link or f"agentpost thread {item.message}")]
     if item.sort == "approval":  # This view is cut and altered, so it names no way to say yes.
         return [
             say("“{text}”", text=inert(body, longest)),

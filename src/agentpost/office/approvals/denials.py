@@ -106,10 +106,14 @@ def with_remark(tx: Transaction, request: DeliveryRow, remark: str) -> str:
 
 
 def of_result(tx: Transaction, result: MessageRow) -> tuple[Denial, ...]:
-    """The denials that went with this reply."""
-    if result.reply_to is None or '"denied"' not in result.data:
+    """Return the denials that went with this reply, or with this notice of no result."""
+    notice = result.message().data if result.purpose == "notice" else {}
+    if result.cause and notice.get("notice") in ("no_result", "unconfirmed"):
+        rows = _rows(tx, result.cause, notice["recipient"])
+    elif result.reply_to and '"denied"' in result.data:
+        rows = _rows(tx, result.reply_to, result.sender)
+    else:
         return ()
-    rows = _rows(tx, result.reply_to, result.sender)
     return _denied(tx, [row for row in rows if row.id < result.id])
 
 

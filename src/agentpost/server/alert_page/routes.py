@@ -1,4 +1,4 @@
-"""GET shows the item, and only POST acts on it, since chat apps fetch every link that they see."""
+"""Serves an alert's link. Only POST acts, since chat apps fetch every link that they see."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ _STATUS = {
 
 @contextlib.asynccontextmanager
 async def create_app(auth: Auth) -> AsyncIterator[ASGIApp]:
-    """The application for /alert."""
+    """Make the application for the paths under /alert."""
 
     async def handle(request: Request) -> Response:
         tap = _tap(await request.body()) if request.method == "POST" else None
@@ -90,6 +90,7 @@ class _Visit:
     def __init__(self, auth: Auth, request: Request) -> None:
         self._auth, self._token = auth, request.path_params["token"]
         self._chosen = request.query_params.get("language")
+        self._as_source = "source" in request.query_params
         self._language = language_of(request)
 
     @property
@@ -121,7 +122,7 @@ class _Visit:
     ) -> Response:
         opened = self._auth.desk.call(open_alert_link, link)
         message = _without_denials(opened)
-        data = data_to_show(message)
+        data = {} if message.purpose == "notice" else data_to_show(message)
         return self._page(
             status,
             title=wording.headline(link.item, message, self._say),
@@ -129,6 +130,7 @@ class _Visit:
             opened=opened,
             body=self._language.body(message),
             data=json.dumps(data, ensure_ascii=False, indent=2) if data else "",
+            as_source=self._as_source,
             problem=problem,
             draft=draft,
         )
@@ -154,6 +156,7 @@ def _without_denials(opened: Opened) -> Message:
     message = opened.message
     if not opened.denied:
         return message
-    body = message.body.removesuffix(denials.as_text(message.sender, opened.denied)).rstrip()
+    holder = message.data["recipient"] if message.purpose == "notice" else message.sender
+    body = message.body.removesuffix(denials.as_text(holder, opened.denied)).rstrip()
     data = {name: value for name, value in message.data.items() if name != "denied"}
     return replace(message, body=body, data=data)
