@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import agentpost
 from agentpost.office.approvals import approvals
-from benchmarks.offices import ME, RARE_WORD
+from benchmarks.offices import ME, RARE_WORD, record_turn
 from benchmarks.stage import BODY, Calls, Stage
 
 Prepare = Callable[[Stage], Calls]
@@ -186,6 +186,28 @@ def cost_of_request(stage: Stage) -> Calls:
 @_feature()
 def pins(stage: Stage) -> Calls:
     return Calls(command=["pin"], python=lambda it: it.office.pins())
+
+
+@_feature()
+def watch(stage: Stage) -> Calls:
+    return Calls(python=lambda it: it.office.watch())
+
+
+@_feature()
+def watch_one_agent(stage: Stage) -> Calls:
+    return Calls(python=lambda it: it.office.watch("agent-1"))
+
+
+@_feature()
+def tail(stage: Stage) -> Calls:
+    record_turn(mail := stage.task_in_hand(), [BODY] * 10)
+    mail.done()
+    return Calls(command=["tail", mail.id], python=lambda it: it.office.tail(mail.id))
+
+
+@_feature(grows=True)
+def traffic(stage: Stage) -> Calls:
+    return Calls(dashboard="activity")
 
 
 @_feature(grows=True)
@@ -465,6 +487,40 @@ def close(stage: Stage) -> Calls:
         dashboard="do/close",
         form={"id": id},
     )
+
+
+@_feature()
+def pause(stage: Stage) -> Calls:
+    stage.office.resume("agent-7")
+    return Calls(
+        command=["pause", "agent-7", "--now"],
+        python=lambda it: it.office.pause("agent-7", now=True),
+        dashboard="do/pause",
+        form={"agent": "agent-7"},
+    )
+
+
+@_feature()
+def resume(stage: Stage) -> Calls:
+    stage.office.pause("agent-7")
+    return Calls(
+        command=["resume", "agent-7"],
+        python=lambda it: it.office.resume("agent-7"),
+        dashboard="do/resume",
+        form={"agent": "agent-7"},
+    )
+
+
+@_feature(grows=True)
+def pause_all(stage: Stage) -> Calls:
+    stage.office.resume(all=True)
+    return Calls(command=["pause", "--all"], python=lambda it: it.office.pause(all=True))
+
+
+@_feature(grows=True)
+def resume_all(stage: Stage) -> Calls:
+    stage.office.pause(all=True)
+    return Calls(command=["resume", "--all"], python=lambda it: it.office.resume(all=True))
 
 
 @_feature()

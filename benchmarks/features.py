@@ -61,12 +61,13 @@ def timings(
     interface: str, names: Sequence[str], pair: Sequence[Filled], copy: Copy = offices.copied
 ) -> dict[str, Timing]:
     """Time those features that the interface offers, on fresh copies of both post offices."""
-    found = {}
+    found, chosen = {}, INTERFACES[interface].only or names
+    names = [name for name in names if name in chosen and FEATURES[name].only in (None, interface)]
     with contextlib.ExitStack() as stack:
         copies = [stack.enter_context(copy(office)) for office in pair]
         small, large = (stack.enter_context(_timer(interface, office)) for office in copies)
         for name in names:
-            if FEATURES[name].only not in (None, interface) or (first := small(name)) is None:
+            if (first := small(name)) is None:
                 continue
             # The first round warms up, unless it is the only one.
             rounds, stop = [(first, large(name))], time.monotonic() + _SECONDS

@@ -79,16 +79,16 @@ def _exchange(process: subprocess.Popen[str], request: object) -> Any:
 
 
 @contextlib.contextmanager
-def programs(stage: Stage) -> Iterator[Callable[..., Cost]]:
+def programs(stage: Stage, **variables: str) -> Iterator[Callable[..., Cost]]:
     """Gives a function that runs one of the installed programs, from its start to its end."""
     errors, piped = stage.folder / "errors", stage.folder / "input"
-    script = Path(__file__).with_name("launcher.py")
+    script, environment = Path(__file__).with_name("launcher.py"), _environment(stage) | variables
     with _running(stage, sys.executable, "-S", script, errors) as launcher:
 
         def run(program: str, *words: object, input: str = "", succeeds: bool = True) -> Cost:
             piped.write_text(input, "utf-8")
             line = [str(_PROGRAMS / program), *map(str, words)]
-            status, *cost = _exchange(launcher, [line, _environment(stage), str(piped)])
+            status, *cost = _exchange(launcher, [line, environment, str(piped)])
             if status and (succeeds or errors.stat().st_size):
                 raise RuntimeError(f"{program} {words[0]} has failed: {errors.read_text()}")
             return Cost(*cost)
@@ -97,9 +97,9 @@ def programs(stage: Stage) -> Iterator[Callable[..., Cost]]:
 
 
 @contextlib.contextmanager
-def command(stage: Stage) -> Iterator[Measure]:
+def command(stage: Stage, **variables: str) -> Iterator[Measure]:
     """The whole process of `agentpost`."""
-    with programs(stage) as run:
+    with programs(stage, **variables) as run:
         yield lambda it: run("agentpost", *it.command, input=it.input, succeeds=it.succeeds)
 
 
@@ -179,6 +179,17 @@ def http(stage: Stage) -> Iterator[Measure]:
 
 
 @contextlib.contextmanager
+def remote(stage: Stage) -> Iterator[Measure]:
+    """The command, on a post office that it reaches through `agentpost serve`."""
+    token = stage.desk.call(tokens.create_token, ME).secret
+    with (
+        _served(stage) as (url, _),
+        command(stage, AGENTPOST_URL=url, AGENTPOST_TOKEN=token) as measure,
+    ):
+        yield measure
+
+
+@contextlib.contextmanager
 def a2a(stage: Stage) -> Iterator[Measure]:
     """A JSON-RPC request to the A2A address of the agent `reader`."""
     import httpx
@@ -225,6 +236,8 @@ class Interface(NamedTuple):
 
     open: Callable[[Stage], contextlib.AbstractContextManager[Measure]]
     field: str
+    only: tuple[str, ...] = ()
+    """The few features to time, if it is a mere combination of two other interfaces."""
 
 
 INTERFACES = {
@@ -233,6 +246,7 @@ INTERFACES = {
     "aio": Interface(aio, "python"),
     "mcp": Interface(mcp, "mcp"),
     "http": Interface(http, "python"),
+    "remote": Interface(remote, "command", only=("tasks", "send", "inbox", "reply")),
     "a2a": Interface(a2a, "a2a"),
     "folders": Interface(folders, "folders"),
     "dashboard": Interface(dashboard, "dashboard"),

@@ -21,6 +21,8 @@ from typing import NamedTuple
 import agentpost
 from agentpost.client import admin, search
 from agentpost.client.address import open_desk
+from agentpost.extensions.tails import writing
+from agentpost.extensions.tails.model import Entry
 from agentpost.office.mail import control
 from agentpost.store import sql
 
@@ -83,6 +85,15 @@ def transfer(office: Filled, url: str) -> Filled:
         admin.import_(target, file)
     _index(url)
     return office._replace(url=url)
+
+
+def record_turn(mail: agentpost.Claim, words: list[str]) -> None:
+    """Store what a model has said and done in its turn on this mail, for `watch` and `tail`."""
+    entries = [Entry(claim=mail.claim, type="start", label=mail.sender)]
+    for text in words:
+        entries.append(Entry(claim=mail.claim, type="text", text=text[:2000]))
+        entries.append(Entry(claim=mail.claim, type="tool", label="Bash", text="make test"))
+    mail._state.desk.call(writing.record_turn_events, tuple(entries))
 
 
 def _index(url: str) -> None:
@@ -159,6 +170,7 @@ class _Filler:
         for mail in reader.receive(limit=1000):
             tokens = self._chance.randint(500, 90_000)
             reader.report_usage(tokens=tokens, usd=tokens / 1e6, claim=mail.claim)
+            record_turn(mail, [self._text() for _ in range(self._chance.randint(1, 6))])
             mail.reply(self._text())
         asker.done(asker.receive(limit=1000))
 
