@@ -599,7 +599,7 @@ def send_as_record(stage: Stage) -> Calls:
 
 @_feature(grows=True, once=True, only="folders")
 def link(stage: Stage) -> Calls:
-    return Calls(folders=["agentpost", "link", stage.new_mailbox("scribe")])
+    return Calls(folders=["agentpost", "link", stage.new_mailbox("scribe"), "--reads-here=scribe"])
 
 
 # The whole store.
