@@ -92,6 +92,7 @@ MEANINGS: dict[type[errors.Error], dict[str, str]] = {
         "not_connected": "The agent is not connected to a host on this machine.",
         "not_found": "Something is missing that has no code of its own.",
         "not_installed": "The server was installed without the extra that this route needs.",
+        "terminal_closed": "The terminal that had this address has closed.",
         "unknown_agent": (
             "No such agent has joined, or it has left. The hint has the nearest names."
         ),
@@ -149,6 +150,7 @@ MEANINGS: dict[type[errors.Error], dict[str, str]] = {
             "In the default post office, a worker of another project serves this name. Choose "
             "another, or give the project a team file."
         ),
+        "no_address": "This terminal or session has no address. The message says why.",
         "no_operator": "A tool call needs approval, but no operator is set who could give it.",
         "not_allowed": "The allow list does not let this sender write to this recipient.",
         "not_an_answer": (

@@ -9,7 +9,7 @@ import pytest
 from tests.driving import eventually, listening
 from tests.hosts.model import Call, steps
 from tests.hosts.sandbox import TIMEOUT
-from tests.hosts.terminal import Terminal, reads_when_told
+from tests.hosts.terminal import Terminal, hears_mail
 
 pytestmark = [pytest.mark.hosts, pytest.mark.timeout(600)]
 
@@ -84,14 +84,14 @@ def test_a_persons_session_is_the_agent_of_its_folder_or_the_one_that_connect_to
 
 @pytest.mark.parametrize("host", ["claude", "codex"])
 def test_two_terminals_in_one_folder_are_each_woken_by_their_own_mail(sandbox, alice, host):
-    sandbox.model.scripts[host] = reads_when_told(steps("Ready."))
+    sandbox.model.scripts[host] = hears_mail(steps("Ready."))
     sandbox.agentpost("connect", host, "--as", "bob")
     told = sandbox.agentpost("connect", host, "--as", "carol")
     (start,) = (line for line in told.splitlines() if "AGENTPOST_AGENT=carol" in line)
     terminals = {"bob": Terminal(sandbox, host), "carol": Terminal(sandbox, host, start)}
-    for name, terminal in terminals.items():
-        if host == "codex":  # It has no session before its first turn.
-            terminal.say("Good morning", until="Ready")
+    if host == "codex":  # With no background server, it has no session before its first turn.
+        terminals["carol"].say("Good morning", until="Ready")
+    for name in terminals:
         eventually(lambda name=name: listening(sandbox.office, name), TIMEOUT)
     for name in terminals:
         alice.send(name, f"for {name}")

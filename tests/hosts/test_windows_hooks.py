@@ -18,7 +18,9 @@ def hooks(monkeypatch, tmp_path):
 
     def of(host):
         connection = Connection("bob", "office", host, host, str(tmp_path), STATE, approvals=True)
-        edits = [edit for edit in host_of(connection).edits() if edit.keys[:1] == ("hooks",)]
+        adapter = host_of(connection)
+        adapter.terminal_settings = STATE
+        edits = [edit for edit in adapter.edits() if edit.keys[:1] == ("hooks",)]
         assert edits
         return [hook for edit in edits for hook in edit.value["hooks"]]
 
@@ -29,11 +31,11 @@ def test_claude_is_given_each_word_by_itself(hooks):
     for hook in hooks("claude"):
         assert hook["command"] == sys.executable
         assert hook["args"][:4] == ["-P", "-m", "agentpost.hosts.hook", STATE]
-        assert hook["args"][4:] in ([], ["--watch"], ["--corrections"])
+        assert hook["args"][4:] in ([], ["--watch"], ["--wait"])
 
 
 def test_codex_is_given_a_line_for_powershell(hooks):
     start = f"& '{sys.executable}' '-P' '-m' 'agentpost.hosts.hook' "
     start += "'C:\\Users\\O''Neil’’s $HOME & 青鸟\\state'"
     ends = {hook["command"].removeprefix(start) for hook in hooks("codex")}
-    assert ends == {"", " '--corrections'"}
+    assert ends == {""}

@@ -53,7 +53,6 @@ def world(request, tmp_path, tmp_path_factory):
 
 
 def test_run_updates_old_connections_and_their_threads_go_on(world):
-    world.trust_codex_hooks()
     threads = world.ask_each("The word is 青鸟.")
     world.release.upgrade_in_place()
 
@@ -66,7 +65,8 @@ def test_run_updates_old_connections_and_their_threads_go_on(world):
     doctor = world.run(*world.release.command, "doctor")
     assert doctor.returncode == 0, doctor.stdout
 
-    for host, words in TERMINALS.items():  # Codex's hooks are still trusted.
+    world.trust_codex_hooks()  # They have changed, so Codex asks again.
+    for host, words in TERMINALS.items():
         (waiting,) = world.json("send", host, "Who are you?", "--as", "alice")
         world.model.scripts[host] = steps(Call("send", {"to": "alice", "body": "Me."}), "Done.")
         world.run(host, *words)

@@ -7,12 +7,11 @@ import json
 import os
 import shlex
 from argparse import ArgumentTypeError, BooleanOptionalAction, _ArgumentGroup
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentpost.cli import options, output, roles
+from agentpost.cli import changed_files, options, output, roles
 from agentpost.cli.options import Arguments, Parser, Run
 from agentpost.client import address, hidden_url
 from agentpost.errors import Invalid, NotFound, excerpt
@@ -24,15 +23,17 @@ from agentpost.office.values.units import say_duration
 
 if TYPE_CHECKING:
     from agentpost.hosts.connection import Connection
-    from agentpost.hosts.settings import Change
 
 
 def connect(parser: Parser) -> Run:
-    """Give an agent of a host the mail tools and the skill, and let mail wake it.
+    """Give a host the mail tools and the skill, and let mail wake it.
 
+    With no name, every terminal of that host that you open afterwards has an address of its own,
+    in its folder's post office. With --as, one agent lives in the host, and `run` wakes it.
     For a HOST that agentpost does not know, the MCP settings to paste are printed.
     It can be repeated, and keeps the choices that are not given again.
 
+    agentpost connect claude
     agentpost connect claude --as reviewer
     agentpost connect codex --as dev --may-edit --may-run "make test" --may-run "git commit"
     agentpost connect openclaw --as planner --profile main --dry-run
@@ -58,6 +59,10 @@ def connect(parser: Parser) -> Run:
         from agentpost.hosts import connecting, connection
         from agentpost.hosts.role import Role
 
+        if arguments.host in HOSTS and _is_for_terminals(arguments):
+            from agentpost.cli import terminals
+
+            return terminals.connect(arguments)
         url, agent = address.resolve(arguments.url), _agent(arguments)
         if arguments.host not in HOSTS:
             if roles.chosen(arguments, Role()) != Role():
@@ -99,13 +104,13 @@ def connect(parser: Parser) -> Run:
         verb = "would be" if arguments.dry_run else "is"
         lines = [f"{new.agent} {verb} connected to {connecting.place_of(new)}.", ""]
         lines += [
-            *_told(changes, arguments.dry_run),
+            *changed_files.lines(changes, arguments.dry_run),
             "",
             *_powers(connecting.as_connected(new), desk),
             "",
         ]
         lines += ["Mail wakes it only while this runs:", f"  {command}"]
-        value = _value(new, changes, arguments) | {"run": command}
+        value = changed_files.as_json(new, changes, arguments) | {"run": command}
         return output.show(arguments.json, value, "\n".join(lines))
 
     return run
@@ -114,16 +119,24 @@ def connect(parser: Parser) -> Run:
 def disconnect(parser: Parser) -> Run:
     """Undo connect: take the tools, hooks and skill out of the host. The agent's mail stays.
 
+    With a HOST and no name, its terminals get no more addresses. Named agents stay connected.
+
+    agentpost disconnect claude
     agentpost disconnect --as reviewer
     """
     from agentpost.hosts.catalogue import canonical
 
-    parser.add_argument("host", nargs="?", type=canonical, metavar="HOST", help="checked if given")
+    parser.add_argument("host", nargs="?", type=canonical, metavar="HOST", help="the host")
+    parser.add_argument("--profile", metavar="ID", help="with no name: the host's own profile")
     parser.add_argument("--dry-run", action="store_true", help="only say what would change")
 
     def run(arguments: Arguments) -> None:
         from agentpost.hosts import connecting
 
+        if arguments.host and _is_for_terminals(arguments):
+            from agentpost.cli import terminals
+
+            return terminals.disconnect(arguments)
         url, agent = address.resolve(arguments.url), _agent(arguments)
         old, changes = connecting.disconnect(url, agent, dry_run=True)
         place = connecting.place_of(old)
@@ -133,15 +146,17 @@ def disconnect(parser: Parser) -> Run:
             old, changes = connecting.disconnect(url, agent)
         verb = "would be" if arguments.dry_run else "is"
         lines = [f"{old.agent} {verb} disconnected from {place}. Its mail stays.", ""]
-        lines += _told(changes, arguments.dry_run, "takes out ")
-        output.show(arguments.json, _value(old, changes, arguments), "\n".join(lines))
+        lines += changed_files.lines(changes, arguments.dry_run, "takes out ")
+        return output.show(
+            arguments.json, changed_files.as_json(old, changes, arguments), "\n".join(lines)
+        )
 
     return run
 
 
 def add_senders(group: Parser | _ArgumentGroup) -> None:
     """--from, which `run` takes too."""
-    about = "who may wake it with mail that comes over HTTP or from a folder: names, @groups or '*'"
+    about = "who may wake it from outside, or may wake a terminal: names, @groups or '*'"
     group.add_argument(
         "--from", dest="senders", type=_senders, action="extend", metavar="NAMES", help=about
     )
@@ -158,6 +173,23 @@ def _senders(text: str) -> list[str]:
     return parts
 
 
+def _is_for_terminals(arguments: Arguments) -> bool:
+    """Return whether no agent is named: by --as, by AGENTPOST_AGENT, or by an agent's own token.
+
+    A person who keeps their own name in that variable does not mean to hand it to a model.
+    """
+    from agentpost.office.mail import in_person
+
+    if arguments.agent:
+        return False
+    if name := options.speaker(arguments):
+        with contextlib.suppress(NotFound):
+            return options.desk(arguments).call(directory.whoami).person
+        return names.fold(name) == "me"
+    url = arguments.url or os.environ.get("AGENTPOST_URL", "")
+    return not address.is_remote(url) or options.desk(arguments).call(in_person.viewer).operator
+
+
 def _agent(arguments: Arguments) -> str:
     if name := options.speaker(arguments):
         return directory.joinable(name)
@@ -168,21 +200,6 @@ def _agent(arguments: Arguments) -> str:
 
 def _where(url: str, shown: str) -> str:
     return "" if url == address.resolve(address.DEFAULT) else f" --url {shlex.quote(shown)}"
-
-
-def _told(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]:
-    if not changes:
-        return ["Its settings need no change."]
-    lines = ["It would change:" if dry_run else "Changed:"]
-    for change in changes:
-        lines.append(f"  {change.file}: {verb}{', '.join(change.what)}")
-        if change.private:
-            lines.append(
-                "    It holds the post office's token or password, so only you may read it."
-            )
-        if change.backup:
-            lines.append(f"    Your changes to it cannot stay. Backup: {change.backup}")
-    return lines
 
 
 def _approval_timeout(text: str) -> float:
@@ -226,19 +243,6 @@ def _approvals(connection: Connection, desk: Desk) -> str:
         "There is no operator to ask, so every call that needs approval will be denied. "
         "To name one: agentpost config operator NAME"
     )
-
-
-def _value(
-    connection: Connection, changes: Sequence[Change], arguments: Arguments
-) -> dict[str, object]:
-    shown = ("agent", "host", "profile", "folder", "mail_tools_only", "approvals", "senders")
-    files = [
-        {"file": str(each.file), "what": each.what, "backup": each.backup and str(each.backup)}
-        for each in changes
-    ]
-    value = {name: getattr(connection, name) for name in (*shown, "command")}
-    value |= asdict(connection.role) | {"env": sorted(connection.role.env)}  # Values may be keys.
-    return value | {"changes": files, "dry_run": arguments.dry_run}
 
 
 def _own_token(desk: Desk, agent: str, kept: str = "") -> str:

@@ -25,12 +25,15 @@ def mcp(parser: Parser) -> Run:
     agentpost mcp --as reviewer
     """
     parser.add_argument("--about", metavar="TEXT", help="what the agent is for; others see it")
-    about = "written by connect, where agents share a host's settings: the record of the first"
+    about = "the folder by which each call's terminal is found; `connect` writes this option"
     parser.add_argument("--connection", metavar="DIR", help=about)
 
     def run(arguments: Arguments) -> None:
+        # The SDK reads standard input in a thread that KeyboardInterrupt would wait for.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         if arguments.connection:
-            _take_identity(arguments)
+            _serve_terminals(arguments.connection)
+            return
         desk, name = _agents_desk(arguments)
         if session := relay.session_of(desk.location, name):
             relay.serve(*session)
@@ -42,24 +45,28 @@ def mcp(parser: Parser) -> Run:
 
         from agentpost.mcp.server import serve_stdio
 
-        # The SDK reads standard input in a thread that KeyboardInterrupt would wait for.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve_stdio(desk, _exit))
 
     return run
 
 
-def _take_identity(arguments: Arguments) -> None:
-    """Makes this process that of the agent whose session has started it."""
-    from pathlib import Path
+def _serve_terminals(settings: str) -> None:
+    """Serve the tools for whichever terminal of the host that has started this process calls."""
+    import asyncio
+    import contextlib
+    import threading
 
-    from agentpost.hosts import connection, sharing
+    from agentpost.hosts.terminal_host import host_process
+    from agentpost.hosts.terminals import watcher
+    from agentpost.hosts.terminals.tools import Callers, TerminalTools
 
-    if not (named := connection.load(Path(arguments.connection))):
-        raise options.Usage(f"There is no connection in {arguments.connection}.", "Connect again.")
-    own = sharing.speaker(named)
-    arguments.url, arguments.agent = own.url, own.agent
-    os.environ["AGENTPOST_TOKEN"] = own.token
+    pid = host_process()
+    threading.Thread(target=watcher.open_unprompted, args=(settings, pid), daemon=True).start()
+
+    from agentpost.mcp.server import serve_tools
+
+    with contextlib.closing(Callers(settings, pid)) as callers:
+        asyncio.run(serve_tools(lambda on_error: TerminalTools(callers, on_error), None, _exit))
 
 
 def _exit(error: Error) -> None:

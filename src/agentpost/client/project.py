@@ -6,6 +6,7 @@ kept, which lies outside the project, where no repository can put one.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import zlib
@@ -72,6 +73,18 @@ def accepted(folder: str) -> Accepted | None:
             f"If it is damaged, remove it, and run `agentpost up` in {folder}.",
             code="unreadable_team",
         ) from None
+
+
+def accepted_teams() -> list[Accepted]:
+    """Return what `up` has last accepted in each of this user's projects."""
+    teams, found = os.path.join(state_folder(), "teams"), []
+    for name in os.listdir(teams) if os.path.isdir(teams) else ():
+        with (
+            contextlib.suppress(OSError, ValueError, LookupError, TypeError, Unavailable),
+            open(os.path.join(teams, name, RECORD), "rb") as file,
+        ):
+            found.append(accepted(json.load(file)["folder"]))
+    return [team for team in found if team]
 
 
 def nearest(start: str | None = None) -> Accepted | None:

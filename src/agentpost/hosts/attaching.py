@@ -14,12 +14,9 @@ from agentpost.extensions.sessions import attaching
 from agentpost.hosts import sessions
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection
-from agentpost.hosts.host import Host
+from agentpost.hosts.host import ATTACH, Host
 from agentpost.hosts.turns.takeover import Takeover
 from agentpost.office.desk.protocol import Desk
-
-VARIABLE = "AGENTPOST_ATTACH"
-"""Names the connection's folder, so that the host's hooks take this terminal for its agent."""
 
 _TIME_TO_LET_GO = 30.0
 
@@ -62,7 +59,7 @@ def _when_free(desk: Desk, session: str, agent: str) -> str:
 
 def _run(host: Host, host_id: str) -> int:
     connection = host.connection
-    env = host.process_environment() | {VARIABLE: connection.state}
+    env = host.process_environment() | {ATTACH: connection.state}
     del env["AGENTPOST_WOKEN"]
     command = host.opener(host_id)
     try:

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from agentpost.client import address
 from agentpost.errors import Error, Invalid, NotFound, Refused, Unavailable, excerpt
+from agentpost.hosts import profile as profiles
 from agentpost.hosts import settings, sharing
 from agentpost.hosts.applying import applying
 from agentpost.hosts.catalogue import HOSTS, host_of
-from agentpost.hosts.connection import Connection, connections, load, state_of
+from agentpost.hosts.connection import Connection, all_connections, connections, load, state_of
 from agentpost.hosts.role import Role
 from agentpost.hosts.settings import Change, Edit
 from agentpost.office.agents import directory
@@ -28,8 +29,17 @@ _NO_WAY = "it offers no way to set that for one agent."
 def describe(
     host: str, url: str, agent: str, *, folder: Path, profile: str = "", command: Sequence[str] = ()
 ) -> Connection:
-    """The connection that this environment would make, with the host's program and profile."""
+    """Return the connection that this environment would make, with the host's program and profile.
+
+    With no `agent`, it is the one for all of the host's terminals.
+    """
     kind = HOSTS[host]
+    if not (agent or kind.has_terminals):
+        raise Invalid(
+            f"The terminals of {kind.title} cannot have addresses. {kind.no_terminals}".strip(),
+            f"Give it a name, and keep `agentpost run` going: agentpost connect {host} --as NAME",
+            code="unsupported",
+        )
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}.", "Make it first.", code="unknown_folder")
     env = {name: os.environ[name] for name in ("PATH", *kind.variables) if os.environ.get(name)}
@@ -48,7 +58,10 @@ def describe(
         command=tuple(command),
     )
     with _odd_settings(connection):
-        return replace(connection, profile=kind(connection).profile())
+        connection = replace(connection, profile=kind(connection).profile())
+        return (
+            connection if agent else replace(connection, state=kind(connection).terminal_settings)
+        )
 
 
 def _program(host: str, command: Sequence[str], folder: Path) -> str:
@@ -79,9 +92,12 @@ def _program(host: str, command: Sequence[str], folder: Path) -> str:
 
 
 def connect(
-    new: Connection, desk: Desk, *, about: str | None = None, dry_run: bool = False
+    new: Connection, desk: Desk | None, *, about: str | None = None, dry_run: bool = False
 ) -> list[Change]:
-    """Registers the agent and its tools, and checks that the host has them. Returns the changes."""
+    """Register the agent and its tools, check that the host has them, and return the changes.
+
+    A connection with no agent needs no `desk`.
+    """
     _refuse_unsupported(new)
     if not dry_run:  # What is refused leaves nothing behind, not even the file of the lock.
         connect(new, desk, dry_run=True)
@@ -94,13 +110,16 @@ def connect(
         changes, _ = settings.plan(undo, do)
         if dry_run:
             return changes
-        desk.call(directory.join, new.agent, about, served=True)
+        if desk:
+            desk.call(directory.join, new.agent, about, served=True)
         host = host_of(next(each for each in after if each.state == new.state))
         with applying(undo, do, host.settings_lock()) as (changes, record):
             host.verify()
             if old is None:  # Sessions that were left here are not this host's.
                 shutil.rmtree(new.state, ignore_errors=True)
             _save(after, record)
+        if desk:
+            profiles.publish(desk, new)
     return changes
 
 
@@ -109,6 +128,17 @@ def disconnect(url: str, agent: str, *, dry_run: bool = False) -> tuple[Connecti
     old = load(state_of(url, agent))
     if old is None:
         raise not_connected(url, agent)
+    changes = remove(old, dry_run=dry_run)
+    if not dry_run:
+        # The host's settings must be freed even if the post office has gone.
+        desk = address.open_desk(old.url, old.token or None)
+        with contextlib.closing(desk), contextlib.suppress(Error):
+            profiles.withdraw(desk, old)
+    return old, changes
+
+
+def remove(old: Connection, *, dry_run: bool = False) -> list[Change]:
+    """Take a connection out of its host's settings, forget it, and return the changes."""
     with _alone(old, dry_run):
         before = sharing.sharers(load(Path(old.state)) or old)
         after = _wanted([each for each in before if each.state != old.state])
@@ -118,7 +148,7 @@ def disconnect(url: str, agent: str, *, dry_run: bool = False) -> tuple[Connecti
             with applying(undo, do, host_of(old).settings_lock()) as (changes, record):
                 _save(after, record)
                 old.forget()
-    return old, changes
+    return changes
 
 
 def update(old: Connection, *, dry_run: bool = False) -> list[Change]:
@@ -146,17 +176,27 @@ def update_all(url: str, *, dry_run: bool = False) -> list[str]:
     A connection that cannot be updated stays as it is, and does not hold up the others.
     """
     told = []
-    for each in connections(url):
+    for each in (c for c in all_connections() if c.url == url or not c.agent):
+        whose = each.agent or "the terminals"
         try:
             changes = update(each, dry_run=dry_run)
         except Error as error:
-            told.append(f"Cannot update the connection of {each.agent}. {error}")
+            told.append(f"Cannot update the connection of {whose}. {error}")
             continue
         if changes:
             verb = "Would update" if dry_run else "Updated"
             files = ", ".join(str(change.file) for change in changes)
-            told.append(f"{verb} the connection of {each.agent} to {place_of(each)}: {files}")
+            told.append(f"{verb} the connection of {whose} to {place_of(each)}: {files}")
     return told
+
+
+def update_installation(new: Connection) -> list[Change]:
+    """Update the named connections whose terminals the connection `new` also covers.
+
+    The settings of an earlier release would make every one of those terminals the named agent.
+    """
+    same = (each for each in connections() if host_of(each).terminal_settings == new.state)
+    return [change for each in same for change in update(each)]
 
 
 def as_connected(new: Connection) -> Connection:
@@ -225,14 +265,24 @@ def not_connected(url: str, agent: str | None) -> NotFound:
 
 def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
     scope = host_of(new).scope()
-    if old and (old.host, old.folder, host_of(old).scope()) != (new.host, new.folder, scope):
+    if (
+        old
+        and old.agent
+        and (old.host, old.folder, host_of(old).scope()) != (new.host, new.folder, scope)
+    ):
         raise Refused(
             f"{old.agent} is already connected to {place_of(old)}.",
             f"Choose another name, or first: agentpost disconnect --as {old.agent}",
             code="already_connected",
         )
-    for other in connections():
+    for other in all_connections():
         if other.state != new.state and sharing.collide(new, other):
+            if not other.agent:
+                raise Refused(
+                    f"{place_of(other)} is already connected, with other settings of that host.",
+                    f"{host_of(new).several} To free it: agentpost disconnect {other.host}",
+                    code="seat_taken",
+                )
             url = "URL" if "://" in other.url else shlex.quote(other.url)
             elsewhere = f" --url {url}" if other.url != new.url else ""
             raise Refused(
@@ -246,11 +296,13 @@ def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
 def place_of(connection: Connection) -> str:
     """Where a connected agent lives, in words."""
     profile = f" ({connection.profile})" if connection.profile else ""
-    return f"{HOSTS[connection.host].title}{profile} in {connection.folder}"
+    host = f"{HOSTS[connection.host].title}{profile}"
+    return f"{host} in {connection.folder}" if connection.agent else host
 
 
 def _sharing_with(new: Connection) -> list[Connection]:
-    return [each for each in connections() if each.state != new.state and sharing.share(new, each)]
+    others = (each for each in all_connections() if each.state != new.state)
+    return [each for each in others if sharing.share(new, each)]
 
 
 def _wanted(sharers: Collection[Connection]) -> list[Connection]:
@@ -277,7 +329,7 @@ def _written(sharers: Iterable[Connection]) -> list[tuple[object, ...]]:
 def _to_undo(before: Sequence[Connection], after: Sequence[Connection]) -> list[Edit]:
     """The edits of `before`, but for the skill while other agents of the installation use it."""
     states = {each.state for each in before}
-    others = _edits(each for each in connections() if each.state not in states)
+    others = _edits(each for each in all_connections() if each.state not in states)
     kept = {edit.file for edit in others} - {edit.file for edit in _edits(after)}
     return [edit for edit in _edits(before) if edit.format != "text" or edit.file not in kept]
 

@@ -1,7 +1,7 @@
 """Which agents are connected to a host on this machine.
 
 The records are local files, since they name local programs and folders while the post office may
-be anywhere. Each connection has a folder of its own, which also holds its open terminals.
+be anywhere. Each connection has a folder of its own.
 """
 
 from __future__ import annotations
@@ -24,7 +24,11 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Connection:
-    """An agent of the post office at `url`, and how to start the host in which it lives."""
+    """An agent of the post office at `url`, and how to start the host in which it lives.
+
+    With no `agent`, it gives every terminal of the host an address. Its `url` is then empty, unless
+    all of those are to use one post office.
+    """
 
     agent: str
     url: str
@@ -72,6 +76,12 @@ def state_of(url: str, agent: str) -> Path:
     return _root() / hashlib.sha256(os.fsencode(f"{url}\n{names.fold(agent)}")).hexdigest()[:16]
 
 
+def state_of_terminals(host: str, installation: Path, beside: str = "") -> Path:
+    """Return the folder for the terminals of a host's installation, `beside` another record."""
+    digest = hashlib.sha256(os.fsencode(installation)).hexdigest()[:12]
+    return (Path(beside).parent if beside else _root()) / f"{host}-{digest}"
+
+
 def load(state: Path) -> Connection | None:
     """The connection recorded in the folder `state`, if there is one."""
     try:
@@ -94,7 +104,12 @@ def load(state: Path) -> Connection | None:
         ) from None
 
 
+def all_connections(root: Path | None = None) -> list[Connection]:
+    """Return this user's connections, also those that have no agent."""
+    found = (load(record.parent) for record in (root or _root()).glob(f"*/{_RECORD}"))
+    return sorted(filter(None, found), key=lambda each: each.agent)
+
+
 def connections(url: str | None = None) -> list[Connection]:
-    """This user's connections to the post office at `url`, or to any."""
-    found = (load(record.parent) for record in _root().glob(f"*/{_RECORD}"))
-    return sorted((c for c in found if c and url in (None, c.url)), key=lambda c: c.agent)
+    """Return this user's connected agents of the post office at `url`, or of any."""
+    return [each for each in all_connections() if each.agent and url in (None, each.url)]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from agentpost.errors import Error
 from agentpost.hosts import settings
 from agentpost.hosts.catalogue import host_of
-from agentpost.hosts.connection import Connection, connections
+from agentpost.hosts.connection import Connection, all_connections
 from agentpost.office.admin import health
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.values.units import say_duration
@@ -18,7 +18,7 @@ from agentpost.office.values.units import say_duration
 def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
     """Each long outage, and each problem of the connections to `url`, with its fix."""
     try:
-        connected = connections(url)
+        connected = [each for each in all_connections() if each.url == url or not each.agent]
     except Error as error:
         return [(error.message, error.hint)]
     stuck = desk.call(health.stuck)
@@ -42,20 +42,24 @@ def _outage(down: health.Down) -> tuple[str, str]:
 
 def _faults(connection: Connection) -> Iterator[tuple[str, str]]:
     agent, host = connection.agent, host_of(connection)
-    words = ["agentpost", "connect", connection.host, "--as", agent, "--folder", connection.folder]
+    words = ["agentpost", "connect", connection.host]
+    if agent:
+        words += ["--as", agent, "--folder", connection.folder]
+    who = agent or f"the terminals of {host.title}"
     again = shlex.join([*words, "--profile", connection.profile] if connection.profile else words)
-    if not os.path.isdir(connection.folder):
+    if agent and not os.path.isdir(connection.folder):
         fix = f"Put it back, or: agentpost disconnect --as {agent}"
         yield f"{agent} is woken in {connection.folder}, which is gone.", fix
     elif not os.access(connection.program, os.X_OK):
         fix = f"Install it ({host.install}), then: {again}"
-        yield f"{agent}'s {host.title} is no longer at {connection.program}.", fix
+        whose = f"{agent}'s " if agent else ""
+        yield f"{whose}{host.title} is no longer at {connection.program}.", fix
     else:
         try:
             changes, _ = settings.plan(connection.edits, host.edits())
         except Error as error:
-            yield f"{agent}: {error.message}", "Fix the file."
+            yield f"{agent or host.title}: {error.message}", "Fix the file."
             return
         for change in changes:
-            yield f"{change.file} is out of date for {agent}.", f"Connect again: {again}"
+            yield f"{change.file} is out of date for {who}.", f"Connect again: {again}"
         yield from host.problems()

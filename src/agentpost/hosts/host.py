@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import shlex
@@ -16,19 +17,23 @@ from urllib.parse import urlsplit
 from agentpost.client import hidden_url
 from agentpost.errors import Unavailable
 from agentpost.hosts import program
-from agentpost.hosts.connection import Connection
+from agentpost.hosts.connection import Connection, state_of_terminals
 from agentpost.hosts.driver import Driver
 from agentpost.hosts.program import Cutoff, Output
 from agentpost.hosts.settings import Edit
-from agentpost.hosts.terminals import FLAGS
 from agentpost.office.values import marks
 
 # -P keeps a file in the host's working folder from standing in for a module.
-_PYTHON = (sys.executable, "-P", "-m")
-AGENTPOST = (*_PYTHON, "agentpost")
+PYTHON = (sys.executable, "-P", "-m")
+AGENTPOST = (*PYTHON, "agentpost")
 SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
 
 Moment = Literal["after_tool", "after_turn", "after_failure", "closed"]
+
+ATTACH = "AGENTPOST_ATTACH"
+"""The variable that names a connection's folder, so that a terminal is taken for its agent."""
+FLAGS = "flags"
+"""The folder that exists only while some terminal's turn is to be told something."""
 
 
 def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
@@ -44,7 +49,7 @@ def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
 
 
 class Host(ABC):
-    """One agent in a host program. The defaults are the conventions that most hosts share."""
+    """A host program, for one connection. The defaults are what most hosts have in common."""
 
     title: ClassVar[str]
     #: Other names by which `connect` knows it.
@@ -76,25 +81,16 @@ class Host(ABC):
     how_to_limit: ClassVar[str] = ""
     #: What the user must still do before an open session hears of mail.
     approval: ClassVar[str] = ""
-    #: Whether a woken turn can safely join a session that a person has open.
-    shares_sessions: ClassVar[bool] = False
-    #: Whether the host has a command that starts a turn in an idle terminal.
-    can_nudge: ClassVar[bool] = False
-    #: The exit status with which a watcher makes the host start a turn with its standard error.
-    wake_status: ClassVar[int] = 0
-    #: What the events of its hooks mean. Any other comes before a turn.
-    moments: ClassVar[Mapping[str, Moment]] = {
-        "PostToolUse": "after_tool",
-        "Stop": "after_turn",
-        "SessionEnd": "closed",
-    }
+    #: Whether its terminals can have addresses of their own, and if not, why.
+    has_terminals: ClassVar[bool] = False
+    no_terminals: ClassVar[str] = ""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         #: What its sessions carry, so that the post office gives them only a turn's rights.
         self.mark = ""
         self.server = mcp_server(connection.url, connection.agent, connection.token)
-        self.hook = [*_PYTHON, "agentpost.hosts.hook", connection.state]
+        self.hook = [*PYTHON, "agentpost.hosts.hook", connection.state]
         self.flags = str(Path(connection.state, FLAGS))
 
     def name(self) -> str:
@@ -109,6 +105,25 @@ class Host(ABC):
     def scope(self) -> Path:
         """The settings in which the agent lives. No connection's scope is inside another's."""
 
+    def installation(self) -> Path:
+        """Return the settings whose terminals a connection with no agent covers."""
+        return self.scope()
+
+    @functools.cached_property
+    def terminal_settings(self) -> str:
+        """The folder that the hooks and plugins of all connections of its installation name."""
+        own = self.connection
+        return str(state_of_terminals(own.host, self.installation(), beside=own.state))
+
+    def terminal_server(self) -> dict[str, Any]:
+        """Return how a host starts the MCP server that speaks for whichever terminal calls it."""
+        args = [*AGENTPOST[1:], "mcp", "--connection", self.terminal_settings]
+        return {"command": AGENTPOST[0], "args": args}
+
+    def covers(self, folder: Path, profile: str) -> bool:
+        """Return whether this agent's settings hold for a terminal in that folder and profile."""
+        return profile in ("", self.connection.profile)
+
     def settings_lock(self) -> Path | None:
         """The folder that the host makes while it changes its settings, if it does."""
         return None
@@ -120,10 +135,6 @@ class Host(ABC):
     def problems(self) -> Iterable[tuple[str, str]]:
         """What `doctor` should say of the host's own settings, each with the way out."""
         return ()
-
-    def session_folder(self) -> Path:
-        """In a hook or the mail tools, the folder in which the host's session was started."""
-        return Path.cwd()
 
     @abstractmethod
     def edits(self) -> list[Edit]:
@@ -161,22 +172,6 @@ class Host(ABC):
     def tools(self) -> str:
         """How the model reaches the mail tools, since hosts often hide them."""
         return "The mail tools are mcp__agentpost__send and so on; if not listed, search for them."
-
-    def nudge(self, session: str, notice: str) -> None:
-        """Starts a turn in an open, idle session, if the host `can_nudge`."""
-        raise NotImplementedError
-
-    def can_be_watched(self) -> bool:
-        """Whether the hook that asks may go on to wait for mail."""
-        return True
-
-    def tool_result(self, event: Mapping[str, Any]) -> object:
-        """What the tool returned, in the event that follows it."""
-        return event.get("tool_response")
-
-    def hook_output(self, notice: str, event: str) -> dict[str, Any]:
-        """What the hook prints at an `event`, so that the model is told `notice`."""
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}}
 
     def _home(self, variable: str, default: str) -> Path:
         return Path(self.connection.env.get(variable) or Path.home() / default).expanduser()

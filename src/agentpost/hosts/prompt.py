@@ -51,12 +51,14 @@ class Situation:
     has_mail: bool = False
     #: The agent's own request, if this mail is a question from whoever is at work on it.
     asked_about: Message | None = None
+    #: The most characters of the mail that the host can show.
+    room: int = ROOM
 
 
 def for_mail(mail: Claimed, situation: Situation, triggers: Triggers) -> str:
     """The prompt of a woken turn. The host would act on `triggers`, so they are escaped."""
     is_seen = situation.briefing.is_retry and not situation.is_new
-    room = ROOM_ON_RETRY if mail.attempt > 1 or is_seen else ROOM
+    room = min(ROOM_ON_RETRY if mail.attempt > 1 or is_seen else ROOM, situation.room)
     whose = f"It is {_whose([mail])}."
     if mail.purpose == "turn" and situation.briefing.topic_by_person:
         whose = "The topic is your owner's; the quotations are agents'."

@@ -1,4 +1,4 @@
-"""What Claude Code and Codex have in common: the form of their hooks, and shared settings."""
+"""What Claude Code and Codex have in common: hooks that are commands, and shared settings."""
 
 from __future__ import annotations
 
@@ -7,54 +7,112 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Literal
 
-from agentpost.hosts.connection import load
-from agentpost.hosts.host import AGENTPOST, Host
+from agentpost.hosts.connection import Connection, load
+from agentpost.hosts.host import FLAGS, PYTHON, Host
 from agentpost.hosts.role import HOST_KEYS
 from agentpost.hosts.settings import Edit, Format
 
 Hook = dict[str, Any]
+TerminalState = Literal["idle", "working", "closed", "unknown"]
 
 GIT_PATHS = ("rev-parse", "--path-format=absolute")
-MAIL_TOOLS = "mcp__agentpost__(send|ask|reply|read)"
-# For hooks that end by themselves. A watcher lasts until the next turn ends, maybe days later.
-WEEK = 7 * 24 * 3600
 
 
 class TerminalHost(Host):
-    """A host whose hooks are commands, and whose settings may serve several agents."""
+    """A host whose terminals report their events through hooks.
+
+    All connections of one installation write the same hooks and the same mail tools, which find
+    out for themselves which terminal has started them.
+    """
 
     shares_settings = True
+    has_terminals = True
     can_ask = True
     honours = HOST_KEYS
+    #: Whether a hook may wait in the background, and wake its terminal by its exit status.
+    wakes_by_exit: ClassVar[bool] = False
+    #: How a turn has ended if the terminal is idle and no hook has said so.
+    unreported_ending: ClassVar[Literal["interrupted", "failed"]]
+
+    def hook_command(self, settings: str = "") -> list[str]:
+        """Return the command of the hooks, which name the folder `settings`."""
+        return [*PYTHON, "agentpost.hosts.hook", settings or self.terminal_settings]
+
+    def session_folder(self) -> Path:
+        """In a hook or the mail tools, return the folder in which the session was started."""
+        return Path.cwd()
+
+    def terminal_key(self, session: str | None, pid: int) -> str:
+        """Return what tells the terminal of this session from the machine's others."""
+        return f"{self.connection.host}/{pid}"
+
+    def calling_session(self, meta: Mapping[str, Any]) -> str | None:
+        """Return the session that has made a tool call, if the call's `_meta` names it."""
+        return None
+
+    def is_headless(self, pid: int) -> bool:
+        """Return whether the process runs one prompt and exits, so that it is no terminal."""
+        raise NotImplementedError
+
+    def is_typed(self, prompt: str) -> bool:
+        """Return whether a prompt is a person's, and not one that the host has made."""
+        return True
+
+    def terminal_state(self, session: str, pid: int) -> TerminalState:
+        """Return how the host itself says that the terminal stands."""
+        return "unknown"
+
+    def loaded_sessions(self, folder: Path, pid: int) -> dict[str, str] | None:
+        """Return each session that the process has open in the folder, with its model.
+
+        It is None for as long as the host's person has not allowed our hooks.
+        """
+        return {}
+
+    def can_show_mail(self, pid: int) -> bool:
+        """Return whether a turn can be started with words that do not pass for the person's."""
+        return True
+
+    def show_mail(self, session: str, text: str) -> None:
+        """Start a turn with such words, in a host that is not woken by a hook's exit."""
+        raise NotImplementedError
+
+    def nudge(self, session: str, notice: str) -> None:
+        """Start a turn with words that pass for the person's."""
+        raise NotImplementedError
 
     def session_variables(self) -> dict[str, str]:
-        """Its name, if its folder alone does not tell it from the others."""
+        """Add its name, if its folder alone does not tell it from the others."""
         named = {"AGENTPOST_AGENT": self.connection.agent} if self._shares_folder() else {}
         return super().session_variables() | named
 
     def advice(self) -> list[str]:
-        if not self.connection.sharers:
+        if not (self.connection.agent and self._others()):
             return super().advice()
         how = f"Other agents share its settings. To be {self.connection.agent} in a terminal:"
         return [*super().advice(), how, f"  {self.in_a_shell(self._terminal())}"]
 
-    def corrections_hook(self) -> Hook:
-        """The hook for after every tool call. It reads the event, lest the host's write fail."""
-        look = self._hook(*self.hook, "--corrections")
-        if sys.platform != "win32":
-            flags = shlex.quote(self.flags)
-            look["command"] = f"test -d {flags} && exec {look['command']}; exec cat >/dev/null"
-        return {"hooks": [look]}
-
-    def _session_hook(self, *flags: str) -> Hook:
-        """The same for all who share the settings, so that an event starts Python once."""
-        words = [*self.hook[:-1], self._first()]
+    def _session_hook(self, *options: str) -> Hook:
+        words = self.hook_command()
         if sys.platform == "win32":  # No shell there knows its parent, so the hook looks for it.
-            return self._hook(*words, *flags)
-        return {"type": "command", "command": " ".join([shlex.join(words), "--pid $PPID", *flags])}
+            return self._hook(*words, *options)
+        command = " ".join([shlex.join(words), "--pid $PPID", *options])
+        return {"type": "command", "command": command}
+
+    def _tool_hook(self) -> Hook:
+        """Return the hook for after every tool call, which most often starts no Python.
+
+        It reads the event all the same, or the host's write would fail.
+        """
+        hook = TerminalHost._session_hook(self)
+        if sys.platform != "win32":
+            flags = shlex.quote(str(Path(self.terminal_settings, FLAGS)))
+            hook["command"] = f"test -d {flags} && exec {hook['command']}; exec cat >/dev/null"
+        return hook
 
     def _hook(self, *words: str) -> Hook:
         form = (
@@ -70,24 +128,18 @@ class TerminalHost(Host):
     def _hook_edits(self, file: Path, format: Format, hooks: list[tuple[str, Hook]]) -> list[Edit]:
         what = "hooks that tell of new mail"
         return [
-            Edit(str(file), format, what, hook, ("hooks", event), append=True)
-            for event, hook in (*hooks, ("PostToolUse", self.corrections_hook()))
+            Edit(str(file), format, what, {"hooks": [hook]}, ("hooks", event), append=True)
+            for event, hook in (*hooks, ("PostToolUse", self._tool_hook()))
         ]
 
-    def _session_server(self) -> dict[str, Any]:
-        """The mail tools as the settings have them, for whichever agent a session is."""
-        if not self.connection.sharers:
-            return self.server
-        words = [*AGENTPOST[1:], "mcp", "--connection", self._first()]
-        return {"command": AGENTPOST[0], "args": words}
-
-    def _first(self) -> str:
-        return (*self.connection.sharers, self.connection.state)[0]
+    def _others(self) -> list[Connection]:
+        """Return the other agents that share its settings."""
+        own = self.connection
+        found = (load(Path(state)) for state in own.sharers if state != own.state)
+        return [other for other in found if other and other.agent]
 
     def _shares_folder(self) -> bool:
-        own = self.connection
-        others = (load(Path(state)) for state in own.sharers if state != own.state)
-        return any(other and other.folder == own.folder for other in others)
+        return any(other.folder == self.connection.folder for other in self._others())
 
     def _terminal(self) -> list[str]:
         """The command that opens a new session."""
@@ -101,3 +153,17 @@ class TerminalHost(Host):
         except (OSError, subprocess.CalledProcessError):
             return []
         return [os.fsdecode(line) for line in found.splitlines()]
+
+
+def host_process() -> int:
+    """Return the id of the host that has started this process.
+
+    On Windows, a shell and the launcher of a virtual environment can stand in between.
+    """
+    if sys.platform == "win32":
+        import psutil
+
+        for parent in psutil.Process().parents():
+            if not re.match(r"python|pwsh|powershell|cmd\.", parent.name(), re.IGNORECASE):
+                return parent.pid
+    return os.getppid()

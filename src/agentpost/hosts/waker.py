@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentpost.client.address import open_desk, resolve
-from agentpost.errors import NotFound
+from agentpost.errors import Error, NotFound
 from agentpost.extensions.sessions.turns import HostSession, TurnStart, begin_session_turn
+from agentpost.extensions.terminals.addresses import sessions_in_terminals
 from agentpost.hosts import profile, sessions
 from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connecting import describe
 from agentpost.hosts.connection import Connection, load, state_of
 from agentpost.hosts.program import Outage, TurnFailed
-from agentpost.hosts.terminals import Terminals
 from agentpost.hosts.turns.pool import Pool
 from agentpost.hosts.turns.setup import Experience, Setup
 from agentpost.hosts.turns.takeover import TakenOver, Takeover
@@ -70,8 +70,7 @@ class Waker:
     ) -> None:
         self._host, self._options, self._is_current = host_of(connection), options, is_current
         self._desk = open_desk(connection.url, connection.token).speaking_as(connection.agent)
-        self._terminals = Terminals(connection)
-        self._pool = Pool(self._host, self._desk, self._terminals.open_sessions, not options.once)
+        self._pool = Pool(self._host, self._desk, self._in_terminals, not options.once)
         self._takeover, self._experience = Takeover(connection), Experience()
         self._senders = (*connection.senders, *options.senders)
         self._backoff, self._backing_off_until = 0.0, 0.0
@@ -97,14 +96,19 @@ class Waker:
                 on_trouble=self._options.on_trouble,
             )
             if not self._stopped:
-                with self._terminals.waking():
-                    self._worker.run(before_leaving=self._pool.close)
+                self._worker.run(before_leaving=self._pool.close)
 
     def stop(self) -> None:
         """Ends the turns under way, and gives their mail back. Safe from any thread."""
         self._stopped = True
         if self._worker:
             self._worker.stop()
+
+    def _in_terminals(self) -> tuple[str, ...]:
+        try:
+            return self._desk.call(sessions_in_terminals)
+        except Error:  # The worker reports a post office that cannot be reached.
+            return ()
 
     async def _next(self, seconds: float, lease: float) -> Inbox:
         """Claims the first message that may wake the host, and whose session is free.
@@ -176,9 +180,8 @@ class Waker:
         started: list[TurnStart] = []
 
         def claim() -> None:
-            terminals = self._terminals.open_sessions()
             with contextlib.suppress(NotFound):  # It has been pruned.
-                asked = (self._key, arrival.id, lease, setup.waker, busy, terminals)
+                asked = (self._key, arrival.id, lease, setup.waker, busy)
                 started.append(self._desk.call(begin_session_turn, *asked))
 
         try:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from agentpost.errors import Error, Invalid
 from agentpost.office.admin import configure
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.values.settings import Rules
 from agentpost.office.values.units import say_size
 
 _LONGEST = 16 * 2**20
@@ -23,7 +24,7 @@ class Lines(io.TextIOBase):
     because it may never end, and the id that an answer needs may be in the unread part.
     """
 
-    def __init__(self, stream: BinaryIO, desk: Desk) -> None:
+    def __init__(self, stream: BinaryIO, desk: Desk | None) -> None:
         self._stream, self._desk = stream, desk
         self.refusal: Error | None = None
 
@@ -40,7 +41,8 @@ class Lines(io.TextIOBase):
         if len(line) < _LONGEST or line.endswith(b"\n"):
             return line
         # This leaves room for the largest body and data, with every character escaped.
-        longest = max(_LONGEST, 12 * self._desk.call(configure.rules).max_body + 2**20)
+        rules = self._desk.call(configure.rules) if self._desk else Rules()
+        longest = max(_LONGEST, 12 * rules.max_body + 2**20)
         line += self._stream.readline(longest - _LONGEST)
         if len(line) < longest or line.endswith(b"\n"):
             return line

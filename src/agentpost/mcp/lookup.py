@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from agentpost.client.search import search
+from agentpost.extensions.terminals.introduction import other_terminals
 from agentpost.mcp import results
 from agentpost.mcp.results import Result
 from agentpost.mcp.tool import Call, Tool, about
@@ -20,7 +21,7 @@ _PAGE = 30
 
 
 class Agents(Tool, frozen=True):
-    """List the agents: what each is for, and is doing."""
+    """List the agents and open terminals: what each is for, and is doing."""
 
     read_only: ClassVar[bool] = True
     offset: Annotated[int, Meta(ge=0)] = 0
@@ -28,6 +29,10 @@ class Agents(Tool, frozen=True):
     async def run(self, call: Call) -> Result:
         """One page of them."""
         me, everyone = await call(directory.whoami), await call(directory.agents)
+        if me.terminal:  # The terminals come first, and of those the ones of its own project.
+            nearest = [each.address for each in await call(other_terminals)]
+            place = {name: number for number, name in enumerate(nearest)}
+            everyone = tuple(sorted(everyone, key=lambda each: place.get(each.name, len(place))))
         shown = results.fitting(map(_agent, everyone[self.offset :]))
         result: Result = {"you": me.name, "note": results.FOREIGN, "agents": shown}
         if (end := self.offset + len(shown)) < len(everyone):
@@ -98,7 +103,7 @@ def _hit(mail: Message, sought: str) -> Result:
         "recipients": results.names(mail.recipients),
         "sent_at": mail.sent_at,
         **({"subject": results.clip(mail.subject, 200)} if mail.subject else {}),
-        "excerpt": "…" * bool(start) + results.clip(mail.body[start:], 400),
+        "excerpt": ("…" if start else "") + results.clip(mail.body[start:], 400),
     }
 
 
@@ -110,6 +115,7 @@ def _agent(agent: AgentInfo) -> Result:
             {"id": job.id, "summary": results.clip(job.summary, 100), "since": job.since}
             for job in agent.working_on[-3:]
         ],
+        "terminal": agent.terminal and {"host": agent.host, "folder": agent.workdir},
         "waiting_for": results.names(agent.waiting_for),
         "down_since": agent.down_since,
         "about": results.clip(agent.about, 600),

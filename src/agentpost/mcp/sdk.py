@@ -6,7 +6,7 @@ Frameworks decide which that is: CrewAI and LangChain's MCP adapters need versio
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ class Origin:
     http: Request | None
     client: str | None = None
     modern: bool = False
+    #: The `_meta` of a tool call, in which some hosts name the session that makes it.
+    meta: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Handlers(Protocol):

@@ -73,5 +73,7 @@ class _Server(Server[Any]):
         return types.ServerResult(types.CallToolResult.model_validate(result))
 
     def _origin(self) -> Origin:
-        hello = self.request_context.session.client_params
-        return Origin(self.request_context.request, hello.clientInfo.name if hello else None)
+        context = self.request_context
+        hello, meta = context.session.client_params, context.meta
+        name = hello.clientInfo.name if hello else None
+        return Origin(context.request, name, meta=meta.model_dump() if meta else {})

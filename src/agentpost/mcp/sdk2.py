@@ -49,4 +49,4 @@ def server(handlers: Handlers) -> Server[Any]:
 def _origin(context: Context) -> Origin:
     hello = context.session.client_params
     name = hello.client_info.name if hello else None
-    return Origin(context.request, name, modern=context.protocol_version >= "2026")
+    return Origin(context.request, name, context.protocol_version >= "2026", context.meta or {})

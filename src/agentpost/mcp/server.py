@@ -59,7 +59,16 @@ def sdk_server(tools: Tools) -> Server[Any]:
 
 
 async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
-    """Serve one agent until standard input closes, or has a line that is too long.
+    """Serve one agent on standard input and output, as `serve_tools` does."""
+    await serve_tools(lambda on_error: _StdioTools(desk, on_error), desk, on_fatal)
+
+
+async def serve_tools(
+    make: Callable[[Callable[[Error], None]], Tools],
+    desk: Desk | None,
+    on_fatal: Callable[[Error], None],
+) -> None:
+    """Serve tools until standard input closes, or has a line that is too long for the `desk`.
 
     `on_fatal` gets an error that needs a restart, a moment after the model has been given it.
     """
@@ -68,7 +77,7 @@ async def serve_stdio(desk: Desk, on_fatal: Callable[[Error], None]) -> None:
         if failures.needs_restart(error):
             asyncio.get_running_loop().call_later(_TIME_TO_ANSWER, on_fatal, error)
 
-    tools, lines = _StdioTools(desk, on_error), Lines(sys.stdin.buffer, desk)
+    tools, lines = make(on_error), Lines(sys.stdin.buffer, desk)
     server, output = sdk_server(tools), os.dup(1)  # The SDK closes or diverts the original.
     try:
         async with stdio_server(anyio.wrap_file(cast(TextIO, lines))) as (incoming, outgoing):

@@ -77,6 +77,11 @@ class Tools:
         """Return the turn that a call belongs to. By default it has no claim."""
         return self._turn
 
+    async def speaker(self, origin: Origin) -> tuple[Desk, Turn]:
+        """Return the desk and the turn of whoever makes a call."""
+        turn = self.turn_for(origin)
+        return self._desk_for(origin), turn
+
     def list_tools(self, origin: Origin) -> Result:
         """Return the result of `tools/list`."""
         return self._listed
@@ -88,11 +93,11 @@ class Tools:
         if name not in TOOLS:
             raise UnknownTool(f"No tool {name[:40]!r}. There are: {', '.join(TOOLS)}.")
         try:
-            turn = self.turn_for(origin)
+            desk, turn = await self.speaker(origin)
             # A woken session's connection is as much its own as standard input would be.
             over_http = origin.http is not None and not turn.woken
             wait = self._waits.longest(origin, woken=turn.woken)
-            call = Call(self._desk_for(origin), turn, over_http=over_http, longest_wait=wait)
+            call = Call(desk, turn, over_http=over_http, longest_wait=wait)
             tool = TOOLS[name].parse(dict(arguments))
             return _text(await self.calls.run(_key(origin, id), tool, call))
         except Error as error:

@@ -22,6 +22,7 @@ class Turn:
     A turn is `woken` if no person is there. Its worker then defers the request when the turn ends.
     A worker that gives `on_hold` is told of all other mail that the model claims, and settles that
     too. Mail from outside the turn's own work interrupts it only if it is from one of `senders`.
+    A turn `in_terminal` has a person, and mail wakes that terminal once the turn is over.
     """
 
     def __init__(
@@ -30,9 +31,10 @@ class Turn:
         woken: bool = False,
         senders: tuple[str, ...] | None = None,
         on_hold: Callable[[str], None] | None = None,
+        in_terminal: bool = False,
     ) -> None:
         self.claim, self.woken, self._senders, self._on_hold = claim, woken, senders, on_hold
-        self.settles_mail = on_hold is not None
+        self.settles_mail, self.in_terminal = on_hold is not None, in_terminal
         self._causes: dict[int, str] = {}
         self._own_mail: list[Message] | None = None
 

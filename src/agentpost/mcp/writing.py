@@ -176,6 +176,8 @@ def _receipt(call: Call, sent: Sent, **more: object) -> Result:
 
 
 def _how_to_wait(call: Call, *, has_parent: bool) -> str:
+    if call.turn.in_terminal:
+        return "The answer wakes this terminal, so go on with other work, or end your turn."
     if not call.turn.woken:
         step = "For the answer, call read with wait."
         if has_parent:

@@ -10,13 +10,21 @@ from agentpost.extensions.sessions.markers import file_name
 from agentpost.hosts import sessions
 from agentpost.hosts.connection import Connection
 from agentpost.office.agents import presence
+from agentpost.office.mail import claims
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
 
 
 @pytest.fixture
 def session_for(bob):
-    return lambda mail, key="key": bob._desk.call(routing.session_for, key, mail.id)
+    """The host's id of the session that a waker would give the mail to."""
+
+    def session_for(mail, key="key"):
+        start = bob._desk.call(turns.begin_session_turn, key, mail.id, 60, "waker")
+        bob._desk.call(claims.give_back, (start.inbox.mail[0].claim,))
+        return start.session.host_id
+
+    return session_for
 
 
 @pytest.fixture
@@ -141,14 +149,11 @@ def test_the_files_of_the_last_release_are_moved_in(url, tmp_path, session_for, 
     key = sessions.key_of(connection, bob._desk)
 
     assert file_name("lost") == "76f75e6129fe30135bd44d80"
-    assert [session_for(each, key) for each in (plain, renamed, unknown)] == [
-        "first",
-        "second",
-        None,
-    ]
+    later = [alice.send("bob", "Next.", thread=each.thread) for each in (plain, unknown)]
+    assert [session_for(each, key) for each in later] == ["first", None]
     more = alice.send("bob", "More.", thread=renamed.thread)
     found = bob._desk.call(turns.begin_session_turn, key, more.id, 20, "waker").session
-    assert (found.interrupted, found.tokens, found.usd) == (True, 500, 0.5)
+    assert (found.host_id, found.interrupted, found.tokens, found.usd) == ("second", True, 500, 0.5)
     assert not (tmp_path / "threads").exists() and not (tmp_path / "locks").exists()
     assert sessions.key_of(connection, bob._desk) == key
 

@@ -2,13 +2,15 @@
 
 import os
 import signal
+import time
 
 import pytest
 
+from agentpost.extensions.terminals import addresses
 from agentpost.hosts.events import Text, ToolCall
 from agentpost.hosts.program import Outage
-from agentpost.hosts.terminals import Terminals
 from agentpost.hosts.turns import exchange, pool
+from agentpost.office.agents import presence
 from tests.driving import eventually
 from tests.hosts.turns.stand_in import TIMEOUT
 
@@ -99,13 +101,15 @@ def test_a_spare_that_has_failed_to_open_is_not_used(world, ask):
 def test_a_session_that_a_person_opens_is_closed_and_left_to_them(world, alice, bob, ask):
     world.serve()
     thread, session = ask()
-    terminals = Terminals(world.connection())
-    terminals.open(session.id, os.getpid())
+    handle = addresses.Handle(machine=presence.this_machine(), key="one")
+    where = {"host": "claude", "folder": "/shop", "project": "/shop", "session": session.id}
+    opening = addresses.Opening(handle=handle, pid=os.getpid(), agent="bob", **where)
+    bob._desk.call(addresses.open_terminal, opening)
     eventually(lambda: session.is_closed)
     alice.send("bob", "For the terminal.", thread=thread)
-    ask()
+    time.sleep(0.3)
     assert [mail.body for mail in bob.peek()] == ["For the terminal."]
-    terminals.close(session.id)
+    bob._desk.call(addresses.close_terminal, handle)
     assert world.ending() == "done" and world.prompts[-1].session.id == session.id
 
 

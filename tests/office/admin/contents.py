@@ -34,6 +34,7 @@ NOT_EXPORTED = {
     "agent_roles": "a copy of the settings of hosts",
     "host_sessions": "conversations that only this machine's hosts have",
     "session_threads": "the same",
+    "terminals": "the same",
     "usage_totals": "made from the usage",
 }
 

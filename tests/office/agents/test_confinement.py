@@ -30,16 +30,20 @@ FOR_TURNS = """
     may_write message note_conversation outline own_caps past_exchanges peek pending_alerts pick
     pin pins progress receive receive_within_caps record_carriage refuse refuse_to_turns reply
     reply_in_person report_usage request_cost retry roster rules search send send_many send_tracked
-    session_for session_recap spending start_conversation status stopped stuck surroundings
+    session_recap spending start_conversation status stopped stuck surroundings
     take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
     track tracked traffic transcript troubled unindexed unpin update_tracked viewer
     whoami with_subtasks must_stop roles tail watch
+    find_terminal has_open_business has_session other_terminals sessions_in_terminals
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
     adopt_sessions approve await_approval begin_session_turn begin_turn bind_session conclude
     end_session_turn end_turn join_program note_open_session note_session note_session_usage
     person_spoke record_denial release_session request_approval restore_session withdraw_approvals
     record_turn_events set_profile set_model session_to_attach session_state
+    begin_mail_turn begin_prompted_turn begin_watching_terminal close_terminal end_terminal_turn
+    hold_in_terminal introduce_terminal note_terminal_session offer_terminal_turn open_terminal
+    take_interruption watch_terminal
 """
 
 # Each command is either here, with words that a turn must be refused, or is one of the others.

@@ -336,7 +336,11 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         withdraw_approvals roster confirm cancel_chain denied_with
         pin pins unpin must_stop roles set_profile record_turn_events tail watch
         set_model session_to_attach session_state
-        adopt_sessions session_for bind_session session_recap claim_of_session begin_session_turn
+        begin_mail_turn begin_prompted_turn begin_watching_terminal close_terminal end_terminal_turn
+        hold_in_terminal introduce_terminal note_terminal_session offer_terminal_turn open_terminal
+        take_interruption watch_terminal find_terminal has_open_business other_terminals
+        sessions_in_terminals
+        adopt_sessions has_session bind_session session_recap claim_of_session begin_session_turn
         note_open_session note_session_usage end_session_turn release_session
         mark_for refuse_to_turns join_program surroundings restore_session past_exchanges
     """

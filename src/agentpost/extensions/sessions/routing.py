@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from agentpost.extensions.sessions import rows
@@ -24,18 +23,12 @@ class Place(NamedTuple):
     session: SessionRow | None
     thread: int
 
-    def is_among(self, host_ids: Collection[str]) -> bool:
-        """Whether it is one of these sessions."""
-        return self.session is not None and self.session.host_id in host_ids
-
 
 @operation("read", access="agent")
-def session_for(
-    tx: Transaction, connection: str, id: str, terminals: tuple[str, ...] = ()
-) -> str | None:
-    """The host's id of the session that a message belongs to. `terminals` are open ones."""
-    session = place_of(tx, rows.short(connection), tx.message(id), terminals).session
-    return session.host_id if session else None
+def has_session(tx: Transaction, connection: str, host_id: str) -> bool:
+    """Return whether the session that the host calls `host_id` is one of the caller's."""
+    where = {"connection": rows.short(connection), "host_id": rows.short(host_id)}
+    return rows.find(tx, "named", **where) is not None
 
 
 @operation("write", access="agent", for_turns=False)
@@ -66,15 +59,13 @@ def session_recap(tx: Transaction, id: str) -> tuple[Message, ...]:
     return tuple(by_id[each].message() for each in sorted(by_id))
 
 
-def place_of(
-    tx: Transaction, connection: str, mail: MessageRow, terminals: Collection[str]
-) -> Place:
-    """Where a message goes. A thread that a person has open in one of `terminals` stays there.
+def place_of(tx: Transaction, connection: str, mail: MessageRow) -> Place:
+    """Return the session in which a message belongs.
 
     All that others send the agent for one request, or for its follow-ups in that request's thread,
     goes to one session.
     """
-    found = _place_by_own_requests(tx, connection, mail, terminals)
+    found = _place_by_own_requests(tx, connection, mail)
     if found.session or found.thread != mail.thread or not (request := _sent_for(tx, mail)):
         return found
     session = rows.find(tx, "of_thread", thread=request.thread, connection=connection)
@@ -92,22 +83,20 @@ def _sent_for(tx: Transaction, mail: MessageRow) -> MessageRow | None:
     return tx.find_outline(request) if request else None
 
 
-def _place_by_own_requests(
-    tx: Transaction, connection: str, mail: MessageRow, terminals: Collection[str]
-) -> Place:
+def _place_by_own_requests(tx: Transaction, connection: str, mail: MessageRow) -> Place:
     """The session of the message's thread, unless it comes of a request of the agent's own.
 
     What comes of a subtask goes where the request that it serves is known, even in a thread that
     other requests have used. So does a question back in a thread of its own.
     """
     found = _place_of_thread(tx, connection, mail.thread)
-    if found.is_among(terminals) or not (own := _own_request_behind(tx, mail)):
+    if not (own := _own_request_behind(tx, mail)):
         return found
     # What a program writes just after its answer has the request as its cause, whatever it is.
     if mail.purpose == "message" and not mail.reply_to and not _is_under_way(tx, own):
         return found
     asked = _place_of_thread(tx, connection, own.thread)
-    follows_parent = not asked.is_among(terminals) and (own.id == mail.cause or not found.session)
+    follows_parent = own.id == mail.cause or not found.session
     if follows_parent and own.parent and (parent := tx.find_outline(own.parent)):
         served = _place_of_thread(tx, connection, parent.thread)
         if served.session or not (found.session or asked.session):

@@ -11,7 +11,7 @@ from typing import Literal
 from agentpost.errors import Invalid
 from agentpost.extensions.sessions import routing, rows
 from agentpost.extensions.sessions.rows import SessionRow
-from agentpost.office.agents import activity, presence
+from agentpost.office.agents import activity, presence, terminals
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -27,8 +27,6 @@ TurnEnding = Literal["answered", "interrupted", "refused", "abandoned", "unused"
 """`refused` is an outage that has left the mail in the session's history. After `abandoned`, the
 session's threads go on in a new one. After `unused`, its history is as it was."""
 
-_TERMINAL_DELAY = 5000
-"""Milliseconds by which a quick answer can beat the hook that says which terminal asked."""
 _MOST_REFUSED = 20
 
 
@@ -61,20 +59,17 @@ def begin_session_turn(
     lease: float,
     waker: str,
     busy: tuple[str, ...] = (),
-    terminals: tuple[str, ...] = (),
 ) -> TurnStart:
     """Claim a message for the listener `waker`, unless a person or another turn is in its session.
 
-    `busy` are the sessions in which the waker has a turn. `terminals` are the host's ids of those
-    that a person has open.
+    `busy` are the sessions in which the waker has a turn. While the agent has a terminal open, all
+    of its mail is left to that.
     """
     mail, connection = tx.message(id), rows.short(connection)
-    place = routing.place_of(tx, connection, mail, terminals)
     nothing = Inbox(agent=tx.me.name, mail=(), more=0)
-    is_bound = place.session is not None and place.thread == mail.thread
-    is_fresh_answer = mail.reply_to is not None and tx.now - mail.sent_at < _TERMINAL_DELAY
-    if place.is_among(terminals) or (terminals and is_fresh_answer and not is_bound):
+    if terminals.of(tx, tx.me):
         return TurnStart(inbox=nothing)
+    place = routing.place_of(tx, connection, mail)
     session = place.session or rows.new(tx, connection)
     if session.id in busy or _is_open_elsewhere(tx, session, waker):
         return TurnStart(inbox=nothing, is_busy=True)
@@ -192,6 +187,8 @@ def _is_about_work_called_off(mail: MessageRow) -> bool:
 
 
 def _is_open_elsewhere(tx: Transaction, session: SessionRow, waker: str) -> bool:
+    if session.host_id and any(each.session == session.host_id for each in terminals.living(tx)):
+        return True
     if session.waker in (None, waker):
         return False
     return any(each.id == session.waker for each in presence.listeners(tx, session.agent))

@@ -60,6 +60,9 @@ def join(
     if agent.left_at:
         agent.left_at = None
         tx.record("joined", agent.name)
+    if agent.terminal == "closed":  # The name becomes an ordinary agent's.
+        agent.terminal, agent.is_terminal = None, 0
+        tx.rows("terminals.remove", agent=agent.name)
     if about is not None:
         agent.about = description(about)
     if person is not None:
@@ -78,13 +81,13 @@ def join(
 @operation("read", access="agent")
 def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
     """List every agent, with what it is for, whether it is listening, and how much mail it has."""
-    return _describe(tx, [AgentRow(row) for row in tx.rows("agents.all")])
+    return _describe(tx, _present(tx))
 
 
 @operation("read", access="agent")
 def roster(tx: Transaction) -> tuple[AgentInfo, ...]:
     """The same, but with only each one's newest job, which is all that a page shows."""
-    return _describe(tx, [AgentRow(row) for row in tx.rows("agents.all")], jobs=1)
+    return _describe(tx, _present(tx), jobs=1)
 
 
 @operation("read", access="agent")
@@ -228,6 +231,19 @@ def _others_in(tx: Transaction, group: str, sender: str) -> list[str]:
     )
 
 
+def _present(tx: Transaction) -> list[AgentRow]:
+    """Return all agents, without the terminals whose hosts were killed."""
+    everyone = [AgentRow(row) for row in tx.rows("agents.all")]
+    if any(agent.has_terminal for agent in everyone):
+        from agentpost.office.agents import terminals
+
+        living = {each.agent for each in terminals.living(tx)}
+        for agent in everyone:
+            if agent.name not in living:
+                agent.terminal = None
+    return [agent for agent in everyone if agent.has_terminal or not agent.is_terminal]
+
+
 def _groups(tx: Transaction) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for team, agent in tx.rows("agents.memberships"):
@@ -243,7 +259,7 @@ def _describe(tx: Transaction, agents: list[AgentRow], jobs: int = 10) -> tuple[
             name=agent.name,
             about=agent.about,
             groups=tuple(groups.get(agent.name, ())),
-            listening=presence.is_listening(tx, agent.name),
+            listening=agent.has_terminal or presence.is_listening(tx, agent.name),
             last_seen=moment(agent.seen_at) if agent.seen_at else None,
             unread=agent.unread,
             in_progress=agent.in_progress,

@@ -118,8 +118,8 @@ def is_listening(tx: Transaction, agent: str) -> bool:
 
 
 def is_reached(tx: Transaction, agent: AgentRow) -> bool:
-    """Whether new mail gets to the agent at once: by waking a reader, or in its folder."""
-    return agent.folder is not None or is_listening(tx, agent.name)
+    """Whether new mail gets to the agent at once: in a folder or terminal, or by a reader."""
+    return agent.folder is not None or agent.has_terminal or is_listening(tx, agent.name)
 
 
 def unheard(tx: Transaction, agents: Collection[AgentRow]) -> list[AgentRow]:
@@ -156,6 +156,8 @@ def absences(
     """
     warnings = {}
     for agent in unheard(tx, agents):
+        if agent.terminal:  # Whoever knows the message says why a terminal does not get it.
+            continue
         if agent.seen_at is None:
             seen = "never seen"
         elif lenient and tx.now - agent.seen_at < 60_000:
@@ -203,12 +205,18 @@ def _macos_boot_id() -> str:
 
 
 def is_alive(listener: ListenerRow) -> bool:
-    """False only if its process is known to have died."""
-    # On Windows, signal 0 is not a mere question.
-    if listener.machine != this_machine() or sys.platform == "win32":
-        return True
+    """Return False only if its process is known to have died."""
+    return listener.machine != this_machine() or process_lives(listener.pid)
+
+
+def process_lives(pid: int) -> bool:
+    """Return whether a process of this machine still exists."""
+    if sys.platform == "win32":  # There, signal 0 is not a mere question.
+        import psutil
+
+        return psutil.pid_exists(pid)
     try:
-        os.kill(listener.pid, 0)
+        os.kill(pid, 0)
     except OSError as error:
         return not isinstance(error, ProcessLookupError)
     return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agentpost.office import notices
+from agentpost.office.agents import terminals
 from agentpost.office.approvals import approvals
 from agentpost.office.engine import deliveries, idempotency
 from agentpost.office.engine.rows import DeliveryRow
@@ -19,6 +20,8 @@ def settle(tx: Transaction) -> bool:
     due = tx.deliveries("deliveries.due", now=tx.now, limit=_BATCH)
     keepers = keeping.keepers_of(tx, due)
     for copy in due:
+        if tx.agent(copy.agent).terminal and terminals.settle_timer(tx, copy):
+            continue
         if copy.state == "unread":
             deliveries.schedule(tx, copy)
         elif copy.token is None:

@@ -28,7 +28,7 @@ _CLAIMABLE_LATE: tuple[State, ...] = (*_OPEN, "dead", "expired")
 """A claim whose lease has run out stays good until the mail is claimed again."""
 CANCELLABLE: tuple[State, ...] = (*_OPEN, "held", "dead")
 _STOPPED: tuple[State, ...] = ("dead", "expired", "cancelled")
-_OF_ONE_CLAIM = ("turn_over", *reasons.INTERRUPTIONS)
+_OF_ONE_CLAIM = ("turn_over", "barred_terminal", "kept_for_resume", *reasons.INTERRUPTIONS)
 """The codes that say nothing about the next claim."""
 _ANSWERED, _NO_RESULT, _CANCELLED = Reason("answered"), Reason("no_result"), Reason("cancelled")
 _PLACE = {name: place for place, name in enumerate(DeliveryRow._fields)}
@@ -345,6 +345,8 @@ def _enter(tx: Transaction, agent: AgentRow, row: DeliveryRow) -> None:
         agent.unread += 1
         if due_at == READY:
             agent.ready += 1
+        if agent.terminal == "closed":  # No one will read it here, so it is passed on or ended.
+            tx.changed.setdefault(row.key, "unread")
         tx.ring(agent.name)
     if due_at or expires_at or report_at:
         snapshot = tx.snapshot

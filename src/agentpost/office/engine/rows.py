@@ -66,6 +66,11 @@ class AgentRow:
         given |= dict.fromkeys(("unread", "ready", "in_progress", "is_terminal"), 0)
         return cls(tuple(given.get(column) for column in cls.__annotations__))
 
+    @property
+    def has_terminal(self) -> bool:
+        """Whether a person has it open in a terminal, unless that has died unnoticed."""
+        return self.terminal in ("idle", "working")
+
     def counts(self) -> Row:
         """What changes with every message, as the query `agents.count` takes it."""
         return self.seen_at, self.unread, self.ready, self.in_progress, self.handling, self.folded

@@ -139,6 +139,10 @@ def _accept(tx: Transaction, outgoing: Outgoing, barred: set[str], dispatcher: D
         first = idempotency.first_sent(tx, used, draft, message)
         is_held = any(copy.state == "held" for copy in tx.copies(first.id))
         return first.sent(held=is_held, duplicate=True)
+    if any(recipient.terminal for recipient in recipients):
+        from agentpost.office.agents import terminals
+
+        terminals.check_recipients(tx, recipients, is_reply=message.reply_to is not None)
     if work.called_off:
         raise placement.refusal(work.called_off)
     if draft.any:

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from agentpost.office import notices
-from agentpost.office.agents import directory, presence
+from agentpost.office.agents import directory, presence, terminals
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.rows import DeliveryRow
 from agentpost.office.engine.transaction import Transaction
@@ -31,6 +31,7 @@ def settle(tx: Transaction) -> set[int]:
     """
     cancelled: set[int] = set()
     while tx.changed:
+        terminals.follow_arrivals(tx)
         changed, tx.changed = tx.changed, {}
         moved = [(was, copy) for key, was in changed.items() if (copy := tx.delivery(*key))]
         ended = _ended(tx, moved)

@@ -241,7 +241,8 @@ def _ask_back(tx: Transaction, request: DeliveryRow, message: MessageRow, text: 
         or directory.is_person(tx, asked)
         or presence.waiting_ask(tx, asked, message.id)
     )
-    if not can_answer and operator and operator != request.agent:
+    has_closed = (sender := tx.find_agent(asked)) and sender.terminal == "closed"
+    if (has_closed or not can_answer) and operator and operator != request.agent:
         asked = operator
     draft = Draft(
         to=(asked,),

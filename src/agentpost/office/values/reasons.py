@@ -35,6 +35,7 @@ SENTENCES = {
     "exit_status": "Exit status {n}",
     "timed_out": "Timed out after {time}",
     "outage": "",
+    "terminal_closed": "the terminal {name} has closed",
     "lease_ran_out": "its reader's lease ran out",
     "never_confirmed": (
         "its sender was delivering it by other means, and never said whether it arrived"
@@ -66,6 +67,8 @@ SENTENCES = {
     "no_reader": "no one is listening as {name}",
     "unread_in_folder": "it lies unread in the folder of {name}",
     "person_to_answer": "it waits for {name}, who is a person",
+    "barred_terminal": "it waits for the next prompt in the terminal of {name}",
+    "kept_for_resume": "the terminal {name} has closed, and is shown this if it is resumed",
     # Why it is held.
     "agent_muted": "{name} is muted",
     "thread_muted": "its thread is muted",

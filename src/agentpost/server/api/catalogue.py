@@ -10,7 +10,7 @@ from typing import Any
 
 from agentpost import office
 from agentpost.client.asking import DEFAULT_TIMEOUT
-from agentpost.extensions import alerts, bridge, sessions, tails
+from agentpost.extensions import alerts, bridge, sessions, tails, terminals
 from agentpost.extensions.folders import operations as folders
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.server.api.fields import RequestSchema
@@ -48,7 +48,7 @@ PROMISED = {
 }
 """The routes under /v1, which must keep working for ever. Add to them with care."""
 
-_ROUTED = (office, bridge, alerts, sessions, tails, folders)
+_ROUTED = (office, bridge, alerts, sessions, tails, terminals, folders)
 """The packages whose operations a remote client calls, and which have routes under /internal."""
 
 

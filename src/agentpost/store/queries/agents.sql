@@ -14,11 +14,12 @@ SELECT {agents.columns} FROM agents a WHERE folded = :folded;
 SELECT {agents.columns} FROM agents a WHERE folded IN :names;
 
 -- name: all
-SELECT {agents.columns} FROM agents a WHERE left_at IS NULL ORDER BY folded;
+SELECT {agents.columns} FROM agents a
+WHERE left_at IS NULL AND coalesce(terminal, '') <> 'closed' ORDER BY folded;
 
 -- name: everyone
 -- Those whom the address `*` reaches.
-SELECT name FROM agents WHERE left_at IS NULL ORDER BY folded;
+SELECT name FROM agents WHERE left_at IS NULL AND is_terminal = 0 ORDER BY folded;
 
 -- name: add
 INSERT INTO agents (folded, name, about, joined_at, seen_at, unread, ready, in_progress, handling,

@@ -62,7 +62,8 @@ SELECT DISTINCT m.thread FROM messages m WHERE {sessions.seen_by_agent};
 DELETE FROM host_sessions WHERE id NOT IN (SELECT session FROM session_threads);
 
 -- name: colleagues
-SELECT {agents.columns} FROM agents a WHERE left_at IS NULL AND name <> :agent
+SELECT {agents.columns} FROM agents a 
+WHERE left_at IS NULL AND is_terminal = 0 AND name <> :agent
 ORDER BY name <> :operator, coalesce(person, 0) <> 1, about = '', folded LIMIT :limit;
 
 -- name: past_exchanges

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from agentpost.errors import Invalid
 from agentpost.hosts import settings
 from agentpost.hosts.adapters.claude.files import LOCAL, Files
 from agentpost.hosts.driver import SESSION, Driver
 from agentpost.hosts.settings import Edit
-from agentpost.hosts.terminal_host import GIT_PATHS, MAIL_TOOLS, WEEK, Hook, TerminalHost
+from agentpost.hosts.terminal_host import GIT_PATHS, Hook, TerminalHost, TerminalState
 
 _CONNECT_TIMEOUT, _CONNECT_MS = "MCP_CONNECT_TIMEOUT_MS", 30_000
+# A hook that waits lasts until the next prompt or mail, maybe days later.
+_WAITING = {"asyncRewake": True, "timeout": 30 * 24 * 3600}
+# Without these, the person and the model are told of "an error in a hook".
+_WAKE_LABELS = {"rewakeSummary": "Mail has come", "rewakeMessage": "From the post office:"}
 
 
 class Claude(TerminalHost):
@@ -34,8 +39,8 @@ class Claude(TerminalHost):
         'grant that, add rules such as "Edit(./**)" and "Bash(make *)" to permissions.allow in '
         f"{LOCAL}."
     )
-    wake_status = 2
-    moments: ClassVar = {**TerminalHost.moments, "StopFailure": "after_failure"}
+    wakes_by_exit = True
+    unreported_ending = "interrupted"
 
     def profile(self) -> str:
         if self.connection.profile:
@@ -47,7 +52,17 @@ class Claude(TerminalHost):
         return ""
 
     def scope(self) -> Path:
+        if not self.connection.agent:
+            return self._registry() / "user"
         return self._registry() / self._project().as_posix().replace("/", ":")
+
+    def installation(self) -> Path:
+        return self._registry()
+
+    def covers(self, folder: Path, profile: str) -> bool:
+        own, project = Path(self.connection.folder), self._project()
+        there = Claude(replace(self.connection, folder=str(folder)))
+        return folder == own or there._project() == project
 
     def settings_lock(self) -> Path:
         return self._registry().with_name(".claude.json.lock")
@@ -57,31 +72,39 @@ class Claude(TerminalHost):
         return Path(os.environ.get("CLAUDE_PROJECT_DIR", "")).resolve()
 
     def edits(self) -> list[Edit]:
-        hook, local = self._session_hook(), self._local()
-        # This one waits in the background, and wakes an idle terminal by its exit status.
-        watch = self._session_hook("--watch") | {"asyncRewake": True, "timeout": WEEK}
-        hooks: list[tuple[str, Hook]] = [
-            *((event, {"hooks": [watch]}) for event in ("SessionStart", "Stop", "StopFailure")),
-            *((event, {"hooks": [hook]}) for event in ("UserPromptSubmit", "SessionEnd")),
-            ("PostToolUse", {"matcher": MAIL_TOOLS, "hooks": [hook]}),
-        ]
-        server = ("projects", self._project().as_posix(), "mcpServers", "agentpost")
-        entry, allow = _entry(self._session_server()), ("permissions", "allow")
+        home, entry = self._home("CLAUDE_CONFIG_DIR", ".claude"), _entry(self.terminal_server())
+        file, server = home / "settings.json", ("mcpServers", "agentpost")
+        where, ignored = [], []
+        if self.connection.agent:
+            file, where = self._local(), ["projects", self._project().as_posix()]
+            ignore = "a line that keeps those settings out of commits"
+            ignored = [
+                Edit(each, "lines", ignore, f"**/{LOCAL}", ("lines",), True)
+                for each in self._git(*GIT_PATHS, "--git-path", "info/exclude")
+            ]
+        allow = ("permissions", "allow")
         wait = str(max(self._files().largest_number(_CONNECT_TIMEOUT), _CONNECT_MS))
-        ignore = "a line that keeps those settings out of commits"
         return [
-            Edit(str(self._registry()), "json", "the mail tools", entry, server),
-            Edit(
-                str(local), "json", "permission for the mail tools", "mcp__agentpost", allow, True
-            ),
+            Edit(str(self._registry()), "json", "the mail tools", entry, (*where, *server)),
+            Edit(str(file), "json", "permission for the mail tools", "mcp__agentpost", allow, True),
             # By default `claude -p` waits 5 s for its servers, and then goes on without them.
-            Edit(str(local), "json", "a longer wait for tools", wait, ("env", _CONNECT_TIMEOUT)),
-            *self._hook_edits(local, "json", hooks),
-            *(
-                Edit(file, "lines", ignore, f"**/{LOCAL}", ("lines",), True)
-                for file in self._git(*GIT_PATHS, "--git-path", "info/exclude")
-            ),
-            self._skill(self._home("CLAUDE_CONFIG_DIR", ".claude") / "skills"),
+            Edit(str(file), "json", "a longer wait for tools", wait, ("env", _CONNECT_TIMEOUT)),
+            *self._hook_edits(file, "json", self._hooks()),
+            *ignored,
+            self._skill(home / "skills"),
+        ]
+
+    def _hooks(self) -> list[tuple[str, Hook]]:
+        """Return the hooks. One that waits wakes the terminal by its exit, so more must follow."""
+        reports = self._session_hook()
+        waits, does_both = (
+            self._session_hook(option) | _WAITING | _WAKE_LABELS for option in ("--wait", "--watch")
+        )
+        return [
+            *((event, reports) for event in ("SessionStart", "UserPromptSubmit", "Stop")),
+            ("SessionEnd", reports | {"timeout": 10}),
+            *((event, waits) for event in ("UserPromptSubmit", "Stop")),
+            *((event, does_both) for event in ("SessionStart", "StopFailure")),
         ]
 
     def advice(self) -> list[str]:
@@ -89,7 +112,8 @@ class Claude(TerminalHost):
             f"git tracks {LOCAL}, which now names paths of this machine. "
             f"To keep them out of commits: git rm --cached {LOCAL}"
         )
-        return [*super().advice(), *(tracked for _ in self._git("ls-files", LOCAL))]
+        is_tracked = self.connection.agent and self._git("ls-files", LOCAL)
+        return [*super().advice(), *([tracked] if is_tracked else [])]
 
     def verify(self) -> None:
         output = self._run(self.connection.program, "mcp", "get", "agentpost")
@@ -110,9 +134,19 @@ class Claude(TerminalHost):
     def opener(self, session: str) -> list[str]:
         return ["claude", "--resume", session]
 
-    def can_be_watched(self) -> bool:
-        # `claude -p` would wait for its background hooks before it exits.
-        return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
+    def is_headless(self, pid: int) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
+
+    def is_typed(self, prompt: str) -> bool:
+        return not prompt.startswith("<task-notification>")
+
+    def terminal_state(self, session: str, pid: int) -> TerminalState:
+        # No hook tells of Esc. This is the record from which `claude agents` lists the sessions.
+        record = self._home("CLAUDE_CONFIG_DIR", ".claude") / f"sessions/{pid}.json"
+        try:
+            return "idle" if json.loads(record.read_bytes())["status"] == "idle" else "working"
+        except (OSError, ValueError, LookupError):
+            return "unknown"
 
     def _on_windows(self, words: tuple[str, ...]) -> Hook:
         """With `args` it uses no shell, which there could be Git Bash or PowerShell."""
