@@ -14,7 +14,7 @@ _CONVERT = (
 
 
 def encoding_of(raw: bytes) -> str:
-    """The name of the encoding that these bytes are in. The first call takes about 0.1 s."""
+    """Return the name of the encoding that these bytes are in. The first call takes about 0.1 s."""
     import chardet
 
     found = chardet.detect(
@@ -28,7 +28,7 @@ def encoding_of(raw: bytes) -> str:
 
 
 def decode(raw: bytes, what: str) -> str:
-    """The text, without a byte-order mark and with its line ends as they are.
+    """Return the text, without a byte-order mark and with its line ends as they are.
 
     `what` names the bytes in the error, if they are no text.
     """
@@ -39,7 +39,7 @@ def decode(raw: bytes, what: str) -> str:
 
 
 def decode_standard_input(raw: bytes) -> str:
-    """The same for a pipe, which must hold UTF-8, or UTF-16 with a byte-order mark.
+    """Return the text of a pipe, which must hold UTF-8, or UTF-16 with a byte-order mark.
 
     Nothing is guessed here: a wrong guess would corrupt a patch, and guessing would take twice as
     long as the rest of `agentpost send`.

@@ -81,14 +81,14 @@ V = TypeVar("V", bound=Value)
 
 
 def adopt(kind: type[V], fields: dict[str, Any]) -> V:
-    """A value that owns these fields, unchecked: for those that are made for every message."""
+    """Make a value that owns these fields, without checking them. It is quicker than the class."""
     value = object.__new__(kind)
     _set(value, "__dict__", fields)
     return value
 
 
 def replace(value: V, /, **changes: Any) -> V:
-    """A copy of `value` with some fields changed."""
+    """Return a copy of `value` with some fields changed."""
     if not value._names.issuperset(changes):
         odd = ", ".join(sorted(changes.keys() - value._names))
         raise TypeError(f"{type(value).__name__}: unknown fields: {odd}")
@@ -96,7 +96,7 @@ def replace(value: V, /, **changes: Any) -> V:
 
 
 def plain(value: object) -> Any:
-    """What `json.dumps` needs as `default` to write values, and times in ISO 8601."""
+    """Make a value or a time (in ISO 8601) fit for JSON. Give this to `json.dumps` as `default`."""
     if isinstance(value, Value):
         return {name: getattr(value, name) for name in value._fields}
     if isinstance(value, datetime):

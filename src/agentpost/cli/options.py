@@ -77,7 +77,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None:
-    """--as, --url and --json. A subcommand's parser is `nested`: it leaves its parent's alone."""
+    """Add --as, --url and --json. A subcommand's `nested` parser keeps its parent's values."""
     group = parser.add_argument_group("shared options")
     unset: dict[str, Any] = {"default": argparse.SUPPRESS} if nested else {}
     taken = parser._option_string_actions
@@ -92,19 +92,19 @@ def add_shared(parser: argparse.ArgumentParser, *, nested: bool = False) -> None
 
 
 def add_page(parser: argparse.ArgumentParser, limit: int) -> None:
-    """--limit and --after, for a list that is paged."""
+    """Add --limit and --after, for a list that is paged."""
     about = f"show up to N (default: {limit})"
     parser.add_argument("--limit", type=int, default=limit, metavar="N", help=about)
     parser.add_argument("--after", metavar="ID", help="go on from a page that ended with this id")
 
 
 def speaker(arguments: Arguments) -> str | None:
-    """The name in --as or AGENTPOST_AGENT."""
+    """Return the name in --as or AGENTPOST_AGENT."""
     return arguments.agent or os.environ.get("AGENTPOST_AGENT") or None
 
 
 def desk(arguments: Arguments) -> Desk:
-    """The desk that the shared options name. It is closed when the command ends."""
+    """Open the desk that the shared options name. It is closed when the command ends."""
     from agentpost.client.address import open_desk
 
     opened = open_desk(arguments.url)
@@ -134,7 +134,7 @@ def stop_on_sigterm() -> None:
 
 
 def duration(text: str) -> float:
-    """An argument such as `90`, `15m` or `2h`, in seconds."""
+    """Read an argument such as `90`, `15m` or `2h` as seconds."""
     try:
         return seconds(text)
     except Invalid as error:
@@ -142,7 +142,7 @@ def duration(text: str) -> float:
 
 
 def moment(text: str) -> datetime:
-    """An argument that is a date, a date and time (local unless it says), or a duration ago."""
+    """Read an argument that is a date, a date and time (local by default), or a duration ago."""
     try:
         return datetime.fromisoformat(text.strip().replace("/", "-")).astimezone()
     except (ValueError, OverflowError):
@@ -158,7 +158,10 @@ def moment(text: str) -> datetime:
 
 
 def body(text: str, desk: Desk) -> str:
-    """A BODY argument. `-` is read from standard input, but no further than the limit allows."""
+    """Read a BODY argument.
+
+    `-` is read from standard input, but no further than the limit allows.
+    """
     if text != "-":
         return text
     from agentpost.office.admin import configure

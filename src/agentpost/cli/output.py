@@ -34,20 +34,20 @@ def prepare() -> None:
 
 
 def safe(text: str) -> str:
-    """Text with each control character spelt out."""
+    """Return the text with each control character spelt out."""
     if text.replace("\n", "").isprintable():
         return text
     return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def line(text: str, width: int | None = None) -> str:
-    """Text on one line, cut to `width` characters."""
+    """Return the text on one line, cut to `width` characters."""
     flat = " ".join(text[: width and width * 8].split())
     return safe(flat[: width - 1] + "…" if width and len(flat) > width else flat)
 
 
 def quoted(text: str) -> str:
-    """A body with a bar before each line, so that it cannot pose as a header."""
+    """Put a bar before each line of a body, so that it cannot pose as a header."""
     lines = safe(text).rstrip("\n").split("\n")
     if columns := _columns():  # Or the terminal would wrap a long line to the margin itself.
         lines = [row for each in lines for row in _rows(each.expandtabs(), columns - 3)]
@@ -55,7 +55,10 @@ def quoted(text: str) -> str:
 
 
 def wrapped(text: str, first: str, rest: str | None = None) -> str:
-    """One line after the margin `first`. What a terminal has no room for follows after `rest`."""
+    """Put the text after the margin `first`.
+
+    What a terminal has no room for follows after `rest`.
+    """
     rest = first if rest is None else rest
     if not (columns := _columns()) or _width(first + text) <= columns:
         return first + text
@@ -64,7 +67,7 @@ def wrapped(text: str, first: str, rest: str | None = None) -> str:
 
 
 def _columns() -> int:
-    """The width of the terminal, or 0 if standard output is none."""
+    """Return the width of the terminal, or 0 if standard output is none."""
     try:
         return os.get_terminal_size().columns
     except (OSError, ValueError):
@@ -72,7 +75,7 @@ def _columns() -> int:
 
 
 def _rows(text: str, room: int) -> Iterator[str]:
-    """The text in pieces that fit. One ends with a space, if that is in its second half."""
+    """Cut the text into pieces that fit. A piece ends at a space, if one is in its second half."""
     start = used = 0
     for at, width in enumerate(map(_width, text)):
         if used and used + width > room:
@@ -138,7 +141,7 @@ def say_json(value: object) -> None:
 
 
 def say_json_list(items: Sequence[object]) -> None:
-    """The same for a list, whose text is never all in memory at once."""
+    """Write a list as JSON on one line, without holding all of its text in memory."""
 
     def write() -> None:
         sys.stdout.write("[")
@@ -165,7 +168,7 @@ def show(as_json: bool, value: object, text: str) -> None:
 
 
 def confirm(as_json: bool, value: object, text: str) -> None:
-    """As `show`, for words that only say what a command has done.
+    """Write as `show` does, for words that only say what a command has done.
 
     They go to standard error where they would otherwise become part of a worker's reply.
     """
@@ -189,7 +192,7 @@ def error(failure: Error, *, as_json: bool) -> None:
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> str:
-    """Columns that line up, Chinese ones too. In a terminal, the last wraps within its room."""
+    """Line up the columns, Chinese ones too. In a terminal, the last wraps within its room."""
     cells = [[line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     lines = []
@@ -200,7 +203,8 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> str:
             lines.append(wrapped(last, indent + lead, " " * used).rstrip())
             continue
         lines.append(wrapped(lead.rstrip(), indent, f"{indent}    "))
-        lines += [wrapped(last, f"{indent}    ")] * bool(last)
+        if last:
+            lines.append(wrapped(last, f"{indent}    "))
     return "\n".join(lines)
 
 
@@ -214,12 +218,12 @@ def _width(text: str) -> int:
 
 
 def clock(when: datetime) -> str:
-    """A local time."""
+    """Return a time as the local date and time."""
     return f"{when.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def ago(when: datetime) -> str:
-    """`5m ago`, or `in 5m`."""
+    """Return the likes of `5m ago`, or `in 5m`."""
     passed = (datetime.now(UTC) - when).total_seconds()
     if abs(passed) < 1:
         return "just now"
@@ -227,10 +231,10 @@ def ago(when: datetime) -> str:
 
 
 def since(when: datetime) -> str:
-    """`for 5m`, of what has been so since then."""
+    """Return the likes of `for 5m`, for what has lasted since then."""
     return f"for {say_duration(max(round((datetime.now(UTC) - when).total_seconds()), 1))}"
 
 
 def count(number: int, noun: str) -> str:
-    """`1 message`, `2 messages`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Return the likes of `1 message`, or `2 messages`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -119,7 +119,8 @@ def _tasks_text(desk: Desk, found: list[Mail], me: str) -> str:
             branch = desk.call(task_tree, id, whole=False)
             below += branch.tasks
             seen.update(each.message.id for each in branch.tasks)
-            cut += [_cut_short(id)] * branch.more
+            if branch.more:
+                cut.append(_cut_short(id))
     awaited = _awaited(desk, (each.delivery for each in below), seen)
     tree = TaskTree([*below, *awaited, *found], _MOST_ENDED)
     owed = tree.draw(each for each in found if each.delivery.recipient == me)
@@ -162,7 +163,7 @@ def trace(parser: Parser) -> Run:
 
 
 def _cost(spent: cost.Cost, request: str) -> str:
-    of = f" of {request}, with any subtasks" * bool(request)
+    of = f" of {request}, with any subtasks" if request else ""
     return output.wrapped(f"Cost{of}: {cost.say(spent)}.", "", "    ")
 
 

@@ -201,7 +201,7 @@ def _report(arguments: Arguments, sent: Sent, *, for_any: bool = False) -> None:
     verb = "Already sent" if sent.duplicate else "Held" if sent.held else "Sent"
     verb = "Recorded" if sent.purpose == "silence" else verb
     to = (" or " if for_any else ", ").join(sent.recipients)
-    after = f", to follow {', '.join(sent.after)}" * bool(sent.after)
+    after = f", to follow {', '.join(sent.after)}" if sent.after else ""
     lines = [f"{verb} {sent.id} to {to}{after}.", *sent.warnings[:10]]
     if sent.expects_reply and not sent.held:
         lines += _while_waiting(sent)

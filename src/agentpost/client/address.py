@@ -14,7 +14,7 @@ DEFAULT = "~/.agentpost"
 
 
 def resolve(url: str | os.PathLike[str] | None = None) -> str:
-    """`url`, else AGENTPOST_URL, else that of the working folder's team, else the default.
+    """Return `url`, else AGENTPOST_URL, else the URL of this folder's team, else the default.
 
     A folder is made absolute, to be passed on.
     """
@@ -48,12 +48,12 @@ def _nowhere(place: str) -> Invalid:
 
 
 def is_remote(url: str) -> bool:
-    """Whether the post office is reached through a server."""
+    """Return whether the post office is reached through a server."""
     return url.startswith(("http://", "https://"))
 
 
 def open_store(url: str) -> Store:
-    """The store behind a resolved URL that is not remote."""
+    """Return the store behind a resolved URL that is not remote."""
     if "://" in url:
         from agentpost.store.postgres.store import PostgresStore
 
@@ -64,7 +64,7 @@ def open_store(url: str) -> Store:
 
 
 def open_desk(url: str | os.PathLike[str] | None = None, token: str | None = None) -> Desk:
-    """A desk that speaks for no agent yet. Nothing is opened or created until it is used.
+    """Return a desk that speaks for no agent yet. Nothing is opened or created until it is used.
 
     If this post office has started the process, the desk has only the rights that go with that.
     """

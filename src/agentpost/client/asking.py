@@ -38,7 +38,10 @@ def ask(desk: Desk, draft: Draft, timeout: float) -> Answers:
 
 
 async def ask_async(desk: Desk, draft: Draft, timeout: float) -> Answers:
-    """The same. If it is cancelled the question stands, and its answers go to the inbox."""
+    """Ask as `ask` does.
+
+    If it is cancelled, the question stands and its answers go to the inbox.
+    """
     return await send_and_wait(desk, draft, timeout, asking.ask, asking.answers)
 
 
@@ -49,7 +52,7 @@ async def send_and_wait(
     send: Callable[[Transaction, Draft], Sent],
     answers: Callable[[Transaction, str, bool], Found],
 ) -> Found:
-    """`ask_async`, with a choice of the operations that send the question and take its answers."""
+    """Ask as `ask_async` does, through the given operations for sending and for taking answers."""
     asked: list[str] = []
     draft = replace(draft, deadline=timeout)
     try:
@@ -72,7 +75,7 @@ def abandon(desk: Desk, question: str) -> None:
 
 
 def is_for_several(draft: Draft) -> bool:
-    """Whether the question may have more than one answer. A discussion has one."""
+    """Return whether the question may have more than one answer. A discussion has one."""
     if draft.discuss:
         return False
     addresses = [each for to in draft.to for each in names.split(to)]
@@ -80,14 +83,14 @@ def is_for_several(draft: Draft) -> bool:
 
 
 def for_one(draft: Draft) -> Draft:
-    """The draft, unless it is for several."""
+    """Return the draft, or refuse it if it is for several recipients."""
     if is_for_several(draft):
         raise Invalid("`ask` returns one answer.", "To ask several agents, use `ask_all`.")
     return draft
 
 
 def only_answer(found: Answers, timeout: float) -> Message:
-    """The one answer to a question or a discussion. Raises `Timeout` or `Unanswered`."""
+    """Return the one answer to a question or a discussion. Raises `Timeout` or `Unanswered`."""
     answer = max(found.answers, key=lambda each: bool(each.message or each.interruption))
     if error := no_answer(found.question, answer, timeout):
         raise error
@@ -135,7 +138,7 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
 
 
 def _interrupted(question: str, answer: Answer, mail: Message) -> Unanswered:
-    """The request stays open, but needs its asker before it can go on."""
+    """Return the error for a request that stays open, but needs its asker before it can go on."""
     said = mail.body.strip()
     if len(said) > _LONGEST_SHOWN:
         said = f"{said[:_LONGEST_SHOWN]}… (all of it: agentpost thread {mail.id})"

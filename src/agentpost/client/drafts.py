@@ -80,7 +80,7 @@ def draft(desk: Desk, to: Recipients, body: str, **options: Unpack[SendOptions])
 
 
 def claim_at_hand(desk: Desk) -> str | None:
-    """That of the `with` block that is running, else that of the turn that has started us.
+    """Return the claim of the running `with` block, or else of the turn that started this process.
 
     `run` gives a program its claim. A host's process outlives a turn, so it has a secret instead.
     """
@@ -94,12 +94,12 @@ def claim_at_hand(desk: Desk) -> str | None:
 
 
 def recipients(to: Recipients) -> tuple[str, ...]:
-    """The addresses in a `to`."""
+    """Return the addresses in a `to`."""
     return (to,) if isinstance(to, str) else several(to, (str,), "an agent's name")
 
 
 def several(given: T | Iterable[T], kinds: tuple[type, ...], what: str) -> tuple[T, ...]:
-    """An argument that is one thing or several, each of which must be `what`."""
+    """Return an argument that is one thing or several as a tuple. Each must be of these `kinds`."""
     one = isinstance(given, (*kinds, str, bytes)) or not isinstance(given, Iterable)
     many: Any = (given,) if one else given
     found = at_most(validation.MOST_RECIPIENTS, many, "items in a list")
@@ -110,7 +110,7 @@ def several(given: T | Iterable[T], kinds: tuple[type, ...], what: str) -> tuple
 
 
 def at_most(most: int, items: Iterable[T], what: str) -> tuple[T, ...]:
-    """The items. One too many is refused as soon as it is read, since they may never end."""
+    """Return the items. One too many is refused as soon as it is read, since they may never end."""
     found = tuple(islice(items, most + 1))
     if len(found) > most:
         raise Invalid(f"There are more than {most:,} {what}.", "Split them among several calls.")

@@ -18,7 +18,7 @@ from agentpost.office.values import ids, names
 
 @contextlib.contextmanager
 def replacing(desk: Desk, path: str) -> Iterator[IO[bytes]]:
-    """A private file that takes the path's place only once it is whole and on disk."""
+    """Open a private file, which takes the path's place only once it is whole and on disk."""
     if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device.
         with open(path, "wb") as file:
             yield file
@@ -70,7 +70,7 @@ class _Contents:
                             self._last_pruning = ids.parse(record.id)
 
     def follows_from(self, earlier: _Contents) -> bool:
-        """Whether it has all that the other has, but for mail that has been pruned since."""
+        """Return whether it has all that the other has, but for mail that has been pruned since."""
         return (
             self._agents >= earlier._agents
             and self._events >= earlier._events

@@ -41,7 +41,10 @@ class ExportReader:
         self.check(copied())
 
     def lines(self, file: IO[bytes], report: Callable[[], None] = lambda: None) -> Iterator[str]:
-        """The lines in any Unicode encoding. Bad bytes become surrogates, which `check` reports."""
+        """Yield the lines in any Unicode encoding.
+
+        Bad bytes become surrogates, which `check` reports.
+        """
         encoding = encoding_of(_opening(file))
         errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
         text, number = io.TextIOWrapper(file, encoding, errors), 1
@@ -81,7 +84,7 @@ class ExportReader:
 
 
 def _opening(file: IO[bytes]) -> bytes:
-    """The first bytes, which are enough to tell the encoding, since an export begins in ASCII."""
+    """Read the first bytes. They tell the encoding, since an export begins in ASCII."""
     if not file.seekable():
         return cast(io.BufferedReader, file).peek(32)[:32]
     opening = file.read(32)

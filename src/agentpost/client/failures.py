@@ -9,7 +9,7 @@ from agentpost.errors import Error
 
 
 def hint(error: Error, wordings: Mapping[str, str]) -> str:
-    """The interface's wording for the error's code, if the error has the values that it names."""
+    """Return the interface's own hint for this code, if the error has the values it names."""
     try:
         return wordings[error.code].format_map(error.values)
     except KeyError:
@@ -17,7 +17,7 @@ def hint(error: Error, wordings: Mapping[str, str]) -> str:
 
 
 def needs_restart(error: Error) -> bool:
-    """Whether this process can never use the post office again, so that retrying is futile."""
+    """Return whether this process can never use the post office again, so retries are futile."""
     return error.code in ("newer_store", "replaced_store", "newer_server")
 
 

@@ -61,7 +61,7 @@ class Migration(Value):
 
 
 def maintenance(url: str) -> Maintenance:
-    """That of the store behind a resolved URL that is not remote."""
+    """Return the `Maintenance` of the store behind a resolved URL that is not remote."""
     if "://" not in url:
         return sqlite
     from agentpost.store.postgres import maintenance as postgres
@@ -70,23 +70,23 @@ def maintenance(url: str) -> Maintenance:
 
 
 def format_of(url: str) -> int:
-    """The store's format. One that is too new for us is refused."""
+    """Return the store's format. One that is too new for us is refused."""
     return int(maintenance(url).rows(url, "formats.found")[0][0])
 
 
 def has_readers_in_folders(url: str) -> bool:
-    """Whether any agent reads its mail in a linked folder."""
+    """Return whether any agent reads its mail in a linked folder."""
     return bool(maintenance(url).rows(url, "formats.in_folders"))
 
 
 def is_older(url: str) -> bool:
-    """Whether opening the post office would upgrade it."""
+    """Return whether opening the post office would upgrade it."""
     return not is_remote(url) and format_of(url) < sql.FORMAT
 
 
 @contextlib.contextmanager
 def upgraded_copy(url: str, location: str) -> Iterator[Desk]:
-    """A desk on a passing copy of an older store, for reading that store without upgrading it."""
+    """Open a desk on a temporary copy of an older store, to read it without upgrading it."""
     with tempfile.TemporaryDirectory(prefix="agentpost-") as folder:
         maintenance(url).copy(url, folder, sql.unwatched)
         sqlite.upgrade_copy(folder)
@@ -131,7 +131,7 @@ def migrate(url: str, location: str, on_progress: sql.Progress, *, dry_run: bool
 
 
 def _processes(url: str) -> tuple[Process, ...]:
-    """Those that wait for mail, anywhere, and those here that have a SQLite store open."""
+    """List the processes that wait for mail, anywhere, and those here that have the store open."""
     import psutil
 
     here = presence.this_machine()

@@ -21,7 +21,7 @@ _PASSWORD = re.compile(r"^postgres(ql)?://([^@/:]*:[^@/]*@|.*[?&](ssl)?password=
 
 
 def hide(url: str) -> str:
-    """The URL without a password. A later one for the same user and database replaces it."""
+    """Return the URL without a password. A later one for the same user and database replaces it."""
     if not _PASSWORD.match(url):
         return url
     public, folder = shown(url), os.path.join(project.state_folder(), "urls")
@@ -38,7 +38,10 @@ def hide(url: str) -> str:
 
 
 def reveal(url: str) -> str:
-    """The whole URL. The file counts only if it is for the same user, server and database."""
+    """Return the whole URL.
+
+    The file counts only if it is for the same user, server and database.
+    """
     public, _, file = url.rpartition(PARAMETER)
     try:
         with open(unquote(file), "rb") as stream:

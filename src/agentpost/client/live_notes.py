@@ -17,7 +17,7 @@ class Board:
         self._folder = folder
 
     def read(self) -> list[str]:
-        """The notes of the processes that live."""
+        """Return the notes of the processes that live."""
         if not self._folder.is_dir():
             return []
         with self._turn():
@@ -45,7 +45,7 @@ class Board:
         return filelock.FileLock(self._folder / "board.lock")
 
     def _live(self) -> list[str]:
-        """It removes the notes of the dead."""
+        """Read the notes of running processes, and remove the others."""
         found = []
         for note in sorted(self._folder.glob("*.note")):
             try:

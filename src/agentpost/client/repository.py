@@ -21,12 +21,12 @@ class WorkTree(Value):
     is_linked: bool
 
     def main(self) -> str | None:
-        """The folder of the repository's first work tree, unless the repository is bare."""
+        """Return the folder of the repository's first work tree, unless the repository is bare."""
         parent, name = os.path.split(self.shared)
         return parent if name == ".git" else None
 
     def others(self) -> list[str]:
-        """The folders of the repository's other work trees, the main one first."""
+        """Return the folders of the repository's other work trees, the main one first."""
         records, found = os.path.join(self.shared, "worktrees"), [self.main()]
         with contextlib.suppress(OSError):
             for name in sorted(os.listdir(records)):
@@ -36,7 +36,7 @@ class WorkTree(Value):
 
 
 def upwards(folder: str) -> Iterator[str]:
-    """The folder, and each one above it."""
+    """Yield the folder, and each one above it."""
     while True:
         yield folder
         if folder == (folder := os.path.dirname(folder)):
@@ -44,7 +44,10 @@ def upwards(folder: str) -> Iterator[str]:
 
 
 def work_trees(folder: str) -> Iterator[WorkTree]:
-    """The work trees that hold a folder, a real path. A submodule's comes before its project's."""
+    """Yield the work trees that hold a folder, a real path.
+
+    A submodule's comes before its project's.
+    """
     for each in upwards(folder):
         mark = os.path.join(each, ".git")
         if os.path.isdir(mark):
@@ -69,7 +72,7 @@ def keep_uncommitted(file: str) -> None:
 
 
 def _follow(file: str, prefix: str = "") -> str | None:
-    """The real path that one of Git's files names."""
+    """Return the real path that one of Git's files names."""
     try:
         with open(file, "rb") as stream:
             line = os.fsdecode(stream.readline(2**13)).rstrip("\r\n")

@@ -28,7 +28,7 @@ def search(
     limit: int = 20,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[Message]:
-    """The caller's messages that have all the words, newest first, and older than `before`.
+    """Return the caller's messages that have all the words, newest first, and older than `before`.
 
     `agent` is the sender or a recipient. `on_progress` is told how many of how many are indexed.
     """

@@ -26,14 +26,14 @@ class Ticket(Value):
 
 
 def link(server: str, token: str) -> str:
-    """A new link to the server at this URL. A fragment reaches no server's log."""
+    """Return a new link to the server at this URL. A fragment reaches no server's log."""
     stamp = f"{int(time.time()) + LIFETIME}-{os.urandom(4).hex()}"
     sealed = sealed_tokens.seal(token, f"link {stamp}")
     return f"{server.rstrip('/')}/dashboard/#token={sealed}.{stamp}"
 
 
 def ticket(fragment: str) -> Ticket | None:
-    """What follows `#token=`, if it has the form of such a link."""
+    """Return what follows `#token=`, if it has the form of such a link."""
     found = _FORM.fullmatch(fragment)
     return (
         Ticket(sealed=found[1], purpose=f"link {found[2]}", expires=int(found[3]))
@@ -43,13 +43,13 @@ def ticket(fragment: str) -> Ticket | None:
 
 
 def short_lived(servers_link: str) -> str:
-    """A server's own link, in a form that is of no use to whoever finds it in a log later."""
+    """Return a server's own link in a form that expires, and so is of no use in an old log."""
     page, _, secret = servers_link.partition("#token=")
     return f"{page}#token={_until(secret, str(int(time.time()) + LIFETIME))}"
 
 
 def stands_for(fragment: str, secret: str) -> bool:
-    """Whether this is the secret of a server's own link, or a `short_lived` form in its time."""
+    """Return whether this is the secret of a server's link, or its unexpired short form."""
     expires = re.search(r"_([0-9]{1,12})\Z", fragment)
     forms = [secret]
     if expires and int(expires[1]) > time.time():
@@ -62,6 +62,6 @@ def _until(secret: str, expires: str) -> str:
 
 
 def servers_of(url: str) -> live_notes.Board:
-    """Where this user's servers of a post office note the URLs at which they listen."""
+    """Return the folder in which this user's servers of a post office note their URLs."""
     name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
     return live_notes.Board(Path(project.state_folder(), "servers", name))

@@ -36,7 +36,7 @@ def briefly(seconds: float | None = None) -> Iterator[None]:
 
 
 def brief(location: str) -> float | None:
-    """The seconds for which to wait inside `briefly`. Elsewhere, None."""
+    """Return the seconds to wait inside `briefly`, and None elsewhere."""
     if not (seconds := _seconds.get()):
         return None
     is_stuck = time.monotonic() < _gave_up.get(location, 0) + _REMEMBERED
@@ -44,6 +44,6 @@ def brief(location: str) -> float | None:
 
 
 def give_up(location: str) -> Unavailable:
-    """The error for a brief wait that was in vain."""
+    """Return the error for a brief wait that was in vain."""
     _gave_up[location] = time.monotonic()
     return Unavailable(f"The post office at {location} is busy.", "Try again.", code="busy")

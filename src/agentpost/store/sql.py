@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]
 
 
 def unwatched(done: int, total: int) -> None:
-    """The `Progress` that no one sees."""
+    """Ignore the progress, for a caller who does not show it."""
 
 
 def refuse_newer(found: int, location: str) -> None:
@@ -38,7 +38,7 @@ def refuse_newer(found: int, location: str) -> None:
 
 
 def not_upgraded(cause: BaseException, found: int, location: str) -> Unavailable:
-    """The error for an upgrade that `cause` has undone."""
+    """Return the error for an upgrade that `cause` has undone."""
     if not isinstance(cause, Error):
         hint = "Go on with the release that wrote it, and report this."
         cause = Unavailable(f"A step failed ({cause}).", hint, code="upgrade_failed")
@@ -51,7 +51,7 @@ def not_upgraded(cause: BaseException, found: int, location: str) -> Unavailable
 
 
 def schema_steps(found: int, dialect_folder: str, wanted: int | None = None) -> list[str]:
-    """The scripts that bring a store from format `found` (0 if it is new) to ours, or `wanted`."""
+    """Return the scripts that bring a store from format `found` (0 if new) to ours or `wanted`."""
     scripts = []
     for step in range(found + 1, (wanted or FORMAT) + 1):
         for base in (_HERE, dialect_folder, *_extensions()):
@@ -89,12 +89,12 @@ class Queries(dict[str, str]):
         return text
 
     def needs_no_lock(self, query: str) -> bool:
-        """Whether a query has the comment `-- lock: none`."""
+        """Return whether a query has the comment `-- lock: none`."""
         file, name = query.split(".")
         return query not in GENERATED and "-- lock: none" in self.names(file)[name].splitlines()
 
     def names(self, file: str) -> dict[str, str]:
-        """The queries of one file, as they are written."""
+        """Return the queries of one file, as they are written."""
         if file not in self._files:
             self._files[file] = _queries_in(self._folders, file) or _queries_in(_extensions(), file)
         return self._files[file]
@@ -111,13 +111,13 @@ def _queries_in(folders: Iterable[str], file: str) -> dict[str, str]:
 
 
 def code_of(text: str) -> str:
-    """A query without its comments and its indentation."""
+    """Return a query without its comments and its indentation."""
     lines = (line for line in map(str.strip, text.splitlines()) if not line.startswith("--"))
     return "\n".join(lines).strip().removesuffix(";")
 
 
 def _extensions() -> list[str]:
-    """The folders of the extensions, each of which may have queries/ and schema/ of its own."""
+    """List the folders of the extensions. Each may have queries/ and schema/ of its own."""
     return [os.path.join(_EXTENSIONS, name) for name in sorted(os.listdir(_EXTENSIONS))]
 
 

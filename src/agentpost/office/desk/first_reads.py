@@ -18,7 +18,7 @@ from agentpost.office.values.model import Draft
 
 
 def of(operation: str, agent: str | None, /, *a: Any, **k: Any) -> tuple[Read, ...]:
-    """The reads of this call. Arguments that the operation is going to refuse give none."""
+    """Return the reads of this call. Arguments that the operation is going to refuse give none."""
     with contextlib.suppress(Error, TypeError, AttributeError):
         if agent and operation in _READS:
             return tuple(_READS[operation](names.checked(agent), *a, **k))

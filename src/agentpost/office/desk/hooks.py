@@ -17,12 +17,15 @@ class Hooks:
     """The revision of the store's settings under which they have nothing to do, and are skipped."""
 
     def preparation(self, tx: Transaction, operation: Operation) -> Callable[[], None] | None:
-        """What must be done before the operation, if anything. It runs outside any transaction."""
+        """Return what must be done before the operation, if anything.
+
+        It runs outside any transaction.
+        """
         self.idle_at = tx.revision
         return None
 
     def after_commit(self, rung: list[AgentRow]) -> Sequence[str] | None:
-        """An operation has committed, with news for these agents. Returns warnings for a sender."""
+        """Act on a commit that has news for these agents, and return warnings for its sender."""
         return None
 
     def waiting(self) -> AbstractContextManager[None]:
@@ -30,4 +33,4 @@ class Hooks:
         return nullcontext()
 
     def close(self) -> None:
-        """The desk is closing."""
+        """Stop whatever the hooks have started."""

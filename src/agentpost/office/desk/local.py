@@ -27,7 +27,7 @@ _NOTE = Operation(name="note_refusal", mode="write", access="agent", waits=None,
 
 
 class LocalDesk:
-    """See `Desk`."""
+    """A `Desk` that opens the store itself."""
 
     fallback = 3.0
     """Seconds after which a waiter looks again though no bell has rung. At most 10."""
@@ -49,18 +49,21 @@ class LocalDesk:
         return self.store.location
 
     def acting_for(self, caller: Caller) -> Self:
-        """A desk for another caller, on the same store."""
+        """Return a desk for another caller, on the same store."""
         desk = object.__new__(type(self))
         vars(desk).update(vars(self), caller=caller)
         return desk
 
     def speaking_as(self, agent: str | None) -> Self:
-        """A desk for another agent. It is for the interface to check that the caller may be it."""
+        """Return a desk for another agent.
+
+        It is for the interface to check that the caller may be it.
+        """
         caller = self.caller
         return self.acting_for(Caller(agent=agent, operator=caller.operator, origin=caller.origin))
 
     def marked(self, marks: str) -> Self:
-        """A desk for a process with these marks too, which can only narrow its rights."""
+        """Return a desk for a process with these marks too, which can only narrow its rights."""
         desk = self.acting_for(self.caller)
         desk.marks = joined(self.marks, marks)
         return desk
@@ -82,7 +85,10 @@ class LocalDesk:
         return replace(operation, first_reads=reads) if reads else operation
 
     def run(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
-        """Every call and every look of a wait passes through here."""
+        """Run `work` in a transaction, with the rights of the caller.
+
+        All calls and waits come here.
+        """
         return self._run_marked(operation, work) if self.marks else self._run(operation, work)
 
     def _run_marked(self, operation: Operation, work: Callable[[Transaction], R]) -> R:
@@ -147,7 +153,7 @@ class LocalDesk:
             self.store.create()
 
     def _after_hooks(self, tx: Transaction, operation: Operation, mode: Mode) -> Transaction:
-        """The transaction in which to go on, once the hooks have done what must come first."""
+        """Let the hooks do what must come first, and return the transaction to go on in."""
         try:
             if (prepare := self.hooks.preparation(tx, operation)) is None:
                 return tx
@@ -160,13 +166,13 @@ class LocalDesk:
         return self._begin(mode)
 
     def _after_timers(self, tx: Transaction, mode: Mode) -> Transaction:
-        """The same, once all that has fallen due is settled."""
+        """Settle all that has fallen due, and return the transaction in which to go on."""
         from agentpost.office.desk import timers
         from agentpost.office.tasks import endings
 
         tx.session.rollback()
-        # Reading stays possible on a disk that is full.
-        with contextlib.suppress(*[Unavailable] * (mode == "read")), _lock_wait(mode):
+        ignored = (Unavailable,) if mode == "read" else ()  # A full disk must not stop a read.
+        with contextlib.suppress(*ignored), _lock_wait(mode):
             more = True
             while more:
                 tx = self._begin("write")
@@ -212,7 +218,7 @@ class LocalDesk:
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
-        """The same steps, each look in a thread that is let finish, so that it can be undone."""
+        """Wait as `wait` does. Each look runs to its end in a thread, so that it can be undone."""
         how = self._with_first_reads(operation, a, k)
         waiter = _Waiter(self, how, lambda tx: operation(tx, *a, **k), seconds)
         mode = how.mode
@@ -234,7 +240,7 @@ class LocalDesk:
 
 
 def _lock_wait(mode: Mode) -> contextlib.AbstractContextManager[None]:
-    """Whoever only looks does not wait long for a writer."""
+    """Limit the wait for the write lock if the caller only reads."""
     return lock_wait.briefly() if mode == "read" else contextlib.nullcontext()
 
 
@@ -297,7 +303,7 @@ class _Waiter(Generic[W]):
             presence.stop_waiting(tx, self._id)
 
     def undo(self) -> None:
-        """After an interruption: stop showing as a listener, and give back what was claimed."""
+        """Stop showing as a listener after an interruption, and give back what was claimed."""
         from agentpost.office.mail import claims
 
         outcome: Outcome | None = getattr(self, "outcome", None)

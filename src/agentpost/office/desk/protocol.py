@@ -24,10 +24,10 @@ class Desk(Protocol):
         """The post office's folder or URL, as people are shown it."""
 
     def speaking_as(self, agent: str | None) -> Self:
-        """A desk for another agent, which shares this one's connections."""
+        """Return a desk for another agent, which shares this one's connections."""
 
     def marked(self, marks: str) -> Self:
-        """A desk for a process with these marks too, which can only narrow its rights."""
+        """Return a desk for a process with these marks too, which can only narrow its rights."""
 
     def call(
         self, operation: Callable[Concatenate[Transaction, P], R], /, *a: P.args, **k: P.kwargs
@@ -52,7 +52,7 @@ class Desk(Protocol):
         *a: P.args,
         **k: P.kwargs,
     ) -> W:
-        """The same, with no thread while it sleeps. If it is cancelled, mail is given back."""
+        """Wait as `wait` does, with no thread while it sleeps. A cancellation gives mail back."""
 
     def close(self) -> None:
         """Let go of the connections, which are opened again if the desk is used again."""

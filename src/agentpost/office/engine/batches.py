@@ -11,7 +11,7 @@ _MOST_MESSAGES = 500
 def messages_after(
     tx: Transaction, after: int, most_bytes: int, *, with_files: bool = False
 ) -> list[MessageRow]:
-    """The next messages, up to the one that fills `most_bytes`. Empty only at the end."""
+    """Return the next messages, up to the one that fills `most_bytes`. Empty only at the end."""
     last, total = after, 0
     sizes = tx.rows("batches.sizes", after=after, with_files=with_files, limit=_MOST_MESSAGES)
     for id, size in sizes:

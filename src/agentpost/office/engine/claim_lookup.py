@@ -21,7 +21,7 @@ def load(tx: Transaction, claims: Sequence[str]) -> None:
 
 
 def find(tx: Transaction, claim: str) -> DeliveryRow:
-    """The delivery on which this is the newest claim. One whose lease has run out still is."""
+    """Return the delivery on which this is the newest claim, even if its lease has run out."""
     number, token = ids.parse(claim), ids.token_of(claim)
     if tx.caller.agent is None and tx.caller.operator:
         mine = tx.copies(number)
@@ -68,7 +68,7 @@ def _stale(claim: str, token: str, copies: list[DeliveryRow]) -> StaleClaim:
 
 
 def unfinished(delivery: DeliveryRow) -> DeliveryRow:
-    """The delivery, unless it is done."""
+    """Return the delivery, or raise `StaleClaim` if it is done."""
     if delivery.state == "done":
         id = ids.show(delivery.message)
         raise StaleClaim(
@@ -81,7 +81,7 @@ def unfinished(delivery: DeliveryRow) -> DeliveryRow:
 
 
 def lapsed(approval: DeliveryRow) -> StaleClaim:
-    """The error for an answer to an approval that comes too late."""
+    """Return the error for an answer to an approval that comes too late."""
     id = ids.show(approval.message)
     return StaleClaim(
         f"The approval {id} has lapsed: {approval.why.text or 'it was cancelled'}.",

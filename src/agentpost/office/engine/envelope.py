@@ -14,7 +14,7 @@ from agentpost.office.values.units import milliseconds
 def compose(
     tx: Transaction, draft: Draft, sender: str, recipients: list[str], purpose: Purpose
 ) -> MessageRow:
-    """The row for a draft, as the first of its thread and of its chain."""
+    """Return the row for a draft, as the first of its thread and of its chain."""
     data = "{}" if draft.data is None else validation.data(draft.data, tx.rules)
     attachments = validation.files(draft.files, tx.rules) if draft.files else "[]"
     id, now = tx.new_id(), tx.now

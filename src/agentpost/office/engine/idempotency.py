@@ -30,7 +30,7 @@ def load(tx: Transaction, sender: str, keys: Iterable[str]) -> None:
 
 
 def find(tx: Transaction, sender: str, key: str) -> Key | None:
-    """The key, if this sender has used it."""
+    """Return the key, if this sender has used it."""
     if (sender, key) not in tx.keys:
         tx.keys[sender, key] = tx.one("messages.key", sender=sender, key=key)
     row = tx.keys[sender, key]
@@ -44,7 +44,7 @@ def use(tx: Transaction, sender: str, key: str, used: Key) -> None:
 
 
 def first_sent(tx: Transaction, used: Key, draft: Draft, message: MessageRow) -> MessageRow:
-    """The message that was sent under a used key. `message` is what would be sent now."""
+    """Return the message that was sent under a used key. `message` is what would be sent now."""
     if used.fingerprint != _fingerprint(draft, message):
         id = ids.show(used.message)
         raise Refused(
@@ -60,7 +60,7 @@ def first_sent(tx: Transaction, used: Key, draft: Draft, message: MessageRow) ->
 
 
 def pruned_thread(tx: Transaction, used: Key) -> int | None:
-    """The thread that a key's message was sent into, if that has been pruned."""
+    """Return the thread that a key's message was sent into, if that has been pruned."""
     return None if used.thread == used.message or tx.find_message(used.message) else used.thread
 
 

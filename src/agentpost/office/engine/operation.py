@@ -59,7 +59,10 @@ def operation(
     is_light: bool = False,
     for_turns: bool = True,
 ) -> Callable[[F], F]:
-    """One that `waits` returns an `Outcome`. One that `creates` makes a missing post office."""
+    """Mark a function as an operation.
+
+    One that `waits` returns an `Outcome`. One that `creates` makes a missing post office.
+    """
 
     def register(function: F) -> F:
         OPERATIONS[function] = Operation(

@@ -31,7 +31,7 @@ class Snapshot:
     def __init__(
         self, store: Store, session: Session, caller: str | None, cache: RulesCache
     ) -> None:
-        """If it cannot be read, the session is ended."""
+        """Read the snapshot. If that fails, end the session."""
         folded = names.fold(caller) if isinstance(caller, str) else ""
         try:
             (row,) = session.rows(
@@ -70,7 +70,7 @@ def _read_rules(session: Session) -> tuple[Rules, frozenset[str]]:
 
 
 def _check_format(store: Store) -> None:
-    """A newer format may have renamed what a query reads, which would look like damage."""
+    """Refuse a newer format. It may have renamed what a query reads, which looks like damage."""
     session = store.begin("read")
     try:
         ((found,),) = session.rows("formats.found", {})

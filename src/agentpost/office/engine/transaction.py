@@ -34,7 +34,10 @@ _SEEN_STEP = 10_000
 
 @functools.lru_cache(maxsize=4096)
 def channel_of(agent: str) -> str:
-    """The doorbell channel of an agent. If two share one, they are merely woken for nothing."""
+    """Return the doorbell channel of an agent.
+
+    If two share one, they are merely woken for nothing.
+    """
     return f"{zlib.crc32(names.fold(agent).encode(errors='replace')):08x}"
 
 
@@ -127,7 +130,7 @@ class Transaction:
         return self.session.rows(query, parameters)
 
     def rows_once(self, query: str, /, **parameters: object) -> list[Row]:
-        """The same for rows that this transaction does not change. It asks the store only once."""
+        """Run a query on rows that this transaction does not change, and remember its result."""
         question = (query, *parameters.values())
         if question not in self._results:
             self._results[question] = self.session.rows(query, parameters)
@@ -139,12 +142,12 @@ class Transaction:
         return self.rows(query, copies=json.dumps(pairs), **parameters) if pairs else []
 
     def one(self, query: str, /, **parameters: object) -> Row | None:
-        """The query's first row."""
+        """Return the query's first row."""
         found = self.session.rows(query, parameters)
         return found[0] if found else None
 
     def new_id(self) -> int:
-        """An id for a message or an event, greater than all before it."""
+        """Return an id for a message or an event, greater than all before it."""
         snapshot = self.snapshot
         # Only the first of a transaction is random, so that a batch cannot run ahead of the clock.
         snapshot.last_id = id = (
@@ -165,7 +168,7 @@ class Transaction:
         self._rung.add(agent)
 
     def rung(self) -> list[AgentRow]:
-        """The agents whose doorbells the commit will ring."""
+        """Return the agents whose doorbells the commit will ring."""
         return [agent for name in self._rung if (agent := self.find_agent(name))]
 
     def load_agents(self, given: Iterable[str]) -> None:
@@ -177,7 +180,10 @@ class Transaction:
                 known.update(dict.fromkeys(row[:2], AgentRow(row)))
 
     def find_agent(self, name: str) -> AgentRow | None:
-        """The agent of that name, however it is spelt. Changes to it are saved with the commit."""
+        """Return the agent of that name, however it is spelt.
+
+        Changes to it are saved with the commit.
+        """
         folded, known = names.fold(name), self.snapshot.agents
         if folded not in known:
             if not (folded.isprintable() and (row := self.one("agents.named", folded=folded))):
@@ -187,13 +193,16 @@ class Transaction:
         return known[folded]
 
     def known_agent(self, name: object) -> AgentRow | None:
-        """The same if it is spelt as it is stored, and has been read already."""
+        """Return the agent if its name is spelt as it is stored, and it has been read already."""
         if found := self.snapshot.agents.get(name) if type(name) is str else None:
             self._used.add(found)
         return found
 
     def agent(self, name: str) -> AgentRow:
-        """The same, but an unknown name is refused, so that it cannot swallow mail."""
+        """Return the agent of that name.
+
+        An unknown name is refused, so that it cannot swallow mail.
+        """
         if isinstance(name, str) and (
             found := self.snapshot.agents.get(name) or self.find_agent(name)
         ):
@@ -212,7 +221,7 @@ class Transaction:
         )
 
     def name_of(self, name: str) -> str:
-        """The stored name of an agent or of postmaster, by which to filter mail."""
+        """Return the stored name of an agent or of postmaster, by which to filter mail."""
         return names.POSTMASTER if names.fold(name) == names.POSTMASTER else self.agent(name).name
 
     @property
@@ -243,7 +252,7 @@ class Transaction:
                 self.known_messages[row[0]] = MessageRow._make(row)
 
     def find_message(self, number: int, reader: str | None = None) -> MessageRow | None:
-        """The message, unless it was pruned or is not for `reader`."""
+        """Return the message, unless it was pruned or is not for `reader`."""
         if (known := self.known_messages.get(number)) and reader in (None, known.sender):
             return known
         row = self.one("messages.get", id=number, reader=reader)
@@ -262,7 +271,7 @@ class Transaction:
                 known[row[0]] = MessageRow._make(row)
 
     def find_outline(self, number: int) -> MessageRow | None:
-        """A message for the post office's own use, perhaps with no body, data or attachments."""
+        """Return a message for the post office's own use. Its content may be left out."""
         if number in self.known_messages:
             return self.known_messages[number]
         if number not in self._outlines:
@@ -271,11 +280,11 @@ class Transaction:
         return self._outlines[number]
 
     def outline(self, number: int) -> MessageRow:
-        """The same for the message of a delivery, which always exists."""
+        """Return the outline of a delivery's message, which always exists."""
         return self.find_outline(number) or self.message(number)
 
     def message(self, id: str | int) -> MessageRow:
-        """The message with this id or claim, if the caller may read it."""
+        """Return the message with this id or claim, if the caller may read it."""
         number = id if isinstance(id, int) and 0 <= id < ids.END else ids.parse(id)
         if found := self.find_message(number, self.reader):
             return found
@@ -294,7 +303,7 @@ class Transaction:
             self._keep(self.rows_for("deliveries.named", missing))
 
     def delivery(self, message: int, agent: str) -> DeliveryRow | None:
-        """One recipient's copy of a message."""
+        """Return one recipient's copy of a message."""
         key, known = (message, agent), self.known_copies
         if claimed := self.snapshot.claimed.get(key):
             return claimed
@@ -304,7 +313,7 @@ class Transaction:
         return known[key]
 
     def current(self, copy: DeliveryRow) -> DeliveryRow:
-        """A delivery as it stands now, after whatever this transaction has done to it."""
+        """Return a delivery as it stands now, after whatever this transaction has done to it."""
         return self.known_copies.get(copy.key) or copy
 
     def load_all_copies(self, messages: Iterable[int]) -> None:
@@ -315,13 +324,13 @@ class Transaction:
                 self._recipients[copy.message].append(copy.agent)
 
     def copies(self, message: int) -> list[DeliveryRow]:
-        """Every recipient's copy of a message, in the order of their names."""
+        """Return every recipient's copy of a message, in the order of their names."""
         self.load_all_copies((message,))
         found = (self.known_copies[message, agent] for agent in self._recipients[message])
         return [copy for copy in found if copy]
 
     def deliveries(self, query: str, /, **parameters: object) -> list[DeliveryRow]:
-        """The rows of a query on `deliveries`."""
+        """Return the rows of a query on `deliveries`."""
         rows = self.session.rows(query, parameters)
         # A reader may go through all the mail there is, as an export does.
         return list(map(DeliveryRow._make, rows)) if self._mode == "read" else self._keep(rows)
@@ -335,7 +344,7 @@ class Transaction:
 
 
 def retired(agent: AgentRow) -> NotFound:
-    """The error for speaking as an agent that has left, or to one."""
+    """Return the error for speaking as an agent that has left, or to one."""
     return NotFound(
         f'The agent "{agent.name}" has left.',
         f"To bring it back: agentpost join {agent.name}",

@@ -205,7 +205,7 @@ def extend(tx: Transaction, claim: str, lease: float | None = None) -> float:
 
 
 def reader(tx: Transaction) -> AgentRow:
-    """The caller, who must not be one that reads in a folder: mail is read in one place only."""
+    """Return the caller. One who reads in a folder is refused, since mail is read in one place."""
     agent = tx.me
     if agent.folder:
         raise Refused(
@@ -217,7 +217,7 @@ def reader(tx: Transaction) -> AgentRow:
 
 
 def with_thread(tx: Transaction, delivery: DeliveryRow, message: MessageRow) -> Row:
-    """The row that the query `deliveries.with_thread` has for these."""
+    """Return the row that the query `deliveries.with_thread` has for these."""
     thread = thread_limits.thread_row(tx, message.thread)
     return (*delivery, *message, thread.max_turns, thread.closed_at)
 
@@ -291,7 +291,7 @@ def _claim_served(tx: Transaction, delivery: DeliveryRow) -> str | None:
 
 
 def find_or_take(tx: Transaction, claim: str) -> DeliveryRow:
-    """As `find`; but mail that its reader has only peeked at is claimed by its id."""
+    """Return a claim's delivery. Mail that its reader has only peeked at is claimed by its id."""
     try:
         return claim_lookup.find(tx, claim)
     except StaleClaim as error:
@@ -335,7 +335,7 @@ def bury(tx: Transaction, delivery: DeliveryRow, why: Reason) -> DeliveryRow:
 
 
 def default_lease(tx: Transaction) -> int:
-    """The length of a lease that its reader did not choose, in milliseconds."""
+    """Return the length of a lease that its reader did not choose, in milliseconds."""
     return round(tx.rules.lease * 1000)
 
 

@@ -33,7 +33,7 @@ NO_WORK = Work()
 def work_in_hand(
     tx: Transaction, sender: AgentRow, named: str | None, *, by_model: bool, is_request: bool
 ) -> Work:
-    """By the claim that the sender has `named` as the cause, or else by the claims it holds."""
+    """Find the sender's work by the claim that it has `named`, or else by the claims it holds."""
     handled = causes.handled_by(tx, sender, named, by_model=by_model)
     if handled and named and ids.parse(named) == handled.message:
         return _as_stated(tx, handled, is_request)
@@ -47,7 +47,7 @@ def work_in_hand(
 
 
 def as_fresh(tx: Transaction, message: MessageRow, draft: Draft, work: Work) -> MessageRow:
-    """A message that is no reply lies one deeper than what its sender was handling."""
+    """Place a message that is no reply: one step deeper than what its sender was handling."""
     if draft.thread is not None:
         message = message._replace(thread=_thread_named(tx, draft.thread, message.sender, draft))
     if work.parent:
@@ -58,7 +58,10 @@ def as_fresh(tx: Transaction, message: MessageRow, draft: Draft, work: Work) -> 
 
 
 def as_reply(tx: Transaction, message: MessageRow, original: MessageRow) -> MessageRow:
-    """The next turn of a conversation is a part of the request that the last one served."""
+    """Place a reply.
+
+    A conversation's next turn is a part of the request that the last one served.
+    """
     handled = tx.delivery(original.id, message.sender) if message.expects_reply else None
     served = subtasks.served_by(tx, handled) if handled else None
     parent = served.message if served and served.is_open else None
@@ -66,7 +69,7 @@ def as_reply(tx: Transaction, message: MessageRow, original: MessageRow) -> Mess
 
 
 def refusal(called_off: int) -> Refused:
-    """The error for mail on behalf of a request that was cancelled or has failed."""
+    """Return the error for mail on behalf of a request that was cancelled or has failed."""
     id = ids.show(called_off)
     return Refused(
         f"The request {id}, on whose behalf this would be sent, was cancelled or has failed.",

@@ -60,13 +60,13 @@ _ENCODERS: dict[type, Callable[[Any], bytes | None]] = {
 
 
 def call(query: str, parameters: Mapping[str, object]) -> Call:
-    """The named query with its parameters, ready to be sent."""
+    """Return the named query with its parameters, ready to be sent."""
     statement = dialect.statement(query)
     return call_with(statement.text, [parameters[name] for name in statement.parameters])
 
 
 def call_with(text: bytes, values: Sequence[object]) -> Call:
-    """The same for a statement's text, and the values of its parameters in their order."""
+    """Return a call of a statement's text, with the values of its parameters in their order."""
     try:
         return (
             text,
@@ -108,7 +108,10 @@ def connect(url: str, open: Callable[..., C]) -> C:
 
 
 def is_pooled(connection: psycopg.Connection[Row], process: int) -> bool:
-    """Whether a pooler stands before the server's `process`. It makes up an id of its own."""
+    """Return whether a pooler stands before the server's `process`.
+
+    It makes up an id of its own.
+    """
     return connection.info.backend_pid != process
 
 

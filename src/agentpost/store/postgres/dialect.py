@@ -31,7 +31,7 @@ class Statement(NamedTuple):
 
 @functools.cache
 def statement(query: str) -> Statement:
-    """The query named `file.name`."""
+    """Return the query named `file.name`."""
     numbers: dict[str, int] = {}
     closers: list[str] = []
 
@@ -58,6 +58,6 @@ def statement(query: str) -> Statement:
 
 
 def schema_steps(found: int) -> str:
-    """The script that brings a store from format `found` to the current one."""
+    """Return the script that brings a store from format `found` to the current one."""
     script = "\n".join(sql.schema_steps(found, os.path.dirname(__file__)))
     return _PIECES.sub(lambda piece: _COLUMN_TYPES.get(piece[0], piece[0]), script)

@@ -40,7 +40,7 @@ class Bell:
         self._rung.clear()
 
     async def wait_async(self, seconds: float) -> None:
-        """The same, on the event loop."""
+        """Wait as `wait` does, but on the event loop."""
         import asyncio
 
         loop, woken = asyncio.get_running_loop(), asyncio.Event()
@@ -70,7 +70,10 @@ class Listener:
         self._closing = False
 
     def bell(self, channel: str) -> Bell:
-        """A bell on the channel. The channel stays listened to, since its waiter will be back."""
+        """Return a bell on the channel.
+
+        The channel stays listened to, since its waiter will be back.
+        """
         name = _PREFIX + channel
         bell = Bell(lambda bell: self._take_down(name, bell))
         with self._lock:

@@ -13,7 +13,7 @@ _REFUSALS = ("authentication", "password", "pg_hba", "does not exist", "permissi
 
 
 def is_lost(error: BaseException) -> bool:
-    """Whether the connection broke, or the server ended the session."""
+    """Return whether the connection broke, or the server ended the session."""
     if not isinstance(error, psycopg.Error):
         return False
     if error.sqlstate is None:
@@ -22,32 +22,32 @@ def is_lost(error: BaseException) -> bool:
 
 
 def is_passing(error: BaseException) -> bool:
-    """Whether another try, on a new connection, may well succeed."""
+    """Return whether another try, on a new connection, may well succeed."""
     return is_lost(error) or isinstance(error, psycopg.errors.LockNotAvailable)
 
 
 def is_conflict(error: psycopg.Error) -> bool:
-    """Whether the transaction was undone because another wrote to the same rows."""
+    """Return whether the transaction was undone because another wrote to the same rows."""
     return (error.sqlstate or "").startswith("40")
 
 
 def is_of_schema(error: psycopg.Error) -> bool:
-    """Whether a statement does not fit the tables, as when they have been dropped or upgraded."""
+    """Return whether a statement does not fit the tables, as after a drop or an upgrade."""
     return (error.sqlstate or "").startswith(("42", "0A", "3F"))
 
 
 def is_restarting(error: psycopg.Error) -> bool:
-    """Whether a server that turned a connection away said that it is only for now."""
+    """Return whether a server that turned a connection away said that it is only for now."""
     return any(words in str(error) for words in _RESTARTING)
 
 
 def is_refusal(error: psycopg.Error) -> bool:
-    """Whether a server turned a connection away for a reason that waiting will not fix."""
+    """Return whether a server turned a connection away for a reason that waiting will not fix."""
     return any(words in str(error) for words in _REFUSALS)
 
 
 def cannot_connect(error: psycopg.Error, location: str) -> Unavailable:
-    """The error for a connection that could not be made."""
+    """Return the error for a connection that could not be made."""
     cause = _cause(error)
     if re.search(r"database .* does not exist", cause):
         hint, code = "Check the URL, or have the database made: createdb NAME", "no_database"
@@ -59,7 +59,7 @@ def cannot_connect(error: psycopg.Error, location: str) -> Unavailable:
 
 
 def no_post_office(location: str) -> NotFound:
-    """The error for a database without agentpost's schema."""
+    """Return the error for a database without agentpost's schema."""
     return NotFound(
         f"There is no post office at {location}.",
         "Check the address, or AGENTPOST_URL. To start one there: agentpost join NAME",
@@ -68,7 +68,7 @@ def no_post_office(location: str) -> NotFound:
 
 
 def busy(location: str, seconds: float) -> Unavailable:
-    """The error for a transaction whose turn never came."""
+    """Return the error for a transaction whose turn never came."""
     return Unavailable(
         f"The post office at {location} has been busy for {seconds:.0f} s.",
         "Nothing was changed. Look for a long import, or a lock in pg_stat_activity.",
@@ -77,7 +77,7 @@ def busy(location: str, seconds: float) -> Unavailable:
 
 
 def unknown_outcome(location: str) -> Unavailable:
-    """The error for a commit that may or may not have happened."""
+    """Return the error for a commit that may or may not have happened."""
     return Unavailable(
         f"The connection to {location} broke during a commit, and whether that took effect "
         "could not be found out.",
@@ -87,7 +87,7 @@ def unknown_outcome(location: str) -> Unavailable:
 
 
 def explain(error: BaseException, location: str) -> BaseException:
-    """The `Error` for a failure within a transaction that was undone. Others pass."""
+    """Turn a failure within an undone transaction into an `Error`. Return any other as it is."""
     if not isinstance(error, psycopg.Error):
         return error
     state, cause = error.sqlstate or "", _cause(error)

@@ -15,7 +15,7 @@ IDLE = 15.0
 
 
 def begin(mode: Mode, within: float | None = None) -> list[Call]:
-    """The calls that begin a transaction. A writer's second result ends with its id."""
+    """Return the calls that begin a transaction. A writer's second result ends with its id."""
     if mode in ("write", "synced"):
         return [call("session.begin_write", {}), _settings(mode, within), call("session.lock", {})]
     steps = (f"session.begin_{mode}", "session.limit_wait", "session.await_upgrade")

@@ -70,7 +70,7 @@ class Pool:
         self._pool: ConnectionPool[Pooled] | None = None
 
     def take(self, *, create: bool = False) -> Pooled:
-        """A connection on which there is a post office that we can use. It may be stale."""
+        """Return a connection on which there is a post office that we can use. It may be stale."""
         deadline = time.monotonic() + TIMEOUT
         while not (connection := self._get()).is_ready:
             try:
@@ -110,7 +110,7 @@ class Pool:
                 self._close_pool()
 
     def abandon(self) -> None:
-        """In a forked child, where the pool's threads are gone, and its locks may be taken."""
+        """Drop the pool in a forked child, where its threads are gone and locks may be held."""
         if self._pool is not None:
             self._close_pool.detach()
             _inherited.append(self._pool)

@@ -131,7 +131,7 @@ class Session:
             self.rows(query, each)
 
     def erase_after_commit(self) -> None:
-        """The files are the server's, which reclaims deleted rows in its own time."""
+        """Do nothing, since the server reclaims deleted rows in its own time."""
 
     def commit(self, channels: Collection[str]) -> None:
         """Commit and notify. If the connection breaks meanwhile, find out what came of it."""
@@ -199,7 +199,10 @@ class Session:
         return found
 
     def _begin(self, calls: list[Call]) -> list[list[Row]]:
-        """Nothing has been read yet, so a stale connection can be replaced unnoticed."""
+        """Begin the transaction.
+
+        Nothing has been read yet, so a stale connection can be replaced.
+        """
         first = opening.begin(self._mode, self._brief)
         while True:
             try:

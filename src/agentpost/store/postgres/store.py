@@ -46,7 +46,7 @@ class PostgresStore:
         return Session(self._pool, mode)
 
     def bell(self, channel: str) -> Bell:
-        """A bell that NOTIFY rings."""
+        """Return a bell that NOTIFY rings."""
         return self._listener.bell(channel)
 
     def close(self) -> None:

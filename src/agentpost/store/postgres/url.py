@@ -13,7 +13,7 @@ _SHOWN = ("host", "hostaddr", "port", "dbname", "user", "service")
 
 
 def shown(url: str) -> str:
-    """The URL with no password. One whose password would be taken for a host is refused."""
+    """Return the URL with no password. One whose password would be taken for a host is refused."""
     parts = _PARTS.fullmatch(url)
     if parts is None or not url.isprintable():
         raise malformed()
@@ -27,7 +27,10 @@ def shown(url: str) -> str:
 
 
 def malformed() -> Invalid:
-    """The error for a URL that cannot be read. It quotes none of it, for any part may be secret."""
+    """Return the error for a URL that cannot be read.
+
+    It quotes none of it, for any part may be secret.
+    """
     return Invalid(
         "The PostgreSQL URL cannot be read.",
         "Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with libpq's options. "

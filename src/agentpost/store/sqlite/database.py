@@ -23,7 +23,7 @@ _MISSING = ("no such table", "no such column", "has no column named")
 
 
 def path(folder: str) -> str:
-    """The database file of the post office in `folder`."""
+    """Return the database file of the post office in `folder`."""
     return os.path.join(folder, "mail.db")
 
 
@@ -146,7 +146,7 @@ def close(connection: apsw.Connection, folder: str) -> None:
 
 
 def explain(error: BaseException, folder: str) -> BaseException:
-    """The `Unavailable` that a failure of SQLite or the disk amounts to. Others pass."""
+    """Turn a failure of SQLite or the disk into `Unavailable`. Return any other as it is."""
     number = error.errno if isinstance(error, OSError) else None
     cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
     if isinstance(error, apsw.BusyError | apsw.LockedError):

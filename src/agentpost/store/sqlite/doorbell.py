@@ -16,7 +16,10 @@ _POLL = 0.2
 
 
 def listen(bells: str, channel: str) -> Bell:
-    """A bell on `channel`. Where no FIFO can be made, it rings by itself five times a second."""
+    """Return a bell on `channel`.
+
+    Where no FIFO can be made, it rings by itself five times a second.
+    """
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             return _Fifo(os.path.join(bells, channel))

@@ -13,7 +13,7 @@ _FROM_A_HOST = ("virtiofs", "9p", "v9fs", "drvfs", "vboxsf", "fuse.grpcfuse", "f
 
 
 def kind_of(folder: str, mounts: str = "/proc/self/mounts") -> str | None:
-    """The type of the file system that holds `folder`, where the system tells (Linux)."""
+    """Return the type of the file system that holds `folder`, where the system tells (Linux)."""
     try:
         with open(mounts, "rb") as file:
             table = [line.split() for line in file]

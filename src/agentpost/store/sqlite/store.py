@@ -32,7 +32,7 @@ _SAME_FILE = 0.002
 
 @functools.cache
 def _by_position(query: str, kind: type | None = None) -> tuple[str, Callable[[Any], Row] | None]:
-    """A query with numbered parameters, and what picks them from a row of this kind, if need be.
+    """Return the query with numbered parameters, and a function that picks them from a row.
 
     APSW hashes the text at each call, so it is made short.
     """
@@ -113,7 +113,7 @@ class SqliteStore:
             raise lock_wait.give_up(self.location)
 
     def _check_file(self) -> None:
-        """An open file outlives its deletion, and mail that went there would reach no one.
+        """Refuse to go on if the file was deleted or replaced, since mail in it would reach no one.
 
         That is said once. The next transaction opens what is there now.
         """
@@ -158,7 +158,7 @@ class SqliteStore:
                 self._writing.release()
 
     def bell(self, channel: str) -> Bell:
-        """A FIFO for this waiter, or a poll where there can be none."""
+        """Return a FIFO for this waiter, or a poll where there can be none."""
         return doorbell.listen(self._bells, channel)
 
     def close(self) -> None:
@@ -219,7 +219,7 @@ class Session:
             raise database.explain(error, self._store.location) from None
 
     def expect(self, query: str, parameters: Mapping[str, object]) -> None:
-        """Nothing is gained by asking early."""
+        """Do nothing, since SQLite gains nothing by being asked early."""
 
     def put(self, query: str, row: Any) -> None:
         """Run a named query on a row's fields, which are bound by position, since that is quick."""
@@ -245,7 +245,7 @@ class Session:
             raise database.explain(error, self._store.location) from None
 
     def erase_after_commit(self) -> None:
-        """See erasing.py."""
+        """Have the commit remove deleted rows from the files too."""
         self._erases = True
 
     def commit(self, channels: Collection[str]) -> None:

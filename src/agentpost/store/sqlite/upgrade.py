@@ -53,7 +53,7 @@ def shorten_log(connection: apsw.Connection) -> None:
 
 
 def _keep_copy(file: str, folder: str, found: int, on_progress: sql.Progress) -> str:
-    """A post office of its own in `folder`. It has a database's name only once it is whole."""
+    """Copy the post office into `folder`. The file gets its name only once it is whole."""
     name, draft = os.path.basename(file), os.path.join(folder, _DRAFT)
     partial, whole = os.path.join(draft, "partial"), os.path.join(draft, name)
     shutil.rmtree(draft, ignore_errors=True)

@@ -48,7 +48,7 @@ _POLL = 0.002
 
 
 def timeout(folder: str) -> float:
-    """Seconds for which this thread waits its turn."""
+    """Return the seconds for which this thread waits its turn."""
     return lock_wait.brief(folder) or TIMEOUT
 
 
@@ -59,7 +59,7 @@ def keeps_waiting(folder: str, tries: int) -> bool:
 
 
 def busy(folder: str) -> Unavailable:
-    """The error for a writer whose turn never came."""
+    """Return the error for a writer whose turn never came."""
     if lock_wait.brief(folder):
         return lock_wait.give_up(folder)
     return Unavailable(
