@@ -145,3 +145,22 @@ def test_broken_streams_and_places_get_a_clear_error(url, alice, tmp_path, line,
 
     assert (done.returncode, done.stdout) == (status, "")
     assert said in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_process_ends_only_after_its_threads_its_exit_functions_and_its_output():
+    script = """if True:
+        import atexit, threading
+        import agentpost.__main__, agentpost.cli.main
+
+        def command():
+            threading.Timer(0.05, print, ["thread"]).start()
+            atexit.register(print, "exit function")
+            return 3
+
+        agentpost.cli.main.main = command
+        agentpost.__main__.run()
+    """
+
+    done = subprocess.run([sys.executable, "-E", "-c", script], capture_output=True, text=True)
+
+    assert (done.returncode, done.stdout) == (3, "thread\nexit function\n")

@@ -91,7 +91,7 @@ def test_a_server_answers_those_who_look_while_its_readers_queue(url, alice, bob
 
 
 def test_the_doctor_names_it(url, alice, monkeypatch):
-    monkeypatch.setattr(storage, "_STUCK", 0.02)
+    monkeypatch.setattr(storage, "_LOCK_TIMEOUT", 0.02)
     with contextlib.closing(open_store(url)) as store, stuck_writer(store):
         ((problem, _),) = storage.doorbell(store)
 
