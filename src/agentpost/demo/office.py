@@ -17,7 +17,7 @@ PYTHON = (sys.executable, "-P", "-m")
 
 
 class DemoOffice:
-    """Get it from `temporary`."""
+    """A post office in a temporary folder, which starts commands on it. `temporary` makes one."""
 
     def __init__(self, folder: str, cleanup: contextlib.ExitStack) -> None:
         self.url = os.path.join(folder, "post")
@@ -42,7 +42,7 @@ class DemoOffice:
         return process
 
     def errors(self) -> str:
-        """The end of what the processes have printed."""
+        """Return the end of what the processes have printed."""
         with open(self._log, encoding="utf-8", errors="replace") as log:
             return log.read()[-2000:].strip()
 

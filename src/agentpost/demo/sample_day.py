@@ -29,7 +29,7 @@ _TURN = 2
 
 
 class Day:
-    """Get it from `played`."""
+    """Plays the owner's part of the day, and keeps the agents at work. `played` makes one."""
 
     def __init__(self, url: str, desk: Desk) -> None:
         self._url, self._desk = url, desk

@@ -33,7 +33,7 @@ class Screen:
         self._write(f"\n  {title}\n  {agents}\n")
 
     def message(self, mail: Message) -> None:
-        """One message of the thread."""
+        """Show one message of the thread."""
         to = mail.recipients[0]
         route = f"{self._name(mail.sender)} → {self._name(to)}" + " " * (9 - len(mail.sender + to))
         files = "".join(self._paint(_DIM, f" [{file.name}]") for file in mail.attachments)
@@ -41,7 +41,7 @@ class Screen:
         self._line(f"{route}  {label}  {mail.body}{files}")
 
     def remark(self, tone: Literal["good", "bad", "wait"], text: str) -> None:
-        """Something that happened between messages."""
+        """Show something that happened between messages."""
         colour, mark = _TONES[tone]
         self._line(self._paint(colour, f"{mark} {text}"))
 

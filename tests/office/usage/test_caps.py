@@ -9,6 +9,7 @@ import agentpost
 from agentpost import Invalid, NotFound
 from agentpost.office.admin import configure
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.mail import claims
 from agentpost.office.turns import wake_policy
 from agentpost.office.usage import recording
 from tests.office.usage.helpers import ANYONE, begin, end, turn
@@ -169,6 +170,14 @@ def test_a_cap_on_a_figure_that_no_turn_states_is_not_effective(office, alice, b
     assert caps_of(office, "carol") == {"daily_usd": (0.25, True, "")}
     alice.report_usage()
     assert caps_of(office, "alice") == {"daily_usd": (None, False, "daily_turns")}
+
+
+def test_a_turn_that_met_an_outage_says_nothing_about_a_cap(office, alice, bob):
+    office.configure("daily_usd", 8)
+    alice.send("bob", "Work.")
+    end(bob, mail := begin(bob), seconds=1)
+    bob._desk.call(claims.fail, mail.claim, "Not logged in", outage=True)
+    assert caps_of(office, "bob") == {"daily_usd": (0, True, "")}
 
 
 @pytest.mark.slow

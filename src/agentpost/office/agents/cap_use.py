@@ -16,7 +16,7 @@ from agentpost.store.interface import Row
 
 
 def of(tx: Transaction, agents: Sequence[AgentRow]) -> dict[str, tuple[Cap, ...]]:
-    """The caps of those of these agents that have any, as far as the caller may read them."""
+    """Return these agents' caps by their names, as far as the caller may read them."""
     readable = [agent for agent in agents if tx.reader in (None, agent.name)]
     limits = {agent.name: _limits(tx, agent) for agent in readable}
     if not any(limits.values()):
@@ -31,7 +31,7 @@ def of(tx: Transaction, agents: Sequence[AgentRow]) -> dict[str, tuple[Cap, ...]
 
 
 def warnings(agent: AgentInfo) -> list[tuple[str, str]]:
-    """For each cap that cannot stop the agent: what is wrong in English, and how to fix it.
+    """Say in English what is wrong, and how to fix it, for each cap that cannot stop the agent.
 
     The fix is empty if another of its caps does stop it.
     """
@@ -59,13 +59,14 @@ def _limits(tx: Transaction, agent: AgentRow) -> dict[str, float]:
 
 def _caps(agent: AgentRow, limits: dict[str, float], sums: Row) -> tuple[Cap, ...]:
     turns, millis, tokens, usd, with_tokens, with_price = sums
-    # A turn states its figures as it ends, so one that is under way proves nothing.
-    has_ended_a_turn = millis or with_tokens or with_price or turns > agent.in_progress
+    # A turn states its figures as it ends. One that is under way or met an outage proves nothing.
+    has_ended_a_turn = not agent.down_since and (millis or turns > agent.in_progress)
+    has_had_its_chance = with_tokens or with_price or has_ended_a_turn
     used = {"daily_turns": turns, "daily_tokens": tokens, "daily_usd": abs(round(float(usd), 9))}
     stated = {"daily_turns": turns, "daily_tokens": with_tokens, "daily_usd": with_price}
     found = []
     for rule, limit in limits.items():
-        if has_ended_a_turn and limit and not stated[rule]:
+        if has_had_its_chance and limit and not stated[rule]:
             instead = "daily_tokens" if with_tokens else "daily_turns"
             found.append(Cap(rule=rule, limit=limit, used=None, effective=False, instead=instead))
         else:

@@ -62,7 +62,7 @@ class Spending(Value):
 def spending(
     tx: Transaction, span: float = _DAY, limit: int = 20, skip: int = 0, before: int | None = None
 ) -> Spending:
-    """What was used in the last `span` seconds. A subtask counts toward its topmost request.
+    """Add up the last `span` seconds. A subtask counts toward its topmost request.
 
     The requests are those of the turns that began `before` that time of the store.
     """
@@ -94,7 +94,7 @@ def spending(
 
 
 def _periods(tx: Transaction, since: int, step: int) -> tuple[Cost, ...]:
-    """They begin on round times, so that a bar keeps its height as time passes."""
+    """Add up periods that begin on round times, so that a bar keeps its height as time passes."""
     rows = tx.rows("usage.by_step", agent=tx.reader, step=step, **caps.window(since))
     spent = {row[0]: _spent(tx, row) for row in rows}
     found = [spent.get(n, Cost(only_agent=tx.reader)) for n in range(since // step, tx.now // step)]

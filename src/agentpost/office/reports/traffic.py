@@ -53,7 +53,7 @@ class Traffic(Value):
 
 @operation("read", access="agent")
 def traffic(tx: Transaction, span: int | None = None) -> Traffic:
-    """Recent mail, without notices. By default, the shortest span that has four fifths of it."""
+    """Count recent mail, but for notices. The default span is the shortest with 80% of it."""
     if span is not None and span not in SPANS:
         raise Invalid(
             f"A span cannot be {span} s.",

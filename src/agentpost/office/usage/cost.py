@@ -101,7 +101,7 @@ def request_cost(tx: Transaction, id: str) -> Cost:
 
 
 def ranked(rows: Sequence[Row]) -> list[Row]:
-    """Rows of a key and its `usage.sums`, the costliest first.
+    """Sort rows that hold a key and its `usage.sums`, the costliest first.
 
     Tokens that have no price must not count as free. So for the order alone, they are worth as
     much as those that have one are on average.
@@ -123,7 +123,7 @@ def ranked(rows: Sequence[Row]) -> list[Row]:
 
 
 def total(parts: Iterable[Cost]) -> Cost:
-    """Several costs as one."""
+    """Add several costs up."""
     parts = list(parts)
     tokens = [part.tokens for part in parts if part.tokens is not None]
     prices = [part.usd for part in parts if part.usd is not None]
@@ -139,7 +139,7 @@ def total(parts: Iterable[Cost]) -> Cost:
 
 
 def say(spent: Cost) -> str:
-    """A cost in one line, which says what it leaves out."""
+    """Word a cost in one line, which also says what it leaves out."""
     text = _counted(spent.turns, "turn")
     if spent.turns:
         tokens = "tokens not stated" if spent.tokens is None else _counted(spent.tokens, "token")
@@ -150,7 +150,7 @@ def say(spent: Cost) -> str:
 
 
 def say_usd(usd: float) -> str:
-    """A price, with more digits the smaller it is."""
+    """Word a price, with more digits the smaller it is."""
     if 0 < usd < 0.0001:
         return "<$0.0001"
     return f"${usd:.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
@@ -174,7 +174,7 @@ def _naming(tx: Transaction, by: Grouping, key: Any) -> dict[str, Any]:
 
 
 def figures(tx: Transaction, sums: Sequence[Any]) -> dict[str, Any]:
-    """The fields of a `Cost`, from a row of `usage.sums`."""
+    """Turn a row of `usage.sums` into the fields of a `Cost`."""
     turns, millis, tokens, usd, with_tokens, with_price = sums
     return {
         "turns": turns,

@@ -54,7 +54,7 @@ def end_turn(
     seconds: float | None = None,
     started: bool = True,
 ) -> None:
-    """Say what a turn used, however it ended, and though its claim is stale. Only the first counts.
+    """Record what a turn has used, even if its claim is stale. A repeated call changes nothing.
 
     What the host did not state is None. Without `seconds`, it lasted until now. If the host was
     never `started`, there was no turn.

@@ -14,7 +14,7 @@ MOST_SECONDS = 30 * 86_400
 
 
 class UsageRow(NamedTuple):
-    """One turn."""
+    """A row of `usage`, which is one turn."""
 
     agent: str
     key: str
@@ -29,7 +29,7 @@ class UsageRow(NamedTuple):
 
 
 def find(tx: Transaction, agent: str, key: str) -> UsageRow | None:
-    """The agent's turn that has this key."""
+    """Find the agent's turn that has this key."""
     row = tx.one("usage.get", agent=agent, key=key)
     return UsageRow._make(row) if row else None
 

@@ -31,7 +31,7 @@ class Matrix:
 
 
 def matrix(flows: Sequence[Flow], waiting: Collection[tuple[str, str]]) -> Matrix:
-    """Who writes to whom. Places go by name, so that the picture keeps still as traffic changes."""
+    """Lay out who writes to whom, by name, so that the picture keeps still as traffic changes."""
     busiest: set[str] = set()
     for flow in flows:  # By pairs, so that no one is listed without a figure.
         if len(wider := busiest | {flow.sender, flow.recipient}) <= MOST_AGENTS:
@@ -47,23 +47,23 @@ def matrix(flows: Sequence[Flow], waiting: Collection[tuple[str, str]]) -> Matri
 
 
 def round_count(most: float) -> int:
-    """The top of an axis of counts: even, round, and no lower than `most`."""
+    """Choose the top of an axis of counts: even, round, and no lower than `most`."""
     power = 10 ** int(math.log10(max(most, 1)))
     return int(next(step * power for step in (2, 4, 6, 8, 10) if step * power >= most))
 
 
 def round_price(most: float) -> float:
-    """The same for an axis of dollars, from two cents up."""
+    """Choose the top of an axis of dollars, from two cents up."""
     return round_count(most * 100) / 100
 
 
 def round_seconds(most: float) -> float:
-    """The same for an axis of time."""
+    """Choose the top of an axis of time."""
     return next((top for top in _ROUND_SECONDS if top >= most), round_count(most / 86400) * 86400)
 
 
 def polyline(values: Sequence[float | None], top: float) -> str:
-    """A path through the values, 10 apart and up to 100 high. A value on its own is a dot."""
+    """Draw a path through the values, 10 apart and up to 100 high. A lone value is a dot."""
     path, joined = [], False
     for n, value in enumerate(values):
         if value is not None:
