@@ -89,6 +89,8 @@ def test_serve_shows_a_teams_day_and_answers_a_visitor_until_it_is_stopped(cli, 
         office.retry(dead)
         (asked,) = eventually(office.approvals)
         office.approve(asked.id)
+        office.configure("daily_usd", 5, agent="designer")
+        office.resume(all=True)
         task = you.send("manager", "你好", kind="delegate")
         note = you.send("qa", "Only a note.")
         talk = you.send("qa,deployer", "Well?", discuss=True, rounds=1)
@@ -98,6 +100,9 @@ def test_serve_shows_a_teams_day_and_answers_a_visitor_until_it_is_stopped(cli, 
 
         for id in (dead, asked.request, task.id, note.id, talk.id, correction.id):
             eventually(lambda id=id: office.status(id).status == "replied")
+        eventually(lambda: open_task(office, "Draw the banner") is None)
+        eventually(lambda: open_task(office, "Publish the notes") is None)
+        eventually(lambda: open_task(office, "Compare with others") is None)
     demo.send_signal(signal.SIGINT)
     assert demo.wait(60) == 130
     assert "Traceback" not in demo.stderr.read()

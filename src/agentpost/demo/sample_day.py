@@ -6,6 +6,7 @@ Its morning is played at once, on a store whose clock was set back. Then it goes
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 
@@ -13,8 +14,9 @@ from agentpost.client.address import open_desk, open_store
 from agentpost.demo import cast
 from agentpost.demo.actor import Actor
 from agentpost.errors import Error
+from agentpost.extensions.terminals import addresses
 from agentpost.office.admin import configure
-from agentpost.office.agents import directory, pins, profiles
+from agentpost.office.agents import directory, pins, presence, profiles
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.limits import pausing
 from agentpost.office.mail import claims, sending
@@ -23,7 +25,9 @@ from agentpost.office.values.model import Draft
 
 _MORNING = 6 * 60
 """Minutes."""
+_FOLDER = "/srv/shop"
 _PACE = 2.5
+"""The seconds that each step of a turn takes once the morning is over."""
 _TURN = 2
 """The minutes that pass for each turn of the morning."""
 
@@ -57,6 +61,7 @@ class Day:
     @contextlib.contextmanager
     def going_on(self) -> Iterator[None]:
         """Meanwhile, the agents work in threads, slowly enough to be watched."""
+        self._open_terminal("designer")
         self._ask("dev", "Publish the changelog", cast.PUBLISH)
         self._ask("manager", "Faster search", cast.SEARCH)
         # All are told to stop before any is waited for.
@@ -84,12 +89,24 @@ class Day:
         for name, member in cast.MEMBERS.items():
             desk.call(directory.join, name, member.about, ("team",))
             if member.host:
-                profile = (member.host, member.model, "/srv/shop", member.role)
+                profile = (member.host, member.model, _FOLDER, member.role)
                 desk.speaking_as(name).call(profiles.set_profile, *profile)
         for name in ("manager", "qa"):  # qa states no price, so its cap shows that it cannot work.
             desk.call(configure.configure, "daily_usd", "50", name)
         for rule, to in cast.PINS.items():
             desk.speaking_as(cast.OWNER).call(pins.pin, rule, to)
+
+    def _open_terminal(self, name: str) -> None:
+        """Have this process stand in for a terminal in which a person has opened the agent."""
+        opening = addresses.Opening(
+            handle=addresses.Handle(machine=presence.this_machine(), key="demo"),
+            pid=os.getpid(),
+            host=cast.MEMBERS[name].host,
+            folder=_FOLDER,
+            project=_FOLDER,
+            agent=name,
+        )
+        self._desk.call(addresses.open_terminal, opening)
 
     def _at(self, minutes_ago: int, to: str, subject: str, body: str) -> None:
         """Have the owner ask for something, and the agents do all that they can about it."""

@@ -1,10 +1,12 @@
 """The team's page: roles and rights, pausing, and pins."""
 
+import os
 import re
 
 import pytest
 
-from agentpost.office.agents import pins, profiles, tokens
+from agentpost.extensions.terminals import addresses
+from agentpost.office.agents import pins, presence, profiles, tokens
 from agentpost.office.limits import pausing
 from tests.server.dashboard.reading import do, text_of
 
@@ -37,6 +39,19 @@ def test_each_agent_has_its_host_model_rights_and_instructions(person, visitor, 
     own = visitor(desk.call(tokens.create_token, "bob").secret).get("agents")
     assert "only the mail" in own.text
     assert not re.search("git add|Write the|do/pause|do/pin", own.text)
+
+
+def test_a_terminal_is_listed_with_its_folder_while_it_is_open(person, desk, alice):
+    handle = addresses.Handle(machine=presence.this_machine(), key="one")
+    opening = addresses.Opening(
+        handle=handle, pid=os.getpid(), host="codex", folder="/srv/shop", project="", stem="cx-shop"
+    )
+    name = desk.call(addresses.open_terminal, opening).address
+    assert re.search(f"{name} .*codex .*/srv/shop Terminal ?Open", text_of(person.get("agents")))
+
+    desk.speaking_as(name).call(addresses.close_terminal, handle)
+
+    assert name not in person.get("agents").text
 
 
 def test_a_link_to_an_agent_opens_the_page_of_a_large_team_that_has_it(person, office, desk):
