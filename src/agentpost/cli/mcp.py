@@ -59,12 +59,10 @@ def _serve_terminals(settings: str) -> None:
     from agentpost.hosts.terminal_host import host_process
     from agentpost.hosts.terminals import watcher
     from agentpost.hosts.terminals.tools import Callers, TerminalTools
+    from agentpost.mcp.server import serve_tools
 
     pid = host_process()
     threading.Thread(target=watcher.open_unprompted, args=(settings, pid), daemon=True).start()
-
-    from agentpost.mcp.server import serve_tools
-
     with contextlib.closing(Callers(settings, pid)) as callers:
         asyncio.run(serve_tools(lambda on_error: TerminalTools(callers, on_error), None, _exit))
 

@@ -23,8 +23,8 @@ from agentpost.office.agents import presence
 # A host that is found idle twice in a row has not merely yet to begin or to report its turn.
 _LOOK_AT_WORK = 1.0
 _LOOKS_TO_BE_SURE = 2
-# Codex starts a new thread just before it closes the old one, whose address the new one may have.
-_TIME_TO_CLOSE = 0.5
+# Seconds before each look for a new session. A host lists it only once its tools have started.
+_LOOKS_FOR_SESSION = (0.3, 0.7, 2, 5)
 
 
 class Watcher:
@@ -120,13 +120,15 @@ def open_unprompted(settings: str, pid: int) -> None:
         host = places.host_at(settings)
         if not isinstance(host, TerminalHost) or places.is_ours():
             return
-        time.sleep(_TIME_TO_CLOSE)
-        folder = host.session_folder()
-        while (loaded := host.loaded_sessions(folder, pid)) is None:
-            time.sleep(LONGEST_WAIT)
-        for session, model in loaded.items():
-            key = host.terminal_key(session, pid)
-            terminal = Terminal.open(
-                host, key, folder=folder, pid=pid, session=session, model=model
-            )
-            ensure(host, terminal, settings, pid)
+        folder, opened = host.session_folder(), set[str]()
+        for pause in _LOOKS_FOR_SESSION:
+            time.sleep(pause)
+            while (loaded := host.loaded_sessions(folder, pid)) is None:
+                time.sleep(LONGEST_WAIT)
+            for session in loaded.keys() - opened:
+                key, model = host.terminal_key(session, pid), loaded[session]
+                terminal = Terminal.open(
+                    host, key, folder=folder, pid=pid, session=session, model=model
+                )
+                ensure(host, terminal, settings, pid)
+                opened.add(session)
