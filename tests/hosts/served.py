@@ -16,7 +16,7 @@ import psutil
 from agentpost.extensions.sessions import attaching
 from tests.driving import AGENTPOST, eventually
 from tests.hosts.columns import Column
-from tests.hosts.model import Request, Script
+from tests.hosts.model import Request, Script, steps
 from tests.hosts.sandbox import Sandbox
 
 TIMEOUT = 120
@@ -33,7 +33,7 @@ class Served(Sandbox):
         super().__init__(root)
         self.column, self._key = column, column.script or column.host
         self._numbers = itertools.count(1)
-        self._waker = None
+        self._waker, self._sent = None, []
 
     def connect(self) -> None:
         self.column.set_up(self)
@@ -104,6 +104,20 @@ class Served(Sandbox):
     def ask(self, body: str, **options):
         """The result of a request, good or bad."""
         return self.result_of(self.send(body, **options))
+
+    def begin_endless_task(self, body: str):
+        """Sends a task whose turn runs `tail -f` on a file. Returns both, once that runs."""
+        watched = self.write(self.folder / "watched", "")
+        self.script(steps(self.column.run(f"tail -f {watched}")))
+        task = self.send(body, kind="delegate")
+
+        def is_running():
+            for asked in self.office.approvals():
+                self.office.approve(asked.id)
+            return self.is_following(watched)
+
+        eventually(is_running, TIMEOUT)
+        return task, watched
 
     def result_of(self, request):
         answer = eventually(lambda: self.delivery(request).answer, TIMEOUT)

@@ -406,16 +406,7 @@ def test_a_command_runs_if_it_is_approved_and_not_if_it_is_refused(bob):
 
 
 def test_cancelling_ends_a_running_command_and_the_next_turn_is_told(bob):
-    watched = bob.write(bob.folder / "watched", "")
-    bob.script(steps(bob.column.run(f"tail -f {watched}")))
-    task = bob.send("Count the 青鸟.", kind="delegate")
-
-    def is_running():
-        for asked in bob.office.approvals():
-            bob.office.approve(asked.id)
-        return bob.is_following(watched)
-
-    eventually(is_running, TIMEOUT)
+    task, watched = bob.begin_endless_task("Count the 青鸟.")
     bob.office.cancel(task.id)
     eventually(lambda: not bob.is_following(watched), 20)
     bob.script(steps("Seven."))
