@@ -45,7 +45,7 @@ def run(name: str, release: Release, arguments: argparse.Namespace) -> bool:
         f"{name}: {verdict.messages:,} messages, {verdict.deferred:,} deferred tasks and "
         f"{verdict.calls:,} calls in {verdict.seconds:.0f} s, {len(verdict.violations)} violations"
     )
-    for title in ("faults", "errors", "endings", "suspended"):
+    for title in ("faults", "errors", "endings", "suspended", "woken"):
         counts = getattr(verdict, title).most_common()
         print(f"  {title}: {', '.join(f'{what} {n:,}' for what, n in counts)}", flush=True)
     for promise, text in verdict.violations[:20]:

@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 
 import agentpost
-from tests.faults import history, team, workload
+from tests.faults import history, team, woken, workload
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
 _BACKLOG = 200
-_RULES = {"attempts": 4, "backoff": 0.05, "breaker_failures": 10**9}
+_RULES = {"attempts": 4, "backoff": 0.05, "breaker_failures": 10**9, "lease": 3 * LEASE}
 # The filer writes while it has mail, which looks like one endless chain.
 _RULES |= dict.fromkeys(("chain_depth", "chain_messages", "echo_depth", "echo_messages"), 10**9)
 
@@ -66,7 +66,7 @@ class Actor:
             return _BACKLOG + 1
 
     def founder(self):
-        for name in (SENDER, POOL, FILER, *team.TEAM):
+        for name in (SENDER, POOL, FILER, *team.TEAM, *woken.MEMBERS):
             self.office.join(name)
         for name, value in _RULES.items():
             self.office.configure(name, value)
@@ -172,6 +172,23 @@ class Actor:
                 if team.step(agents, self.chance):
                     continue
             time.sleep(0.02)
+
+    def chair(self):
+        me = self.agent(woken.CHAIR)
+        self.ready()
+        while self.running():
+            with contextlib.suppress(agentpost.Unavailable):
+                woken.send_more(me, self.chance)
+            time.sleep(0.1)
+
+    def owner(self):
+        self.ready()
+        while self.running():
+            woken.pause_and_resume(self.office, self.record, self.chance)
+            time.sleep(self.chance.uniform(1, 3))
+
+    def waker(self):
+        woken.serve(self.url, self.work, self.ready)
 
     def file_writer(self):
         files = self.files()

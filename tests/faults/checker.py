@@ -10,7 +10,7 @@ import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from tests.faults import workload
+from tests.faults import woken, workload
 from tests.faults.workload import FILER, LEASE, POOL, RANKS, SENDER
 
 WAKE_LIMIT = 15.0
@@ -24,7 +24,7 @@ _NO_ANSWER = {"killed", "file_error", "file_busy"}
 
 
 class Violation(NamedTuple):
-    """`promise` is from 1 to 8, or 0 for a damaged store or an error that should not be."""
+    """`promise` is from 1 to 8, 9 for woken work, or 0 for damage or an unexpected error."""
 
     promise: int
     text: str
@@ -44,7 +44,8 @@ def check(ops, remains):
     case = _Case(ops, remains)
     checks = (_sound, _durable, _exclusive, _keyed, _answered_once, _ordered, _reported, _woken)
     found = [Violation(n, text) for n, each in enumerate(checks) for text in each(case)]
-    return found + [Violation(8, text) for text in remains.unfinished_work]
+    found += [Violation(8, text) for text in remains.unfinished_work]
+    return found + [Violation(9, text) for text in woken.violations(ops, remains.woken)]
 
 
 def suspensions(ops):

@@ -4,11 +4,14 @@ import random
 from collections.abc import Callable
 from typing import NamedTuple
 
+import agentpost
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.engine import claim_lookup, deliveries, idempotency
 from agentpost.office.engine.transaction import Transaction
+from agentpost.office.limits import pausing
 from agentpost.office.mail import claims, keeping
-from agentpost.office.tasks import endings, prerequisites, subtasks
+from agentpost.office.tasks import discussions, endings, prerequisites, subtasks
+from agentpost.worker.results import Result
 
 
 class Bug(NamedTuple):
@@ -16,13 +19,17 @@ class Bug(NamedTuple):
     plant: Callable[[], None]
     venue: str
     faults: tuple[str, ...]
+    #: Words of the violation, where a promise has several checks.
+    shows_as: str
 
 
 BUGS = {}
 
 
-def breaks(promise, venue="sqlite", faults=()):
-    return lambda plant: BUGS.setdefault(plant.__name__, Bug(promise, plant, venue, faults))
+def breaks(promise, venue="sqlite", faults=(), shows_as=""):
+    return lambda plant: BUGS.setdefault(
+        plant.__name__, Bug(promise, plant, venue, faults, shows_as)
+    )
 
 
 @breaks(1)
@@ -118,6 +125,57 @@ def mail_does_not_wait_for_what_it_follows():
 @breaks(8)
 def a_task_ends_in_silence():
     _leave_out("no_result")
+
+
+@breaks(9, shows_as="while it was paused")
+def a_paused_agent_is_woken():
+    pausing.explanation = lambda _: ""
+
+
+@breaks(9, shows_as="after an order to stop")
+def a_turn_ignores_the_order_to_stop():
+    order = pausing.StopOrder
+    pausing.StopOrder = lambda reason: order(reason="")
+
+
+@breaks(9, shows_as="paid an attempt")
+def an_interruption_costs_an_attempt():
+    put_back = deliveries.put_back
+    deliveries.put_back = lambda tx, row, **to: put_back(tx, row, **to | {"attempts": row.attempts})
+
+
+@breaks(9, shows_as="not the final message of a whole turn")
+def half_an_answer_passes_for_a_result():
+    from agentpost.hosts.turns.turn import Turn
+
+    run = Turn.run
+
+    def leniently(turn):
+        try:
+            return run(turn)
+        except agentpost.Error:
+            return Result(kind="answer", text=f"<said:{turn._mail.id}>", by_model=True)
+
+    Turn.run = leniently
+
+
+@breaks(9, shows_as="was not shown")
+def a_speaker_is_not_shown_the_others():
+    discussions._news = lambda *_: ""
+
+
+@breaks(9, shows_as="in a session that had another")
+def a_waker_forgets_which_sessions_are_busy():
+    from agentpost.extensions.sessions import turns
+
+    desk_call = LocalDesk.call
+
+    def call(desk, operation, *arguments, **options):
+        if operation is turns.begin_session_turn:
+            arguments = arguments[:4]
+        return desk_call(desk, operation, *arguments, **options)
+
+    LocalDesk.call = call
 
 
 def _leave_out(notice):

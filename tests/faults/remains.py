@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from agentpost.office.values import ids
-from tests.faults import team, workload
+from tests.faults import team, woken, workload
 
 
 class Stored(NamedTuple):
@@ -35,6 +35,7 @@ class Remains(NamedTuple):
     damage: list[str]
     unfinished_work: list[str]
     tasks: int
+    woken: woken.Evidence
 
 
 def read(venue):
@@ -45,7 +46,7 @@ def read(venue):
     ):
         if sender == "postmaster":
             notices.add((recipient, json.loads(data)["rule"], json.loads(data).get("message")))
-        elif sender not in team.TEAM:
+        elif sender not in (*team.TEAM, *woken.MEMBERS):
             id, reply_to, answer = (each and ids.show(each) for each in (id, reply_to, answer))
             mail[id] = Stored(id, sender, recipient, body, reply_to, state, answer)
     returned = venue.sql("SELECT message FROM events WHERE type = 'returned'")
@@ -57,6 +58,7 @@ def read(venue):
         filed=Counter(map(workload.name_in, files.received() if files else ())),
         untaken=files.untaken() if files else 0,
         damage=venue.damage() + _wrong_counts(venue),
+        woken=woken.read(venue),
         unfinished_work=list(team.violations(venue)),
         tasks=venue.sql("SELECT count(DISTINCT message) FROM events WHERE type = 'deferred'")[0][0],
     )

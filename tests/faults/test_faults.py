@@ -29,6 +29,8 @@ def test_the_promises_hold_under_faults(tmp_path, release, name):
     assert verdict.endings["done"] > 300
     assert verdict.deferred
     assert verdict.suspended
+    done = ("turns interrupted", "pauses", "tasks done", "discussions concluded")
+    assert all(verdict.woken[each] for each in done), verdict.woken
     assert verdict.inherited == workload.HELD
     assert verdict.faults["kill of an upgrader"]
     if name == "sqlite":
@@ -40,11 +42,13 @@ def test_the_checker_finds_a_planted_bug(tmp_path, name):
     bug = planted.BUGS[name]
     venue = functools.partial(VENUES[bug.venue], mounted=False)
 
-    def broken_promises(seed):
+    crews = {8: ["deferring"], 9: ["woken"]}.get(bug.promise, [])
+
+    def is_found(seed):
         (work := tmp_path / str(seed)).mkdir()
-        options = {"bug": name, "faults": bug.faults, "deferring": bug.promise == 8}
-        verdict = trial.run(venue, work, seed=seed, messages=400, kills=0, **options)
-        return {violation.promise for violation in verdict.violations}
+        options = {"bug": name, "faults": bug.faults, "crews": crews}
+        found = trial.run(venue, work, seed=seed, messages=400, kills=0, **options).violations
+        return any(each.promise == bug.promise and bug.shows_as in each.text for each in found)
 
     # A bug shows only if the processes happen to interleave so, as they do in most runs.
-    assert any(bug.promise in broken_promises(seed) for seed in range(1, 7))
+    assert any(map(is_found, range(1, 7)))

@@ -19,12 +19,14 @@ import psutil
 import agentpost
 from agentpost.store import sql
 from tests.driving import advance, eventually
-from tests.faults import actors, checker, history, remains, team, workers
+from tests.faults import actors, checker, history, remains, team, woken, workers
 from tests.faults.workload import FILER, LEASE, POOL, SENDER
 
 _ROOT = Path(__file__).parents[2]
 _STALLED = 90
-_WRITERS = ("sender", "file_writer", "boss")
+_WRITERS = ("sender", "file_writer", "boss", "chair", "owner")
+CREWS = ("deferring", "woken")
+"""The kinds of work that go on beside the plain mail: those of team.py and of woken.py."""
 
 
 class Verdict(NamedTuple):
@@ -42,11 +44,12 @@ class Verdict(NamedTuple):
     deferred: int
     inherited: int
     suspended: Counter
+    woken: Counter
     seconds: float
 
 
 def run(
-    venue_type, work, *, seed, messages, kills, release=None, bug=None, faults=None, deferring=True
+    venue_type, work, *, seed, messages, kills, release=None, bug=None, faults=None, crews=CREWS
 ):
     """The seed fixes the mail and the order of faults, but not how processes interleave.
 
@@ -61,13 +64,15 @@ def run(
             venue, work, seed, bug, release.python if release else sys.executable, cleanup
         )
         trial.hire(["sender"] * 2 + ["reader"] * 3)
-        if deferring:
+        if "deferring" in crews:
             trial.hire(["boss", "team_member", "team_member"])
         if release:
             trial.storm((), messages // 10, kills // 10)
             trial.upgrade()
         if venue.files:
             trial.hire(["file_writer", "file_reader"])
+        if "woken" in crews:
+            trial.hire(["chair", "owner", "waker"])
         if "suspend" in faults:
             trial.hire(["worker"] * 2)
         trial.storm(faults, messages, kills)
@@ -85,6 +90,7 @@ def run(
         deferred=left.tasks,
         inherited=sum(op.name == "inherit" and op.ok for op in ops),
         suspended=checker.suspensions(ops),
+        woken=woken.figures(ops, left.woken),
         seconds=time.monotonic() - began,
     )
 
@@ -123,6 +129,7 @@ class _Trial:
         command = [python or self.python, "-m", "tests.faults.actors", json.dumps(setup)]
         env = {k: v for k, v in os.environ.items() if not k.startswith("AGENTPOST_")}
         env |= self.venue.env | {"TMPDIR": str(self.work), "PYTHONDONTWRITEBYTECODE": ""}
+        env["XDG_STATE_HOME"] = str(self.work)  # There a waker keeps the key of its sessions.
         with open(self.work / "errors.log", "ab") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             return subprocess.Popen(command, cwd=_ROOT, env=env, **pipes)
@@ -164,18 +171,25 @@ class _Trial:
         tasks = f"SELECT count(*) FROM messages WHERE sender = '{team.BOSS}'"
         if "boss" in self.roles.values() and self.venue.sql(tasks)[0][0] < team.TASKS:
             return False
+        asked = f"SELECT count(*) FROM messages WHERE sender = '{woken.CHAIR}' AND parent IS NULL"
+        if "chair" in self.roles.values() and self.venue.sql(asked)[0][0] < woken.REQUESTS:
+            return False
         senders = f"sender IN ('{SENDER}', '{FILER}')"
         query = f"SELECT count(*) FROM messages WHERE reply_to IS NULL AND {senders}"
         return self.sent() >= messages and self.venue.sql(query)[0][0] >= messages
 
     def storm(self, faults, messages, kills):
         """Each fault comes at least once. Kills are spread over the whole run."""
-        deck, count, moved_at = [], 0, time.monotonic()
+        deck, count = [], 0
+        moved_at = full_at = time.monotonic()
         while {*faults} - {*self.faults} or self.faults["kill"] < kills or not self.holds(messages):
             if count != (count := self.sent()):
                 moved_at = time.monotonic()
             assert time.monotonic() - moved_at < _STALLED, "the mail has stopped moving"
-            self.killing = kills and self.faults["kill"] <= kills * count / messages
+            if count < messages or self.faults["kill"] < kills:
+                full_at = time.monotonic()
+            assert time.monotonic() - full_at < 3 * _STALLED, "the tasks have stopped moving"
+            self.killing = kills and self.faults["kill"] <= kills * min(count / messages, 1)
             self.wait(0.6)
             if faults and count:
                 deck = deck or self.chance.sample(faults, len(faults))
@@ -280,6 +294,9 @@ class _Trial:
             if role in _WRITERS:
                 self.actors[slot].wait(_STALLED)
         self.leap(self.behind)
+        if "owner" in self.roles.values():
+            with agentpost.connect(self.venue.store) as office:
+                woken.pause_and_resume(office, self.record, self.chance, last=True)
         self.drain()
         self.wait(2 * LEASE)  # Readers use the last of their stale claims, and fall asleep.
         self.drain()
@@ -294,7 +311,7 @@ class _Trial:
         timeout = timeout or (checker.WAKE_LIMIT if self.bug else _STALLED)
         least, moved_at, files = None, time.monotonic(), self.venue.files
         open_mail = "SELECT count(*) FROM deliveries WHERE state IN ('unread', 'in_progress')"
-        open_mail += f" AND agent NOT IN ('{SENDER}', '{team.BOSS}')"
+        open_mail += f" AND agent NOT IN ('{SENDER}', '{team.BOSS}', '{woken.CHAIR}')"
         while time.monotonic() - moved_at < timeout:
             self.at_work()
             left = files.untaken() if files else 0

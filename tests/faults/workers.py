@@ -3,7 +3,7 @@
 import psutil
 
 from agentpost.office.mail import claims, keeping
-from agentpost.office.turns import deferring
+from agentpost.office.turns import deferring, wake_policy
 from agentpost.worker.command import Command
 from agentpost.worker.worker import Worker
 from tests.faults import history, workload
@@ -31,9 +31,11 @@ class _Recorded:
     def __init__(self, desk, record):
         self._desk, self._record = desk, record
 
-    async def wait_async(self, *arguments, **options):
+    async def wait_async(self, operation, *arguments, **options):
+        if operation is not wake_policy.receive_within_caps:
+            return await self._desk.wait_async(operation, *arguments, **options)
         with self._record.calling("receive") as end:
-            inbox = await self._desk.wait_async(*arguments, **options)
+            inbox = await self._desk.wait_async(operation, *arguments, **options)
             end["result"] = history.claims(inbox.mail)
         return inbox
 
