@@ -78,6 +78,7 @@ def test_send_and_inbox_load_neither_each_others_code_nor_the_reports(cli, alice
     sending, reading = imports("send", "alice", "hello"), imports("inbox")
 
     assert "mail.sending" in sending - reading and "cli.views" in reading - sending
+    assert not sending & {"notices", "agents.activity", "agents.terminals", "limits.allowlist"}
     assert not (sending | reading) & {"reports", "usage", "turns.deferring", "cli.standing"}
     assert not (sending | reading) & {"tasks.endings", "tasks.discussions", "agents.lookalikes"}
 

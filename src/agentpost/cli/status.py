@@ -58,9 +58,8 @@ def _status_lines(desk: Desk, found: Status, spent: cost.Cost) -> Iterator[str]:
         if copy.session:
             yield f"{copy.recipient}: {activity.how_to_open(copy.session)}"
     if 0 < len(unfinished) <= _MOST_AGENTS:
-        for agent in desk.call(directory.agents):
-            if agent.name in unfinished:
-                yield from activity.lines(agent, leave_out={found.id})
+        for agent in desk.call(directory.agents_named, tuple(unfinished)):
+            yield from activity.lines(agent, leave_out={found.id})
     if spent.turns:
         yield _cost(spent, top.tasks[0].message.id if top.tasks else "")
     if top.more or any(task.message.parent for task in top.tasks):

@@ -27,7 +27,7 @@ class Accepted(Value):
     content: bytes
 
     def is_current(self) -> bool:
-        """Whether the file is still the same."""
+        """Return whether the file is still the same."""
         try:
             with open(os.path.join(self.folder, FILE), "rb") as file:
                 return file.read(len(self.content) + 1) == self.content
@@ -35,18 +35,18 @@ class Accepted(Value):
             return False
 
     def to_bytes(self) -> bytes:
-        """The record that `accepted` reads."""
+        """Return the record that `accepted` reads."""
         return json.dumps({**vars(self), "content": self.content.decode("latin-1")}).encode()
 
 
 def state_of(folder: str) -> str:
-    """The private folder that holds a project's record, and its own post office."""
+    """Return the private folder that holds a project's record, and its own post office."""
     name = f"{os.path.basename(folder)[:40]}-{zlib.crc32(os.fsencode(folder)):08x}"
     return os.path.join(state_folder(), "teams", name)
 
 
 def state_folder() -> str:
-    """Where agentpost keeps what it knows of this user's projects and servers."""
+    """Return the folder for what agentpost knows of this user's projects and servers."""
     root = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     return os.path.join(root, "agentpost")
 
@@ -56,7 +56,7 @@ def _record_of(folder: str) -> str:
 
 
 def accepted(folder: str) -> Accepted | None:
-    """What `up` last accepted in `folder`, a real path, if it was ever run there."""
+    """Return what `up` last accepted in `folder`, a real path, if it was ever run there."""
     path = _record_of(folder)
     try:
         with open(path, "rb") as file:
@@ -88,13 +88,13 @@ def accepted_teams() -> list[Accepted]:
 
 
 def nearest(start: str | None = None) -> Accepted | None:
-    """The team of a folder, by default the working one, if `up` has accepted it."""
+    """Return the team of a folder, by default the working one, if `up` has accepted it."""
     folder = folder_of(start)
     return accepted(folder) if folder else None
 
 
 def folder_of(start: str | None = None) -> str | None:
-    """The folder of the nearest project: one that has a team, or else a file that describes one.
+    """Find the folder of the nearest project: one with a team, or else with a file for one.
 
     In a linked work tree with no team of its own, that is the same place in another of the
     repository's trees.
@@ -120,7 +120,7 @@ def folder_of(start: str | None = None) -> str | None:
 
 
 def post_office(start: str | None = None) -> str | None:
-    """The URL for commands in a folder, by default the working one, if a project gives one.
+    """Return the URL for commands in a folder, by default the working one, if a project gives one.
 
     A file that `up` has never accepted is refused. To follow it would let any download redirect
     mail, and the default post office may hold another project's agents under the same names.
@@ -138,7 +138,10 @@ def post_office(start: str | None = None) -> str | None:
 
 
 def to_set_up() -> str:
-    """The folder whose file `up` reads. One further up counts only if `up` has been run there."""
+    """Return the folder whose file `up` reads.
+
+    One further up counts only if `up` has been run there.
+    """
     folder = folder_of()
     if folder and os.path.lexists(os.path.join(folder, FILE)):
         if os.path.lexists(FILE) or accepted(folder):

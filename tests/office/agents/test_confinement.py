@@ -33,7 +33,7 @@ FOR_TURNS = """
     session_recap spending start_conversation status stopped stuck surroundings
     take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
     track tracked traffic transcript troubled unindexed unpin update_tracked viewer
-    whoami with_subtasks must_stop roles tail watch
+    whoami with_subtasks agents_named must_stop roles tail watch
     find_terminal has_open_business has_session other_terminals sessions_in_terminals
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """

@@ -3,7 +3,7 @@
 import pytest
 
 import agentpost
-from agentpost.office.agents import tokens
+from agentpost.office.agents import directory, tokens
 from agentpost.office.mail import events
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
@@ -44,3 +44,13 @@ def test_open_mail_is_refused_unless_it_is_cancelled(office, alice, bob, carol):
     assert [mail.id for mail in carol.receive(limit=9)] == [shared.id]
     (notice,) = alice.peek()
     assert (notice.cause, "bob has left" in notice.body) == (owed.id, True)
+
+
+def test_agents_that_are_asked_for_by_name_leave_out_the_retired_and_the_unknown(office, desk):
+    for name in ("carol", "dave", "erin"):
+        office.join(name, groups=[f"team-{name}"])
+    office.leave("dave")
+
+    found = desk.call(directory.agents_named, ("Carol", "dave", "nobody"))
+
+    assert [(each.name, each.groups) for each in found] == [("carol", ("team-carol",))]

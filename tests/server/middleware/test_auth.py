@@ -329,7 +329,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         status stopped stuck task_board tasks thread trace track tracked traffic transcript troubled
         unindexed update_tracked viewer whoami is_unattended
         ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
-        take_question task_tree with_subtasks keep thread_page
+        take_question task_tree with_subtasks agents_named keep thread_page
         begin_turn cost end_turn own_caps receive_within_caps report_usage request_cost
         pending_alerts claim_answers acknowledge take_back_acknowledgement outline spending
         approval approvals approve await_approval record_denial refuse request_approval

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 
 from agentpost.errors import Invalid, NotFound, Refused
 from agentpost.office.agents import presence
-from agentpost.office.agents.activity import Activities
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction, retired
 from agentpost.office.values import names, validation
 from agentpost.office.values.model import AgentInfo
 from agentpost.office.values.units import moment
+from agentpost.store.interface import Row
 
 ANYONE = "*"
 """Stands for every sender, or as an address for everyone else."""
@@ -81,13 +81,22 @@ def join(
 @operation("read", access="agent")
 def agents(tx: Transaction) -> tuple[AgentInfo, ...]:
     """List every agent, with what it is for, whether it is listening, and how much mail it has."""
-    return _describe(tx, _present(tx))
+    return _describe(tx, _present(tx, tx.rows("agents.all")))
 
 
 @operation("read", access="agent")
 def roster(tx: Transaction) -> tuple[AgentInfo, ...]:
     """The same, but with only each one's newest job, which is all that a page shows."""
-    return _describe(tx, _present(tx), jobs=1)
+    return _describe(tx, _present(tx, tx.rows("agents.all")), jobs=1)
+
+
+@operation("read", access="agent")
+def agents_named(tx: Transaction, wanted: tuple[str, ...]) -> tuple[AgentInfo, ...]:
+    """List only these agents, as `agents` does. A name that is unknown or has left is skipped."""
+    validation.count(len(wanted), "The number of agents", validation.MOST_RECIPIENTS, least=0)
+    folded = {names.fold(names.checked(name)) for name in wanted}
+    found = _present(tx, sorted(tx.rows("agents.several", names=folded)))
+    return _describe(tx, [agent for agent in found if not agent.left_at])
 
 
 @operation("read", access="agent")
@@ -231,9 +240,9 @@ def _others_in(tx: Transaction, group: str, sender: str) -> list[str]:
     )
 
 
-def _present(tx: Transaction) -> list[AgentRow]:
-    """Return all agents, without the terminals whose hosts were killed."""
-    everyone = [AgentRow(row) for row in tx.rows("agents.all")]
+def _present(tx: Transaction, rows: list[Row]) -> list[AgentRow]:
+    """Return the agents in these rows, without the terminals whose hosts were killed."""
+    everyone = [AgentRow(row) for row in rows]
     if any(agent.has_terminal for agent in everyone):
         from agentpost.office.agents import terminals
 
@@ -244,16 +253,18 @@ def _present(tx: Transaction) -> list[AgentRow]:
     return [agent for agent in everyone if agent.has_terminal or not agent.is_terminal]
 
 
-def _groups(tx: Transaction) -> dict[str, list[str]]:
+def _groups(tx: Transaction, agents: list[AgentRow]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
-    for team, agent in tx.rows("agents.memberships"):
+    for team, agent in tx.rows("agents.groups_of", names=[agent.name for agent in agents]):
         groups.setdefault(agent, []).append(team)
     return groups
 
 
 def _describe(tx: Transaction, agents: list[AgentRow], jobs: int = 10) -> tuple[AgentInfo, ...]:
+    from agentpost.office.agents.activity import Activities
+
     presence.load(tx, (agent.name for agent in agents))
-    groups, activities = _groups(tx), Activities(tx, agents, jobs)
+    groups, activities = _groups(tx, agents), Activities(tx, agents, jobs)
     return tuple(
         AgentInfo(
             name=agent.name,

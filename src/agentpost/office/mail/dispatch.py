@@ -4,7 +4,6 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentpost.office import notices
 from agentpost.office.agents import presence
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.rows import AgentRow, ChainRow, MessageRow, ThreadRow
@@ -114,7 +113,7 @@ class Dispatcher:
     def _against_budgets(
         self, message: MessageRow, names: list[str]
     ) -> tuple[MessageRow, ChainRow | None, dict[str, Hold]]:
-        """The message as it is counted, its chain, and the recipients for whom it is held."""
+        """Return the message as it is counted, its chain, and those for whom it is held."""
         tx, chain = self._tx, None
         if message.cause:
             message, chain = budgets.assess(tx, message, names, self._original)
@@ -138,6 +137,8 @@ class Dispatcher:
 
     def _report(self, message: MessageRow, holds: dict[str, Hold]) -> list[str]:
         """Tell the sender, the operator and whoever began the chain. Returns warnings."""
+        from agentpost.office import notices
+
         tx, warnings, episodes = self._tx, [], set()
         first = tx.find_outline(message.chain)
         for name, hold in holds.items():
@@ -170,12 +171,15 @@ def _about_terminal(tx: Transaction, agent: AgentRow, message: MessageRow) -> li
 
 
 def _not_owed(message: MessageRow, names: list[str]) -> list[str]:
-    """An answer goes to its asker first, who is owed it. That copy is never held."""
+    """Return the recipients whose copies may be held.
+
+    An answer's first one, its asker, is owed it.
+    """
     return names[1:] if message.purpose in ANSWERS else names
 
 
 def _kept_for_ask(tx: Transaction, message: MessageRow, recipient: str) -> int | None:
-    """What an `ask` waits for is kept from the asker's other readers, for as long as it does.
+    """Return until when this is kept from the recipient's other readers, for its waiting `ask`.
 
     That is its answer, and if it yields to one, the first question that it leads to.
     """

@@ -10,7 +10,7 @@ from agentpost.office.engine import deliveries, envelope, idempotency
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow, MessageRow, ThreadRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.limits import allowlist, budgets, closing, thread_limits
+from agentpost.office.limits import budgets, thread_limits
 from agentpost.office.mail import placement
 from agentpost.office.mail.dispatch import Dispatcher, Outgoing
 from agentpost.office.mail.placement import NO_WORK, Work
@@ -77,6 +77,8 @@ def _post_all(
             raise validation.too_many_recipients()
     barred: set[str] = set()
     if tx.rules.allow:
+        from agentpost.office.limits import allowlist
+
         everyone = {name for each in batch for name in each.names if name != asker}
         barred.update(allowlist.barred(tx, sender.name, everyone))
     dispatcher = Dispatcher(tx, sender, batch, original)
@@ -156,6 +158,8 @@ def _accept(tx: Transaction, outgoing: Outgoing, barred: set[str], dispatcher: D
     if draft.after:
         message = prerequisites.checked(tx, message, draft.after)
     if barred and not (message.reply_to and purpose == "silence"):  # Anyone may answer so.
+        from agentpost.office.limits import allowlist
+
         for name in names:
             if name in barred:
                 raise allowlist.refusal(message.sender, name)
@@ -194,17 +198,19 @@ def _update_thread(tx: Transaction, message: MessageRow, draft: Draft) -> Thread
         thread = thread._replace(max_turns=draft.max_turns)
     if message.typed and not opens and message.purpose not in _ONLY_RECORDED:
         thread = _renewed(tx, thread, message)
-    ends = message.purpose == "silence" and silence.ends_thread(draft.body)
-    if ends and not (thread.closed_at or closing.objection(tx, tx.agent(message.sender), thread)):
-        thread = thread._replace(closed_at=tx.now, closed_by=message.sender, reason=silence.END)
-        tx.record("closed", message.sender, message.id, silence.END)
+    if message.purpose == "silence" and silence.ends_thread(draft.body) and not thread.closed_at:
+        from agentpost.office.limits import closing
+
+        if not closing.objection(tx, tx.agent(message.sender), thread):
+            thread = thread._replace(closed_at=tx.now, closed_by=message.sender, reason=silence.END)
+            tx.record("closed", message.sender, message.id, silence.END)
     if thread is not before:
         thread_limits.save_thread(tx, thread)
     return thread
 
 
 def _renewed(tx: Transaction, thread: ThreadRow, typed: MessageRow) -> ThreadRow:
-    """What a person types gives its thread fresh turns, and opens it if an agent had closed it."""
+    """Give the thread of what a person has typed fresh turns, and open it if an agent closed it."""
     if thread.closed_by and not directory.is_person(tx, thread.closed_by):
         thread = thread._replace(closed_at=None, closed_by=None, reason="")
         tx.record("reopened", typed.sender, thread.id)

@@ -56,6 +56,9 @@ SELECT agent FROM members WHERE team = :team ORDER BY agent;
 -- name: memberships
 SELECT team, agent FROM members ORDER BY team;
 
+-- name: groups_of
+SELECT team, agent FROM members WHERE agent IN :names ORDER BY team;
+
 -- name: enrol
 INSERT INTO members (team, agent) VALUES (:team, :agent) ON CONFLICT DO NOTHING;
 
