@@ -150,6 +150,7 @@ MEANINGS: dict[type[errors.Error], dict[str, str]] = {
             "In the default post office, a worker of another project serves this name. Choose "
             "another, or give the project a team file."
         ),
+        "needs_confirmation": "A button of the dashboard has only counted what it would change.",
         "no_address": "This terminal or session has no address. The message says why.",
         "no_operator": "A tool call needs approval, but no operator is set who could give it.",
         "not_allowed": "The allow list does not let this sender write to this recipient.",

@@ -74,10 +74,8 @@ def test_the_owner_is_heard_and_answered_at_a_terminal_a_dashboard_and_an_alerts
             page.get_by_label("Answer manager").fill(words)
             page.get_by_role("button", name="Reply").click()
         else:
-            page.get_by_role("button", name="Mark as read").click()
-            expect(page.get_by_text("Marked as read.")).to_be_visible()
-            page.get_by_label("Write in this thread as me").fill(words)
-            page.locator("#kind").select_option("notify")
+            expect(page.locator("#unseen")).to_have_count(0)  # Opening it has marked it as read.
+            page.get_by_label("Follow up with manager").fill(words)
             page.get_by_role("button", name="Send").click()
         expect(page.locator(".message", has_text=words)).to_be_visible()
 

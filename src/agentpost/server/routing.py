@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 from importlib import import_module
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentpost.errors import NotFound
+from agentpost.server.dashboard import signin
 from agentpost.server.middleware.auth import Auth
-from agentpost.server.middleware.request_body import with_token, without_token
+from agentpost.server.middleware.request_body import with_sign_in, with_token, without_token
 
 
 class LazyApp:
@@ -74,7 +76,7 @@ class Router:
         dashboard, alert = LazyApp(auth, "dashboard"), LazyApp(auth, "alert_page")
         self.all = (api, public, mcp, a2a, dashboard, alert)
         self.first = (api, public)
-        self._otherwise = without_token(auth, dashboard)
+        self._otherwise = with_sign_in(auth, dashboard, partial(signin.remembered, auth))
         self._by_path = {
             "v1": with_token(auth, api),
             "internal": with_token(auth, api),

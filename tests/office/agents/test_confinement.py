@@ -23,7 +23,7 @@ from tests.backends.http import served
 FOR_TURNS = """
     a2a_agent a2a_cancel a2a_change a2a_collect a2a_result a2a_send a2a_task a2a_tasks abandon
     accept acknowledge agents answers approval approvals arrivals ask ask_yielding asked_in
-    attachment attention backlog briefing cancel cancel_chain claim_answers claim_of_session claimed
+    attachment backlog briefing cancel cancel_chain claim_answers claim_of_session claimed
     close_thread confirm conversation conversations corrections correspondence cost count_tracked
     defer denied_with done end_conversation extend fail forget_conversation give_back index_mail
     is_unattended join keep latest_threads leave list_tracked listen log mark_for mark_read
@@ -31,9 +31,10 @@ FOR_TURNS = """
     pin pins progress receive receive_within_caps record_carriage refuse refuse_to_turns reply
     reply_in_person report_usage request_cost retry roster rules search send send_many send_tracked
     session_recap spending start_conversation status stopped stuck surroundings
-    take_back_acknowledgement take_question task_board task_tree tasks thread thread_page trace
-    track tracked traffic transcript troubled unindexed unpin update_tracked viewer
+    take_back_acknowledgement take_question task_tree tasks thread thread_page trace
+    track tracked traffic transcript unindexed unpin update_tracked viewer
     whoami with_subtasks agents_named must_stop roles tail watch
+    cancel_in_person hindrances latest_requests needs
     find_terminal has_open_business has_session other_terminals sessions_in_terminals
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """

@@ -8,7 +8,7 @@ import pytest
 
 import agentpost
 from agentpost.office.mail import control, in_person
-from agentpost.office.reports import stuck, taskboard, threads, traffic, windows
+from agentpost.office.reports import backlog, needs, outline, requests, threads, traffic, windows
 from agentpost.office.values.model import Caller
 from agentpost.store.sqlite import database
 from agentpost.store.sqlite.store import QUERIES
@@ -35,49 +35,71 @@ def titles(page):
     return [each.first.body for each in page.threads]
 
 
-def test_attention_finds_all_that_is_stuck(desk, day):
-    found = desk.call(stuck.attention)
-    assert ids_in(found.dead) == [day.dead.id]
-    assert ids_in(found.held) == [day.held.id]
-    assert ids_in(found.overdue) == [day.late.id]
-    assert set(found.unheard) == {"analyst", "翻译", "you"}
-    assert [(wait.oldest.sender, wait.agent) for wait in found.waits] == [
-        ("planner", "tester"),
-        ("planner", "analyst"),
-        ("planner", "coder"),
-        ("planner", "翻译"),
-        ("deployer", "you"),
+def bodies(page):
+    return [each.message.body for each in page.requests]
+
+
+def test_the_needs_are_all_that_is_stuck_and_each_is_counted_once(desk, day):
+    found = desk.call(needs.needs, "you")
+    assert {sort: ids_in(mail) for sort, mail in found.mail.items() if mail.count} == {
+        "questions": [day.question.id],
+        "dead": [day.dead.id],
+        "held": [day.held.id],
+        "overdue": [day.late.id],
+    }
+    assert [(each.agent, each.why.code) for each in found.agents] == [
+        ("analyst", "no_reader"),
+        ("翻译", "no_reader"),
     ]
+    assert found.count == 6
 
 
-def test_an_agent_between_two_looks_is_not_unheard(url, desk, alice, bob):
+def test_an_agent_between_two_looks_needs_no_one(url, desk, alice, bob):
     bob.receive()
     alice.send("bob", "hello")
-    assert desk.call(stuck.attention).unheard == ()
+    assert desk.call(needs.needs).agents == ()
     advance(url, 60)
-    assert desk.call(stuck.attention).unheard == ("bob",)
+    assert [each.agent for each in desk.call(needs.needs).agents] == ["bob"]
 
 
-def test_the_board_puts_each_task_in_its_column(url, desk, office, alice, bob):
+def test_requests_are_listed_by_their_sender_and_by_how_they_stand(url, desk, office, alice, bob):
     def task(body, **options):
         return alice.send("bob", body, kind="delegate", new_chain=True, **options).id
 
-    done, refused, working = task("done"), task("refused"), task("working")
-    first, second, third = bob.receive(limit=3)
-    first.reply("ok")
-    second.reply("cannot", failed=True)
-    third.progress("half way")
-    waiting, cancelled, expired = task("waiting"), task("cancelled"), task("expired", expires=1)
-    office.cancel(cancelled)
-    question = alice.send("bob", "not a task", kind="query")
+    def listed(*arguments, **filters):
+        return bodies(desk.call(requests.latest_requests, *arguments, **filters))
+
+    task("done"), task("refused"), task("silent"), task("working")
+    first, second, third, fourth = bob.receive(limit=4)
+    first.reply("ok"), second.reply("cannot", failed=True), third.done()
+    bob.send("alice", "a part", kind="query", cause=fourth.claim)
+    office.cancel(task("cancelled")), task("expired", expires=1)
+    alice.send("bob", "only a note")
     advance(url, 5)
-    board = desk.call(taskboard.task_board)
-    assert (ids_in(board.waiting), ids_in(board.in_progress)) == ([waiting], [working])
-    assert (ids_in(board.done), ids_in(board.failed)) == ([done], [expired, cancelled, refused])
-    assert board.in_progress.mail[0].progress == "half way"
-    assert ids_in(desk.call(taskboard.task_board, "query").waiting) == [question.id]
+    everything = ["expired", "cancelled", "working", "silent", "refused", "done"]
+    assert listed("Alice") == listed() == everything
+    assert listed("alice", only="failed") == ["expired", "silent", "refused"]
+    assert (listed("alice", only="open"), listed(only="open")) == (
+        ["working"],
+        ["a part", "working"],
+    )
     office.join("carol")
-    assert desk.call(taskboard.task_board, agent="Carol").failed.count == 0
+    assert listed("bob") == listed(agent="carol") == []
+    assert desk.call(requests.latest_requests).requests[-1].result.body == "ok"
+
+
+@pytest.mark.parametrize("window", [3, 100])
+@pytest.mark.parametrize("filters", [{}, {"sender": "alice"}, {"only": "open"}])
+def test_paging_lists_every_request_once(monkeypatch, desk, alice, bob, carol, window, filters):
+    monkeypatch.setattr(windows, "WINDOW", window)
+    for n in range(7):
+        alice.send("bob,carol", str(n), kind="delegate"), alice.send("bob", "a note")
+    page = desk.call(requests.latest_requests, limit=2, **filters)
+    listed = bodies(page)
+    while page.older:
+        page = desk.call(requests.latest_requests, before=page.older, limit=2, **filters)
+        listed += bodies(page)
+    assert listed == list("6543210")
 
 
 def test_traffic_counts_messages_and_times_answers(url, desk, alice, bob, carol):
@@ -98,25 +120,18 @@ def test_traffic_counts_messages_and_times_answers(url, desk, alice, bob, carol)
 
 def test_a_view_says_when_its_window_cuts_it_short(monkeypatch, desk, alice, bob):
     monkeypatch.setattr(windows, "WINDOW", 4)
-    monkeypatch.setattr(windows, "OPEN_WINDOW", 2)
     alice.send_many([("bob", f"task {n}") for n in range(6)], kind="delegate")
     total = desk.call(traffic.traffic).total
     assert (total.sent, total.counted) == (4, False)
-    waiting = desk.call(taskboard.task_board).waiting
-    assert [mail.message.body for mail in waiting.mail] == ["task 5", "task 4", "task 1", "task 0"]
-    assert waiting.partial
 
 
-def test_a_backlog_does_not_hide_the_work_that_is_being_done(monkeypatch, desk, alice, bob):
-    monkeypatch.setattr(windows, "WINDOW", 4)
-    monkeypatch.setattr(windows, "OPEN_WINDOW", 1)
-    sent = alice.send_many([("bob", f"task {n}") for n in range(20)], kind="delegate")
-    bob.receive(limit=3)[0].done()
-    board = desk.call(taskboard.task_board)
-    assert (ids_in(board.in_progress), ids_in(board.done)) == (
-        [sent[2].id, sent[1].id],
-        [sent[0].id],
-    )
+def test_a_full_inbox_hides_no_bad_ending(monkeypatch, desk, alice, bob):
+    monkeypatch.setattr(windows, "OPEN_WINDOW", 2)
+    bob.send_many([("alice", f"before {n}") for n in range(3)])
+    task = alice.send("bob", "Try it", kind="delegate")
+    bob.receive()[0].reply("No.", failed=True)
+    bob.send_many([("alice", f"after {n}") for n in range(3)], new_chain=True)
+    assert ids_in(desk.call(needs.needs, "alice").mail["endings"]) == [task.id]
 
 
 @pytest.mark.parametrize("window", [3, 100])
@@ -145,7 +160,9 @@ def test_threads_are_filtered_by_whole_names_and_by_kind(desk, office, alice, bo
 
 
 def test_a_listed_thread_stands_as_its_request_does(desk, day):
-    stands = {each.first.id: each.status for each in desk.call(threads.latest_threads).threads}
+    stands = {
+        each.first.id: each.receipt.status for each in desk.call(threads.latest_threads).threads
+    }
     wanted = (day.task.id, day.late.id, day.dead.id, day.held.thread)
     assert [stands[id] for id in wanted] == ["replied", "timeout", "failed", "held"]
     assert len(desk.call(threads.latest_threads, "postmaster").threads) == 6
@@ -155,7 +172,9 @@ def test_a_transcript_has_its_turns_causes_and_effects(desk, day):
     task = desk.call(threads.transcript, day.task.id)
     assert [line.message.purpose for line in task.lines] == ["message", "progress", "answer"]
     assert [each.subject for each in task.causes] == ["Fix uploads"]
-    assert [each.recipients for each in task.effects] == [("reviewer",)]
+    assert [each.id for each in desk.call(threads.transcript, task.causes[0].id).effects] == [
+        day.task.id
+    ]
     talk = desk.call(threads.transcript, day.held.id)
     assert [line.turn for line in talk.lines] == [1, 1, 2, 2, 3]
 
@@ -192,12 +211,14 @@ def test_an_agent_sees_neither_others_mail_nor_their_copies(desk, office, alice,
     alice.send("carol", "secret", kind="delegate")
     hers = confined(desk, "carol")
     views = [
-        hers.call(stuck.attention),
-        hers.call(stuck.backlog, "alice"),
-        hers.call(taskboard.task_board),
+        hers.call(needs.needs, "alice"),
+        hers.call(backlog.backlog, "alice"),
+        hers.call(requests.latest_requests, "alice"),
         hers.call(threads.latest_threads),
         hers.call(threads.latest_threads, "postmaster"),
         hers.call(threads.transcript, shared.id),
+        hers.call(requests.latest_requests),
+        hers.call(outline.outline, shared.id, "alice"),
     ]
     assert "secret" not in repr(views) and "recipient='bob'" not in repr(views)
     assert titles(views[3]) == ["open"]
@@ -235,12 +256,15 @@ def test_a_person_cannot_take_what_is_claimed_delayed_or_anothers(desk, alice, b
 
 @pytest.mark.stores("sqlite")
 def test_no_view_reads_a_whole_table(url, alice):
-    fragments = {"brief", "mine", "kind", "copy", "wanted", "all_owed"}
+    fragments = {"brief", "mine", "copy", "wanted", "all_owed", "visible", "below"}
     plans = {}
     with contextlib.closing(apsw.Connection(database.path(url))) as connection:
-        for name in QUERIES.names("windows").keys() - fragments:
-            rows = connection.execute(f"EXPLAIN QUERY PLAN {QUERIES[f'windows.{name}']}", _Ones())
-            plans[name] = [row[3] for row in rows]
+        for file in ("windows", "requests", "waiting"):
+            for name in QUERIES.names(file).keys() - fragments:
+                query = QUERIES[f"{file}.{name}"]
+                plans[name] = [
+                    row[3] for row in connection.execute(f"EXPLAIN QUERY PLAN {query}", _Ones())
+                ]
     scans = {
         name: step
         for name, plan in plans.items()
@@ -248,15 +272,18 @@ def test_no_view_reads_a_whole_table(url, alice):
         if re.fullmatch("SCAN (m|messages|deliveries|events|usage)|.*AUTOMATIC.*", step)
         and not step.startswith(("SEARCH spent", "SEARCH tops"))  # These are bounded results.
     }
-    # These two go backwards along the primary key, and stop at their window.
-    assert scans == {"delivery_floor": "SCAN deliveries", "touched": "SCAN events"}
+    # This one goes backwards along the primary key, and stops at its window.
+    assert scans == {"delivery_floor": "SCAN deliveries"}
     for name, index in {
         "stopped": "stopped",
         "newest_owed": "owed",
         "oldest_owed": "owed",
         "ready": "due",
+        "open_of_anyone_page": "owed",
+        "unseen_endings": "ended_badly",
     }.items():
         assert f"deliveries_{index}" in " ".join(plans[name])
+    assert "messages_asked" in " ".join(plans["of_sender_page"])
 
 
 class _Ones(dict):

@@ -47,7 +47,8 @@ def test_one_action_stops_a_conversation_and_its_subtasks(person, office, alice,
     (claim,) = bob.receive()
     part = bob.send("carol", "A part of it", kind="delegate")
     claim.defer()
-    assert "cannot be undone" in do(person, "stop", id=talk.id)["ask"]
+    assert "cancels 3 open or held messages" in do(person, "stop", id=talk.id)["ask"]
+    assert office.status(part.id).status == "pending" and not office.thread(talk.id).closed
     assert do(person, "stop", id=talk.id, confirmed=1)["say"] == "Closed, and 3 messages cancelled."
     assert {office.status(each.id).status for each in (held, task, part)} == {"cancelled"}
     assert bob.send("alice", "One more", thread=talk.id).held
@@ -60,7 +61,7 @@ def test_a_retry_says_that_its_agent_is_paused_and_offers_to_resume(person, offi
         mail.fail("broken")
     form = {"id": sent[0].id, "recipient": "bob", "was": "dead"}
     done = do(person, "retry", **form)
-    assert "Paused: bob" in done["say"] and not bob.receive()
+    assert "bob keeps failing" in done["say"] and not bob.receive()
     assert "dealt with already" in do(person, "retry", **form)["say"]
     take_offer(person, done)
     assert [mail.id for mail in bob.receive()] == [sent[0].id]
@@ -74,7 +75,10 @@ def test_all_dead_letters_are_retried_at_once(person, later, office, alice, bob,
         mail.fail("broken")
     later(120)
     assert "Retry all" in person.get("mail/dead").text
-    assert do(person, "retry-all")["say"].startswith("2 dead letters were retried. No one is")
+    assert do(person, "retry-all")["ask"] == "This gives 2 dead letters fresh attempts."
+    assert do(person, "retry-all", confirmed=1)["say"] == (
+        "2 dead letters were retried. It has to wait: no one is listening as bob."
+    )
     assert [each.state for each in office.status(both.id).deliveries] == ["unread", "expired"]
     assert not office.dead()
 
@@ -93,6 +97,33 @@ def test_a_person_is_told_once_and_first_that_no_operator_is_set(person, alice, 
     alice.send("bob", "Hello")
     shown = text_of(person.get(""))
     assert shown.count("No operator is set") == 1
-    assert shown.index("No operator is set") < shown.index("Needs attention")
+    assert shown.index("No operator is set") < shown.index("Needs you")
     person.cookies["agentpost_introduction"] = "later"
     assert "No operator is set" not in person.get("").text
+
+
+def test_a_cancel_says_beforehand_how_much_it_will_end(person, office, alice, bob, carol):
+    task = alice.send("bob", "Ship it", kind="delegate")
+    (claim,) = bob.receive()
+    parts = bob.send_many([("carol", f"Part {n}") for n in range(3)], kind="delegate")
+    claim.defer()
+    follower = alice.send("carol", "Announce it", kind="delegate", after=task.id)
+    unread = [agent.unread for agent in office.agents()]
+
+    asked = do(person, "cancel", id=task.id)
+    assert asked["yes"] == "Cancel 5 messages" and "what was done is not undone" in asked["ask"]
+    assert [agent.unread for agent in office.agents()] == unread
+    assert do(person, "cancel", id=task.id, confirmed=1)["say"] == "Cancelled 5 messages."
+    assert {office.status(each.id).status for each in (*parts, follower)} == {"cancelled"}
+    assert "dealt with already" in do(person, "cancel", id=task.id, was="in_progress")["say"]
+
+
+def test_the_mail_that_a_loop_has_left_held_is_cancelled_together(person, office, alice, bob):
+    office.configure("chain_messages", 2)
+    alice.send("bob", "Go")
+    with bob.receive()[0]:
+        *_, held = bob.send_many([("alice", f"Echo {n}") for n in range(5)])
+    assert "Cancel the whole chain" in person.get("").text
+    assert do(person, "cancel", id=held.id, chain=1)["yes"] == "Cancel 5 messages"
+    do(person, "cancel", id=held.id, chain=1, confirmed=1)
+    assert not office.held()

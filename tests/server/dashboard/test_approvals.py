@@ -34,7 +34,7 @@ def test_an_approval_is_counted_once_shown_as_text_and_given(person, desk, ask):
     assert do(person, "approve", id=asked.id)["say"] == "Approved. bob may do it, once."
     assert desk.call(approvals.approval, asked.id).state == "approved"
     assert "Approved alice approved it" in text_of(person.get(f"threads/{asked.id}"))
-    assert "Nothing is stuck" in text_of(person.get(""))
+    assert "Nothing needs you" in text_of(person.get(""))
 
 
 @pytest.mark.parametrize("action", ["x" * 5000 + "; reboot", "ls" + "\n" * 30 + "; reboot"])

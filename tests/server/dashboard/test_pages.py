@@ -24,9 +24,9 @@ def test_an_empty_post_office_says_how_to_begin(url, server, person):
 
 def test_the_overview_begins_with_what_needs_attention(person, day):
     shown = text_of(person.get(""))
-    order = ["Needs attention 6", "Ship 2.4 today?", "Deploy 2.4 to staging", "Retry"]
-    order += ["used its 2 turns", "Release", "Overdue", "1 message waits for analyst"]
-    order += ["Who waits for whom", "Latest threads"]
+    order = ["Needs you 6", "Ship 2.4 today?", "Deploy 2.4 to staging", "Retry"]
+    order += ["used its 2 turns", "Release", "no one is listening as analyst", "Overdue"]
+    order += ["Your requests", "Team", "Latest threads"]
     assert re.search(".*".join(map(re.escape, order)), shown), shown
 
 
@@ -44,9 +44,11 @@ def test_every_link_leads_to_a_page(server, person, day, language):
 
 def test_a_thread_shows_turns_receipts_and_causes(person, day):
     task = text_of(person.get(f"threads/{day.task.id}"))
-    for part in ("Turn 1 of 5", "coder Replied 1 attempt", "resume.patch 2.6 KiB", "Fix uploads"):
+    for part in ("coder Done", "May the offset live", "resume.patch 2.6 KiB", "Fix uploads"):
         assert part in task
-    assert "deployer Dead 3 attempts" in text_of(person.get(f"threads/{day.dead.id}"))
+    assert "Dead After 3 attempts: registry: disk full" in text_of(
+        person.get(f"threads/{day.dead.id}")
+    )
 
 
 def test_a_long_body_is_shown_whole_when_asked(person, alice, bob):
@@ -66,7 +68,7 @@ def test_search_and_filters_come_from_the_address(person, day):
 
 
 def test_a_first_search_of_much_mail_shows_its_progress(monkeypatch, person, alice, bob):
-    monkeypatch.setattr(pages.mail, "_INDEXING", 0)
+    monkeypatch.setattr(pages.threads, "_INDEXING", 0)
     alice.send_many([("bob", f"needle{n} " + "hay " * 2000) for n in range(80)])
     assert "Preparing the search" in person.get("threads?q=needle42").text
     assert any("<mark>needle42" in person.get("threads?q=needle42").text for _ in range(10))
@@ -74,10 +76,11 @@ def test_a_first_search_of_much_mail_shows_its_progress(monkeypatch, person, ali
 
 def test_a_page_says_when_it_covers_only_the_latest_mail(monkeypatch, person, alice, bob):
     alice.send_many([("bob", f"task {n}") for n in range(5)], kind="delegate")
-    assert "the latest" not in text_of(person.get("")) + text_of(person.get("tasks"))
+    assert "the latest" not in text_of(person.get("activity"))
+    assert "looked through" not in text_of(person.get("tasks"))
     monkeypatch.setattr(windows, "WINDOW", 3)
     assert "cover the latest" in text_of(person.get("activity"))
-    assert "cover the latest" in text_of(person.get("tasks"))
+    assert "looked through" in text_of(person.get("tasks"))
 
 
 def test_a_bad_address_gets_a_page_that_says_why(person, alice):
@@ -91,10 +94,11 @@ def test_a_bad_address_gets_a_page_that_says_why(person, alice):
         ("activity?span=-1", 400, "whole number"),
         ("mail/lost", 404, "dead, held, overdue or unread"),
         ("mail/dead?skip=999999", 400, "whole number"),
+        ("tasks?before=1", 404, "is not a message id"),
         ("mail/unread", 400, "cannot be the name"),
         ("changes?after=1", 404, "is not a message id"),
         ("attachment", 404, "is not a message id"),
-        ("static/..%2Fzh.po", 404, "no such page"),
+        ("static/1/..%2Fzh.po", 404, "no such page"),
     ]:
         page = person.get(path)
         assert (page.status_code, said in text_of(page)) == (status, True), path

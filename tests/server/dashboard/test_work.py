@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentpost.office.agents import tokens
+from agentpost.office.agents import presence, tokens
 from agentpost.office.engine import envelope
 from agentpost.office.mail import claims
 from agentpost.office.usage import recording
@@ -39,17 +39,17 @@ def test_a_blank_reply_is_refused_and_the_question_stays(person, office, alice, 
     assert office.status(question.id).status == "pending"
 
 
-def test_a_task_for_any_is_one_card_and_never_a_cancelled_one(person, alice, bob, carol):
+def test_a_task_for_any_is_one_wait_and_never_a_cancelled_one(person, alice, bob, carol):
     task = alice.send(["bob", "carol"], "Build it", kind="delegate", any=True)
-    board = text_of(person.get("tasks"))
-    assert board.count("Build it") == 1 and "alice → bob, carol (any one)" in board
+    listed, page = text_of(person.get("tasks?only=open")), person.get(f"tasks/{task.id}")
+    assert listed.count("Build it") == 1 and "alice → bob, carol (any one)" in listed
+    assert page.text.count('class="part"') == 1 and "None of them can take it now" in page.text
     (taken,) = carol.receive()
     for finish in (lambda: None, lambda: taken.reply("Built.")):
         finish()
-        board, thread = text_of(person.get("tasks")), text_of(person.get(f"threads/{task.id}"))
-        assert board.count("Build it") == 1 and "alice → carol" in board
-        assert "bob Went to another" in thread
-        assert "Cancelled" not in board + thread + text_of(person.get(""))
+        listed, page = text_of(person.get("tasks")), text_of(person.get(f"threads/{task.id}"))
+        assert listed.count("Build it") == 1 and "alice → carol" in listed
+        assert "Cancelled" not in listed + page + text_of(person.get(""))
 
 
 def test_deferred_work_is_shown_as_waiting_for_its_subtasks(person, later, alice, bob, carol):
@@ -58,6 +58,7 @@ def test_deferred_work_is_shown_as_waiting_for_its_subtasks(person, later, alice
     bob.send("carol", "Test it", kind="delegate")
     claim.defer("Asked carol.")
     later(7200)
+    carol._desk.call(presence.listen, "test")
     for path in ("", "tasks", "threads", f"threads/{task.id}", "agents"):
         shown = text_of(person.get(path))
         assert "Waits for subtasks" in shown and "Working" not in shown, path
@@ -77,15 +78,12 @@ def delegated(office, desk, alice, bob, carol):
     return task
 
 
-def test_a_request_is_a_tree_that_says_who_waits_for_whom(person, delegated):
+def test_a_request_is_a_tree_with_the_cost_of_each_part(person, delegated):
     for path in (f"tasks/{delegated.id}", f"threads/{delegated.id}"):
         page = person.get(path)
         assert re.findall(r'aria-level="(\d)"', page.text) == ["1", "2", "3"]
-        order = ["alice → bob · waits for carol · 2 turns · 1,500 tokens · ≥ $1.50"]
-        order += [
-            "bob → carol · waits for dave · 1 turn · 500 tokens Waits",
-            "carol → dave In prog",
-        ]
+        order = ["Ship it Waits for subtasks alice → bob", "1,500 tokens · ≥ $1.50"]
+        order += ["A part for carol Waits for subtasks", "500 tokens", "A part for dave Working"]
         assert re.search(".*".join(map(re.escape, order)), text_of(page)), text_of(page)
 
 
@@ -97,7 +95,8 @@ def test_each_agent_is_shown_with_what_it_is_doing(person, office, alice, delega
     shown = text_of(person.get("agents"))
     assert re.search("bob Waits for subtasks .* waits for carol", shown)
     assert re.search("dave Working .* A part for dave .*erin Host down .* Not logged in", shown)
-    assert "The host of erin is down" in text_of(person.get(""))
+    erin.call(presence.listen, "test")
+    assert "the host or model of erin is down: Not logged in" in text_of(person.get(""))
 
 
 def test_an_agents_token_sees_only_its_own_cost_and_subtasks(visitor, desk, delegated):
@@ -108,11 +107,20 @@ def test_an_agents_token_sees_only_its_own_cost_and_subtasks(visitor, desk, dele
     assert carol.get(f"tasks/{delegated.id}").status_code == 404
 
 
-def test_a_discussions_speakers_are_shown_as_having_taken_part(person, alice, bob, carol):
-    topic = alice.send("bob,carol", "Well?", discuss=True, rounds=1)
-    assert "any one" not in text_of(person.get("tasks"))
-    for speaker in (bob, carol, bob):
-        speaker.receive()[0].reply("Yes.")
+def test_a_discussion_reads_as_one_conversation(person, alice, bob, carol):
+    topic = alice.send("bob,carol", "Well?", discuss=True, rounds=2)
+    bob.receive()[0].reply("Tabs.")
+    shown = text_of(person.get(f"tasks/{topic.id}"))
+    assert "it is the turn of carol to speak" in shown and "any one" not in shown
+    for speaker, words in (
+        (carol, "Spaces."),
+        (bob, "REPLY_SKIP"),
+        (carol, "Fine."),
+        (bob, "Tabs win."),
+    ):
+        speaker.receive()[0].reply(words)
     shown = text_of(person.get(f"threads/{topic.id}"))
-    assert "carol Took part" in shown and "Turn 3 of a discussion" in shown
-    assert "Went to another" not in shown and "Cancelled" not in shown
+    order = ["Discussion", "bob Round 1", "Tabs.", "carol Round 1", "Spaces.", "bob Round 2"]
+    order += ["Nothing to add.", "carol Round 2", "Fine.", "Answer", "Tabs win."]
+    assert re.search(".*".join(map(re.escape, order)), shown), shown
+    assert not re.search("It is your turn|Went to another|Cancelled|Progress", shown)

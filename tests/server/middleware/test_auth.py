@@ -22,11 +22,11 @@ from agentpost.office.admin import configure, export
 from agentpost.office.agents import sealed_tokens
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims, replies, sending, status, threads
-from agentpost.office.reports import stuck
+from agentpost.office.reports import needs
 from agentpost.office.values.model import Draft, File
 from agentpost.remote.wire import ROOT
 from agentpost.server.api import catalogue
-from agentpost.server.dashboard import pages, rendering
+from agentpost.server.dashboard import pages
 from agentpost.server.middleware.auth import Auth
 from agentpost.server.routing import Router
 from tests.server.clients import serving
@@ -37,7 +37,7 @@ OPEN_TO_ALL = {
     "GET /openapi.json",
     "GET /",
     "GET /dashboard",
-    "GET /dashboard/static/{name}",
+    "GET /dashboard/static/{version}/{name}",
     "GET /dashboard/key-worker.js",
     "GET /dashboard/{rest:path}",
     "POST /dashboard/do/sign-out",
@@ -154,15 +154,15 @@ class Scene:
             yield from ((path, _rpc(m, now)) for m in ("SendMessage", "SendStreamingMessage"))
         elif path == "/dashboard/do/{action}":
             assert "release" in pages.ACTIONS
-            form = aims | {"to": "eve", "body": "Mine.", "name": "eve"}
+            form = aims | {"to": "eve", "body": "Mine.", "name": "eve", "confirmed": "1"}
             yield from ((path.format(action=name), form) for name in pages.ACTIONS)
         elif path == "/v1/events":
             yield f"{path}?after=222222222222", None
             yield f"{path}?after=222222222222&agent=bob&thread={id}", None
         else:
             query = f"?id={id}&name=plan.txt&agent=bob&after=222222222222&q={SECRET[:5]}"
-            aims |= {"name": next(iter(rendering.ASSETS))} if "static" in path else {}
-            for sort in ("unread", *get_args(stuck.Trouble)):
+            aims |= {"name": "main.js", "version": "1"} if "static" in path else {}
+            for sort in ("unread", *get_args(needs.Sort)):
                 filled = path.replace(":path", "").format(
                     operation="send", **aims, sort=sort, rest="nothing", token="nothing"
                 )
@@ -321,12 +321,12 @@ def test_no_two_operations_share_a_name():
 def test_an_agents_token_may_call_these_operations_and_no_other(api):
     """To open an operation to agents, check that it shows and changes only the caller's mail."""
     expected = """
-        abandon accept agents answers arrivals ask attachment attention backlog cancel close_thread
+        abandon accept agents answers arrivals ask attachment backlog cancel close_thread
         conversation conversations correspondence count_tracked done end_conversation extend fail
         forget_conversation give_back index_mail join latest_threads leave list_tracked listen log
         mark_read may_write message note_conversation peek pick progress receive record_carriage
         reply reply_in_person retry rules search send send_many send_tracked start_conversation
-        status stopped stuck task_board tasks thread trace track tracked traffic transcript troubled
+        status stopped stuck tasks thread trace track tracked traffic transcript
         unindexed update_tracked viewer whoami is_unattended
         ask_yielding asked_in briefing claimed conclude corrections defer note_session person_spoke
         take_question task_tree with_subtasks agents_named keep thread_page
@@ -335,6 +335,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         approval approvals approve await_approval record_denial refuse request_approval
         withdraw_approvals roster confirm cancel_chain denied_with
         pin pins unpin must_stop roles set_profile record_turn_events tail watch
+        cancel_in_person hindrances latest_requests needs
         set_model session_to_attach session_state
         begin_mail_turn begin_prompted_turn begin_watching_terminal close_terminal end_terminal_turn
         hold_in_terminal introduce_terminal note_terminal_session offer_terminal_turn open_terminal

@@ -15,7 +15,7 @@ from agentpost.office.limits import breaker
 from agentpost.office.mail import claims, control, replies, threads
 from agentpost.office.tasks import endings, subtasks
 from agentpost.office.values import ids, validation
-from agentpost.office.values.model import Draft, Sent
+from agentpost.office.values.model import Draft, File, Sent
 from agentpost.office.values.reasons import Reason
 from agentpost.office.values.units import moment
 from agentpost.value import Value
@@ -27,7 +27,8 @@ class Viewer(Value):
     """Describes who is looking at a page, and when. Later events come after `cursor`.
 
     `told` is the agent in the `operator` rule, who hears of all mail that is stopped. `agents` has
-    every name, and `persons` the names of the persons.
+    every name, and `persons` the names of the persons. `max_body` and `max_attachments` are the
+    rules of those names.
     """
 
     agent: str | None
@@ -37,6 +38,8 @@ class Viewer(Value):
     told: str = ""
     agents: tuple[str, ...] = ()
     persons: tuple[str, ...] = ()
+    max_body: int = 0
+    max_attachments: int = 0
 
 
 @operation("read", access="agent")
@@ -52,18 +55,22 @@ def viewer(tx: Transaction) -> Viewer:
         told=tx.rules.operator,
         agents=tuple(each.name for each in everyone),
         persons=tuple(each.name for each in everyone if directory.counts_as_person(tx, each)),
+        max_body=tx.rules.max_body,
+        max_attachments=tx.rules.max_attachments,
     )
 
 
 @operation("synced", access="agent")
-def reply_in_person(tx: Transaction, id: str, body: str, key: str | None = None) -> Sent:
+def reply_in_person(
+    tx: Transaction, id: str, body: str, key: str | None = None, files: tuple[File, ...] = ()
+) -> Sent:
     """Claim one of the caller's messages and answer it."""
     message = tx.message(id)
-    if not validation.text(body, "The body").strip():
+    if not (validation.text(body, "The body").strip() or files):
         raise Invalid(
             "The reply is blank.", "Write something, or mark the message as read.", code="blank"
         )
-    draft = Draft(body=body, subject=message.subject, key=key, typed=True)
+    draft = Draft(body=body, subject=message.subject, files=files, key=key, typed=True)
     return replies.answer(tx, take(tx, message.id), message, draft)
 
 
@@ -79,11 +86,29 @@ def mark_read(tx: Transaction, messages: tuple[str, ...]) -> None:
             claims.finish(tx, delivery)
 
 
+@operation("synced", access="agent")
+def cancel_in_person(
+    tx: Transaction,
+    id: str,
+    recipient: str | None = None,
+    chain: bool = False,
+    preview: bool = False,
+) -> int:
+    """Cancel a message with all that is open below it, or its whole `chain`, and count them.
+
+    A `preview` changes nothing, and is refused with the count.
+    """
+    done = control.cancel_chain(tx, id) if chain else control.cancel(tx, id, recipient)
+    if preview:
+        raise _preview(done.cancelled, begun=done.begun)
+    return done.cancelled
+
+
 @operation("synced")
-def stop_thread(tx: Transaction, id: str) -> int:
+def stop_thread(tx: Transaction, id: str, preview: bool = False) -> int:
     """Close a thread, and cancel its open requests, with all below them, and its held mail.
 
-    Returns how many messages were cancelled.
+    Returns how many messages were cancelled. A `preview` is refused with that count instead.
     """
     threads.close_thread(tx, id)
     copies = tx.deliveries("threads.to_stop", thread=tx.message(id).thread)
@@ -92,15 +117,23 @@ def stop_thread(tx: Transaction, id: str) -> int:
     for copy in map(tx.current, copies):
         if copy.state in deliveries.CANCELLABLE:
             deliveries.withdraw(tx, copy)
-    return len(endings.settle(tx))
+    cancelled = len(endings.settle(tx))
+    if preview:
+        raise _preview(cancelled, begun=any(copy.claims for copy in copies))
+    return cancelled
 
 
 @operation("synced")
-def retry_dead(tx: Transaction) -> dict[str, int]:
-    """Retry the latest 2,000 dead letters, but for agents that have left. Counts them by agent."""
+def retry_dead(tx: Transaction, preview: bool = False) -> dict[str, int]:
+    """Retry the latest 2,000 dead letters, but for agents that have left, and count them by agent.
+
+    A `preview` is refused with their number instead.
+    """
     latest = sorted(tx.deliveries("deliveries.latest_dead", limit=_MOST_RETRIED))
     subtasks.load_parents(tx, latest)
     dead = [c for c in latest if not (tx.agent(c.agent).left_at or subtasks.is_orphaned(tx, c))]
+    if preview:
+        raise _preview(len(dead), begun=False)
     control.revive(tx, dead)
     return dict(Counter(copy.agent for copy in dead))
 
@@ -131,3 +164,13 @@ def take(tx: Transaction, message: int) -> DeliveryRow:
     tx.record("claimed", agent.name, message)
     agent.handling = message
     return deliveries.claim(tx, delivery, claims.default_lease(tx))
+
+
+def _preview(count: int, *, begun: bool) -> Refused:
+    """The error that undoes a change once it has been counted, so that the count is exact."""
+    return Refused(
+        f"This would change {count:,} of the messages.",
+        "Nothing was changed. Confirm it to go on.",
+        code="needs_confirmation",
+        values={"n": count, "begun": int(begun)},
+    )

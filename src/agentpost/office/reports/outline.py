@@ -3,64 +3,157 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
 
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import CopyKey
+from agentpost.office.engine.rows import CopyKey, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
-from agentpost.office.reports import tree, windows
-from agentpost.office.reports.receipts import Entry
-from agentpost.office.usage.cost import Cost, request_cost
-from agentpost.office.values import ids
+from agentpost.office.reports import receipts, requests, threads, tree, windows
+from agentpost.office.reports.receipts import Entry, Waits
+from agentpost.office.reports.requests import Request
+from agentpost.office.tasks import subtasks, waiting
+from agentpost.office.usage.cost import Cost
+from agentpost.office.values import validation
 from agentpost.value import Value
 
+MOST_PARTS = 5000
+_MOST_QUESTIONS = 10
 
-class Branch(Entry):
-    """A copy of a request, `depth` below the first. It `waits_for` these agents' answers.
+Filter = Literal["all", "open", "stuck", "failed"]
+
+
+class Part(Entry):
+    """A copy of a request, `depth` below the top of its tree. It is `started` once it was claimed.
 
     The first copy of each request has what it has `spent` with all its subtasks.
     """
 
     depth: int = 0
-    waits_for: tuple[str, ...] = ()
+    started: bool = False
     spent: Cost | None = None
 
 
 class Outline(Value):
-    """Every request before its subtasks. There may be `more`."""
+    """One `request`, and a page of the `parts` of the tree that it lies in.
 
-    branches: tuple[Branch, ...]
-    more: bool
+    `counts` says how many parts pass each filter. If `partial`, the tree is larger than that. The
+    `questions` are what the parts have asked the request's sender outside its thread, and the
+    answers. `latest` is the newest request that the person has made in this thread.
+    """
+
+    request: Request | None = None
+    parts: tuple[Part, ...] = ()
+    counts: dict[str, int]
+    partial: bool = False
+    questions: tuple[threads.Line, ...] = ()
+    latest: Request | None = None
 
 
 @operation("read", access="agent")
-def outline(tx: Transaction, id: str, limit: int = 200) -> Outline:
-    """The whole tree of which this message is a part."""
-    copies, more = tree.walk(tx, id, True, limit)
-    shown = copies[:limit]
-    owing: dict[CopyKey, set[str]] = defaultdict(set)
-    parts = tx.rows_for("tasks.owing", (copy.key for copy in shown if copy.is_open))
-    for request, holder, agent in parts:
-        if tx.reader in (None, holder, agent):
-            owing[request, holder].add(agent)
-    depths: dict[int | None, int] = {}
-    branches = []
-    for copy, entry in zip(shown, windows.entries(tx, shown), strict=True):
-        is_first = copy.message not in depths
-        depths[copy.message] = depths.get(copy.parent, -1) + 1
-        if is_first or not copy.for_any:
-            followed = entry.delivery.waiting_for if not copy.claims else ()
-            branches.append(
-                Branch(
-                    **vars(entry),
-                    depth=depths[copy.message],
-                    waits_for=tuple(sorted(owing[copy.key] | _owing(tx, followed))),
-                    spent=request_cost(tx, entry.message.id) if is_first else None,
-                )
+def outline(
+    tx: Transaction,
+    id: str,
+    person: str | None = None,
+    only: Filter = "all",
+    limit: int = 50,
+    skip: int = 0,
+) -> Outline:
+    """Outline the request that this message is, answers or adds to. Other mail has none."""
+    validation.count(limit, "The limit")
+    validation.count(skip, "The offset", MOST_PARTS, least=0)
+    message = tx.message(id)
+    asked, latest = _request_of(tx, message), _latest_in_thread(tx, message.thread, person)
+    if asked is None:
+        return Outline(counts={}, latest=_summary(tx, latest))
+    top = tree.topmost(tx, asked).id
+    rows = tx.rows("requests.tree", top=top, reader=tx.reader, limit=MOST_PARTS)
+    kinds = {message: kind for _, kind, message, *_ in rows}
+    turns = {message for purpose, _, message, *_ in rows if purpose == "turn"}
+    depths = dict(_depth_first([DeliveryRow._make(row[2:]) for row in rows], top, turns))
+    waits = waiting.reasons(tx, depths)
+    is_partial = len(rows) == MOST_PARTS
+    request = _summary(tx, asked.id, None if is_partial else waits)
+    passing = {
+        "all": list(depths),
+        "open": [copy for copy in depths if copy.is_pending],
+        "stuck": [copy for copy in depths if copy.key in waits and waits[copy.key].stuck],
+        "failed": [copy for copy in depths if receipts.ended_badly(copy, kinds[copy.message])],
+    }
+    shown = passing.get(only, [])[skip : skip + limit]
+    spent = requests.costs(tx, {copy.message for copy in shown})
+    return Outline(
+        request=request,
+        parts=tuple(
+            Part(
+                **vars(entry),
+                depth=depths[copy] if only == "all" else 0,
+                started=copy.claims > 0,
+                spent=spent.pop(copy.message, None),
             )
-    return Outline(branches=tuple(branches), more=more or len(copies) > limit)
+            for copy, entry in zip(shown, windows.entries(tx, shown, waits), strict=True)
+        ),
+        counts={name: len(found) for name, found in passing.items()},
+        partial=is_partial,
+        questions=_questions(tx, asked, [copy for copy in depths if copy.message not in turns]),
+        latest=request if latest == asked.id else _summary(tx, latest),
+    )
 
 
-def _owing(tx: Transaction, requests: tuple[str, ...]) -> set[str]:
-    """Who has yet to end these requests, as far as the caller may know."""
-    copies = (copy for id in requests for copy in tx.copies(ids.parse(id)))
-    return {c.agent for c in copies if c.is_pending and tx.reader in (None, c.asker, c.agent)}
+def _summary(tx: Transaction, request: int | None, waits: Waits | None = None) -> Request | None:
+    return next(iter(requests.summaries(tx, [request], waits)), None) if request else None
+
+
+def _latest_in_thread(tx: Transaction, thread: int, sender: str | None) -> int | None:
+    if sender is None:
+        return None
+    where = {"thread": thread, "sender": tx.name_of(sender), "reader": tx.reader}
+    row = tx.one("requests.latest_in_thread", **where, window=windows.OPEN_WINDOW)
+    return row[0] if row else None
+
+
+def _request_of(tx: Transaction, message: MessageRow) -> MessageRow | None:
+    """Go from a reply, a note, a notice or a speech to the request behind it."""
+    if message.purpose == "approval":
+        return None
+    for number in (message.id, message.reply_to, message.thread):
+        found = tx.find_message(number, tx.reader) if number else None
+        if found and found.purpose == "message" and subtasks.is_request(tx, found):
+            return found
+    if message.purpose == "notice" and message.cause:
+        about = tx.find_message(message.cause, tx.reader)
+        return about if about and subtasks.is_request(tx, about) else None
+    return None
+
+
+def _depth_first(
+    copies: list[DeliveryRow], top: int, turns: set[int]
+) -> Iterator[tuple[DeliveryRow, int]]:
+    """Yield each copy with its depth, before its parts.
+
+    What was said in a discussion is in its conversation, so the turns that went well are left out.
+    """
+    kept = sorted(receipts.one_for_any(copies))
+    keys, first = {copy.key for copy in kept}, {copy.message: copy.key for copy in reversed(kept)}
+    parts: dict[CopyKey | None, list[DeliveryRow]] = defaultdict(list)
+    for copy in kept:
+        above = (copy.parent or 0, copy.asker or "")
+        # If another recipient has taken the request over, its parts hang below that one.
+        parts[above if above in keys else first.get(above[0])].append(copy)
+    unvisited = [(copy, 0) for copy in reversed(kept) if copy.message == top]
+    while unvisited:
+        copy, depth = unvisited.pop()
+        below = parts.get(copy.key, [])
+        went_well = copy.state == "done" and not copy.is_called_off
+        if below or not (went_well and copy.message in turns):
+            yield copy, depth
+        unvisited += ((part, depth + 1) for part in reversed(below))
+
+
+def _questions(
+    tx: Transaction, request: MessageRow, parts: list[DeliveryRow]
+) -> tuple[threads.Line, ...]:
+    asked = sorted(c for c in parts if c.agent == request.sender and c.message > request.id)
+    numbers = (id for copy in asked[-_MOST_QUESTIONS:] for id in (copy.message, copy.answer) if id)
+    readable = filter(None, (tx.find_message(id, tx.reader) for id in numbers))
+    return threads.lines(tx, [m.id for m in readable if m.thread != request.thread], request.sender)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentpost.office.engine.operation import operation
-from agentpost.office.engine.rows import DeliveryRow
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import status
 from agentpost.office.tasks import subtasks
@@ -28,20 +28,12 @@ def task_tree(tx: Transaction, id: str, whole: bool = True, limit: int = 200) ->
 
     `id` may also be that of its answer. With `whole`, the tree begins at the topmost request.
     """
-    copies, more = walk(tx, id, whole, limit)
-    return Tree(tasks=status.as_mail(tx, copies), more=more)
-
-
-def walk(tx: Transaction, id: str, whole: bool, limit: int) -> tuple[list[DeliveryRow], bool]:
-    """The copies that `task_tree` shows, and whether there are more."""
     validation.count(limit, "The limit")
     root = tx.message(id)
     if root.purpose in ANSWERS and not subtasks.is_request(tx, root):
         root = tx.find_message(root.reply_to or 0, tx.reader) or root
-    while whole and root.parent and root.parent < root.id:
-        if not (parent := tx.find_message(root.parent, tx.reader)):
-            break
-        root = parent
+    if whole:
+        root = topmost(tx, root)
     found: list[DeliveryRow] = []
     unvisited = [root.id] if subtasks.is_request(tx, root) else []
     parents = set(unvisited)
@@ -60,7 +52,7 @@ def walk(tx: Transaction, id: str, whole: bool, limit: int) -> tuple[list[Delive
             tx.load_outlines(children)
             # One message to a large group may fill the page, so those are read one at a time.
             tx.load_all_copies(id for id in children if "," not in tx.outline(id).recipients)
-    return found, bool(unvisited)
+    return Tree(tasks=status.as_mail(tx, found), more=bool(unvisited))
 
 
 @operation("read", access="agent")
@@ -73,3 +65,12 @@ def with_subtasks(tx: Transaction, requests: tuple[str, ...]) -> tuple[str, ...]
 def _with_children(tx: Transaction, requests: list[int]) -> set[int]:
     rows = tx.rows("tasks.with_children", ids=requests, reader=tx.reader) if requests else []
     return {id for (id,) in rows}
+
+
+def topmost(tx: Transaction, request: MessageRow) -> MessageRow:
+    """Find the highest request of which this one is a part, as far as the caller may read."""
+    while request.parent and request.parent < request.id:
+        if not (parent := tx.find_message(request.parent, tx.reader)):
+            break
+        request = parent
+    return request

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import status
-from agentpost.office.reports.receipts import Entry, receipts
+from agentpost.office.reports.receipts import Entry, Waits, receipts
 from agentpost.office.values import ids, reasons, validation
 from agentpost.office.values.model import Kind, Message, Purpose, State
 from agentpost.store.interface import Row
@@ -89,18 +89,28 @@ def mail_list(
     tx: Transaction, found: Sequence[Copy], partial: bool, limit: int, skip: int = 0
 ) -> MailList:
     """A page of these deliveries, with their messages. All of them are counted."""
+    shown = entries(tx, page(tx, found, limit, skip))
+    return MailList(mail=shown, count=len(found), partial=partial)
+
+
+def page(tx: Transaction, found: Sequence[Copy], limit: int, skip: int) -> list[DeliveryRow]:
+    """Read the whole rows of one page of these deliveries."""
     validation.count(limit, "The limit", least=0)
-    page = found[validation.count(skip, "The offset", 2 * WINDOW, least=0) :][:limit]
-    keys = [(copy.message, copy.agent) for copy in page]
+    validation.count(skip, "The offset", 2 * WINDOW, least=0)
+    keys = [(copy.message, copy.agent) for copy in found[skip : skip + limit]]
     tx.load_copies(keys)
-    shown = [copy for key in keys if (copy := tx.delivery(*key))]
-    return MailList(mail=entries(tx, shown), count=len(found), partial=partial)
+    return [copy for key in keys if (copy := tx.delivery(*key))]
 
 
 def brief(tx: Transaction, id: int) -> Message:
-    """A message that is known to exist and to be readable, with only the opening of its body."""
-    (row,) = tx.rows("windows.messages", ids=[id])
-    return brief_of(row)
+    """Read a message that is known to exist and to be readable, with the opening of its body."""
+    return briefs(tx, {id})[id]
+
+
+def briefs(tx: Transaction, numbers: set[int]) -> dict[int, Message]:
+    """Do the same for several, leaving out any that has been pruned."""
+    rows = tx.rows("windows.messages", ids=numbers) if numbers else []
+    return {row[0]: brief_of(row) for row in rows}
 
 
 def brief_of(row: Row) -> Message:
@@ -114,10 +124,11 @@ def delivery_floor(tx: Transaction) -> int:
     return int((tx.one("windows.delivery_floor", window=WINDOW) or (0,))[0])
 
 
-def entries(tx: Transaction, copies: Sequence[DeliveryRow]) -> tuple[Entry, ...]:
+def entries(
+    tx: Transaction, copies: Sequence[DeliveryRow], waits: Waits | None = None
+) -> tuple[Entry, ...]:
     """These copies with their messages in brief, and the latest note on those that are open."""
-    rows = tx.rows("windows.messages", ids={copy.message for copy in copies}) if copies else []
-    messages = {row[0]: brief_of(row) for row in rows}
+    messages = briefs(tx, {copy.message for copy in copies})
     notes = status.latest_progress(tx, [copy for copy in copies if copy.is_open])
     return tuple(
         Entry(
@@ -125,5 +136,5 @@ def entries(tx: Transaction, copies: Sequence[DeliveryRow]) -> tuple[Entry, ...]
             delivery=receipt,
             progress=notes.get(copy.key, "")[:_LONGEST_NOTE] if copy.is_open else "",
         )
-        for copy, receipt in zip(copies, receipts(tx, copies), strict=True)
+        for copy, receipt in zip(copies, receipts(tx, copies, waits), strict=True)
     )

@@ -20,6 +20,7 @@ _ERROR = re.compile(
     r"|Exception in thread |thread '.*panicked"
 )
 _TRAILER = re.compile(r"at \S|Node\.js v\d|\(Use `node |note: run with |[]{}^ ]*$")
+_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def marked(text: str, sought: str) -> Markup:
@@ -54,6 +55,11 @@ def error_line(output: str) -> str:
     named = (line for line in lines if _ERROR.match(line))
     telling = (line for line in lines if not _TRAILER.match(line))
     return next(named, "") or next(telling, "") or "".join(lines[:1])
+
+
+def without_escapes(output: str) -> str:
+    """Remove the colours and control characters that a program meant for a terminal."""
+    return in_order(_ESCAPE.sub("", output))
 
 
 def _pattern(sought: str) -> re.Pattern[str]:

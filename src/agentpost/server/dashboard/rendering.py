@@ -5,22 +5,22 @@ from __future__ import annotations
 import itertools
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import jinja2
 from starlette.requests import Request
 
 from agentpost.office.reports import threads, windows
-from agentpost.office.reports.receipts import Receipt
 from agentpost.office.usage import cost
 from agentpost.office.values import names, units
-from agentpost.office.values.model import KINDS, StatusName, data_to_show
+from agentpost.office.values.model import KINDS, data_to_show
 from agentpost.server.browser_language import language_of
 from agentpost.server.dashboard import drawing, excerpts, markdown, signin
 from agentpost.server.dashboard.signin import ROOT
+from agentpost.server.dashboard.visit import PAGE
 
 _HERE = Path(__file__).parent
 _PREVIEW = 4000
@@ -28,7 +28,7 @@ _PREVIEW = 4000
 
 
 class Asset(NamedTuple):
-    """A file of static/."""
+    """A file that pages load."""
 
     content: bytes
     media_type: str
@@ -42,9 +42,14 @@ def _stylesheet() -> bytes:
 
 ASSETS = {
     "dashboard.css": Asset(_stylesheet(), "text/css"),
-    "dashboard.js": Asset((_HERE / "static/dashboard.js").read_bytes(), "text/javascript"),
     "icon.svg": Asset((_HERE / "static/icon.svg").read_bytes(), "image/svg+xml"),
+    **{
+        file.name: Asset(file.read_bytes(), "text/javascript")
+        for file in sorted((_HERE / "scripts").glob("*.js"))
+    },
 }
+_VERSION = f"{zlib.crc32(b''.join(each.content for each in ASSETS.values())):x}"
+"""It is part of every asset's path, so that the scripts' imports of each other change with it."""
 
 
 def render(request: Request, template: str, values: Mapping[str, object]) -> str:
@@ -70,18 +75,13 @@ def link(path: str, **query: object) -> str:
 
 
 def _static(name: str) -> str:
-    return link(f"static/{name}", v=f"{zlib.crc32(ASSETS[name].content):x}")
+    return link(f"static/{_VERSION}/{name}")
 
 
 def _json(data: object, longest: int | None) -> str:
     """Indented JSON, of which no more is made than will be shown."""
     pieces = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(data)
     return "".join(itertools.islice(itertools.chain.from_iterable(pieces), longest))
-
-
-def _by_urgency(deliveries: Iterable[Receipt]) -> list[Receipt]:
-    order = get_args(StatusName)
-    return sorted(deliveries, key=lambda delivery: (delivery.aside, order.index(delivery.status)))
 
 
 TEMPLATES = jinja2.Environment(
@@ -102,6 +102,7 @@ TEMPLATES.globals.update(
     OPEN_WINDOW=windows.OPEN_WINDOW,
     MOST_COUNTED=threads.MOST_COUNTED,
     PREVIEW=_PREVIEW,
+    PAGE=PAGE,
 )
 TEMPLATES.filters.update(
     markdown=markdown.render,
@@ -111,9 +112,9 @@ TEMPLATES.filters.update(
     marked=excerpts.marked,
     hit_in=excerpts.hit_in,
     error_line=excerpts.error_line,
+    without_escapes=excerpts.without_escapes,
     json=_json,
     data_to_show=data_to_show,
-    by_urgency=_by_urgency,
     hue=lambda name: zlib.crc32(name.encode()) % 8,
     fold=names.fold,
     size=units.say_size,

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Callable
-from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from agentpost.errors import Error, NotFound, Refused
+from agentpost.errors import Error, Invalid, NotFound, Refused
+from agentpost.extensions.tails import reading
 from agentpost.office.agents import presence
 from agentpost.office.desk.threads import to_the_end
 from agentpost.office.mail import events, in_person, status
+from agentpost.office.values.model import File
 from agentpost.server import responses
 from agentpost.server.browser_language import language_of
 from agentpost.server.dashboard import pages, rendering, signin
 from agentpost.server.dashboard.signin import ROOT
-from agentpost.server.dashboard.visit import Page, Parameters, Visit
+from agentpost.server.dashboard.visit import Page, Parameters, Visit, WrongField
 from agentpost.server.middleware.auth import Auth, TokenDesk
 from agentpost.server.middleware.error_responses import logged_fault
 from agentpost.store import lock_wait
@@ -56,7 +60,7 @@ class Dashboard:
             **{path: self._page(page) for path, page in pages.PAGES.items()},
             "attachment": self._attachment,
             "changes": self._changes,
-            "static/{name}": self._static,
+            "static/{version}/{name}": self._static,
             "key-worker.js": _key_worker,
         }
         changing: dict[str, _Handler] = {
@@ -90,11 +94,14 @@ class Dashboard:
             def draw() -> Response:
                 # First, so that whatever the page misses lies after its cursor.
                 viewer = desk.call(in_person.viewer)
-                frame = {"viewer": viewer, "location": desk.location if viewer.operator else ""}
+                visit = Visit(desk, viewer, _given(request), language_of(request))
+                frame: dict[str, object] = {
+                    "viewer": viewer,
+                    "location": desk.location if viewer.operator else "",
+                    "url_option": visit.url_option,
+                }
                 try:
-                    template, values = page(
-                        Visit(desk, viewer, _given(request), language_of(request))
-                    )
+                    template, values = page(visit)
                 except Error as error:
                     return _error_page(request, error, frame)
                 return HTMLResponse(rendering.render(request, template, frame | values))
@@ -111,7 +118,13 @@ class Dashboard:
     async def _changes(self, request: Request) -> Response:
         desk = await self._desk(request)
         await to_the_end(lambda: self._show_presence(desk))
-        await desk.wait_async(events.log, _POLL, after=_given(request)["after"], limit=1)
+        given = _given(request)
+        waits: list[Awaitable[object]] = [
+            desk.wait_async(events.log, _POLL, after=given["after"], limit=1)
+        ]
+        if given["turns"]:  # The page shows a running turn, whose words are no events.
+            waits.append(desk.wait_async(reading.watch, _POLL, after=given["turns"], limit=1))
+        await _first_of(waits)
         return Response(status_code=204)
 
     def _show_presence(self, desk: TokenDesk) -> None:
@@ -131,7 +144,7 @@ class Dashboard:
         return Response(asset.content, headers=headers, media_type=asset.media_type)
 
     async def _sign_in(self, request: Request) -> Response:
-        given = (await _form(request))["token"]
+        given = (await self._form(request))[0]["token"]
         try:
             token = await to_the_end(lambda: signin.token_for(self._gate, given))
         except Refused:
@@ -150,14 +163,42 @@ class Dashboard:
         return response
 
     async def _act(self, request: Request) -> Response:
-        desk, form = await self._desk(request), await _form(request)
+        desk = await self._desk(request)
+        form, files = await self._form(request)
         if (action := pages.ACTIONS.get(request.path_params["action"])) is None:
             raise NotFound("There is no such action.", "Reload the page.", code="unknown_route")
         language = language_of(request)
         done = await to_the_end(
-            lambda: action(Visit(desk, desk.call(in_person.viewer), form, language))
+            lambda: action(Visit(desk, desk.call(in_person.viewer), form, language, files))
         )
         return responses.result(done)
+
+    async def _form(self, request: Request) -> tuple[Parameters, tuple[File, ...]]:
+        """Read a form's fields and its files. Its size has been checked by the middleware."""
+        fields, files = Parameters(), []
+        largest = self._gate.limits.largest_request(self._gate.rules)
+        try:
+            async with request.form(max_part_size=largest) as form:
+                for name, value in form.multi_items():
+                    if not isinstance(value, UploadFile):
+                        fields[name] = value.replace("\r\n", "\n")  # As a browser ends lines.
+                    elif value.filename:
+                        files.append(File(name=value.filename, content=await value.read()))
+        except HTTPException as error:
+            raise Invalid(f"The form cannot be read: {error.detail}") from None
+        return fields, tuple(files)
+
+
+async def _first_of(waits: list[Awaitable[object]]) -> None:
+    """Wait until one of these ends, and raise its error if it has one."""
+    tasks = [asyncio.ensure_future(each) for each in waits]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _shown(handle: _Handler) -> _Handler:
@@ -181,6 +222,8 @@ def _posted(handle: _Handler) -> _Handler:
         try:
             signin.require_own_page(request)
             return _secured(await handle(request))
+        except WrongField as error:
+            return _secured(responses.failure(error))
         except Error as error:
             return _secured(responses.failure(language_of(request).error(error)))
 
@@ -212,8 +255,3 @@ async def _missing(request: Request) -> Response:
 
 def _given(request: Request) -> Parameters:
     return Parameters({**request.query_params, **request.path_params})
-
-
-async def _form(request: Request) -> Parameters:
-    text = (await request.body()).decode(errors="replace")
-    return Parameters(parse_qsl(text))

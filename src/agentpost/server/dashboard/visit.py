@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from agentpost.client import address
-from agentpost.errors import Invalid
+from agentpost.errors import Error, Invalid
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail.in_person import Viewer
+from agentpost.office.values.model import File
 from agentpost.translation.language import Language
 from agentpost.value import Value
 
 PAGE = 50
 """How many rows one page of a long list has."""
+
+
+class WrongField(Invalid):
+    """A form is refused, in words that are in the person's language already."""
+
+    def __init__(self, field: str, message: str, code: str = "invalid") -> None:
+        super().__init__(message, code=code, values={"field": field})
 
 
 class Parameters(dict[str, str]):
@@ -43,6 +52,7 @@ class Visit:
     viewer: Viewer
     given: Parameters
     language: Language
+    files: tuple[File, ...] = ()
 
     @property
     def own_desk(self) -> Desk:
@@ -56,6 +66,15 @@ class Visit:
         if not self.viewer.operator or location == address.resolve(address.DEFAULT):
             return ""
         return f" --url {shlex.quote(location)}"
+
+    @contextlib.contextmanager
+    def about(self, field: str) -> Iterator[None]:
+        """Have an error that is raised in here shown beside this field of the form."""
+        try:
+            yield
+        except Error as error:
+            error.values = {"field": field, **error.values}
+            raise
 
 
 class Offer(Value):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from urllib.parse import unquote_to_bytes
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agentpost.errors import Invalid
+from agentpost.office.desk.threads import to_the_end
 from agentpost.office.values import marks
 from agentpost.office.values.units import say_size
 from agentpost.remote import wire
@@ -41,13 +44,31 @@ def with_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
 
 
 def without_token(auth: Auth, mounted: ASGIApp) -> ASGIApp:
-    """Wrap an application that is public, or has a sign-in of its own."""
+    """Wrap an application that is open to anyone, and so takes only forms without files."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         largest = auth.limits.largest_form(auth.rules)
         _size(Headers(scope=scope), largest)
         if (body := await _read(receive, auth.limits, largest)) is not None:
             await _run(mounted, body, scope, receive, send)
+
+    return app
+
+
+def with_sign_in(auth: Auth, mounted: ASGIApp, token_of: Callable[[Request], str]) -> ASGIApp:
+    """Wrap an application that has a sign-in of its own. Only the signed-in may upload files."""
+    public = without_token(auth, mounted)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        if int(request.headers.get("content-length", 0)) <= auth.limits.largest_form(auth.rules):
+            await public(scope, receive, send)
+            return
+        rate_limit = await auth.rate_limit(await to_the_end(lambda: token_of(request), "read"))
+        largest = auth.limits.largest_request(auth.rules)
+        with rate_limit.upload(_size(request.headers, largest), largest):
+            if (body := await _read(receive, auth.limits, largest)) is not None:
+                await _run(mounted, body, scope, receive, send)
 
     return app
 

@@ -24,15 +24,11 @@ SELECT id FROM messages WHERE id < :before ORDER BY id DESC LIMIT 1 OFFSET :wind
 -- name: delivery_floor
 SELECT message FROM deliveries ORDER BY message DESC LIMIT 1 OFFSET :window;
 
--- name: kind
--- A person's note that has started a turn is listed as a task.
-CASE WHEN m.kind = 'notify' AND d.asker IS NOT NULL THEN 'delegate' ELSE m.kind END;
-
 -- name: copy
 -- What sorting and counting need of delivery d: see `windows.Copy`.
 -- In the queries that use it, CROSS JOIN makes SQLite start from the few deliveries.
 SELECT d.message, d.agent, d.state, d.changed_at, d.code, d.due_at, d.for_any,
-       m.sender, {windows.kind}, m.purpose, m.expects_reply, m.deadline,
+       m.sender, m.kind, m.purpose, m.expects_reply, m.deadline,
        CASE WHEN {windows.mine} THEN 1 ELSE 0 END;
 
 -- name: stopped
@@ -54,15 +50,6 @@ CROSS JOIN messages m WHERE m.id = d.message;
 {windows.copy} FROM ({windows.all_owed} ORDER BY message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
--- name: touched
--- The requests that were claimed or ended lately, however long ago they were sent.
-{windows.copy}
-FROM (SELECT DISTINCT message, agent
-      FROM (SELECT type, message, agent FROM events ORDER BY id DESC LIMIT :window) latest
-      WHERE type IN ('claimed', 'replied', 'done', 'cancelled', 'expired')) e
-CROSS JOIN deliveries d CROSS JOIN messages m
-WHERE d.message = e.message AND d.agent = e.agent AND d.asker IS NOT NULL AND m.id = d.message;
-
 -- name: ready
 -- In the order of the index, which is that in which the agent would get them.
 {windows.copy}
@@ -73,10 +60,6 @@ CROSS JOIN messages m WHERE m.id = d.message;
 -- name: ready_questions
 -- Those of them that expect an answer, less the approvals.
 {windows.ready} AND d.asker IS NOT NULL AND m.purpose <> 'approval';
-
--- name: at_work
-SELECT DISTINCT agent FROM deliveries
-WHERE due_at > 0 AND state = 'in_progress' AND token IS NOT NULL;
 
 -- name: timed
 -- Unread mail that is delayed, or backing off after a failure.
@@ -100,12 +83,6 @@ LIMIT :window;
 {windows.copy} FROM deliveries d CROSS JOIN messages m
 WHERE d.message IN {messages.in_thread} AND m.id = d.message
   AND (d.state = 'held' OR (d.asker IS NOT NULL AND d.state IN ('unread', 'in_progress')));
-
--- name: settled
-{windows.copy}
-FROM deliveries d CROSS JOIN messages m
-WHERE m.id = d.message AND d.message > :floor AND m.id > :floor AND d.asker IS NOT NULL
-  AND d.state IN ('done', 'expired', 'cancelled') AND {windows.kind} = :kind;
 
 -- name: traffic
 SELECT m.id, m.sender, d.agent, m.sent_at,
@@ -133,21 +110,24 @@ SELECT 1 FROM messages m
 WHERE m.thread = :thread AND m.thread <> m.id AND m.id >= :before AND {windows.wanted} LIMIT 1;
 
 -- name: replies
--- The ids that follow a thread's first message, newest first.
+-- The ids that follow a thread's first message, newest first. The turns of a discussion only repeat
+-- what its speakers have said, and are left out.
 SELECT m.id FROM messages m
-WHERE m.thread = :thread AND m.thread <> m.id AND m.id < :before AND {messages.readable}
+WHERE m.thread = :thread AND m.thread <> m.id AND m.id < :before AND m.purpose <> 'turn'
+  AND {messages.readable}
 ORDER BY m.id DESC LIMIT :limit;
 
 -- name: later_replies
 SELECT m.id FROM messages m
-WHERE m.thread = :thread AND m.thread <> m.id AND m.id > :after AND {messages.readable}
+WHERE m.thread = :thread AND m.thread <> m.id AND m.id > :after AND m.purpose <> 'turn'
+  AND {messages.readable}
 ORDER BY m.id LIMIT :limit;
 
 -- name: effects
--- What a thread's messages have set off elsewhere in their chain.
+-- What a thread's messages have set off elsewhere in their chain, other than their subtasks.
 SELECT {windows.brief} FROM messages m
 WHERE m.id IN (SELECT id FROM messages WHERE chain = :chain AND cause IS NOT NULL LIMIT :window)
-  AND m.purpose <> 'notice' AND m.thread <> :thread
+  AND m.purpose <> 'notice' AND m.thread <> :thread AND m.parent IS NULL
   AND (SELECT thread FROM messages c WHERE c.id = m.cause) = :thread
   AND {messages.readable}
 ORDER BY m.id LIMIT :limit;

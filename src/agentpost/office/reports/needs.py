@@ -1,0 +1,143 @@
+"""What needs a person: decisions, bad endings, stopped mail, and agents that cannot work."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import Literal
+
+from agentpost.office.agents import presence
+from agentpost.office.approvals.approvals import approvals
+from agentpost.office.engine.operation import operation
+from agentpost.office.engine.rows import AgentRow
+from agentpost.office.engine.transaction import Transaction
+from agentpost.office.reports import backlog, windows
+from agentpost.office.reports.windows import Copy, MailList
+from agentpost.office.tasks import waiting
+from agentpost.office.values import validation
+from agentpost.office.values.model import Approval, WaitReason
+from agentpost.value import Value
+
+Sort = Literal["questions", "letters", "endings", "dead", "held", "overdue"]
+"""The sorts of mail that need a person. No delivery is of two sorts."""
+
+
+class Blocked(Value):
+    """An `agent` that cannot work, `why` that is, and how much `unread` mail it has."""
+
+    agent: str
+    why: WaitReason
+    unread: int
+
+
+class Needs(Value):
+    """All that needs a person, with a page of each sort of `mail`.
+
+    The `questions` wait for the person's answer. The `letters` are the person's requests that a
+    letter may have answered, and the `endings` those that have ended badly without the person's
+    having seen it. `count` is the sum of all the lists, and at least that if it is `partial`.
+    """
+
+    approvals: tuple[Approval, ...]
+    mail: dict[str, MailList]
+    agents: tuple[Blocked, ...]
+    count: int
+    partial: bool
+
+
+@operation("read", access="agent")
+def needs(
+    tx: Transaction,
+    person: str | None = None,
+    only: Sort | None = None,
+    limit: int = 3,
+    skip: int = 0,
+) -> Needs:
+    """Find what needs this person, with a page of every sort of mail or `only` of one."""
+    me = tx.agent(person) if person else None
+    name = me.name if me else ""
+    owed, more_owed = windows.owed(tx)
+    open_ = sorted(copy for copy in owed if copy.state != "held")
+    questions, more_questions = backlog.questions(tx, me, open_) if me else ([], False)
+    letters = _unconfirmed(tx, [copy for copy in open_ if copy.sender == name])
+    listed = {*questions, *letters}
+    late = (copy for copy in open_ if windows.is_late(tx, copy) and copy not in listed)
+    found: dict[Sort, tuple[list[Copy], bool]] = {
+        "questions": (questions, more_questions),
+        "letters": (letters, False),
+        "endings": _unseen_endings(tx, name) if tx.reader in (None, name) else ([], False),
+        "dead": _stopped(tx, "dead", name),
+        "held": _stopped(tx, "held", name),
+        "overdue": (windows.distinct(sorted(late, key=lambda c: c.deadline or 0)), more_owed),
+    }
+    limits = {sort: limit if only in (None, sort) else 0 for sort in found}
+    pages = {sort: windows.page(tx, found[sort][0], limits[sort], skip) for sort in found}
+    waits = waiting.reasons(tx, itertools.chain(*pages.values()))
+    mail: dict[str, MailList] = {
+        sort: MailList(
+            mail=windows.entries(tx, pages[sort], waits), count=len(copies), partial=partial
+        )
+        for sort, (copies, partial) in found.items()
+    }
+    to_approve, agents = approvals(tx), _blocked(tx)
+    return Needs(
+        approvals=to_approve,
+        mail=mail,
+        agents=agents,
+        count=len(to_approve) + len(agents) + sum(each.count for each in mail.values()),
+        partial=any(each.partial and each.count for each in mail.values()),
+    )
+
+
+@operation("read", access="agent")
+def hindrances(tx: Transaction, agents: tuple[str, ...]) -> tuple[WaitReason, ...]:
+    """Say what will keep new mail for these agents waiting, until someone does something."""
+    validation.count(len(agents), "The number of agents", validation.MOST_RECIPIENTS, least=0)
+    found = waiting.hindrances(tx, agents).values()
+    return tuple(why for why in found if why.stuck and why.code != "person_to_answer")
+
+
+def _stopped(tx: Transaction, state: str, person: str) -> tuple[list[Copy], bool]:
+    """Find the dead or the held mail: the person's own first, and then the newest."""
+    found, partial = windows.copies(tx, "windows.stopped", state=state)
+    found.sort(key=lambda copy: (copy.sender != person, -copy.message, copy.agent))
+    return windows.distinct(found), partial
+
+
+def _unseen_endings(tx: Transaction, person: str) -> tuple[list[Copy], bool]:
+    found, partial = windows.copies(tx, "requests.unseen_endings", agent=person)
+    found.sort(key=lambda copy: (-copy.changed_at, -copy.message, copy.agent))
+    # A cancellation is one ending, however many recipients the request had.
+    one_each = {(c.message, "" if c.state == "cancelled" else c.agent): c for c in found}
+    return windows.distinct(one_each.values()), partial
+
+
+def _unconfirmed(tx: Transaction, requests: Iterable[Copy]) -> list[Copy]:
+    named = {(c.message, c.agent): c for c in requests if c.code == "unconfirmed_answer"}
+    tx.load_copies(named)
+    waits = waiting.reasons(tx, filter(None, (tx.delivery(*key) for key in named)))
+    return [
+        c for key, c in named.items() if key in waits and waits[key].code == "letter_unconfirmed"
+    ]
+
+
+def _blocked(tx: Transaction) -> tuple[Blocked, ...]:
+    everyone = map(AgentRow, tx.rows("agents.all"))
+    agents = {
+        agent.name: agent
+        for agent in everyone
+        if tx.reader in (None, agent.name)
+        and (agent.ready or agent.paused_until or agent.down_since)
+    }
+    return tuple(
+        Blocked(agent=name, why=why, unread=agents[name].unread)
+        for name, why in waiting.hindrances(tx, agents).items()
+        if _is_trouble(tx, agents[name], why)
+    )
+
+
+def _is_trouble(tx: Transaction, agent: AgentRow, why: WaitReason) -> bool:
+    """A pause is the person's own wish, and an agent may merely be between two looks."""
+    if why.code == "no_reader":
+        return bool(agent.down_since) or tx.now - (agent.seen_at or 0) >= presence.LIFETIME * 1000
+    return why.stuck and why.code not in ("agent_paused", "person_to_answer")
