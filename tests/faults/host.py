@@ -1,4 +1,4 @@
-"""A host that stays running and speaks ACP. It records each turn, and some hang or crash.
+"""A host that stays running and speaks ACP. It records each turn, and some are long or crash.
 
 Its one argument is the folder of the run.
 """
@@ -15,6 +15,8 @@ from pathlib import Path
 
 from tests.faults import history
 
+LONG_TURN = 25.0
+"""Seconds. That is enough to outlast an order to stop by more than the checker allows."""
 WORK = Path(sys.argv[1])
 record = history.Recorder(WORK / "history")
 lines = open(0, "rb", buffering=0)  # noqa: SIM115  Unbuffered, so that `select` sees all.
@@ -52,9 +54,11 @@ def take_turn(session, prompt):
         say(session, f"<said:{id}>")
         if luck < 0.04:
             os._exit(1)
-        hangs = luck > 0.9 and not (WORK / "stop-chair").exists()
-        while not (cancelled := is_cancelled_within(0.5 if hangs else luck / 5)) and hangs:
+        is_long = luck > 0.9 and not (WORK / "stop-chair").exists()
+        cancelled = is_cancelled_within(luck / 5)
+        while is_long and not cancelled and time.monotonic() - began < LONG_TURN:
             record("still_working", lambda: None, id=id, since=began)
+            cancelled = is_cancelled_within(0.5)
         turn["result"] = "cancelled" if cancelled else "end_turn"
     if not cancelled:
         say(session, "\n[DONE]")

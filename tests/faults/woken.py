@@ -48,7 +48,7 @@ def send_more(chair, chance):
 
 
 def pause_and_resume(office, record, chance, *, last=False):
-    """The `last` one stops every turn that still hangs."""
+    """The `last` one stops every turn that is still under way."""
     agents = VOICES if last else chance.sample(VOICES, chance.randint(1, 3))
     now = last or chance.random() < 0.7
     record("pause", lambda: office.pause(agents, now=now).working, agents=agents, now=now)
