@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agentpost
-from agentpost.office.mail import control
+from agentpost.office.mail import claims, control
 from agentpost.office.turns import deferring
 
 pytestmark = pytest.mark.stores("sqlite", "postgres", "http")
@@ -204,3 +204,45 @@ def test_a_discussion_goes_on_after_its_ask_has_timed_out(alice, team):
 
     play(team, "L1", "D1", "Spaces.")
     assert [mail.body for mail in alice.peek()] == ["Spaces."]
+
+
+def meets_a_limit(office, mail):
+    office._desk.speaking_as(mail.recipient).call(claims.fail, mail.claim, "Limit.", True, 3600)
+
+
+def test_a_speaker_at_its_cap_is_passed_over_and_the_result_says_so(office, alice, team):
+    office.configure("daily_turns", 0, agent="lead")
+    alice.send("lead,dev,qa", "Tabs or spaces?", discuss=True, rounds=1)
+    assert speakers(play(team, "D1", "Q1", "Spaces.")) == "dev qa dev"
+    assert alice.receive()[0].body == "Spaces.\n\n[postmaster] Not heard: lead."
+
+
+def test_a_speaker_that_goes_down_for_long_is_passed_over(office, alice, team, later):
+    alice.send("lead,dev,qa", "Tabs or spaces?", discuss=True, rounds=1)
+    play(team, "L1")
+    meets_a_limit(office, turn(team)[1])
+    later(61)
+    assert speakers(play(team, "Q1", "Spaces.")) == "qa lead"
+    assert alice.receive()[0].body.endswith("Not heard: dev.")
+
+
+def test_a_limit_that_stops_every_speaker_is_waited_out(office, alice, team, later):
+    for name in team:
+        office.configure("daily_turns", 0, agent=name)
+    alice.send("lead,dev,qa", "Tabs or spaces?", discuss=True, rounds=1)
+    later(7200)
+    assert alice.peek() == []
+    for name in team:
+        office.configure("daily_turns", None, agent=name)
+    assert speakers(play(team, "L1", "D1", "Q1", "Spaces.")) == "lead dev qa lead"
+
+
+def test_a_paused_speaker_is_waited_for(office, alice, team, later):
+    office.pause("dev")
+    sent = alice.send("lead,dev,qa", "Tabs or spaces?", discuss=True, rounds=1)
+    assert any("dev is paused" in warning for warning in sent.warnings)
+    play(team, "L1")
+    later(7200)
+    assert alice.peek() == team["qa"].peek() == []
+    office.resume("dev")
+    assert speakers(play(team, "D1", "Q1", "Spaces.")) == "dev qa lead"

@@ -9,6 +9,7 @@ from agentpost.office.engine import deliveries, idempotency
 from agentpost.office.engine.rows import DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import claims, keeping
+from agentpost.office.tasks import discussions
 from agentpost.office.values.names import POSTMASTER
 from agentpost.office.values.reasons import Reason
 
@@ -53,6 +54,8 @@ def _report(tx: Transaction, overdue: list[DeliveryRow]) -> None:
     for copy in overdue:
         if (message := tx.outline(copy.message)).purpose == "approval":
             approvals.time_out(tx, copy, message)
+        elif message.purpose == "turn":
+            discussions.check_on(tx, copy)
         else:
             deliveries.drop_deadline(tx, copy)
             tx.record("overdue", copy.agent, copy.message)

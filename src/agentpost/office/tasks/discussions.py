@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentpost.errors import Invalid, Refused
+from agentpost.office.agents import caps, presence
 from agentpost.office.engine import deliveries, envelope
 from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
@@ -24,6 +25,8 @@ MOST_ROUNDS = 10
 MOST_SPEAKERS = 12
 _LONGEST_SPEECH = 20_000
 _LONGEST_REMINDER = 300
+_CHECK_EVERY = 60_000
+"""Milliseconds between looks at whether the speaker of an open turn can still speak."""
 
 
 class _Floor(NamedTuple):
@@ -95,6 +98,30 @@ def follow(tx: Transaction, ended: Sequence[DeliveryRow]) -> None:
             deliveries.finish(tx, own, turn.answer, turn.why)
         elif turn.parent:
             _go_on(tx, turn.parent)
+
+
+def check_on(tx: Transaction, turn: DeliveryRow) -> None:
+    """Pass over a speaker who cannot speak for long, if another can. Else look again later.
+
+    So a limit that stops them all is waited out. A paused speaker is waited for too, since a pause
+    promises that mail is kept.
+    """
+    if turn.state == "unread" and turn.parent and _is_kept_away(tx, tx.agent(turn.agent)):
+        others = [tx.agent(name) for name in _floor(tx, turn.parent).speakers if name != turn.agent]
+        if any(not (each.paused_at or _is_kept_away(tx, each)) for each in others):
+            deliveries.withdraw(tx, turn, Reason("passed_over", words=turn.words))
+            return
+    deliveries.move_deadline(tx, turn, tx.now + _CHECK_EVERY)
+
+
+def _is_kept_away(tx: Transaction, speaker: AgentRow) -> bool:
+    """Whether an outage, its circuit breaker or a cap keeps it from its mail for long."""
+    if speaker.paused_at:
+        return False
+    if speaker.paused_until or presence.has_stayed_down(tx, speaker):
+        return True
+    cap = caps.reached(tx, speaker.name)
+    return cap is not None and (cap.until is None or cap.until - tx.now >= presence.LONG_OUTAGE)
 
 
 def dismiss_speakers(tx: Transaction, id: int) -> None:
@@ -179,7 +206,7 @@ def _give_turn(tx: Transaction, floor: _Floor, speaker: str, kind: Kind, ask: st
     )
     envelope.store(tx, turn, draft)
     # It is the speaker's own copy that waits for the turn, so the speaker is its asker.
-    deliveries.add(tx, turn._replace(sender=speaker), speaker)
+    check_on(tx, deliveries.add(tx, turn._replace(sender=speaker), speaker))
     budgets.count_returns(tx, [turn])
 
 
