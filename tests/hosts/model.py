@@ -253,7 +253,7 @@ def _resolve(call: Call, request: Request) -> Call:
     if "run_shell_command" in request.tools:  # Qwen Code
         arguments = {"name": f"mcp__agentpost__{call.tool}", "arguments": call.arguments}
         return replace(call, tool="tool_call", arguments=arguments)
-    server = re.findall(r"(agentpost-[\w-]+?)__", request.text)[-1]
+    server = re.findall(r"(agentpost-[a-z0-9_-]+?)__", request.text)[-1]
     arguments = {"id": f"{server}__{call.tool}", "args": call.arguments}
     return replace(call, tool="tool_call", arguments=arguments)
 

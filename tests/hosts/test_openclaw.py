@@ -51,16 +51,23 @@ def test_its_own_words_for_silence_post_nothing(bob, marker):
 
 
 @real
-def test_an_answer_goes_to_the_persons_conversation_that_asked(bob):
+@pytest.mark.parametrize("key", ["agent:main:telegram:group:7", "agent:main:chat"])
+def test_an_answer_goes_to_the_conversation_that_asked(bob, key):
     question = {"to": bob.alice.name, "body": "Which bird?", "kind": "query"}
     bob.script(steps(Call("send", question), "I have asked."))
-    bob.run("openclaw", "agent", "--agent", "main", "-m", "Use agentpost-main__send. 我的对话")
+    bob.run("openclaw", "agent", "--session-key", key, "-m", f"我的对话 {key}")
     bob.script(steps("Now I know."))
     (mail,) = bob.alice.receive(wait=TIMEOUT)
     answer = mail.reply("青鸟")
-    bob.ending_of(answer)
-    assert bob.office.status(answer.id).status == "done"
-    assert (bob.requests[-1].mail["body"], "我的对话" in bob.requests[-1].history) == ("青鸟", True)
+    eventually(lambda: bob.office.status(answer.id).status == "done", TIMEOUT)
+    assert (mail.sender, bob.requests[-1].mail["body"]) == ("bob", "青鸟")
+    assert f"我的对话 {key}" in bob.requests[-1].history
+    # The owner's own conversation is the agent's terminal, and takes its other mail too.
+    bob.ask("Are you there?")
+    assert (f"我的对话 {key}" in bob.requests[-1].history) == (key == "agent:main:chat")
+    if bob.bob().terminal:
+        bob.run("openclaw", "gateway", "call", "sessions.delete", "--params", f'{{"key": "{key}"}}')
+        eventually(lambda: not bob.bob().terminal, TIMEOUT)
 
 
 @real
@@ -103,17 +110,12 @@ def test_a_turn_whose_waker_was_killed_can_call_no_more_tools(bob):
 
 
 @real
-def test_closing_a_session_ends_the_mcp_server_that_the_gateway_has_started_for_it(bob):
-    def servers():
-        return sum(b"mcp\0--as\0bob" in line for line in bob.processes().values())
-
-    bob.stop_waker()
-    before = servers()
-    bob.start_waker()
-    bob.ask("Are you there?")
-    assert servers() > before
-    bob.stop_waker()
-    eventually(lambda: servers() <= before, 30)
+def test_a_new_thread_starts_no_process_for_its_mail_tools(bob):
+    bob.script(steps(Call("agents"), "Seen."))
+    bob.ask("Who is there?")
+    before = set(bob.processes().values())
+    assert bob.ask("And now?").body == "Seen."
+    assert not [line for line in set(bob.processes().values()) - before if b"agentpost" in line]
 
 
 @real

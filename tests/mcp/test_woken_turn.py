@@ -1,12 +1,14 @@
 """The tools in a turn that a worker has started, and that it ends with the model's last words."""
 
 import contextlib
+import json
 
 import pytest
 from mcp import StdioServerParameters
 
 import agentpost
 from agentpost.hosts.turns import tool_server
+from agentpost.mcp import relay
 from agentpost.mcp.turn import SessionAccess, Turn
 from agentpost.office.turns import deferring
 from tests.backends.http import served
@@ -100,22 +102,24 @@ def session(bob):
         yield tools, begin
 
 
-def test_a_gateways_server_passes_a_woken_sessions_calls_on(url, session, office, alice, carol):
+def test_a_woken_sessions_calls_can_be_passed_on_one_by_one(session, office, alice, carol):
     own, begin = session
-    given = {"agentpost_woken": {"url": own.url, "secret": own.secret}}
-    with connected(process(url, "--as", "bob")) as tools:
-        for body in ("First.", "Second."):
-            task = alice.send("bob", body, kind="delegate")
-            held = begin()
-            carol.send("bob", "Which branch?", kind="query")
-            sent = tools("send", to="carol", body=body, kind="delegate", **given)
-            assert office.message(sent["id"]).parent == task.id
-            result = tools("read", **given)
-            assert held == [result["mail"][0]["claim"]]
-            assert result["next"].endswith("after this turn.")
-        assert "call read with wait" in tools("send", to="carol", body="?", kind="query")["next"]
-        no_waker = {"url": own.url.replace("/mcp", "/other"), "secret": "x"}
-        assert "not the address" in tools.error("agents", agentpost_woken=no_waker)["message"]
+
+    def call(tool, url=own.url, **arguments):
+        result = relay.call_tool({"url": url, "secret": own.secret}, 1, tool, arguments)
+        return json.loads(result["content"][0]["text"])
+
+    for body in ("First.", "Second."):
+        task = alice.send("bob", body, kind="delegate")
+        held = begin()
+        carol.send("bob", "Which branch?", kind="query")
+        sent = call("send", to="carol", body=body, kind="delegate")
+        assert office.message(sent["id"]).parent == task.id
+        result = call("read")
+        assert held == [result["mail"][0]["claim"]]
+        assert result["next"].endswith("after this turn.")
+    with pytest.raises(ConnectionError, match="not the address"):
+        call("agents", url=own.url.replace("/mcp", "/other"))
 
 
 @pytest.mark.parametrize("way", ["relay", "mcp"])

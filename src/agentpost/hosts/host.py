@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from agentpost.client import hidden_url
@@ -27,8 +27,6 @@ from agentpost.office.values import marks
 PYTHON = (sys.executable, "-P", "-m")
 AGENTPOST = (*PYTHON, "agentpost")
 SKILL = resources.files("agentpost").joinpath("skills/agentpost/SKILL.md")
-
-Moment = Literal["after_tool", "after_turn", "after_failure", "closed"]
 
 ATTACH = "AGENTPOST_ATTACH"
 """The variable that names a connection's folder, so that a terminal is taken for its agent."""
@@ -90,8 +88,6 @@ class Host(ABC):
         #: What its sessions carry, so that the post office gives them only a turn's rights.
         self.mark = ""
         self.server = mcp_server(connection.url, connection.agent, connection.token)
-        self.hook = [*PYTHON, "agentpost.hosts.hook", connection.state]
-        self.flags = str(Path(connection.state, FLAGS))
 
     def name(self) -> str:
         """What the host is called where its errors are quoted."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import metadata
 from typing import Any, TextIO, cast
 
@@ -14,39 +14,22 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agentpost.client import failures
-from agentpost.errors import Error, Refused
-from agentpost.mcp import relay
+from agentpost.errors import Error
 from agentpost.mcp.lines import Lines, has_read_all
-from agentpost.mcp.results import Result
-from agentpost.mcp.sdk import Origin
 from agentpost.mcp.tools import TOOLS as TOOLS
-from agentpost.mcp.tools import Tools, failure
+from agentpost.mcp.tools import Tools
 from agentpost.mcp.turn import Turn
 from agentpost.office.desk.protocol import Desk
 
 _TIME_TO_ANSWER = 0.5
-_SESSION_ARGUMENT = "agentpost_woken"
-"""Our plugin in OpenClaw adds it to a woken session's calls, with a `url` and a `secret`."""
 
 
 class _StdioTools(Tools):
-    """The tools for one client, which may be a gateway that also calls for woken sessions."""
+    """The tools for one client, in the turn of the program under `run` that has started it."""
 
     def __init__(self, desk: Desk, on_error: Callable[[Error], None]) -> None:
         super().__init__(lambda _: desk, on_error)
         self._turn = Turn.of_environment()
-
-    async def call_tool(
-        self, origin: Origin, id: object, name: str, arguments: Mapping[str, Any]
-    ) -> Result:
-        own = dict(arguments)
-        if not (session := own.pop(_SESSION_ARGUMENT, None)):
-            return await super().call_tool(origin, id, name, own)
-        try:
-            result = await asyncio.to_thread(relay.call_tool, session, id, name, own)
-        except OSError as error:
-            return failure(Refused(f"Your turn is over ({error})."))
-        return cast(Result, result)
 
 
 def sdk_server(tools: Tools) -> Server[Any]:

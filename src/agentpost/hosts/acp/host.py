@@ -25,6 +25,7 @@ class Acp(Host):
     # Files and skills, as the programs behind most agents mention them.
     triggers: ClassVar[re.Pattern[str] | None] = re.compile(r"(?<![A-Za-z0-9])@(?=\S)|\$(?=[\w-])")
     several = ""
+    no_terminals = "The protocol reaches only the sessions that agentpost itself has started."
     powers = "whatever its own settings allow without asking"
     least_powers = None
     how_to_limit = "Limit its tools in its own settings."

@@ -21,6 +21,7 @@ class Gemini(Acp):
         "By default it can read, but not edit or run commands. To grant that, add a policy to "
         "~/.gemini/policies."
     )
+    no_terminals = "It offers no way to start a turn in a terminal that is idle."
     honours = HOST_KEYS
 
     def driver(self) -> Driver:

@@ -9,18 +9,18 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from agentpost.errors import NotFound
-from agentpost.hosts import settings
+from agentpost.hosts import plugin_edits, settings
 from agentpost.hosts.driver import Driver
-from agentpost.hosts.host import Host, Moment
+from agentpost.hosts.host import Host
 from agentpost.hosts.settings import Edit
 
 _DISCOVERY_TIMEOUT = 30
 _TIME_TO_RELAY = 10
+_MAY_START_TURNS = ("plugins", "entries", "agentpost", "allow_gateway_injection")
 
 
 class Hermes(Host):
@@ -46,8 +46,7 @@ class Hermes(Host):
     # `@file:…` and the like are replaced by what they name. And Hermes takes "00~" and "01~" for
     # a terminal's marks around pasted text, so it would turn "9:00~10:00" into "9:10:00".
     triggers = re.compile(r"@(?=diff|staged|file:|folder:|git:|url:)|(?<=0[01])~")
-    approval = "At its next start Hermes asks whether to allow the two new hooks. Say yes."
-    moments: ClassVar[Mapping[str, Moment]] = {"post_tool_call": "after_tool"}
+    has_terminals = True
 
     def profile(self) -> str:
         root, home = self._root(), self._own_home()
@@ -73,30 +72,30 @@ class Hermes(Host):
         return home / "config.yaml"
 
     def edits(self) -> list[Edit]:
+        config = self.scope()
+        return [
+            *plugin_edits.in_folder(config.with_name("plugins") / "agentpost", self._plugin()),
+            Edit(str(config), "yaml", plugin_edits.WHAT, "agentpost", ("plugins", "enabled"), True),
+            # Releases after 0.19 let a plugin start a turn in `hermes --tui` only with this.
+            Edit(str(config), "yaml", plugin_edits.WHAT, True, _MAY_START_TURNS),
+            *self._named_agents_tools(),
+            *self._time_for_approvals(),
+            self._skill(config.with_name("skills")),
+        ]
+
+    def _named_agents_tools(self) -> list[Edit]:
+        """They are for woken turns and the messaging gateway. A terminal has the plugin's."""
+        if not self.connection.agent:
+            return []
         file = str(self.scope())
         wait = settings.read(self.scope(), "yaml").get("mcp_discovery_timeout")
         wait = (
             max(wait, _DISCOVERY_TIMEOUT) if isinstance(wait, int | float) else _DISCOVERY_TIMEOUT
         )
-        hook = {"command": shlex.join(self.hook)}
-        hooks = {
-            "pre_llm_call": hook,
-            "post_tool_call": hook | {"matcher": "mcp__agentpost__(send|ask|reply|read)"},
-        }
-        plugin = self.scope().with_name("plugins") / "agentpost"
-        what = "a plugin that follows a turn"
         return [
             Edit(file, "yaml", "the mail tools", self.server, ("mcp_servers", "agentpost")),
             # By default a turn waits 1.5 s for its servers, and then goes on without them.
             Edit(file, "yaml", "a longer wait for tools", wait, ("mcp_discovery_timeout",)),
-            *(
-                Edit(file, "yaml", "hooks that tell of new mail", value, ("hooks", event), True)
-                for event, value in hooks.items()
-            ),
-            Edit(file, "yaml", what, "agentpost", ("plugins", "enabled"), True),
-            *(Edit(str(plugin / part), "text", what, text) for part, text in self._plugin()),
-            *self._time_for_approvals(),
-            self._skill(self.scope().with_name("skills")),
         ]
 
     def _time_for_approvals(self) -> list[Edit]:
@@ -108,9 +107,14 @@ class Hermes(Host):
         return [Edit(str(self.scope()), "yaml", what, seconds, ("approvals", "timeout"))]
 
     def verify(self) -> None:
-        connection = self.connection
-        output = self._run(connection.program, "-p", connection.profile, "mcp", "test", "agentpost")
-        self._expect(bool(re.search(r"Tools discovered: [1-9]", output.out)), output)
+        hermes = (self.connection.program, "-p", self.connection.profile)
+        if self.connection.agent:
+            output = self._run(*hermes, "mcp", "test", "agentpost")
+            self._expect(bool(re.search(r"Tools discovered: [1-9]", output.out)), output)
+        else:
+            output = self._run(*hermes, "plugins", "list", "--enabled", "--json")
+            enabled = [plugin["name"] for plugin in output.document() or ()]
+            self._expect("agentpost" in enabled, output)
 
     def driver(self) -> Driver:
         from agentpost.hosts.adapters.hermes.driver import HermesDriver
@@ -119,12 +123,6 @@ class Hermes(Host):
 
     def opener(self, session: str) -> list[str]:
         return ["hermes", "-p", self.connection.profile, "--resume", session]
-
-    def tool_result(self, event: Mapping[str, Any]) -> object:
-        return event.get("extra", {}).get("result")
-
-    def hook_output(self, notice: str, event: str) -> dict[str, Any]:
-        return {"context": notice}
 
     def _own_home(self) -> Path:
         if sys.platform == "win32":
@@ -136,10 +134,10 @@ class Hermes(Host):
         home = self._own_home()
         return home.parent.parent if home.parent.name == "profiles" else home
 
-    def _plugin(self) -> list[tuple[str, str]]:
-        code = resources.files(__package__).joinpath("plugin.py").read_text("utf-8")
-        seat = {"hook": [*self.hook, "--corrections"], "flags": self.flags}
-        manifest = (
-            "name: agentpost\ndescription: Shows a turn its corrections, and tells of limits.\n"
-        )
-        return [("__init__.py", code), ("seat.json", json.dumps(seat)), ("plugin.yaml", manifest)]
+    def _plugin(self) -> dict[str, str]:
+        link = plugin_edits.command(self.terminal_settings)
+        parts = ("__init__.py", "link.py", "terminal.py")
+        return {part: plugin_edits.source(__package__, f"plugin/{part}") for part in parts} | {
+            "setup.json": json.dumps({"link": link, "tools": plugin_edits.tools()}),
+            "plugin.yaml": "name: agentpost\ndescription: Gives each terminal an address.\n",
+        }

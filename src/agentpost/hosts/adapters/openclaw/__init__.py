@@ -1,7 +1,7 @@
 """OpenClaw. An agent is one of the installation's agents.
 
-All of them share one list of MCP servers, and a server is not told who calls it. So each
-connected agent gets a server of its own, which the others are denied.
+Each connection has a plugin, which offers the mail tools, since an MCP server is not told who
+calls it. The plugin of a connection with no name serves the agents that have none of their own.
 """
 
 from __future__ import annotations
@@ -9,16 +9,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from agentpost.errors import Error, NotFound
-from agentpost.hosts import settings
+from agentpost.errors import Error, Invalid, NotFound
+from agentpost.hosts import plugin_edits, settings
 from agentpost.hosts.driver import Driver
 from agentpost.hosts.failures import failure
 from agentpost.hosts.host import Host
 from agentpost.hosts.settings import Edit
+
+if TYPE_CHECKING:
+    from agentpost.hosts.adapters.openclaw.gateway import Address
 
 
 class OpenClaw(Host):
@@ -45,9 +47,17 @@ class OpenClaw(Host):
     cannot_honour: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("may_edit", "may_run", "env"), "its turns run in your gateway, under that one's settings."
     )
-    shares_sessions = True
+    has_terminals = True
 
     def profile(self) -> str:
+        if not self.connection.agent:
+            if self.connection.profile:
+                raise Invalid(
+                    "With no name, all of OpenClaw's agents are connected.",
+                    "Leave out --profile, or add --as NAME.",
+                    code="unknown_profile",
+                )
+            return ""
         agents = self._agents()
         wanted = (self.connection.profile or self.connection.agent).lower()
         if wanted in agents:
@@ -61,49 +71,42 @@ class OpenClaw(Host):
         )
 
     def scope(self) -> Path:
-        return self._file() / self.connection.profile
+        return self._file() / (self.connection.profile or "*")
+
+    def installation(self) -> Path:
+        return self._file()
 
     def edits(self) -> list[Edit]:
         file, name = str(self._file()), self._name()
-        config = settings.read(self._file(), "json5")
         # The plugin's hook on prompts counts as access to the session.
         plugin = {"enabled": True, "hooks": {"allowConversationAccess": True}}
-        what = "a plugin that tells of new mail"
-        edits = [
-            Edit(file, "json5", "the mail tools", self.server, ("mcp", "servers", name)),
-            Edit(file, "json5", what, plugin, ("plugins", "entries", name)),
-        ]
-        if config.get("plugins", {}).get("allow"):
-            edits.append(Edit(file, "json5", what, name, ("plugins", "allow"), True))
-        listed = [
-            str(agent.get("id")).lower() for agent in config.get("agents", {}).get("list", [])
-        ]
-        for other in self._agents():
-            if other != self.connection.profile:
-                place = ("list", listed.index(other)) if other in listed else ("entries", other)
-                keys = ("agents", *place, "tools", "deny")
-                rule = "a rule that keeps other agents from them"
-                edits.append(Edit(file, "json5", rule, f"{name}__*", keys, True))
-        for part, text in self._plugin().items():
-            edits.append(Edit(str(self._state() / "extensions" / name / part), "text", what, text))
+        # The files come first, since a running gateway loads the plugin as soon as it is named.
+        edits = plugin_edits.in_folder(self._state() / "extensions" / name, self._plugin())
+        edits.append(Edit(file, "json5", plugin_edits.WHAT, plugin, ("plugins", "entries", name)))
+        if settings.read(self._file(), "json5").get("plugins", {}).get("allow"):
+            edits.append(Edit(file, "json5", plugin_edits.WHAT, name, ("plugins", "allow"), True))
         return [*edits, self._skill(self._state() / "skills")]
 
     def verify(self) -> None:
-        output = self._run(self.connection.program, "mcp", "probe", self._name(), "--json")
-        self._expect(output.status == 0 and f"{self._name()}__send" in output.out, output)
+        inspect = ("plugins", "inspect", self._name(), "--runtime", "--json")
+        output = self._run(self.connection.program, *inspect)
+        plugin = (output.document() or {}).get("plugin", {})
+        self._expect(f"{self._name()}__send" in plugin.get("toolNames", ()), output)
 
     def driver(self) -> Driver:
-        # Hooks load this module too, and must not pay for the client's libraries.
+        # Other commands load this module too, and must not pay for the client's libraries.
         from agentpost.hosts.adapters.openclaw.driver import OpenClawDriver
-        from agentpost.hosts.adapters.openclaw.gateway import Address, address_in
 
-        def address() -> Address | None:
-            try:
-                return address_in(settings.read(self._file(), "json5"), self.process_environment())
-            except Error:
-                return None  # OpenClaw's own command will say what is wrong with the file.
+        return OpenClawDriver(self, self.gateway_address)
 
-        return OpenClawDriver(self, address)
+    def gateway_address(self) -> Address | None:
+        """Returns where the gateway listens, or None if only OpenClaw's own command can tell."""
+        from agentpost.hosts.adapters.openclaw.gateway import address_in
+
+        try:
+            return address_in(settings.read(self._file(), "json5"), self.process_environment())
+        except Error:
+            return None  # OpenClaw's own command will say what is wrong with the file.
 
     def opener(self, session: str) -> list[str]:
         return ["openclaw", "tui", "--session", session]
@@ -112,11 +115,8 @@ class OpenClaw(Host):
         name = f"{self._name()}__send"
         return f"The mail tools are named {name} and so on; if not listed, use tool_search."
 
-    def hook_output(self, notice: str, event: str) -> dict[str, Any]:
-        return {"context": notice}
-
     def _name(self) -> str:
-        return f"agentpost-{self.connection.profile}"
+        return f"agentpost-{self.connection.profile or 'terminals'}"
 
     def _state(self) -> Path:
         profile = self.connection.env.get("OPENCLAW_PROFILE", "default")
@@ -138,16 +138,17 @@ class OpenClaw(Host):
         return [id.lower() for id in ids] or ["main"]
 
     def _plugin(self) -> dict[str, str]:
-        name = self._name()
-        given = {"name": name, "agent": self.connection.profile, "hook": self.hook}
-        given["state"] = self.connection.state
-        code = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
+        name, state, tools = self._name(), self.connection.state, plugin_edits.tools()
+        setup = {"name": name, "agent": self.connection.profile, "state": state, "tools": tools}
+        setup["link"] = plugin_edits.command(state, "openclaw_conversations")
         package = {"name": name, "type": "module", "openclaw": {"extensions": ["./index.js"]}}
+        names = [f"{name}__{tool['name']}" for tool in tools]
         manifest: dict[str, Any] = {"id": name, "activation": {"onStartup": True}}
-        manifest["contracts"] = {"agentToolResultMiddleware": ["openclaw"]}
-        return {
-            # Any change to these texts makes `doctor` ask for a new `connect`.
-            "index.js": f"const seat = {json.dumps(given)};\n{code}",
+        manifest["contracts"] = {"agentToolResultMiddleware": ["openclaw"], "tools": names}
+        # OpenClaw hides a plugin's tools from the profiles that are not named here.
+        manifest["toolMetadata"] = {each: {"profiles": ["coding", "messaging"]} for each in names}
+        return plugin_edits.javascript(__package__, setup) | {
+            "woken.js": plugin_edits.source(__package__, "woken.js"),
             "package.json": json.dumps(package | {"version": "1.0.0"}),
             "openclaw.plugin.json": json.dumps(manifest | {"configSchema": {"type": "object"}}),
         }

@@ -17,7 +17,7 @@ from typing import Any
 
 from agentpost.hosts import events, program
 from agentpost.hosts.adapters.openclaw import report
-from agentpost.hosts.adapters.openclaw.gateway import Address, Gateway, Refused
+from agentpost.hosts.adapters.openclaw.gateway import Address, Gateway, Refused, key_file
 from agentpost.hosts.adapters.openclaw.plugin_files import PluginFiles
 from agentpost.hosts.adapters.openclaw.report import TITLE
 from agentpost.hosts.driver import Driver, Session, SessionSpec
@@ -97,7 +97,7 @@ class OpenClawSession(Session):
         if self._command:
             self._command.join()
         if gateway := self._gateway:
-            # Only a full stop ends the conversation's MCP servers, which would else live on.
+            # Only a full stop ends the user's MCP servers for it, which would else live on.
             is_full = self._is_ours and self._was_used and not self._others_runs
             if is_full or self._run:
                 stop = {"clearQueued": True} if is_full else {"runId": self._run}
@@ -111,9 +111,8 @@ class OpenClawSession(Session):
         if not (address := self._driver.address()):
             return
         capabilities = ["tool-events", *(["exec-approvals"] if self._connection.approvals else [])]
-        key_file = Path(self._connection.state).with_name("openclaw.key")
         gateway = Gateway(self._on_event, lambda reason: self.emit(events.Closed(reason)))
-        if not gateway.connect(address, key_file, capabilities):
+        if not gateway.connect(address, key_file(self._connection), capabilities):
             return
         self._gateway = gateway
         if self._stop.is_set():  # It was closed meanwhile.

@@ -21,6 +21,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from agentpost import __version__
 from agentpost.hosts import settings
+from agentpost.hosts.connection import Connection
 from agentpost.hosts.json_lines import Ended, Json
 
 _PROTOCOL = 4
@@ -66,6 +67,11 @@ def address_in(config: Json, env: Mapping[str, str]) -> Address | None:
     ):
         return None
     return Address(int(port or _USUAL_PORT), secret)
+
+
+def key_file(connection: Connection) -> Path:
+    """Returns the file with the key by which gateways know all of this user's connections."""
+    return Path(connection.state).with_name("openclaw.key")
 
 
 class Gateway:

@@ -24,6 +24,7 @@ class Qwen(Acp):
         "By default it cannot do what Qwen Code would ask you about. To grant that, add rules to "
         "permissions.allow in its settings.json."
     )
+    no_terminals = "agentpost reaches it only in sessions that it has started itself."
     honours = HOST_KEYS
 
     def driver(self) -> Driver:

@@ -1,0 +1,1 @@
+"""The processes through which the hosts' plugins reach the post office."""
