@@ -77,3 +77,11 @@ def test_an_answer_is_shown_with_the_opening_of_its_request(cli, alice, bob):
 
     for words in (["--peek"], []):
         assert f'In reply to: {task.id} "Convert the 三月 sales."' in cli("inbox", *words).stdout
+
+
+def test_a_notice_is_shown_with_the_opening_of_its_request_and_no_data(cli, alice, bob):
+    task = alice.send("bob", "Convert the sales.", kind="delegate")
+    bob.receive()[0].done()
+
+    shown = cli("inbox").stdout
+    assert f'About: {task.id} "Convert the sales."' in shown and "Data:" not in shown

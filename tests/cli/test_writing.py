@@ -1,11 +1,13 @@
 """`send`, `ask` and `reply`, run as real processes."""
 
+import os
 import re
 import signal
 import subprocess
 
 import pytest
 
+import agentpost
 from tests.driving import AGENTPOST
 
 FIELDS = {"id", "sender", "recipients", "kind", "subject", "body", "data", "thread", "reply_to"}
@@ -116,3 +118,27 @@ def test_an_endless_pipe_is_refused(url):
         endless.kill()
 
     assert (done.returncode, done.stdout) == (1, b"") and b"over the limit of 1 MiB" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_person_follows_up_on_what_ask_has_printed(office, bob, cli):
+    me = office.join("me")
+    screen, terminal = os.openpty()
+    words = [*AGENTPOST, "ask", "bob", "How long?", "--as", "me"]
+    with subprocess.Popen(words, stdout=terminal, stderr=subprocess.PIPE, env=cli.env) as ask:
+        answer = bob.receive(wait=60)[0].reply("A day.")
+        hint = ask.stderr.read().decode()
+    os.close(screen), os.close(terminal)
+
+    cli(*re.search("To follow up: agentpost (.*)", hint)[1].replace("TEXT", "Why?").split())
+
+    assert [(mail.body, mail.thread) for mail in bob.receive()] == [("Why?", answer.thread)]
+    assert me.peek() == []
+
+
+def test_a_blank_message_in_the_name_of_a_person_is_refused(office, alice, bob):
+    with pytest.raises(agentpost.Invalid, match="blank"):
+        office.join("me").send("bob", " \n", kind="delegate")
+    alice.send("bob", "", kind="delegate")  # A program may only want to start another.
+
+    assert [mail.sender for mail in bob.peek()] == ["alice"]

@@ -44,6 +44,13 @@ def test_a_sound_post_office_passes_every_check_whoever_the_shell_speaks_as(cli,
 
 
 @pytest.mark.slow
+def test_an_outage_is_found_at_once_while_mail_waits_for_it(cli, alice, bob):
+    alice.send("bob", "Hello.")
+    bob.receive()[0].fail("429 Too Many Requests", outage=True)
+    (finding,) = wrong(cli)["hosts"]
+    assert re.fullmatch("bob has been down for .* 429 Too Many Requests", finding["problem"])
+
+
 def test_an_outage_is_found_once_it_has_lasted_five_minutes(cli, url, office, alice, bob):
     sent = alice.send("bob", "Hello.")
     bob.receive()[0].fail("Please run /login", outage=True)

@@ -91,6 +91,12 @@ def test_a_developer_edits_and_commits_and_can_do_nothing_else(bob):
     assert (bob.home / ".codex/config.toml").read_text() == settings
 
 
+def test_an_allowed_command_is_found_on_the_path_that_the_owner_has(bob):
+    give(bob, "--may-run", "printenv")
+    do(bob, bob.column.run("printenv PATH"))
+    assert bob.env["PATH"] in bob.requests[-1].results[-1]
+
+
 def test_a_manager_reads_and_changes_nothing(bob):
     give(bob, "--no-may-edit", "--may-run", "")
     bob.write(bob.folder / "plan", "Ship on Friday.")

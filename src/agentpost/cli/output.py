@@ -188,7 +188,8 @@ def error(failure: Error, *, as_json: bool) -> None:
             return
         except Unavailable:
             pass
-    warn(f"error: {line(failure.message)}" + (f"\n{failure.hint}" if failure.hint else ""))
+    label = "" if failure.code == "asked_back" else "error: "
+    warn(f"{label}{line(failure.message)}" + (f"\n{failure.hint}" if failure.hint else ""))
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> str:

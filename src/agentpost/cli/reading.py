@@ -73,12 +73,13 @@ def _inbox_text(desk: Desk, found: Inbox, read: tuple[str, ...]) -> str:
 
 
 def _requests_answered(desk: Desk, inbox: Sequence[Message]) -> dict[str, Message]:
-    """Find what each reply without a subject answers, so that a reader can tell them apart."""
+    """Find what each notice, or reply with no subject, is about, so that they can be told apart."""
     found = {}
     for mail in inbox:
-        if mail.reply_to and not mail.subject:
+        about = mail.cause if mail.purpose == "notice" else not mail.subject and mail.reply_to
+        if about:
             with contextlib.suppress(NotFound):
-                found[mail.id] = desk.call(status.message, mail.reply_to)
+                found[mail.id] = desk.call(status.message, about)
     return found
 
 

@@ -27,12 +27,13 @@ def is_open(copy: Delivery) -> bool:
 
 def facts(copy: Delivery, known: Copies) -> list[str]:
     """What there is to say besides its status. `known` turns the awaited ids into names."""
-    found = ["deferred"] * copy.deferred
+    found = ["deferred"] if copy.deferred else []
     if copy.state == "in_progress" and not copy.deferred:
         found.append(f"in hand {output.since(copy.changed_at)}")
     found += _waits(copy, known)
     if copy.answer:
-        found.append(f"answer {copy.answer}{' (a guess)' * copy.guessed}")
+        guess = " (a guess)" if copy.guessed else ""
+        found.append(f"answer {copy.answer}{guess}")
     if copy.attempts > 1 or (copy.attempts and copy.reason):
         found.append(output.count(copy.attempts, "attempt"))
     if copy.code == "no_result":
@@ -52,8 +53,10 @@ def _waits(copy: Delivery, known: Copies) -> list[str]:
             awaited.append(f"{views.some([each.recipient for each in busy], joint)} ({id})")
         else:
             (ended if id in known else awaited).append(id)
-    waiting = [f"waiting for {views.some(awaited)}"] * bool(awaited)
-    return waiting + [f"has yet to deal with what came of {views.some(ended)}"] * bool(ended)
+    found = [f"waiting for {views.some(awaited)}"] if awaited else []
+    if ended:
+        found.append(f"has yet to deal with what came of {views.some(ended)}")
+    return found
 
 
 def status(found: Status, known: Copies | None = None) -> str:

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from agentpost.cli import output, standing, views
 from agentpost.office.values.model import Mail
+from agentpost.value import replace
 
 _DEEPEST = 8
 """What lies deeper is indented no further, and names its parent instead."""
 
+_SAYS_THE_REASON = ("question_open", "letter_unconfirmed", "agent_down", "agent_at_limit")
 _Key = tuple[str, str]
 
 
@@ -61,8 +63,9 @@ class TaskTree:
     def _node(self, task: Mail, twig: str, margin: str, *, names_parent: bool) -> Iterator[str]:
         request, copy = task.message, task.delivery
         is_open = standing.is_open(copy)
-        facts = standing.facts(copy, self._known)
-        # The facts already say what it is held for, and which other requests it waits for.
+        # Its stored reason and its wait may say the same, and then only the wait is shown.
+        is_said_twice = task.wait is not None and task.wait.code in _SAYS_THE_REASON
+        facts = standing.facts(replace(copy, reason="") if is_said_twice else copy, self._known)
         if task.wait and task.wait.code not in ("held", "subtasks", "follows", copy.code):
             facts.append(output.line(task.wait.reason, 200))
             if task.wait.until:

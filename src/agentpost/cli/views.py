@@ -31,7 +31,7 @@ def some(words: Sequence[str], joint: str = ", ", most: int = 5) -> str:
 
 
 def message(mail: Message, asked: Message | None = None) -> str:
-    """A whole message, which may answer `asked`. Only its header lines have no bar in front."""
+    """A whole message, which may be about `asked`. Only its header lines have no bar in front."""
     to = ", ".join(mail.recipients)
     head = f"{mail.id}  {mail.sender} → {to}  {label(mail)}  {output.clock(mail.sent_at)}"
     lines = []
@@ -41,6 +41,8 @@ def message(mail: Message, asked: Message | None = None) -> str:
         title = f' "{summary(asked)}"' if asked else ""
         guess = f", by a guess. {GUESS}" if mail.guessed else ""
         lines.append(f"In reply to: {mail.reply_to}{title}{guess}")
+    elif asked:
+        lines.append(f'About: {asked.id} "{summary(asked)}"')
     if mail.parent:
         lines.append(f"A part of: {mail.parent}")
     if mail.after:
@@ -49,7 +51,7 @@ def message(mail: Message, asked: Message | None = None) -> str:
         lines.append(f"Priority: {mail.priority}")
     if mail.deadline and mail.kind == "delegate":
         lines.append(f"Deadline: {output.clock(mail.deadline)} ({output.ago(mail.deadline)})")
-    if data := data_to_show(mail):
+    if mail.purpose != "notice" and (data := data_to_show(mail)):
         lines.append(f"Data: {output.safe(json.dumps(data, ensure_ascii=False))}")
     if mail.origin == "folder":
         from agentpost.extensions.folders.model import may_answer

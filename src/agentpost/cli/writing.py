@@ -11,6 +11,7 @@ from agentpost.cli.options import Arguments, Parser, Run, duration
 from agentpost.client import drafts
 from agentpost.client.failures import after_sending
 from agentpost.errors import Invalid, Timeout
+from agentpost.office.agents import directory
 from agentpost.office.desk.protocol import Desk
 from agentpost.office.mail import sending
 from agentpost.office.values import validation
@@ -85,7 +86,11 @@ def ask(parser: Parser) -> Run:
             with after_sending(found.question):
                 if asking.is_for_several(draft):
                     return _report_answers(arguments, found)
-                return _report_answer(arguments, asking.only_answer(found, arguments.timeout))
+                answer = asking.only_answer(found, arguments.timeout)
+                status = _report_answer(arguments, answer)
+                if not arguments.json and os.isatty(1) and desk.call(directory.whoami).person:
+                    output.warn(f"\n{_how_to_follow_up(answer)}")
+                return status
         except BaseException:
             asking.abandon(desk, found.question)  # An answer that no one saw belongs in the inbox.
             raise
@@ -228,6 +233,10 @@ def _report_answer(arguments: Arguments, answer: Message) -> int:
         if answer.guessed:
             output.warn(f"This answer is a guess. {views.GUESS}")
     return int(answer.purpose == "failure")
+
+
+def _how_to_follow_up(answer: Message) -> str:
+    return f"To follow up: agentpost reply {answer.id} TEXT --as {answer.recipients[0]}"
 
 
 def _report_answers(arguments: Arguments, found: Answers) -> int:

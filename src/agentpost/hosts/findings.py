@@ -16,7 +16,7 @@ from agentpost.office.values.units import say_duration
 
 
 def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
-    """Each long outage, and each problem of the connections to `url`, with its fix."""
+    """Each outage, and each problem of the connections to `url`, with its fix."""
     try:
         connected = [each for each in all_connections() if each.url == url or not each.agent]
     except Error as error:
@@ -35,8 +35,8 @@ def _outage(down: health.Down) -> tuple[str, str]:
     why = f" The last failure: {down.reason}" if down.reason else ""
     return (
         f"{down.agent} has been down for {say_duration(down.seconds)}.{why}",
-        "Fix that in its host, as by logging in again. Its mail is kept, and its next turn "
-        f"clears this. To clear it now: agentpost resume {down.agent}",
+        "Its mail is kept, and is tried again by itself. If that is not enough, fix its host, as "
+        f"by logging in again. To try it now: agentpost resume {down.agent}",
     )
 
 

@@ -133,13 +133,15 @@ def after_refusal(refusals: Sequence[str], triggers: Triggers) -> str:
     return f"{MARK} Your last message was a tool call that was refused: {why} Go on without it."
 
 
-def asking_again(has_job: bool) -> str:
+def asking_again(*, has_job: bool, awaits_mail: bool) -> str:
     """For a final message that lacks its closing line, or has nothing else."""
     text = (
         f"{MARK} Your last message was not posted: it lacked its result or its closing line. Do "
         "not repeat the work. Give your whole result again, from its first word, and close it with "
         f"a line of {_CLOSING_LINES}."
     )
+    if not awaits_mail:
+        text += " No answer from anyone is on its way. If you need one, send a query instead."
     if has_job:
         text += " Only if you must still wait for a background job, say so with no such line."
     return text

@@ -17,6 +17,7 @@ from agentpost.hosts.catalogue import HOSTS
 from agentpost.hosts.connection import Connection, connections, load
 from agentpost.hosts.waker import Options, Waker
 from agentpost.office.values import names
+from agentpost.worker.results import Report
 
 _POLL = 2.0
 _RETRY = 30.0
@@ -146,10 +147,13 @@ def _is_unchanged(old: Connection, new: Connection | None) -> bool:
 def serving(url: str) -> Iterator[None]:
     """Serves all connected agents of the post office at `url` in the background."""
     log = logging.getLogger("agentpost.hosts")
-    options = Options(
-        on_report=lambda each: log.info("%s %s %s", each.mail.recipient, each.mail.id, each.ending),
-        on_trouble=log.warning,
-    )
+
+    def on_report(report: Report) -> None:
+        has_failed = report.ending in ("failed", "dead", "outage")
+        why = f": {' '.join(report.detail.split())[-200:]}" if has_failed else ""
+        log.info("%s %s %s%s", report.mail.recipient, report.mail.id, report.ending, why)
+
+    options = Options(on_report=on_report, on_trouble=log.warning)
     wakers = Wakers(url, options)
 
     def run() -> None:

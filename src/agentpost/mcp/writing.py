@@ -74,7 +74,10 @@ class Send(Tool, frozen=True):
             deadline=seconds(self.deadline) if self.deadline else None,
         )
         sent = await call(sending.send, draft)
-        return _receipt(call, sent, recipients=results.names(sent.recipients))
+        receipt = _receipt(call, sent, recipients=results.names(sent.recipients))
+        if sent.kind == "notify" and receipt["status"] == "sent":
+            receipt["next"] = "No answer comes to a notify. For one, send a query or delegate."
+        return receipt
 
 
 class Ask(Tool, frozen=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-PYTHON = ("python3 -m pytest", "python3 -m unittest")
+PYTHON = ("pytest", "python -m pytest", "python3 -m pytest", "python3 -m unittest")
 """The commands for Python, which a project that has no code yet gets too."""
 
 _PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini")

@@ -155,7 +155,7 @@ def _wanted(tests: tuple[str, ...]) -> tuple[Member, Member, Member]:
         may_run=(),
     )
     dev = Role(
-        instructions="Write tests with the code. Run them, and commit once they pass.",
+        instructions="Write tests with the code. Once they pass, commit to the current branch.",
         may_edit=True,
         may_run=(*tests, *_READING_GIT, "git add", "git commit"),
     )

@@ -126,3 +126,14 @@ def test_cancelling_the_task_ends_its_approval(world, office, alice):
 
     with pytest.raises(agentpost.StaleClaim):
         office.approve(asked.id)
+
+
+def test_a_denied_model_is_reminded_of_what_it_may_run(alice, bob):
+    alice.send("bob", "Test it.", kind="delegate")
+    (task,) = bob.receive()
+    turn = Approver(bob._desk, task.claim, 0, "may run `python3 -m pytest`")
+
+    decision = turn.decide("Bash", "pytest -q")
+
+    assert not decision.allowed
+    assert "may run `python3 -m pytest`. If that does the job, use it." in decision.reason

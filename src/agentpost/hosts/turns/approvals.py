@@ -20,14 +20,19 @@ _MOST_UNANSWERED = 3
 """Waiting stops a turn's clock, so a model that kept asking would otherwise go on all night."""
 _RECORDED = 2000
 """Of a call that no one is asked about, only the beginning is kept."""
+_NO_OTHER_WAY = "Do not try to get the same by other means. Say in your result what is left undone."
+_OTHERWISE = "Otherwise try no other way, and say in your result what is left undone."
 _CANNOT_ASK = {"too_large": "too_long_to_show", "no_operator": "no_operator"}
 
 
 class Approver:
-    """For the turn on `claim`. The operator has `wait` seconds, or with 0 is not asked."""
+    """For the turn on `claim`. The operator has `wait` seconds, or with 0 is not asked.
 
-    def __init__(self, desk: Desk, claim: str, wait: float) -> None:
-        self._desk, self._claim, self._wait = desk, claim, wait
+    A model that is denied a call is reminded of its `rights`, if its role states any.
+    """
+
+    def __init__(self, desk: Desk, claim: str, wait: float, rights: str = "") -> None:
+        self._desk, self._claim, self._wait, self._rights = desk, claim, wait, rights
         self._over, self._lock = threading.Event(), threading.Lock()
         self._refusals: list[str] = []
         self._waits: list[list[float]] = []  # when someone began to be asked, and no one was left
@@ -117,12 +122,12 @@ class Approver:
 
     def _deny(self, tool: str, action: Action, why: Reason) -> Decision:
         self.record_denial(tool, action, why)
+        if why.code == "not_permitted" and self._rights:
+            advice = f"This agent {self._rights}. If that does the job, use it. {_OTHERWISE}"
+            return self._refusal(why.text, advice)
         return self._refusal(why.text)
 
-    def _refusal(self, why: str) -> Decision:
-        advice = (
-            "Do not try to get the same by other means. Say in your result what is left undone."
-        )
+    def _refusal(self, why: str, advice: str = _NO_OTHER_WAY) -> Decision:
         reason = f"This tool call was denied ({why}). {advice}"
         with self._lock:
             self._refusals.append(reason)

@@ -80,7 +80,8 @@ class FinalMessage:
         return None if self._has_job() or self._needs_line() else _result(words, "unconfirmed")
 
     def _ask_again(self, earlier: str) -> Result:
-        text = self._ask(prompt.asking_again(self._has_job()))
+        again = prompt.asking_again(has_job=self._has_job(), awaits_mail=not self._needs_line())
+        text = self._ask(again)
         while not closing_line.read(text)[1] and self._has_job():
             text = self._exchange.await_job(math.inf) or text
         words, stated = closing_line.read(text)

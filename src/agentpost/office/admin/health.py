@@ -83,6 +83,6 @@ def stuck(tx: Transaction) -> Stuck:
         down=tuple(
             Down(agent=a.name, seconds=(tx.now - a.down_since) / 1000, reason=a.outage.text)
             for a in agents
-            if a.down_since and not a.left_at and presence.has_stayed_down(tx, a)
+            if a.down_since and not a.left_at and (a.unread or presence.has_stayed_down(tx, a))
         ),
     )

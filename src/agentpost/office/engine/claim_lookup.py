@@ -38,6 +38,8 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
             code="not_yours",
         )
     live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]
+    if not (live or token):  # An answer that `ask` has returned was finished without a claim.
+        live = [d for d in mine if d.state == "done" and not d.claims]
     if len(live) > 1:
         raise Invalid(
             f"Several agents have claimed {claim}.", "Say which agent you are.", code="no_agent"

@@ -15,7 +15,7 @@ from agentpost.office.mail.status import status
 from agentpost.office.tasks import discussions, endings, prerequisites, subtasks, takeover
 from agentpost.office.values import ids
 from agentpost.office.values.model import ANSWERS, Cancellation, Status
-from agentpost.office.values.reasons import Reason
+from agentpost.office.values.reasons import BAD_RESULTS, Reason
 from agentpost.value import Value
 
 
@@ -98,7 +98,9 @@ def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
     message = _own(tx, id)
     stopped = [copy for copy in _copies(tx, message, recipient) if _can_be_retried(copy)]
     if not stopped:
-        raise _nothing_to("retry", tx, message, "dead or expired")
+        error = _nothing_to("retry", tx, message, "dead or expired")
+        error.hint += " To have anything else done again, send it anew, or reply to its result."
+        raise error
     for above in subtasks.lineage(tx, stopped[0])[1:]:
         if subtasks.is_over(tx, above):
             raise placement.refusal(above.message)
@@ -217,7 +219,10 @@ def _copies(tx: Transaction, message: MessageRow, recipient: str | None) -> list
 
 
 def _nothing_to(verb: str, tx: Transaction, message: MessageRow, states: str) -> Refused:
-    stands = ", ".join(f"{copy.state} for {copy.agent}" for copy in tx.copies(message.id)[:10])
+    stands = ", ".join(
+        f"{'failed' if copy.code in BAD_RESULTS else copy.state} for {copy.agent}"
+        for copy in tx.copies(message.id)[:10]
+    )
     id = ids.show(message.id)
     return Refused(
         f"There is nothing to {verb}: message {id} is {stands or 'only recorded'}.",

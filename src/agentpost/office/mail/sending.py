@@ -117,6 +117,8 @@ def _address(
     message, work = envelope.compose(tx, draft, sender.name, names or unresolved, purpose), NO_WORK
     if not draft.by_model and message.origin != "folder" and directory.counts_as_person(tx, sender):
         message = message._replace(by_person=1, typed=1 if draft.typed else 0)
+        if not (original or draft.body.strip() or draft.subject or draft.data or draft.files):
+            raise Invalid("The message is blank.", "Nothing was sent. Give a text.", code="blank")
     if original:
         message = placement.as_reply(tx, message, original)
     elif message.typed and not draft.cause:  # Whatever the person has read, this is a fresh start.

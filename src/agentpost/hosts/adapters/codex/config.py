@@ -78,6 +78,8 @@ class Overrides:
             sandbox = _merged(in_force, own).get("sandbox_workspace_write") or {}
             roots = [*(sandbox.get("writable_roots") or ()), *places.repository]
             limits.append({"sandbox_workspace_write": {"writable_roots": roots}})
+            # A login shell can reset PATH, and those commands would then be other programs.
+            limits.append({"allow_login_shell": False})
         self._common = _merged(own, _ALWAYS, {"hooks": {"state": states}}, *limits)
 
     def for_thread(self, tools: MailTools) -> Json:
