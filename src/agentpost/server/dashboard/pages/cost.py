@@ -12,7 +12,15 @@ from agentpost.office.usage.cost import Cost, say_usd
 from agentpost.office.values import units
 from agentpost.office.values.model import AgentInfo
 from agentpost.office.values.settings import CAPS
-from agentpost.server.dashboard.visit import Action, Done, Page, Parameters, Shown, Visit
+from agentpost.server.dashboard.visit import (
+    Action,
+    Done,
+    Page,
+    Parameters,
+    Shown,
+    Visit,
+    WrongField,
+)
 
 _HOUR, _DAY = 3600, 86400
 _SPANS = (_HOUR, 6 * _HOUR, _DAY, 7 * _DAY, 30 * _DAY)
@@ -65,7 +73,7 @@ def set_cap(visit: Visit) -> Done:
         visit.desk.call(configure.configure, rule, visit.given["limit"], name)
     except Invalid:
         problem = say("A cap is a number from 0 up. Only dollars can have a fraction.")
-        raise Invalid(problem) from None
+        raise WrongField("limit", problem) from None
     agent = visit.desk.speaking_as(name).call(directory.whoami)
     cap = next((each for each in agent.caps if each.rule == rule), None)
     if cap is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agentpost.errors import Invalid
+from agentpost.errors import Error
 from agentpost.office.agents import directory, pins, profiles
 from agentpost.office.limits import pausing
 from agentpost.office.mail import control
@@ -20,6 +20,7 @@ from agentpost.server.dashboard.visit import (
     Shown,
     Unconfirmed,
     Visit,
+    WrongField,
 )
 from agentpost.translation.language import Language
 
@@ -116,10 +117,13 @@ def unmute(visit: Visit) -> Done:
 def pin(visit: Visit) -> Done:
     """Pin the `body` as a standing rule, for those in `to` or else for everyone."""
     say, to = visit.language.say, visit.given["to"].strip()
-    text = visit.given["body"].replace("\r\n", "\n")  # A browser ends lines with CR LF.
-    if not text.strip():
-        raise Invalid(say("Write something first."))
-    pinned = visit.own_desk.call(pins.pin, text, (to,) if to else ())
+    if not visit.given["body"].strip():
+        raise WrongField("body", say("Write something first."), "blank")
+    try:
+        pinned = visit.own_desk.call(pins.pin, visit.given["body"], (to,) if to else ())
+    except Error as error:
+        with visit.about("body" if error.code == "too_large" or not to else "to"):
+            raise
     if not pinned.to:
         return Done(say=say("Pinned. Every agent is shown it before its next turn."))
     name = _some(pinned.to, visit.language)
