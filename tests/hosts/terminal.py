@@ -33,16 +33,13 @@ class Terminal:
         folder = folder or sandbox.folder
         if host == "claude":
             skip_first_run(sandbox, folder)
-        is_new_to_hooks = host == "codex" and "trusted_hash" not in self._codex_settings()
+        codex = (sandbox.home / ".codex/config.toml").read_text() if host == "codex" else ""
         self.tmux("new-session", "-d", "-x", "150", "-y", "80", "-c", str(folder), start or host)
-        if is_new_to_hooks:
+        if "agentpost" in codex and "trusted_hash" not in codex:
             self.shows("Trust all and continue")
             self.press("2", until=r"› 2\.|for shortcuts")
             self.press("Enter", until="for shortcuts")
         self.shows(_READY.get(host, r"\S"))
-
-    def _codex_settings(self):
-        return (self.sandbox.home / ".codex/config.toml").read_text()
 
     def tmux(self, *words):
         socket = str(self.sandbox.root / self.name)
