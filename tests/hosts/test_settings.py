@@ -46,6 +46,18 @@ def test_edits_can_be_repeated_and_undone_to_the_byte(tmp_path, format):
     assert file.read_text() == USERS[format]
 
 
+@pytest.mark.parametrize("existed", [True, False])
+@pytest.mark.parametrize("format", USERS)
+def test_edits_that_two_have_shared_are_undone_to_the_byte(tmp_path, format, existed):
+    file = tmp_path / "settings"
+    if existed:
+        file.write_text(USERS[format])
+    record = []
+    for sharers in (1, 2, 1, 0):
+        record = go(record, edits(file, format) * sharers)
+    assert (file.read_text() if file.exists() else None) == (USERS[format] if existed else None)
+
+
 @pytest.mark.parametrize("text", ["no", "Yes", "on", "null", "007", "1_000", "1:30", "2026-12-25"])
 def test_text_stays_text_for_a_host_that_reads_the_older_yaml(tmp_path, text):
     file = tmp_path / "settings"

@@ -113,6 +113,8 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
         return Unanswered(fault, hint, code="unconfirmed", id=question)
     if answer.away:
         fault = f"{who} is a person, and is not there now."
+        if answer.code == "barred_terminal":
+            fault = f"{who} is a person's terminal, in which this waits for the next prompt."
         return Unanswered(fault, stands, code="person_away", id=question)
     if answer.code == "paused":
         fault = f"{who} is paused, and gets no mail until it is resumed."
@@ -124,6 +126,8 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
         progress = "has picked it up" if answer.status == "delivered" else "has not picked it up"
         if answer.code == "in_discussion":
             who, progress = "the discussion", "is still going on"
+        elif answer.code.startswith("barred_"):
+            progress = f"has not picked it up ({reason})"
         elif answer.status == "pending" and reason:
             progress = f"tried, and will try again ({reason})"
         fault = f"No answer within {say_duration(timeout)}: {who} {progress}."

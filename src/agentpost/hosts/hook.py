@@ -7,7 +7,12 @@ lines are written into hosts' settings, so they must keep working.
 """
 
 import json
+import os
 import sys
+import time
+
+_HEAD_START = 0.2
+"""Seconds for which a new watcher leaves the processor to a turn that has just been woken."""
 
 
 def main(words: list[str]) -> int:
@@ -16,10 +21,14 @@ def main(words: list[str]) -> int:
         event = json.loads(sys.stdin.buffer.read())
         waits, reports = "--wait" in words or "--watch" in words, "--wait" not in words
         # A subagent is not the terminal's model, and would take the mail away from it.
-        if event.get("agent_id") or (reports and _is_our_wake(str(event.get("prompt", "")))):
+        if event.get("agent_id"):
             return 0
     except (ValueError, AttributeError) as error:
         return _complain(error)
+    if _is_our_wake(str(event.get("prompt", ""))):
+        if reports:
+            return 0
+        time.sleep(_HEAD_START)
 
     # Mail that has woken Claude Code waits for this hook, so nothing of ours is imported above.
     from agentpost.errors import Error
@@ -47,4 +56,7 @@ def _complain(error: Exception) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # The host waits for this exit, and an orderly one takes some 30 ms.

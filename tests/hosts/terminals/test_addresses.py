@@ -144,6 +144,12 @@ def test_a_killed_terminal_leaves_the_list_at_once_and_its_mail_ends_within_seco
     assert office.status(sent.id).status == "failed"
 
 
+def test_a_terminal_whose_address_is_retired_gets_another(open_terminal, cli):
+    open_terminal("1")
+    cli("leave", "claude-shop")
+    assert open_terminal("1").address == "claude-shop-2"
+
+
 def test_a_cleared_terminal_keeps_its_address_and_is_shown_its_mail_again(open_terminal, me):
     terminal = open_terminal("1", session="first")
     me.send("claude-shop", "Which bird?", kind="query")

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from agentpost import Unanswered
+
 every_store = pytest.mark.stores("sqlite", "postgres", "http")
 
 
@@ -39,6 +41,12 @@ def test_another_agents_mail_waits_for_the_next_prompt_and_its_sender_is_told(
     shop.turn_ended("done", "REPLY_SKIP")
     told = shop.before_turn("Good morning.")
     assert sent.id in told and "Delete" not in told
+
+
+def test_an_ask_that_cannot_wake_it_says_so_at_once_and_the_question_stands(shop, alice):
+    with pytest.raises(Unanswered, match="waits for the next prompt") as waiting:
+        alice.ask("claude-shop", "Well?", timeout=60)
+    assert waiting.value.id in shop.before_turn("Good morning.")
 
 
 @pytest.mark.parametrize("senders", [("Alice",), ("@devs",), ("*",)])

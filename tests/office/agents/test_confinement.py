@@ -35,7 +35,7 @@ FOR_TURNS = """
     track tracked traffic transcript unindexed unpin update_tracked viewer
     whoami with_subtasks agents_named must_stop roles tail watch
     cancel_in_person hindrances latest_requests needs
-    find_terminal has_open_business has_session other_terminals sessions_in_terminals
+    find_terminal has_open_business has_session other_terminals
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
     adopt_sessions approve await_approval begin_session_turn begin_turn bind_session conclude
@@ -44,7 +44,7 @@ FOR_THE_AGENTS_TOKEN_ALONE = """
     record_turn_events set_profile set_model session_to_attach session_state
     begin_mail_turn begin_prompted_turn begin_watching_terminal close_terminal end_terminal_turn
     hold_in_terminal introduce_terminal note_terminal_session offer_terminal_turn open_terminal
-    take_interruption watch_terminal
+    take_interruption watch_terminal sessions_in_terminals
 """
 
 # Each command is either here, with words that a turn must be refused, or is one of the others.

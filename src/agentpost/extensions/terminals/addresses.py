@@ -121,7 +121,7 @@ def close_terminal(tx: Transaction, handle: Handle) -> None:
         terminals.close(tx, tx.me, end_turn(tx, terminal))
 
 
-@operation("read", access="agent")
+@operation("read", access="agent", for_turns=False)
 def sessions_in_terminals(tx: Transaction) -> tuple[str, ...]:
     """Return the hosts' ids of those sessions that people have open in terminals."""
     return tuple(each.session for each in terminals.living(tx) if each.session)

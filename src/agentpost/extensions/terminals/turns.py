@@ -19,7 +19,7 @@ from agentpost.office.turns.deferring import Briefing
 from agentpost.office.usage import recording
 from agentpost.office.values import ids, names, silence, validation
 from agentpost.office.values.model import Claimed, Message, Outcome
-from agentpost.office.values.reasons import NONE, Reason
+from agentpost.office.values.reasons import NONE
 from agentpost.value import Value
 
 How = Literal["done", "interrupted", "failed"]
@@ -243,7 +243,7 @@ def _conclude(
 def _cut_short(tx: Transaction, terminal: TerminalRow, how: How) -> TerminalRow:
     """Return the mail in hand. Work that a person has interrupted does not restart by itself."""
     if how == "interrupted":
-        terminals.return_mail(tx, terminal, _waits_for_prompt(terminal))
+        terminals.return_mail(tx, terminal, terminals.waits_for_prompt(terminal))
         return end_turn(tx, terminal)
     pause = min(_FIRST_PAUSE * 2 ** min(terminal.failures, 10), _LONGEST_PAUSE)
     failures = terminal.failures + 1
@@ -258,12 +258,8 @@ def _waking_mail(tx: Transaction, terminal: TerminalRow) -> DeliveryRow | None:
             if copy.code == "resumed" or terminals.may_wake(tx, terminal, mail):
                 is_held_back = not wake_policy.arrivals(tx, (wake_policy.ANYONE,)).mail
                 return None if is_held_back or not terminal.wakeable else copy
-            deliveries.explain(tx, copy, _waits_for_prompt(terminal))
+            deliveries.explain(tx, copy, terminals.waits_for_prompt(terminal))
     return None
-
-
-def _waits_for_prompt(terminal: TerminalRow) -> Reason:
-    return Reason("barred_terminal", {"name": terminal.agent})
 
 
 def _interruption(tx: Transaction, terminal: TerminalRow) -> Interruption:

@@ -101,7 +101,17 @@ def _record_if_in_place(found: Any, old: Sequence[Edit], new: Sequence[Edit]) ->
     for edit in reversed(old):
         edits.undo(settings, edit)
     record = [replace(edits.make(settings, edit), file_existed=True) for edit in new]
-    return record if settings == found else None
+    if settings != found:
+        return None
+    # Only the first of several equal edits has written anything, and knows how to take that back.
+    earlier = list(old)
+    for place, edit in enumerate(record):
+        if same := [each for each in earlier if (each.keys, each.value) == (edit.keys, edit.value)]:
+            earlier.remove(same[0])
+            record[place] = replace(same[0], what=edit.what)
+        elif old:
+            record[place] = replace(edit, file_existed=old[0].file_existed)
+    return record
 
 
 def _backup_name(file: Path) -> Path:

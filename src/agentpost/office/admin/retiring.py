@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agentpost.errors import Refused
 from agentpost.office.admin import configure
-from agentpost.office.agents import tokens
+from agentpost.office.agents import terminals, tokens
 from agentpost.office.engine import deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.transaction import Transaction, retired
@@ -29,6 +29,8 @@ def retire(tx: Transaction, name: str, cancel: bool = False) -> int:
             "Unlink the folder first.",
             code="reads_elsewhere",
         )
+    if terminal := terminals.of(tx, agent):
+        terminals.close(tx, agent, terminal)
     count = agent.unread + agent.in_progress
     unfinished = sorted(tx.deliveries("tasks.unfinished_with", agent=agent.name, open=count))
     if unfinished and not cancel:

@@ -224,12 +224,19 @@ def _is_named(tx: Transaction, senders: Iterable[str], sender: str) -> bool:
     return False
 
 
-def warning(tx: Transaction, agent: AgentRow, mail: MessageRow) -> str:
-    """Return what the sender is told if the mail does not wake the agent's terminal."""
+def judge(tx: Transaction, copy: DeliveryRow, mail: MessageRow) -> list[str]:
+    """Mark new mail that does not wake its recipient's terminal, and return any warning."""
+    agent = tx.agent(copy.agent)
     terminal = of(tx, agent)
     if agent.terminal == "closed":
-        return f"The terminal {agent.name} has closed."
+        return [f"The terminal {agent.name} has closed."]
     if terminal is None or may_wake(tx, terminal, mail):
-        return ""
+        return []
+    deliveries.explain(tx, copy, waits_for_prompt(terminal))
     why = f"which {mail.sender} may not wake" if terminal.wakeable else "which cannot be woken"
-    return f"{agent.name} is a person's terminal, {why}. The mail waits for its next prompt."
+    return [f"{agent.name} is a person's terminal, {why}. The mail waits for its next prompt."]
+
+
+def waits_for_prompt(terminal: TerminalRow) -> Reason:
+    """Return the reason of mail that is shown only when the terminal's person next speaks."""
+    return Reason("barred_terminal", {"name": terminal.agent})

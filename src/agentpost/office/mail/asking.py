@@ -173,7 +173,12 @@ def _is_out_of_reach(tx: Transaction, delivery: DeliveryRow, question: MessageRo
 
 
 def _is_away(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> bool:
-    """Whether a model has asked a person who is not there, and who may be gone for hours."""
+    """Whether the question waits for a person, who may be gone for hours.
+
+    It does in a terminal that it may not wake, and if a model has asked a person who is not there.
+    """
+    if delivery.state == "unread" and delivery.code == "barred_terminal":
+        return not delivery.claims
     return bool(
         question.by_model
         and delivery.state == "unread"

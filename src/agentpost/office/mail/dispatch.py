@@ -72,14 +72,13 @@ class Dispatcher:
             holds |= self._against_thread(message, thread or ThreadRow(message.id), half_turns)
         envelope.store(tx, message, draft)
         absent = []
-        in_terminals = {agent.name: agent for agent in outgoing.recipients if agent.terminal}
         for name, half_turn in half_turns.items():
             hold = holds.get(name)
             due_at = None if message.follows else not_before or deliveries.READY
             kept_until = None
             if hold is None and message.cause and due_at == deliveries.READY:
                 kept_until = _kept_for_ask(tx, message, name)
-            deliveries.add(
+            copy = deliveries.add(
                 tx,
                 message,
                 name,
@@ -92,8 +91,10 @@ class Dispatcher:
             )
             if name in self._absences and not (hold or kept_until):
                 absent.append(self._absences[name])
-            elif name in in_terminals and not (hold or kept_until):
-                absent += _about_terminal(tx, in_terminals[name], message)
+            elif tx.agent(name).terminal and not (hold or kept_until):
+                from agentpost.office.agents import terminals
+
+                absent += terminals.judge(tx, copy, message)
         warnings = self._report(message, holds) if holds else []
         if not draft.any or len(absent) == len(names) - len(holds):  # One who listens is enough.
             warnings += absent
@@ -161,13 +162,6 @@ class Dispatcher:
                     remedy=hold.remedy,
                 )
         return warnings
-
-
-def _about_terminal(tx: Transaction, agent: AgentRow, message: MessageRow) -> list[str]:
-    """Return a warning if the message does not wake the agent's terminal."""
-    from agentpost.office.agents import terminals
-
-    return [warning] if (warning := terminals.warning(tx, agent, message)) else []
 
 
 def _not_owed(message: MessageRow, names: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -116,7 +117,7 @@ class Codex(TerminalHost):
         return not {"exec", "e", "review"}.isdisjoint(_arguments(pid))
 
     def can_show_mail(self, pid: int) -> bool:
-        return _is_server(pid) and "unix://" in _arguments(pid)
+        return sys.platform != "win32" and _is_server(pid) and "unix://" in _arguments(pid)
 
     def terminal_state(self, session: str, pid: int) -> TerminalState:
         if self.can_show_mail(pid):
