@@ -16,7 +16,6 @@ from mcp.server.stdio import stdio_server
 from agentpost.client import failures
 from agentpost.errors import Error
 from agentpost.mcp.lines import Lines, has_read_all
-from agentpost.mcp.tools import TOOLS as TOOLS
 from agentpost.mcp.tools import Tools
 from agentpost.mcp.turn import Turn
 from agentpost.office.desk.protocol import Desk

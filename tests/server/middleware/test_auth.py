@@ -17,7 +17,7 @@ from starlette.routing import Route
 from agentpost.client.address import open_desk, open_store
 from agentpost.errors import Refused
 from agentpost.extensions.bridge import conversations, tracked_mail
-from agentpost.mcp.server import TOOLS
+from agentpost.mcp.tools import TOOLS
 from agentpost.office.admin import configure, export
 from agentpost.office.agents import sealed_tokens
 from agentpost.office.engine.operation import OPERATIONS
