@@ -73,9 +73,8 @@ def leave(parser: Parser) -> Run:
 def agents(parser: Parser) -> Run:
     """List the agents: what each is doing, its mail, and its host, model, folder and terminal.
 
-    An agent is idle, working, waiting (it has deferred all that it has taken), needs approval (of a
-    tool call), or is down (its host or model had an outage). Below the list stands what those that
-    are not idle have in hand.
+    An agent is idle, working, waiting for its subtasks, in need of an approval, or down because its
+    host or model has an outage. Below the list are the jobs of those that are not idle.
     """
 
     def run(arguments: Arguments) -> None:

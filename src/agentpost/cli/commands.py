@@ -60,7 +60,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "mute": ("control:mute", "hold the mail from an agent, or in a thread"),
         "unmute": ("control:unmute", "undo mute"),
         "attach": ("attach:attach", "stop an agent's turn, and open its session in this terminal"),
-        "pause": ("pausing:pause", "wake agents no more, and keep their mail"),
+        "pause": ("pausing:pause", "stop waking agents, and keep their mail"),
         "resume": ("pausing:resume", "end a pause, or close an agent's circuit breaker"),
         "config": ("config:config", "show or set the rules"),
     },

@@ -13,10 +13,10 @@ _TIME_TO_STOP = 5.0
 
 
 def pause(parser: Parser) -> Run:
-    """Wake agents no more, and keep their mail until `resume`. Whoever writes to them is told.
+    """Stop waking agents, and keep their mail until `resume`. Whoever writes to them is told.
 
     A turn that is under way goes on to its end. With --now it is stopped, and its mail comes again
-    after `resume`, at no cost of an attempt. --all leaves out persons.
+    after `resume`, without using an attempt. --all leaves out persons.
 
     agentpost pause dev tester
     agentpost pause --all --now

@@ -206,9 +206,9 @@ class PostOffice:
     def pause(
         self, agents: drafts.Recipients = (), *, all: bool = False, now: bool = False
     ) -> Paused:
-        """Hand these agents and @groups, or `all` agents, no mail until `resume`. It is kept.
+        """Stop giving mail to these agents and @groups, or to `all`, until `resume`.
 
-        With `now`, the turns that `run` has under way stop too, at no cost of an attempt.
+        Their mail is kept. With `now`, the turns that are under way stop too, and use no attempt.
         """
         return self._desk.call(pausing.pause, drafts.recipients(agents), bool(all), bool(now))
 
@@ -224,11 +224,11 @@ class PostOffice:
         wait: Duration = 0,
         limit: int = 200,
     ) -> TurnEvents:
-        """What agents have lately said and done. To follow, pass the last `cursor` as `after`."""
+        """Return what agents have lately said and done. To follow, pass the `cursor` as `after`."""
         return self._desk.wait(tails.watch, seconds(wait), agent, after, limit)
 
     def tail(self, id: str | None = None, *, agent: str | None = None) -> list[TurnEvent]:
-        """What is kept of the turns on a message, or of an `agent`'s latest turn."""
+        """Return what is kept of the turns on a message, or of an `agent`'s latest turn."""
         return list(self._desk.call(tails.tail, id, agent))
 
     def pin(self, text: str, *, to: drafts.Recipients = ()) -> Pin:
