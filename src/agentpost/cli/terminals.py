@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,12 @@ from pathlib import Path
 from agentpost.cli import changed_files, options, output, roles
 from agentpost.cli.options import Arguments
 from agentpost.client import address
-from agentpost.errors import NotFound
+from agentpost.errors import NotFound, Refused
 from agentpost.hosts import connecting, connection
 from agentpost.hosts.catalogue import HOSTS, host_of
 from agentpost.hosts.connection import Connection
 from agentpost.hosts.role import Role
+from agentpost.office.desk.local import LocalDesk
 
 _FOR_AN_AGENT = ("about", "mail_tools_only", "approvals", "approval_timeout")
 
@@ -38,9 +40,10 @@ def connect(arguments: Arguments) -> None:
     kept = connection.load(Path(new.state))
     senders = kept.senders if kept else ()
     new = replace(new, senders=senders if arguments.senders is None else tuple(arguments.senders))
-    changes = connecting.connect(new, None, dry_run=arguments.dry_run)
+    changes = connecting.connect(new, None, dry_run=True)
     if not arguments.dry_run:
-        changes += connecting.update_installation(new)
+        _open_post_office(new.url)
+        changes = connecting.connect(new, None) + connecting.update_installation(new)
     will = "would have" if arguments.dry_run else "has"
     lines = [
         f"Every terminal of {connecting.place_of(new)} that you open from now on {will} an "
@@ -61,6 +64,17 @@ def disconnect(arguments: Arguments) -> None:
     lines = [f"Terminals of {connecting.place_of(old)} {verb} no more addresses. Mail stays.", ""]
     lines += changed_files.lines(changes, arguments.dry_run, "takes out ")
     output.show(arguments.json, changed_files.as_json(old, changes, arguments), "\n".join(lines))
+
+
+def _open_post_office(url: str) -> None:
+    """Make this folder's post office, so that `agents` and `doctor` work before any terminal."""
+    try:
+        desk = address.open_desk(url or None)
+    except Refused:  # The folder's team is not set up, and `up` will make its post office.
+        return
+    with contextlib.closing(desk):
+        if isinstance(desk, LocalDesk):
+            desk.store.create()
 
 
 def _connected(host: str, profile: str | None) -> Connection:

@@ -53,7 +53,7 @@ class Brief:
         return "\n\n".join(filter(None, self.parts.values()))
 
     def binds_like(self, other: Brief) -> bool:
-        """Whether both have the same instructions and pins, so that one can stand for the other."""
+        """Return whether both have the same instructions and pins, so that either will do."""
         return all(self.parts[name] == other.parts[name] for name in ("role", "pins"))
 
 
@@ -66,12 +66,12 @@ class Known:
 
     @classmethod
     def parse(cls, stored: str) -> Known:
-        """The reverse of `serialize`. A session that has had no brief has an empty text."""
+        """Undo `serialize`. A session that has had no brief has an empty text."""
         return cls(*json.loads(stored)) if stored else cls()
 
     @classmethod
     def at_start(cls, given: Brief, current: Brief) -> Known:
-        """For a new session with `given` as its system prompt. A spare's may be out of date."""
+        """Return what a new session knows, whose system prompt `given` may be out of date."""
         return cls(
             {
                 name: current.versions[name] if text == current.parts[name] else _OUTDATED
@@ -80,11 +80,11 @@ class Known:
         )
 
     def serialize(self) -> str:
-        """The form in which it is stored with the session."""
+        """Return the form in which it is stored with the session."""
         return json.dumps([self.system, self.told])
 
     def news(self, brief: Brief, triggers: Triggers) -> str:
-        """The parts that the session has yet to be told, for the start of a prompt."""
+        """Return the parts that the session has yet to be told, for the start of a prompt."""
         had, paragraphs = {**self.system, **self.told}, []
         for name, text in brief.parts.items():
             if had.get(name, "") != brief.versions[name]:
@@ -95,17 +95,17 @@ class Known:
         return disarmed(opening + "\n\n".join(paragraphs), triggers)
 
     def after(self, brief: Brief) -> Known:
-        """Once it has been told the `news`."""
+        """Return what it knows once it has been told the `news`."""
         return replace(self, told=brief.versions)
 
     def after_summary(self) -> Known:
-        """A summary of the history keeps the system prompt, and maybe some of what it was told."""
+        """Return what it knows after a summary, which is sure to keep only the system prompt."""
         stale = [name for name, told in self.told.items() if told != self.system.get(name, "")]
         return replace(self, told=dict.fromkeys(stale, _OUTDATED))
 
 
 def of(host: Host, around: Surroundings) -> Brief:
-    """The brief of the agent that lives in `host`."""
+    """Return the brief of the agent that lives in `host`."""
     parts = {
         "role": _role(host, around),
         "colleagues": _colleagues(around),
@@ -118,7 +118,7 @@ def of(host: Host, around: Surroundings) -> Brief:
 
 
 def past(exchanges: Sequence[PastExchange], triggers: Triggers) -> str:
-    """For a session's first prompt, since a spare opens before these are known."""
+    """Return these for a session's first prompt, since a spare opens before they are known."""
     lines = []
     for each in exchanges:
         fields = {"id": each.id, "from": each.sender, "about": each.summary, "status": each.outcome}

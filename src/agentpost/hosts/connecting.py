@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import shlex
 import shutil
@@ -24,6 +25,8 @@ from agentpost.office.desk.protocol import Desk
 from agentpost.office.values import names
 
 _NO_WAY = "it offers no way to set that for one agent."
+# The folders in which earlier releases kept what is now in the table `terminals`.
+_FORMER_MARKS = ("open", "watchers", "wakers", "announced", "failures")
 
 
 def describe(
@@ -59,9 +62,8 @@ def describe(
     )
     with _odd_settings(connection):
         connection = replace(connection, profile=kind(connection).profile())
-        return (
-            connection if agent else replace(connection, state=kind(connection).terminal_settings)
-        )
+        state = connection.state if agent else kind(connection).terminal_settings
+    return replace(connection, state=state)
 
 
 def _program(host: str, command: Sequence[str], folder: Path) -> str:
@@ -124,7 +126,7 @@ def connect(
 
 
 def disconnect(url: str, agent: str, *, dry_run: bool = False) -> tuple[Connection, list[Change]]:
-    """Undoes `connect`. The agent and its mail stay in the post office."""
+    """Undo `connect`. The agent and its mail stay in the post office."""
     old = load(state_of(url, agent))
     if old is None:
         raise not_connected(url, agent)
@@ -152,7 +154,7 @@ def remove(old: Connection, *, dry_run: bool = False) -> list[Change]:
 
 
 def update(old: Connection, *, dry_run: bool = False) -> list[Change]:
-    """Replaces what another release wrote into the host's settings with what this one writes.
+    """Replace what another release wrote into the host's settings with what this one writes.
 
     No host is started. A connection that this release made is left alone, even if its user has
     since changed those settings.
@@ -167,11 +169,13 @@ def update(old: Connection, *, dry_run: bool = False) -> list[Change]:
             return settings.plan(undo, do)[0]
         with applying(undo, do, host_of(old).settings_lock()) as (changes, record):
             _save(after, record)
+    for each, marks in itertools.product(after, _FORMER_MARKS):
+        shutil.rmtree(Path(each.state, marks), ignore_errors=True)
     return changes
 
 
 def update_all(url: str, *, dry_run: bool = False) -> list[str]:
-    """Updates every connection to the post office at `url`, and returns what to tell the user.
+    """Update every connection to the post office at `url`, and return what to tell the user.
 
     A connection that cannot be updated stays as it is, and does not hold up the others.
     """
@@ -200,13 +204,13 @@ def update_installation(new: Connection) -> list[Change]:
 
 
 def as_connected(new: Connection) -> Connection:
-    """`new`, with those whose settings it shares or would share."""
+    """Return `new`, with those whose settings it shares or would share."""
     states = dict.fromkeys(each.state for each in (*sharing.sharers(*_sharing_with(new)), new))
     return replace(new, sharers=tuple(states) if len(states) > 1 else ())
 
 
 def refuse_role_key(host: str, key: str, role: Role, mail_tools_only: bool = False) -> None:
-    """Raises if the role's `key`, one of `Role.host_keys`, cannot be honoured in `host`."""
+    """Raise if the role's `key`, one of `Role.host_keys`, cannot be honoured in `host`."""
     kind = HOSTS[host]
     if key not in kind.honours:
         able = ", ".join(name for name, each in HOSTS.items() if key in each.honours)
@@ -254,7 +258,7 @@ def _refuse_unsupported(new: Connection) -> None:
 
 
 def not_connected(url: str, agent: str | None) -> NotFound:
-    """The error for an agent that has no connection, or for there being none at all."""
+    """Return the error for an agent that has no connection, or for there being none at all."""
     near = names.suggest(agent or "", (each.agent for each in connections(url)))
     return NotFound(
         f"{agent} is not connected to a host." if agent else "No agent is connected to a host.",
@@ -264,12 +268,8 @@ def not_connected(url: str, agent: str | None) -> NotFound:
 
 
 def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
-    scope = host_of(new).scope()
-    if (
-        old
-        and old.agent
-        and (old.host, old.folder, host_of(old).scope()) != (new.host, new.folder, scope)
-    ):
+    place = (new.host, new.folder, host_of(new).scope())
+    if old and old.agent and (old.host, old.folder, host_of(old).scope()) != place:
         raise Refused(
             f"{old.agent} is already connected to {place_of(old)}.",
             f"Choose another name, or first: agentpost disconnect --as {old.agent}",
@@ -294,7 +294,7 @@ def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
 
 
 def place_of(connection: Connection) -> str:
-    """Where a connected agent lives, in words."""
+    """Return where a connected agent lives, in words."""
     profile = f" ({connection.profile})" if connection.profile else ""
     host = f"{HOSTS[connection.host].title}{profile}"
     return f"{host} in {connection.folder}" if connection.agent else host
@@ -306,7 +306,7 @@ def _sharing_with(new: Connection) -> list[Connection]:
 
 
 def _wanted(sharers: Collection[Connection]) -> list[Connection]:
-    """These connections with the edits that they need, once they are all that share settings."""
+    """Return these connections, which are all that share settings, with the edits they need."""
     states, wanted = tuple(each.state for each in sharers), []
     for each in sharers:
         connection = replace(each, sharers=states if len(states) > 1 else ())
@@ -327,7 +327,7 @@ def _written(sharers: Iterable[Connection]) -> list[tuple[object, ...]]:
 
 
 def _to_undo(before: Sequence[Connection], after: Sequence[Connection]) -> list[Edit]:
-    """The edits of `before`, but for the skill while other agents of the installation use it."""
+    """Return the edits of `before`, less the files, such as the skill, that others still use."""
     states = {each.state for each in before}
     others = _edits(each for each in all_connections() if each.state not in states)
     kept = {edit.file for edit in others} - {edit.file for edit in _edits(after)}
@@ -341,7 +341,7 @@ def _save(sharers: Iterable[Connection], record: Iterable[Edit]) -> None:
 
 
 def _alone(connection: Connection, dry_run: bool) -> contextlib.AbstractContextManager[object]:
-    """Keeps out another `connect`, which could change the same records."""
+    """Keep out another `connect`, which could change the same records."""
     from filelock import FileLock
 
     if dry_run or not HOSTS[connection.host].shares_settings:
@@ -351,7 +351,7 @@ def _alone(connection: Connection, dry_run: bool) -> contextlib.AbstractContextM
 
 @contextlib.contextmanager
 def _odd_settings(connection: Connection) -> Iterator[None]:
-    """Settings can parse, and still hold a number where the host wants a table."""
+    """Explain settings that parse, but hold a number where the host wants a table."""
     try:
         yield
     except (AttributeError, TypeError, KeyError) as error:

@@ -50,18 +50,18 @@ class Connection:
     role: Role = field(default_factory=Role)
 
     def save(self) -> None:
-        """Records the connection, readable by its user alone."""
+        """Record the connection, readable by its user alone."""
         Path(self.state).mkdir(mode=0o700, parents=True, exist_ok=True)
         record = {"version": _VERSION} | asdict(self)
         write(Path(self.state, _RECORD), json.dumps(record, indent=2).encode())
 
     def forget(self) -> None:
-        """Removes the record and the sessions."""
+        """Remove the record and the sessions."""
         shutil.rmtree(self.state)
 
 
 def checked_approval_timeout(seconds: float) -> float:
-    """How long an approval may wait for its answer, as a user has given it."""
+    """Return how long an approval may wait for its answer, as a user has given it."""
     if not 1 <= seconds <= 86400:
         raise Invalid("Give a time from 1s to 24h.")
     return seconds
@@ -72,7 +72,7 @@ def _root() -> Path:
 
 
 def state_of(url: str, agent: str) -> Path:
-    """The folder that belongs to `agent` of the post office at `url`."""
+    """Return the folder that belongs to `agent` of the post office at `url`."""
     return _root() / hashlib.sha256(os.fsencode(f"{url}\n{names.fold(agent)}")).hexdigest()[:16]
 
 
@@ -83,7 +83,7 @@ def state_of_terminals(host: str, installation: Path, beside: str = "") -> Path:
 
 
 def load(state: Path) -> Connection | None:
-    """The connection recorded in the folder `state`, if there is one."""
+    """Return the connection recorded in the folder `state`, if there is one."""
     try:
         record = json.loads((state / _RECORD).read_bytes())
         if record.pop("version") != _VERSION:

@@ -16,7 +16,7 @@ from agentpost.office.values.units import say_duration
 
 
 def findings(desk: Desk, url: str) -> list[tuple[str, str]]:
-    """Each outage, and each problem of the connections to `url`, with its fix."""
+    """Return each outage, and each problem of the connections to `url`, with its fix."""
     try:
         connected = [each for each in all_connections() if each.url == url or not each.agent]
     except Error as error:

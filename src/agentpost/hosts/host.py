@@ -35,7 +35,7 @@ FLAGS = "flags"
 
 
 def mcp_server(url: str, agent: str, token: str = "") -> dict[str, Any]:
-    """How a host starts our MCP server. Hosts pass on little environment, so it is all here."""
+    """Return how a host starts an agent's MCP server, which gets next to no environment from it."""
     args, env = [*AGENTPOST[1:], "mcp", "--as", agent], {}
     if urlsplit(url).password or "password=" in url:
         env["AGENTPOST_URL"] = url  # Arguments show in the process list.
@@ -90,16 +90,16 @@ class Host(ABC):
         self.server = mcp_server(connection.url, connection.agent, connection.token)
 
     def name(self) -> str:
-        """What the host is called where its errors are quoted."""
+        """Return what the host is called where its errors are quoted."""
         return Path(self.connection.program).name if self.usual_command == () else self.title
 
     def profile(self) -> str:
-        """The host's own agent or profile that is meant, checked; its default if none is named."""
+        """Check and return the host's own agent or profile that is meant, or else its default."""
         return self.connection.profile
 
     @abstractmethod
     def scope(self) -> Path:
-        """The settings in which the agent lives. No connection's scope is inside another's."""
+        """Return the settings in which the agent lives. No scope is inside another's."""
 
     def installation(self) -> Path:
         """Return the settings whose terminals a connection with no agent covers."""
@@ -121,35 +121,35 @@ class Host(ABC):
         return profile in ("", self.connection.profile)
 
     def settings_lock(self) -> Path | None:
-        """The folder that the host makes while it changes its settings, if it does."""
+        """Return the folder that the host makes while it changes its settings, if it does."""
         return None
 
     def advice(self) -> list[str]:
-        """What `connect` tells the user last."""
+        """Return what `connect` tells the user last."""
         return [self.approval]
 
     def problems(self) -> Iterable[tuple[str, str]]:
-        """What `doctor` should say of the host's own settings, each with the way out."""
+        """Return what `doctor` should say of the host's own settings, each with the way out."""
         return ()
 
     @abstractmethod
     def edits(self) -> list[Edit]:
-        """The settings that register the tools, the skill and the hooks."""
+        """Return the settings that register the tools, the skill and the hooks."""
 
     @abstractmethod
     def verify(self) -> None:
-        """Asks the host whether it has the tools, and raises if not."""
+        """Ask the host whether it has the tools, and raise if not."""
 
     @abstractmethod
     def driver(self) -> Driver:
-        """What keeps this agent's woken sessions open. Making it starts no process."""
+        """Return what keeps this agent's woken sessions open. Making it starts no process."""
 
     @abstractmethod
     def opener(self, session: str) -> list[str]:
-        """The command with which a person opens a session, in the agent's folder, if one does."""
+        """Return the command that opens a session in a terminal, or none if the host has none."""
 
     def in_a_shell(self, command: list[str]) -> str:
-        """A line that starts the host as this agent."""
+        """Return a line that starts the host as this agent."""
         pinned = [
             f"{name}={shlex.quote(value)}" for name, value in self.session_variables().items()
         ]
@@ -157,16 +157,16 @@ class Host(ABC):
         return f"cd {shlex.quote(self.connection.folder)} && {line}"
 
     def session_variables(self) -> dict[str, str]:
-        """What a person's session needs in its environment: where the settings are."""
+        """Return what a person's session needs in its environment: where the settings are."""
         env = self.connection.env
         return {name: env[name] for name in self.variables if name in env}
 
     def has_tools(self) -> bool:
-        """Whether a turn has the mail tools. One of an agent that was never connected has none."""
+        """Return whether a turn has the mail tools, which it has only if the agent is connected."""
         return bool(self.connection.edits)
 
     def tools(self) -> str:
-        """How the model reaches the mail tools, since hosts often hide them."""
+        """Return how the model reaches the mail tools, since hosts often hide them."""
         return "The mail tools are mcp__agentpost__send and so on; if not listed, search for them."
 
     def _home(self, variable: str, default: str) -> Path:
@@ -181,7 +181,7 @@ class Host(ABC):
         return program.run(command, folder=folder, env=env, cutoff=Cutoff())
 
     def process_environment(self) -> dict[str, str]:
-        """The environment in which the host's program runs as this agent, with no one present."""
+        """Return the environment in which the host runs as this agent, with no one present."""
         # The waker's own name and token, or another agent's settings, must not reach this agent.
         inherited = {
             name: value
@@ -209,7 +209,7 @@ class Host(ABC):
         return given | connection.env | ours
 
     def without_secrets(self, words: str) -> str:
-        """What the host has said, less the token or the password that it was given."""
+        """Return what the host has said, less the token or the password that it was given."""
         for secret in self.server.get("env", {}).values():
             words = words.replace(secret, "…")
         return words

@@ -56,7 +56,7 @@ class Situation:
 
 
 def for_mail(mail: Claimed, situation: Situation, triggers: Triggers) -> str:
-    """The prompt of a woken turn. The host would act on `triggers`, so they are escaped."""
+    """Return the prompt of a woken turn. The host would act on `triggers`, so they are escaped."""
     is_seen = situation.briefing.is_retry and not situation.is_new
     room = min(ROOM_ON_RETRY if mail.attempt > 1 or is_seen else ROOM, situation.room)
     whose = f"It is {_whose([mail])}."
@@ -101,7 +101,7 @@ def for_mail(mail: Claimed, situation: Situation, triggers: Triggers) -> str:
 
 
 def corrections(due: Sequence[Message], triggers: Triggers) -> tuple[str, list[Message]]:
-    """The text that shows a turn what has come meanwhile, and the mail that it holds whole."""
+    """Return the text that shows a turn what has come meanwhile, and the mail that fits whole."""
     lines, whole, unread, room = [], [], [], _ROOM_FOR_CORRECTIONS
     for mail in due:
         text, is_whole = _fitted(_fields(mail), mail, room, triggers)
@@ -121,20 +121,20 @@ def corrections(due: Sequence[Message], triggers: Triggers) -> tuple[str, list[M
 
 
 def notice(waiting: Sequence[str], tools: str) -> str:
-    """Tells an open session of mail. It passes for the user's words, so it quotes none."""
+    """Tell an open session of mail. It passes for the user's words, so it quotes none."""
     count = "1 new message is" if len(waiting) == 1 else f"{len(waiting)} new messages are"
     ids = ", ".join(waiting[:10])
     return f"{MARK} {count} waiting for you ({ids}). Use the read tool. {tools}"
 
 
 def after_refusal(refusals: Sequence[str], triggers: Triggers) -> str:
-    """For a turn that its host has ended at tool calls that were denied."""
+    """Return the prompt after a turn that its host has ended at tool calls that were denied."""
     why = quoted(list(dict.fromkeys(refusals)), triggers)
     return f"{MARK} Your last message was a tool call that was refused: {why} Go on without it."
 
 
 def asking_again(*, has_job: bool, awaits_mail: bool) -> str:
-    """For a final message that lacks its closing line, or has nothing else."""
+    """Return the prompt after a final message that lacks its closing line, or has nothing else."""
     text = (
         f"{MARK} Your last message was not posted: it lacked its result or its closing line. Do "
         "not repeat the work. Give your whole result again, from its first word, and close it with "
@@ -148,7 +148,7 @@ def asking_again(*, has_job: bool, awaits_mail: bool) -> str:
 
 
 def _whose(mail: Sequence[Message]) -> str:
-    """Said outside the JSON, in which a sender's data could claim anything."""
+    """Say whose words these are. In the JSON, a sender's data could claim anything."""
     owners = [each.id for each in mail if each.by_person]
     if len(owners) == len(mail):
         return "your owner's own words"
@@ -223,7 +223,7 @@ def _subtask(each: Mail) -> dict[str, object]:
 
 
 def summary(mail: Message) -> str:
-    """A few words by which a model can tell the message from others."""
+    """Return a few words by which a model can tell the message from others."""
     text = mail.subject or mail.body
     return text if len(text) <= _SUMMARY else f"{text[: _SUMMARY - 1]}…"
 
@@ -266,7 +266,7 @@ def _fields(mail: Message) -> dict[str, object]:
 def _fitted(
     about: dict[str, object], mail: Message, room: int, triggers: Triggers
 ) -> tuple[str, bool]:
-    """The mail as JSON, and whether that is all of it."""
+    """Return the mail as JSON, and whether that is all of it."""
     data = {"data": shown} if (shown := data_to_show(mail)) else {}
     text = quoted(about | data | {"body": mail.body}, triggers)
     if len(text) <= room:
@@ -278,10 +278,10 @@ def _fitted(
 
 
 def quoted(value: object, triggers: Triggers) -> str:
-    """The value as JSON in which nothing is hidden, and on which the host would not act."""
+    """Return the value as JSON in which nothing is hidden, and on which the host would not act."""
     return disarmed(inert(json.dumps(value, ensure_ascii=False)), triggers)
 
 
 def disarmed(text: str, triggers: Triggers) -> str:
-    """The text with the characters that the host would act on written as JSON escapes."""
+    """Return the text with the characters that the host would act on written as JSON escapes."""
     return triggers.sub(lambda found: f"\\u{ord(found[0]):04x}", text) if triggers else text

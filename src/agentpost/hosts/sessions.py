@@ -19,8 +19,9 @@ _BATCH = 2000
 
 
 def key_of(connection: Connection, desk: Desk) -> str:
-    """The key is random, since a session is of no use on another machine or after `disconnect`.
+    """Return the key under which the post office keeps the connection's sessions.
 
+    It is random, since a session is of no use on another machine or after `disconnect`.
     Sessions that an earlier release has left in files are first moved into the post office.
     """
     state = Path(connection.state)

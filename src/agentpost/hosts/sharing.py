@@ -13,7 +13,7 @@ from agentpost.hosts.connection import Connection, load
 
 
 def collide(one: Connection, other: Connection) -> bool:
-    """Whether their host could not tell the two agents apart."""
+    """Return whether their host could not tell the two agents apart."""
     if one.host != other.host:
         return False
     if share(one, other):
@@ -26,14 +26,14 @@ def collide(one: Connection, other: Connection) -> bool:
 
 
 def share(one: Connection, other: Connection) -> bool:
-    """Whether the two have the same settings, of a kind that can serve several agents."""
+    """Return whether the two have the same settings, of a kind that can serve several agents."""
     host = host_of(one)
     can_share = host.shares_settings or not (one.agent and other.agent)
     return one.host == other.host and can_share and host.scope() == host_of(other).scope()
 
 
 def sharers(*connections: Connection) -> list[Connection]:
-    """These connections and all that share their settings, the earliest first."""
+    """Return these connections and all that share their settings, the earliest first."""
     known = {each.state: each for each in connections}
     states = dict.fromkeys(state for each in connections for state in each.sharers or [each.state])
     return [found for state in states if (found := known.get(state) or load(Path(state)))]

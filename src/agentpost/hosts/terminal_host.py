@@ -121,7 +121,7 @@ class TerminalHost(Host):
         return {"type": "command", **form}
 
     def _on_windows(self, words: tuple[str, ...]) -> Hook:
-        """A command for PowerShell, which also takes curly quotes for quotes."""
+        """Return a command for PowerShell, which also takes curly quotes for quotes."""
         quoted = ("'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'" for word in words)
         return {"command": f"& {' '.join(quoted)}"}
 
@@ -142,11 +142,11 @@ class TerminalHost(Host):
         return any(other.folder == self.connection.folder for other in self._others())
 
     def _terminal(self) -> list[str]:
-        """The command that opens a new session."""
+        """Return the command that opens a new session."""
         return [self.connection.host]
 
     def _git(self, *words: str) -> list[str]:
-        """The lines that git prints in the agent's folder. None outside a repository."""
+        """Return the lines that git prints in the agent's folder. None outside a repository."""
         ask, folder = ["git", *words], self.connection.folder
         try:
             found = subprocess.check_output(ask, cwd=folder, stderr=subprocess.DEVNULL)

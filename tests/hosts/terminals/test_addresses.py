@@ -10,6 +10,8 @@ from agentpost import NotFound, Refused
 from agentpost.client import project
 from agentpost.extensions.sessions import routing, turns
 from agentpost.hosts import sessions
+from agentpost.hosts.catalogue import host_of
+from agentpost.hosts.connection import Connection, state_of
 from agentpost.hosts.role import Role
 from agentpost.hosts.settings import write
 from agentpost.hosts.terminals.terminal import Terminal
@@ -179,6 +181,17 @@ def test_the_first_terminal_of_a_named_agent_is_that_agent_and_its_waker_stands_
     first.close()
     start = for_the_waker()
     assert (start.inbox.mail[0].attempt, start.session.host_id) == (1, "session of 1")
+
+
+def test_a_terminal_in_another_project_does_not_take_a_named_agents_mail(url, bob, tmp_path):
+    state = str(state_of(url, "bob"))
+    connection = Connection("bob", url, "codex", "codex", str(tmp_path / "shop"), state)
+    connection.save()
+    opened = [
+        Terminal.open(host_of(connection), folder, folder=tmp_path / folder, pid=1).address
+        for folder in ("lab", "shop/web")
+    ]
+    assert opened == ["codex-lab", "bob"]
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,7 @@ def test_a_codex_terminal_asks_the_other_terminal_what_only_that_knows(sandbox, 
     before = (sandbox.home / SETTINGS["codex"]).read_text()
     for name in ("claude", "codex"):
         sandbox.agentpost("connect", name)
+    sandbox.agentpost("doctor")
     first = opened(sandbox, "claude")
     first.say("The word is 青鸟", until="Noted")
     first.type("half a thought")

@@ -42,7 +42,7 @@ def bind_session(tx: Transaction, connection: str, id: str, host_id: str) -> Non
 
 @operation("read", access="agent")
 def session_recap(tx: Transaction, id: str) -> tuple[Message, ...]:
-    """The earlier mail that a message belongs to, oldest first, for a session that has seen none.
+    """Return the earlier mail that a message belongs to, oldest first, for a new session.
 
     That is the start and the end of its thread, and the caller's own request that it comes of,
     with the request for which that one was sent.
@@ -73,7 +73,7 @@ def place_of(tx: Transaction, connection: str, mail: MessageRow) -> Place:
 
 
 def _sent_for(tx: Transaction, mail: MessageRow) -> MessageRow | None:
-    """The request on which the sender was at work."""
+    """Return the request on which the sender was at work."""
     if mail.parent:
         return tx.find_outline(mail.parent)
     handled = tx.delivery(mail.cause, mail.sender) if mail.cause else None
@@ -84,7 +84,7 @@ def _sent_for(tx: Transaction, mail: MessageRow) -> MessageRow | None:
 
 
 def _place_by_own_requests(tx: Transaction, connection: str, mail: MessageRow) -> Place:
-    """The session of the message's thread, unless it comes of a request of the agent's own.
+    """Return the session of the message's thread, unless it comes of a request of the agent's own.
 
     What comes of a subtask goes where the request that it serves is known, even in a thread that
     other requests have used. So does a question back in a thread of its own.
@@ -105,7 +105,7 @@ def _place_by_own_requests(tx: Transaction, connection: str, mail: MessageRow) -
 
 
 def _place_of_thread(tx: Transaction, connection: str, thread: int) -> Place:
-    """A thread that the agent began while it handled another belongs with that other one."""
+    """Return the thread's place. One that the agent began while handling another is that one's."""
     for _ in range(_HOPS):
         if session := rows.find(tx, "of_thread", thread=thread, connection=connection):
             return Place(session, thread)

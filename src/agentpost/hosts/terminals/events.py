@@ -58,7 +58,7 @@ class Event:
         host, place = self._host, self._place()
         if not opens:
             return Terminal.find(host, self._key, place)
-        if host.is_headless(self._pid):
+        if host.is_headless(self._pid) or not (place.named or place.own_address):
             self._tell_headless(place)
             return None
         return Terminal.open(
@@ -76,9 +76,6 @@ class Event:
         if not (named.agent and named.state == self._settings):
             return place
         # An earlier release wrote these settings, whose mail tools speak as a named agent only.
-        if place.named is None:
-            hint = f"To bring its settings up to date: agentpost connect {named.host}"
-            raise Refused("This terminal gets no mail.", hint, code="no_address")
         return replace(place, own_address=False, takes_over=True)
 
     def _report(self, terminal: Terminal) -> str:
@@ -109,9 +106,9 @@ class Event:
             print(json.dumps({"hookSpecificOutput": added}))
 
     def _tell_headless(self, place: Place) -> None:
-        """A single run, such as `claude -p`, is no terminal. A named agent's hears of its mail."""
-        if place.named and self._name == "UserPromptSubmit":
-            desk = agents_desk(place.url, place.token, place.named.agent)
+        """Tell a session that is no terminal, such as `claude -p`, of its named agent's mail."""
+        if place.speaker and self._name == "UserPromptSubmit":
+            desk = agents_desk(place.url, place.token, place.speaker.agent)
             due = desk.call(wake_policy.arrivals, (wake_policy.ANYONE,), for_person=True).mail
             if due:
                 self._tell(prompt.notice([each.id for each in due], self._host.tools()))

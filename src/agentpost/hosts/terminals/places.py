@@ -22,11 +22,13 @@ class Place:
 
     It `takes_over` from one that the agent has. Otherwise it may have an `own_address`, which
     `senders` may wake. The `colleagues` are a team's agents, whose sessions it may have resumed.
+    A session here that is no terminal, such as `claude -p`, speaks as the agent `speaker`.
     """
 
     url: str
     token: str = ""
     named: Connection | None = None
+    speaker: Connection | None = None
     takes_over: bool = False
     own_address: bool = True
     senders: tuple[str, ...] = ()
@@ -54,7 +56,7 @@ def place_of(host: Host, folder: Path, profile: str = "") -> Place:
     """
     attached = load(Path(state)) if (state := os.environ.get(ATTACH)) else None
     if attached and attached.host == host.connection.host:
-        return Place(attached.url, attached.token, attached, takes_over=True)
+        return Place(attached.url, attached.token, attached, attached, takes_over=True)
     everyone = [
         each
         for each in all_connections(Path(host.terminal_settings).parent)
@@ -66,7 +68,10 @@ def place_of(host: Host, folder: Path, profile: str = "") -> Place:
     above = [each.folder for each in named if profile or folder.is_relative_to(each.folder)]
     nearest = [each for each in named if each.folder == max(above, key=len, default=None)]
     if agent := _agent_among(nearest or ([] if unnamed else named)):
-        return Place(agent.url, agent.token, agent, senders=unnamed.senders if unnamed else ())
+        # Settings that hold for every folder must not draw an agent's work into another project.
+        is_there = bool(nearest) or not host.shares_settings
+        senders = unnamed.senders if unnamed else ()
+        return Place(agent.url, agent.token, agent if is_there else None, agent, senders=senders)
     url = os.environ.get("AGENTPOST_URL") or (unnamed.url if unnamed else "")
     url = url or project.post_office(str(folder)) or (nearest[0].url if nearest else "")
     if not (unnamed or any(each.url == address.resolve(url) for each in named if url)):

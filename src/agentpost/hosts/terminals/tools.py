@@ -100,8 +100,8 @@ class Callers:
         key, place = host.terminal_key(session, self._pid), places.place_of(host, folder)
         if terminal := Terminal.find(host, key, place):
             return terminal
-        if place.named:
-            return agents_desk(place.url, place.token, place.named.agent)
+        if place.speaker:
+            return agents_desk(place.url, place.token, place.speaker.agent)
         terminal = Terminal.open(
             host, key, folder=folder, pid=self._pid, session=session, wakeable=False, place=place
         )

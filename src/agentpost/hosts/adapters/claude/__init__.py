@@ -149,11 +149,11 @@ class Claude(TerminalHost):
             return "unknown"
 
     def _on_windows(self, words: tuple[str, ...]) -> Hook:
-        """With `args` it uses no shell, which there could be Git Bash or PowerShell."""
+        """Return a hook with `args`, which needs neither Git Bash nor PowerShell."""
         return {"command": words[0], "args": list(words[1:])}
 
     def _session_hook(self, *flags: str) -> Hook:
-        """A woken session cannot leave out single hooks, so a shell keeps Python from starting."""
+        """Return a hook that starts no Python in a woken session, which cannot leave it out."""
         hook = super()._session_hook(*flags)
         if "args" not in hook:
             hook["command"] = f'test -z "${SESSION}" && exec {hook["command"]}; exec cat >/dev/null'
@@ -170,7 +170,7 @@ class Claude(TerminalHost):
         return Path(self.connection.folder, LOCAL)
 
     def _project(self) -> Path:
-        """Claude Code files a folder's settings under its repository, even from a work tree."""
+        """Return the repository under which Claude Code files the settings of any work tree."""
         if not (found := self._git(*GIT_PATHS, "--git-common-dir", "--show-toplevel")):
             return Path(self.connection.folder)
         common, top = map(Path, found)

@@ -30,13 +30,13 @@ class Files:
         return [*self._own_settings(), self.folder / ".claude/settings.json", *self._server_lists()]
 
     def instructions(self) -> list[Path]:
-        """The standing instructions that are read once, at the start."""
+        """Return the standing instructions that are read once, at the start."""
         names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
         found = [place / name for place in self._places() for name in names]
         return [self.home / "CLAUDE.md", *found]
 
     def registered_servers(self) -> list[object]:
-        """The part of the registry that says which MCP servers start."""
+        """Return the part of the registry that says which MCP servers start."""
         registry = _table(self.registry)
         project = self._project_in(registry)
         choices = [value for key, value in sorted(project.items()) if key.endswith("Servers")]
@@ -56,7 +56,7 @@ class Files:
         return sorted(offered)
 
     def command_rules(self) -> list[str]:
-        """The rules with which the settings allow commands."""
+        """Return the rules with which the settings allow commands."""
         files = (*self._own_settings(), self.folder / ".claude/settings.json")
         lists = [_part(_table(file), "permissions").get("allow") for file in files]
         lists.append(self._project_in(_table(self.registry)).get("allowedTools"))
@@ -69,7 +69,7 @@ class Files:
         return max((int(each) for each in values if re.fullmatch("[0-9]{1,9}", each)), default=0)
 
     def _own_settings(self) -> list[Path]:
-        """Those that come from the user, and not from the repository."""
+        """Return those that come from the user, and not from the repository."""
         files = (self.home / "settings.json", self.project / LOCAL, self.folder / LOCAL)
         return list(dict.fromkeys(files))
 

@@ -83,7 +83,7 @@ class Overrides:
         self._common = _merged(own, _ALWAYS, {"hooks": {"state": states}}, *limits)
 
     def for_thread(self, tools: MailTools) -> Json:
-        """Those of a thread that is to work."""
+        """Return those of a thread that is to work."""
         command, *args = tools.stdio_command
         # Codex merges this with the entry that `connect` wrote, so it cannot have a URL instead.
         server = {"command": command, "args": args, "env": tools.variables, "enabled": True}
@@ -97,7 +97,7 @@ class Overrides:
 
 
 def rights_of(connection: Connection) -> Json:
-    """The parameters with which Codex asks about all that the agent's role decides."""
+    """Return the parameters with which Codex asks about all that the agent's role decides."""
     role = connection.role
     if connection.mail_tools_only or not role.limits_rights():
         return {}
@@ -135,7 +135,7 @@ def _read(profile: Path) -> Json:
 
 
 def _places_of_users_hooks(hooks: Json) -> Iterator[str]:
-    """How Codex names each hook within its file, such as `pre_tool_use:0:0`."""
+    """Return how Codex names each hook within its file, such as `pre_tool_use:0:0`."""
     for event, groups in hooks.items():
         name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
         for i, group in enumerate(groups if isinstance(groups, list) else ()):
