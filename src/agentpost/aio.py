@@ -138,6 +138,7 @@ class Agent:
     confirm = _in_thread(agentpost.Agent.confirm)
     report_usage = _in_thread(agentpost.Agent.report_usage)
     tasks = _in_thread(agentpost.Agent.tasks)
+    results = _in_thread(agentpost.Agent.results)
 
     async def ask(
         self,

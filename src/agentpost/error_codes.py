@@ -9,7 +9,7 @@ from agentpost import errors
 MEANINGS: dict[type[errors.Error], dict[str, str]] = {
     errors.Invalid: {
         "ambiguous_letter": "Several boxes hold a letter of that name.",
-        "blank": "A person's reply from the dashboard or an alert's page is empty.",
+        "blank": "A person's message or reply has no text, and nothing else.",
         "cannot_save": (
             "An attachment cannot be saved, for example because a file of that name exists."
         ),

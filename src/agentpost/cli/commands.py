@@ -38,6 +38,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Look": {
         "status": ("status:status", "show what each recipient has done with a message"),
         "tasks": ("status:tasks", "list the tasks that you owe, and those you wait for"),
+        "results": ("results:results", "list your latest requests, with their results and costs"),
         "thread": ("thread:thread", "show a conversation"),
         "trace": ("status:trace", "show a message's causes, and its request with all subtasks"),
         "cost": ("cost:cost", "show the turns, tokens and price that agents have used"),

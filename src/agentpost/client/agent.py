@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from agentpost.client import asking, drafts
 from agentpost.client.claim import Claim
@@ -23,6 +23,9 @@ from agentpost.office.values.model import (
 )
 from agentpost.office.values.units import Duration, seconds
 from agentpost.value import adopt
+
+if TYPE_CHECKING:
+    from agentpost.office.reports.results import Results
 
 
 class Agent:
@@ -144,3 +147,14 @@ class Agent:
     def tasks(self, *, after: str | None = None, limit: int = 50) -> list[Mail]:
         """List the open requests that this agent owes or waits for, oldest first."""
         return unabridged(self._desk.call(status.tasks, after, limit))
+
+    def results(
+        self, *, failed: bool = False, before: str | None = None, limit: int = 30
+    ) -> Results:
+        """List this agent's latest requests, newest first, each with its result and its cost.
+
+        `failed` lists only those that have a bad result or none, are dead, or have expired.
+        """
+        from agentpost.office.reports.results import results
+
+        return self._desk.call(results, failed, before, limit)

@@ -34,7 +34,7 @@ FOR_TURNS = """
     take_back_acknowledgement take_question task_tree tasks thread thread_page trace
     track tracked traffic transcript unindexed unpin update_tracked viewer
     whoami with_subtasks agents_named must_stop roles tail watch
-    cancel_in_person hindrances latest_requests needs
+    cancel_in_person hindrances latest_requests needs results
     find_terminal has_open_business has_session other_terminals
 """
 FOR_THE_AGENTS_TOKEN_ALONE = """
@@ -86,7 +86,7 @@ REFUSED_COMMANDS = {
 }
 COMMANDS_FOR_ITS_OWN_MAIL = """
     accept agents approvals attachment cancel close confirm cost dead defer doctor done extend fail
-    held log progress refuse retry search status tasks thread trace usage tail watch
+    held log progress refuse retry search status tasks thread trace usage tail watch results
 """
 COMMANDS_WITH_NO_POST_OFFICE = "completion demo init letters"
 

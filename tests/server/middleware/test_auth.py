@@ -335,7 +335,7 @@ def test_an_agents_token_may_call_these_operations_and_no_other(api):
         approval approvals approve await_approval record_denial refuse request_approval
         withdraw_approvals roster confirm cancel_chain denied_with
         pin pins unpin must_stop roles set_profile record_turn_events tail watch
-        cancel_in_person hindrances latest_requests needs
+        cancel_in_person hindrances latest_requests needs results
         set_model session_to_attach session_state
         begin_mail_turn begin_prompted_turn begin_watching_terminal close_terminal end_terminal_turn
         hold_in_terminal introduce_terminal note_terminal_session offer_terminal_turn open_terminal

@@ -26,6 +26,7 @@ PROMISED = {
         "thread",
         "trace",
         "tasks",
+        "results",
         "task_tree",
         "log",
         "search",
