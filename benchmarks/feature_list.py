@@ -88,7 +88,7 @@ def tasks(stage: Stage) -> Calls:
         python=lambda it: it.agent.tasks(),
         mcp=("tasks", {}),
         a2a=lambda _: ("ListTasks", {}),
-        dashboard="tasks",
+        dashboard="tasks?who=all",
     )
 
 
@@ -208,6 +208,11 @@ def tail(stage: Stage) -> Calls:
 @_feature(grows=True)
 def traffic(stage: Stage) -> Calls:
     return Calls(dashboard="activity")
+
+
+@_feature(grows=True)
+def composer(stage: Stage) -> Calls:
+    return Calls(dashboard="write")
 
 
 @_feature(grows=True)
@@ -493,8 +498,8 @@ def close(stage: Stage) -> Calls:
 def pause(stage: Stage) -> Calls:
     stage.office.resume("agent-7")
     return Calls(
-        command=["pause", "agent-7", "--now"],
-        python=lambda it: it.office.pause("agent-7", now=True),
+        command=["pause", "agent-7"],
+        python=lambda it: it.office.pause("agent-7"),
         dashboard="do/pause",
         form={"agent": "agent-7"},
     )
@@ -529,6 +534,8 @@ def pin(stage: Stage) -> Calls:
     return Calls(
         command=["pin", text, "--as", "owner"],
         python=lambda it: it.office.pin(text),
+        dashboard="do/pin",
+        form={"body": text},
     )
 
 

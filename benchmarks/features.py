@@ -27,9 +27,8 @@ from benchmarks.stage import staged
 
 STORES = ("sqlite", "postgresql")
 
-_MOST_ROUNDS, _LEAST_ROUNDS = 9, 2
-_SECONDS = 0.6
-"""A feature gets no further round once its rounds have taken this long."""
+_ROUNDS, _SECONDS = 12, 0.5
+"""A feature gets at most so many rounds. None begins later than this after the first has ended."""
 
 Copy = Callable[[Filled], contextlib.AbstractContextManager[Filled]]
 
@@ -61,22 +60,29 @@ def timings(
     interface: str, names: Sequence[str], pair: Sequence[Filled], copy: Copy = offices.copied
 ) -> dict[str, Timing]:
     """Time those features that the interface offers, on fresh copies of both post offices."""
-    found, chosen = {}, INTERFACES[interface].only or names
-    names = [name for name in names if name in chosen and FEATURES[name].only in (None, interface)]
+    found = {}
     with contextlib.ExitStack() as stack:
         copies = [stack.enter_context(copy(office)) for office in pair]
         small, large = (stack.enter_context(_timer(interface, office)) for office in copies)
         for name in names:
-            if (first := small(name)) is None:
+            if not _may_offer(interface, name) or (first := small(name)) is None:
                 continue
-            # The first round warms up, unless it is the only one.
             rounds, stop = [(first, large(name))], time.monotonic() + _SECONDS
-            if not FEATURES[name].once:
-                rounds = [(small(name), large(name)) for _ in range(_LEAST_ROUNDS)]
-                while len(rounds) < _MOST_ROUNDS and time.monotonic() < stop:
-                    rounds.append((small(name), large(name)))
+            while not FEATURES[name].once and len(rounds) < _ROUNDS and time.monotonic() < stop:
+                rounds.append((small(name), large(name)))
+            if len(rounds) > 2:  # The first one has loaded modules and filled caches.
+                del rounds[0]
             found[name] = Timing(*zip(*rounds, strict=True))
     return found
+
+
+def _may_offer(interface: str, name: str) -> bool:
+    """Return whether it is worth setting the feature up for this interface."""
+    if interface == "remote":  # It only combines two others, so a few features are enough.
+        return name in ("tasks", "send", "inbox", "reply")
+    if interface == "folders":
+        return FEATURES[name].only == interface
+    return FEATURES[name].only in (None, interface)
 
 
 @contextlib.contextmanager

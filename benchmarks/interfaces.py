@@ -225,7 +225,9 @@ def dashboard(stage: Stage) -> Iterator[Measure]:
     ):
 
         def request(path: str, form: dict[str, str] | None = None) -> None:
-            client.request("POST" if form else "GET", path, data=form).raise_for_status()
+            answer = client.request("POST" if form else "GET", path, data=form).raise_for_status()
+            if path.startswith("do/") and "ask" in answer.json():
+                raise RuntimeError(f"{path} was not done: {answer.text}")
 
         request("sign-in", {"token": token})
         yield lambda calls: _measured(pid, lambda: request(calls.dashboard, calls.form))
@@ -236,8 +238,6 @@ class Interface(NamedTuple):
 
     open: Callable[[Stage], contextlib.AbstractContextManager[Measure]]
     field: str
-    only: tuple[str, ...] = ()
-    """The few features to time, if it is a mere combination of two other interfaces."""
 
 
 INTERFACES = {
@@ -246,7 +246,7 @@ INTERFACES = {
     "aio": Interface(aio, "python"),
     "mcp": Interface(mcp, "mcp"),
     "http": Interface(http, "python"),
-    "remote": Interface(remote, "command", only=("tasks", "send", "inbox", "reply")),
+    "remote": Interface(remote, "command"),
     "a2a": Interface(a2a, "a2a"),
     "folders": Interface(folders, "folders"),
     "dashboard": Interface(dashboard, "dashboard"),
