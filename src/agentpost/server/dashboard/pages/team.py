@@ -87,7 +87,7 @@ def resume(visit: Visit) -> Done:
     if not resumed:
         return Done(say=say("No one was paused. Nothing was changed."))
     sentences = [say("Resumed {name}.", name=_some(resumed, language))]
-    behind = [a for a in visit.desk.call(directory.roster) if a.name in resumed and a.unread]
+    behind = [each for each in visit.desk.call(directory.agents_named, resumed) if each.unread]
     if waiting := sum(agent.unread for agent in behind):
         sentences.append(
             ngettext("{n} message was waiting.", "{n} messages were waiting.", waiting)
