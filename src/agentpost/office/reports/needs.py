@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from agentpost.office.agents import presence
 from agentpost.office.approvals.approvals import approvals
@@ -20,6 +20,9 @@ from agentpost.value import Value
 
 Sort = Literal["questions", "letters", "endings", "dead", "held", "overdue"]
 """The sorts of mail that need a person. No delivery is of two sorts."""
+
+_Found = tuple[list[Copy], bool]
+"""Some deliveries, and whether there may be more."""
 
 
 class Blocked(Value):
@@ -49,29 +52,26 @@ class Needs(Value):
 def needs(
     tx: Transaction,
     person: str | None = None,
-    only: Sort | None = None,
+    only: Sort | Literal["approvals", "agents"] | None = None,
     limit: int = 3,
     skip: int = 0,
 ) -> Needs:
-    """Find what needs this person, with a page of every sort of mail or `only` of one."""
+    """Find what needs this person, with a page of each sort of mail, or `only` one list."""
     me = tx.agent(person) if person else None
     name = me.name if me else ""
-    owed, more_owed = windows.owed(tx)
-    open_ = sorted(copy for copy in owed if copy.state != "held")
-    questions, more_questions = backlog.questions(tx, me, open_) if me else ([], False)
-    letters = _unconfirmed(tx, [copy for copy in open_ if copy.sender == name])
-    listed = {*questions, *letters}
-    late = (copy for copy in open_ if windows.is_late(tx, copy) and copy not in listed)
-    found: dict[Sort, tuple[list[Copy], bool]] = {
-        "questions": (questions, more_questions),
-        "letters": (letters, False),
-        "endings": _unseen_endings(tx, name) if tx.reader in (None, name) else ([], False),
-        "dead": _stopped(tx, "dead", name),
-        "held": _stopped(tx, "held", name),
-        "overdue": (windows.distinct(sorted(late, key=lambda c: c.deadline or 0)), more_owed),
+    found: dict[str, _Found] = {}
+    if only in (None, "questions", "letters", "overdue"):
+        found |= _open_requests(tx, me)
+    if only in (None, "endings") and tx.reader in (None, name):
+        found["endings"] = _unseen_endings(tx, name)
+    found |= {
+        state: _stopped(tx, state, name) for state in ("dead", "held") if only in (None, state)
     }
-    limits = {sort: limit if only in (None, sort) else 0 for sort in found}
-    pages = {sort: windows.page(tx, found[sort][0], limits[sort], skip) for sort in found}
+    found = {
+        sort: found[sort] if sort in found and only in (None, sort) else ([], False)
+        for sort in get_args(Sort)
+    }
+    pages = {sort: windows.page(tx, copies, limit, skip) for sort, (copies, _) in found.items()}
     waits = waiting.reasons(tx, itertools.chain(*pages.values()))
     mail: dict[str, MailList] = {
         sort: MailList(
@@ -79,7 +79,8 @@ def needs(
         )
         for sort, (copies, partial) in found.items()
     }
-    to_approve, agents = approvals(tx), _blocked(tx)
+    to_approve = approvals(tx) if only in (None, "approvals") else ()
+    agents = _blocked(tx) if only in (None, "agents") else ()
     return Needs(
         approvals=to_approve,
         mail=mail,
@@ -97,14 +98,29 @@ def hindrances(tx: Transaction, agents: tuple[str, ...]) -> tuple[WaitReason, ..
     return tuple(why for why in found if why.stuck and why.code != "person_to_answer")
 
 
-def _stopped(tx: Transaction, state: str, person: str) -> tuple[list[Copy], bool]:
+def _open_requests(tx: Transaction, person: AgentRow | None) -> dict[str, _Found]:
+    owed, more_owed = windows.owed(tx)
+    open_ = [copy for copy in owed if copy.state != "held"]
+    questions, more_questions = backlog.questions(tx, person, open_) if person else ([], False)
+    letters = _unconfirmed(tx, sorted(c for c in open_ if person and c.sender == person.name))
+    listed = {*questions, *letters}
+    late = [copy for copy in open_ if windows.is_late(tx, copy) and copy not in listed]
+    late.sort(key=lambda copy: (copy.deadline, copy.message, copy.agent))
+    return {
+        "questions": (questions, more_questions),
+        "letters": (letters, False),
+        "overdue": (windows.distinct(late), more_owed),
+    }
+
+
+def _stopped(tx: Transaction, state: str, person: str) -> _Found:
     """Find the dead or the held mail: the person's own first, and then the newest."""
     found, partial = windows.copies(tx, "windows.stopped", state=state)
     found.sort(key=lambda copy: (copy.sender != person, -copy.message, copy.agent))
     return windows.distinct(found), partial
 
 
-def _unseen_endings(tx: Transaction, person: str) -> tuple[list[Copy], bool]:
+def _unseen_endings(tx: Transaction, person: str) -> _Found:
     found, partial = windows.copies(tx, "requests.unseen_endings", agent=person)
     found.sort(key=lambda copy: (-copy.changed_at, -copy.message, copy.agent))
     # A cancellation is one ending, however many recipients the request had.

@@ -100,7 +100,7 @@ def summaries(
         return ()
     below: dict[int, list[DeliveryRow]] = defaultdict(list)
     for root, *part in tx.rows(
-        "requests.open_below", ids=set(copies), reader=tx.reader, limit=windows.OPEN_WINDOW
+        "requests.open_below", ids=set(copies), reader=tx.reader, limit=windows.WINDOW
     ):
         below[root].append(DeliveryRow._make(part))
     own = [copy for each in copies.values() for copy in each]

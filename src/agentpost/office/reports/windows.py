@@ -17,7 +17,7 @@ from agentpost.value import Value
 WINDOW = 10_000
 """A view of recent mail reads this many of the newest rows, however many there are."""
 
-OPEN_WINDOW = 2_000
+OPEN_WINDOW = 1_000
 """The same for each sort of unfinished mail: dead, held, owed, or waiting for one agent."""
 
 _LONGEST_NOTE = 400

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+from agentpost.office.reports.outline import Outline
 from agentpost.office.reports.requests import Request
 from agentpost.office.values import names
 from agentpost.office.values.model import AgentInfo, Kind, Thread
@@ -33,12 +34,17 @@ def for_new_mail(visit: Visit, everyone: Sequence[AgentInfo], to: str) -> Compos
     return Composer(use="new", to=(to,), kind="delegate", addresses=(*_others(visit), *groups))
 
 
-def for_thread(visit: Visit, thread: Thread, latest: Request | None) -> Composer:
-    """Set the box up for a thread, in which `latest` is the person's newest request.
+def for_thread(visit: Visit, thread: Thread, tree: Outline) -> Composer:
+    """Set the box up for a thread.
 
-    While that is open, what they write corrects it. After it, they follow up with a new request.
+    While a request in it is open, what the person writes corrects that. After their own request has
+    ended, they follow up with a new one.
     """
     first, others = thread.messages[0], _others(visit)
+    latest = tree.latest
+    if latest is None and tree.request and tree.request.message.thread == thread.id:
+        is_running = tree.request.open_for and visit.viewer.agent not in tree.request.open_for
+        latest = tree.request if is_running else None
     if latest is None or latest.message.kind == "collaborate":
         named = dict.fromkeys((first.sender, *first.recipients))
         to = tuple(name for name in named if name in others)

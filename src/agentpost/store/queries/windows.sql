@@ -24,6 +24,9 @@ SELECT id FROM messages WHERE id < :before ORDER BY id DESC LIMIT 1 OFFSET :wind
 -- name: delivery_floor
 SELECT message FROM deliveries ORDER BY message DESC LIMIT 1 OFFSET :window;
 
+-- name: copy_columns
+d.message, d.agent, d.state, d.changed_at, d.code, d.due_at, d.for_any, d.claims, d.asker;
+
 -- name: copy
 -- What sorting and counting need of delivery d: see `windows.Copy`.
 -- In the queries that use it, CROSS JOIN makes SQLite start from the few deliveries.
@@ -33,13 +36,13 @@ SELECT d.message, d.agent, d.state, d.changed_at, d.code, d.due_at, d.for_any,
 
 -- name: stopped
 {windows.copy}
-FROM (SELECT {deliveries.columns} FROM deliveries d
+FROM (SELECT {windows.copy_columns} FROM deliveries d
       WHERE (state = 'held' OR state = 'dead') AND state = :state
       ORDER BY message DESC LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
 -- name: all_owed
-SELECT {deliveries.columns} FROM deliveries d
+SELECT {windows.copy_columns} FROM deliveries d
 WHERE asker IS NOT NULL AND (state = 'unread' OR state = 'in_progress' OR state = 'held');
 
 -- name: newest_owed
@@ -53,7 +56,7 @@ CROSS JOIN messages m WHERE m.id = d.message;
 -- name: ready
 -- In the order of the index, which is that in which the agent would get them.
 {windows.copy}
-FROM (SELECT {deliveries.columns} FROM deliveries d WHERE due_at = 0 AND agent = :agent
+FROM (SELECT {windows.copy_columns} FROM deliveries d WHERE due_at = 0 AND agent = :agent
       ORDER BY priority, message LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 
@@ -64,7 +67,7 @@ CROSS JOIN messages m WHERE m.id = d.message;
 -- name: timed
 -- Unread mail that is delayed, or backing off after a failure.
 {windows.copy}
-FROM (SELECT {deliveries.columns} FROM deliveries d
+FROM (SELECT {windows.copy_columns} FROM deliveries d
       WHERE due_at > 0 AND agent = :agent AND state = 'unread' ORDER BY due_at LIMIT :window) d
 CROSS JOIN messages m WHERE m.id = d.message;
 

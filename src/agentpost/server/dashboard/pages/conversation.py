@@ -46,7 +46,7 @@ def conversation(visit: Visit) -> Shown:
         "unseen": _unseen(visit, lines),
         "approval": desk.call(approvals.approval, first.id) if is_approval else None,
         "approvals": {each.id: each for each in desk.call(approvals.approvals)},
-        "composer": None if is_approval else composer.for_thread(visit, shown.thread, tree.latest),
+        "composer": None if is_approval else composer.for_thread(visit, shown.thread, tree),
         **_turns(visit, tree),
     }
 

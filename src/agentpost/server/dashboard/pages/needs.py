@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast, get_args
+from typing import Literal, cast, get_args
 
 from agentpost.errors import NotFound
 from agentpost.office.mail import status
@@ -46,8 +46,8 @@ def blocked(visit: Visit) -> Shown:
     return _other_than_mail(visit, "agents", "blocked")
 
 
-def _other_than_mail(visit: Visit, sort: str, path: str) -> Shown:
-    needed = visit.desk.call(needs.needs, visit.viewer.agent, limit=0)
+def _other_than_mail(visit: Visit, sort: Literal["approvals", "agents"], path: str) -> Shown:
+    needed = visit.desk.call(needs.needs, visit.viewer.agent, sort)
     skip = visit.given.number("skip") or 0
     return "needs.html", {"needs": needed, "texts": {}, "sort": sort, "path": path, "skip": skip}
 
