@@ -256,7 +256,7 @@ def test_a_person_cannot_take_what_is_claimed_delayed_or_anothers(desk, alice, b
 
 @pytest.mark.stores("sqlite")
 def test_no_view_reads_a_whole_table(url, alice):
-    fragments = {"brief", "mine", "copy", "wanted", "all_owed", "visible", "below"}
+    fragments = {"brief", "mine", "copy", "copy_columns", "wanted", "all_owed", "visible", "below"}
     plans = {}
     with contextlib.closing(apsw.Connection(database.path(url))) as connection:
         for file in ("windows", "requests", "waiting"):

@@ -7,6 +7,7 @@ import pytest
 
 from agentpost.server.running import Server
 from tests.server.dashboard import scene
+from tests.server.dashboard.browsing import browser, open_page, page, served  # noqa: F401
 
 
 @pytest.fixture
@@ -45,3 +46,11 @@ def visitor(server):
 def person(server, visitor):
     """A client that came by the link that `serve` prints."""
     return visitor(server.dashboard)
+
+
+@pytest.fixture
+def me(office):
+    """The person at the dashboard."""
+    person = office.join("lin")
+    office.configure("operator", "lin")
+    return person

@@ -19,8 +19,7 @@ _QUIET = {"network.dns.disabled": True, "network.proxy.type": 0, "intl.accept_la
 class Tab:
     def __init__(self, socket):
         self._socket, self._numbers = socket, itertools.count()
-        prompts = {"unhandledPromptBehavior": {"default": "accept"}}
-        self._call("session.new", capabilities={"alwaysMatch": prompts})
+        self._call("session.new", capabilities={})
         self._context = self._call("browsingContext.create", type="tab")["context"]
 
     def goto(self, url):

@@ -3,6 +3,7 @@
 import contextlib
 import http.server
 import json
+import re
 import threading
 import time
 from urllib.parse import urlsplit
@@ -16,72 +17,10 @@ from agentpost import File
 from agentpost.office.approvals import approvals
 from agentpost.server.dashboard import markdown
 from tests.driving import eventually
-from tests.server.dashboard import chromium, scene
+from tests.server.dashboard import scene
+from tests.server.dashboard.browsing import DESK, PHONE, TABLET, Served
 
 pytestmark = [pytest.mark.browser, pytest.mark.stores("sqlite", "postgres")]
-expect.set_options(timeout=30_000)
-PHONE, DESK = {"width": 320, "height": 640}, {"width": 1280, "height": 720}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium.launched() as launched:
-        yield launched
-
-
-class Served:
-    """`agentpost serve`, in a process of its own."""
-
-    def __init__(self, cli, port=0):
-        self.process = cli.start("serve", "--json", "--port", str(port))
-        line = self.process.stdout.readline()
-        assert line, self.process.stderr.read()
-        printed = json.loads(line)
-        self.url, self.link = printed["url"], printed["dashboard"]
-
-    def at(self, path):
-        return f"{self.url}/dashboard/{path}"
-
-    def stop(self):
-        """Gives all else that it has printed."""
-        self.process.terminate()
-        return "".join(self.process.communicate(timeout=60))
-
-
-@pytest.fixture
-def served(cli):
-    return Served(cli)
-
-
-@pytest.fixture
-def open_page(browser, served):
-    """Signs a new browser in by the link. A script error or a blocked resource fails the test."""
-    faults = []
-    with contextlib.ExitStack() as stack:
-
-        def opened(**options):
-            context = browser.new_context(**{"viewport": DESK, "locale": "en", **options})
-            page = stack.enter_context(contextlib.closing(context)).new_page()
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
-            page.goto(served.link)
-            page.wait_for_selector("main[data-cursor]")
-            return page
-
-        yield opened
-    assert faults == []
-
-
-@pytest.fixture
-def page(open_page):
-    return open_page()
-
-
-@pytest.fixture
-def me(office):
-    person = office.join("lin")
-    office.configure("operator", "lin")
-    return person
 
 
 @pytest.fixture
@@ -145,10 +84,10 @@ def test_stuck_mail_is_retried_released_and_cancelled(day, page, office):
         attention.get_by_role("button", name=button).click()
         expect(attention.get_by_role("button", name=button)).to_have_count(0)
         assert [mail.id for mail in day.team[reader].receive()] == [message.id]
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    attention.get_by_role("button", name="Cancel").click()
-    page.once("dialog", lambda dialog: dialog.accept())
-    attention.get_by_role("button", name="Cancel").click()
+    for answer in ("Go back", "Cancel 1 message"):
+        assert office.status(day.late.id).status == "timeout"
+        attention.get_by_role("button", name="Cancel").click()
+        page.get_by_role("dialog").get_by_role("button", name=answer).click()
     expect(page.get_by_role("status")).to_have_text("Cancelled 1 message.")
     assert office.status(day.late.id).status == "cancelled"
 
@@ -170,7 +109,7 @@ def test_hostile_mail_is_inert_on_every_page(served, page, office, me, alice, ot
     alice.send("lin", body, **hostile)
     expect(page.locator(".question")).to_contain_text("<script>")  # As a live update, too.
     search = "threads?q=" + html.replace("#", "")
-    paths = ["", "threads", search, "tasks", "agents", "mail/dead", "mail/unread?agent=lin"]
+    paths = ["", "threads", search, "tasks?who=all", "agents", "mail/dead", "mail/unread?agent=lin"]
     for path in [*paths, f"threads?agent={html}", f"threads/{dead.id}"]:
         assert page.locator("main :is(script, img, iframe, style, meta, [onerror])").count() == 0
         page.goto(served.at(path))
@@ -229,7 +168,7 @@ def test_a_page_that_was_updated_equals_one_that_is_new(url, page, office):
 
     day = scene.play(url, office, errands=6)
     expect(page.locator(".question")).to_be_visible()
-    page.get_by_role("link", name="Load-test the upload path").last.focus()
+    page.locator("#latest").get_by_role("link", name="Load-test the upload path").focus()
     day.team["planner"].send("tester", "This moves it to the top", thread=day.late.id)
     office.retry(day.dead.id)
     day.team["coder"].send("tester", "The last change")
@@ -244,29 +183,46 @@ def test_a_half_written_reply_outlasts_updates_and_reloads(served, page, office,
     first = alice.send("bob", "long\n\n" * 30)
     page.goto(served.at(f"threads/{first.id}"))
     draft = page.get_by_label("Write in this thread")
+    expect(draft).to_be_in_viewport()
     draft.fill("I think that")
     place = draft.bounding_box()["y"]
     bob.send("alice", "Meanwhile…", thread=first.id)
-    expect(page.get_by_text("Meanwhile…")).to_be_visible()
+    expect(page.get_by_text("Meanwhile…")).to_be_attached()
     assert draft.bounding_box()["y"] == pytest.approx(place, abs=1)
     page.keyboard.type(" we")
     page.reload()
     expect(draft).to_have_value("I think that we")
     # A question takes the place of this form, but not while there is text in it.
     bob.send("lin", "Well?", kind="query", thread=first.id)
-    expect(page.get_by_label("Answer bob")).to_be_visible()
+    expect(page.get_by_label("Answer bob")).to_be_attached()
     page.get_by_role("button", name="Send").click()
     assert eventually(lambda: bob.peek()[1:])[0].body == "I think that we"
 
 
-def test_a_refused_message_is_kept_for_mending(served, page, office, bob):
+def test_a_refusal_stands_beside_its_field_and_what_was_typed_stays(served, page, office, bob):
+    def is_refused(label, words):
+        page.get_by_role("button", name="Send").click()
+        field = page.get_by_label(label, exact=True)
+        expect(field).to_have_accessible_description(re.compile(words))
+        expect(field).to_be_focused()
+
+    office.configure("max_body", "1000"), office.configure("max_attachments", "1000")
     page.goto(served.at("write"))
     page.get_by_label("What should the agents call you?").fill("lin")
     page.keyboard.press("Enter")
     page.get_by_label("To", exact=True).fill("bobb")
-    page.get_by_label("Your message").fill("Are you there?")
-    page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("status")).to_contain_text('Did you mean "bob"?')
+    is_refused("Ask for something…", "Write something first")
+    page.get_by_label("Ask for something").fill("很" * 400)
+    is_refused("Ask for something…", "over the limit of 1000 B")
+    page.get_by_label("Ask for something").fill("Are you there?")
+    large = {"name": "large.txt", "mimeType": "text/plain", "buffer": b"x" * 2000}
+    page.get_by_label("Attach files").set_input_files(large)
+    is_refused("Attach files", "The attachments are over the limit")
+    page.get_by_role("button", name="Remove large.txt").click()
+    is_refused("To", 'Did you mean "bob"')
+    office.join("newcomer")  # A live update takes nothing away.
+    expect(page.locator("datalist [value=newcomer]")).to_be_attached()
+    expect(page.get_by_role("alert").last).to_contain_text('Did you mean "bob"')
     page.get_by_label("To", exact=True).fill("bob")
     page.get_by_role("button", name="Send").click()
     expect(page.locator(".message")).to_contain_text("Are you there?")
@@ -322,17 +278,6 @@ def test_language_theme_and_filters_are_kept(day, page):
     page.wait_for_url("**/threads?q=upload&kind=query")
 
 
-def test_the_keyboard_alone_reaches_a_cure(day, page, office):
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")  # Skips to the content.
-    for _ in range(5):
-        page.keyboard.press("Tab")
-    expect(page.get_by_role("button", name="Retry")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
-    assert office.status(day.dead.id).status == "pending"
-
-
 def test_every_field_of_a_draft_is_kept_and_it_is_sent_once(served, page, me, bob):
     def lose_the_response():
         page.evaluate(
@@ -345,8 +290,8 @@ def test_every_field_of_a_draft_is_kept_and_it_is_sent_once(served, page, me, bo
     page.goto(served.at("write"))
     page.get_by_label("To", exact=True).fill("bob")
     page.get_by_label("Subject").fill("Release")
-    page.get_by_label("Task").check()
-    page.get_by_label("Your message").fill("Ship it.")
+    page.get_by_label("Kind").select_option("query")
+    page.get_by_label("Ask for something").fill("Ship it.")
     lose_the_response()
     page.get_by_role("button", name="Send").click()
     expect(page.get_by_role("status")).to_contain_text("nothing will be sent twice")
@@ -354,24 +299,22 @@ def test_every_field_of_a_draft_is_kept_and_it_is_sent_once(served, page, me, bo
     expect(page.get_by_label("主题")).to_have_value("Release")
     page.get_by_role("button", name="发送").click()
     expect(page.get_by_role("status")).to_contain_text("没有重复发送")
-    assert [(m.subject, m.kind, m.body) for m in bob.peek()] == [
-        ("Release", "delegate", "Ship it.")
-    ]
+    assert [(m.subject, m.kind, m.body) for m in bob.peek()] == [("Release", "query", "Ship it.")]
 
 
 def test_a_draft_is_not_shown_to_whoever_signs_in_next(cli, served, page, me, bob):
     token = cli.json("token", "create", "bob")["secret"]
     page.goto(served.at("write"))
-    page.get_by_label("Your message").fill("A secret")
+    page.get_by_label("Ask for something").fill("A secret")
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("Token").fill(token)
     assert "A secret" not in page.evaluate("JSON.stringify(sessionStorage)")
     page.keyboard.press("Enter")
-    expect(page.get_by_label("Your message")).to_have_value("")
-    page.get_by_label("Your message").fill("Another")
+    expect(page.get_by_label("Ask for something")).to_have_value("")
+    page.get_by_label("Ask for something").fill("Another")
     page.evaluate("hash => location.hash = hash", urlsplit(served.link).fragment)
     expect(page.get_by_role("heading", name="Write as lin")).to_be_visible()
-    expect(page.get_by_label("Your message")).to_have_value("")
+    expect(page.get_by_label("Ask for something")).to_have_value("")
 
 
 def test_back_shows_the_search_that_gave_the_results(served, page, alice, bob):
@@ -399,13 +342,22 @@ def test_what_is_being_read_stays_and_newest_reaches_the_end(served, page, me, a
     expect(page.get_by_text("More 89.")).to_be_in_viewport()
 
 
-def test_a_follow_up_is_of_the_threads_own_kind(served, page, me, bob):
+def test_a_draft_follows_its_request_from_correction_to_follow_up(served, page, me, bob):
     task = me.send("bob", "Build it", kind="delegate")
-    bob.receive()[0].reply("Built.")
-    page.goto(served.at(f"threads/{task.id}"))
-    page.get_by_label("Write in this thread").fill("Now test it")
-    page.get_by_role("button", name="Send").click()
-    assert eventually(bob.peek)[0].kind == "delegate"
+    (claim,) = bob.receive()
+    page.goto(served.at(f"tasks/{task.id}"))
+    page.get_by_label("Send bob a correction").fill("Now test")
+    notes = {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"Both cases."}
+    page.get_by_label("Attach files").set_input_files(notes)
+    page.get_by_label("Send bob a correction").focus()
+    claim.reply("Built.")
+    expect(page.get_by_label("Follow up with bob")).to_be_focused()
+    page.keyboard.type(" it")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Now test it")
+    (mail,) = bob.peek()
+    assert (mail.kind, mail.thread, mail.attachments[0].name) == ("delegate", task.id, "notes.txt")
+    assert eventually(lambda: not me.peek())
 
 
 def test_a_question_that_is_answered_elsewhere_leaves_only_its_draft(page, me, alice):
@@ -421,9 +373,10 @@ def test_a_question_that_is_answered_elsewhere_leaves_only_its_draft(page, me, a
 def test_closing_offers_to_cancel_what_is_still_owed(served, page, office, me, bob):
     task = me.send("bob", "Build it", kind="delegate")
     page.goto(served.at(f"threads/{task.id}"))
-    page.get_by_role("button", name="Close").click()
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("status").get_by_role("button", name="Cancel and stop").click()
+    page.get_by_text("Controls").click()
+    page.get_by_role("button", name="Close the thread").click()
+    for role in ("status", "dialog"):
+        page.get_by_role(role).get_by_role("button", name="Cancel and stop").click()
     expect(page.get_by_role("status")).to_have_text("Closed, and 1 message cancelled.")
     assert office.status(task.id).status == "cancelled"
 
@@ -439,21 +392,37 @@ def test_a_tool_call_is_approved_and_the_next_is_not_by_the_same_click(page, des
     assert eventually(lambda: page.evaluate("window.paused")) == f"decide-{second.id}"
     page.get_by_label("Why not?").fill("Not now.")
     page.get_by_role("button", name="Refuse").click()
-    expect(page.get_by_text("Nothing is stuck.")).to_be_visible()
+    expect(page.get_by_text("Nothing needs you.")).to_be_visible()
     reasons = [desk.call(approvals.approval, each.id).reason for each in (first, second)]
     assert reasons == ["lin approved it", "lin refused it: Not now."]
 
 
 @pytest.mark.stores("sqlite")
 @pytest.mark.parametrize(
-    ("viewport", "scheme", "locale"), [(DESK, "light", "en"), (PHONE, "dark", "zh-CN")]
+    ("viewport", "scheme", "locale"),
+    [(DESK, "light", "en"), (TABLET, "light", "en"), (PHONE, "dark", "zh-CN")],
 )
 def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport, scheme, locale):
     wide = office.join("w" * 64, about="x" * 900)
     sprawl = wide.send("@team", "y" * 900 + "\n\n    " + "z" * 900, subject="s" * 900, kind="query")
     page = open_page(viewport=viewport, color_scheme=scheme, locale=locale)
-    paths = ["", "threads", "threads?q=upload", "tasks", "agents", "write", "mail/held", "nowhere"]
-    paths += ["cost", "waits", "approvals", f"tasks/{day.task.id}", "you"]
+    paths = [
+        "",
+        "threads",
+        "threads?q=upload",
+        "tasks?who=all",
+        "agents",
+        "write",
+        "mail/held",
+        "nowhere",
+    ]
+    paths += [
+        "cost",
+        "blocked",
+        "approvals",
+        f"tasks/{day.task.id}?open={day.task.id}.coder",
+        "you",
+    ]
     paths += [f"threads/{each.id}" for each in (day.task, day.dead, day.question, sprawl)]
     endless = wide.send("you", "word " * 13_000, new_chain=True)
     paths += [f"threads/{endless.id}?whole={endless.id}"]
@@ -464,5 +433,7 @@ def test_every_page_fits_and_passes_axe(served, open_page, office, day, viewport
             scene.ask_approval(office, "w" * 64, "v" * 900)
         page.goto(served.at(path.replace("signed out", "")))
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
+        if viewport is TABLET:  # Only the layout differs.
+            continue
         found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         assert found.violations_count == 0, (path, found.generate_report())

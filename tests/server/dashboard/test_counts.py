@@ -11,13 +11,6 @@ from tests.server.dashboard.reading import text_of
 pytestmark = [pytest.mark.slow, pytest.mark.stores("sqlite", "postgres")]
 
 
-@pytest.fixture
-def me(office):
-    lin = office.join("lin")
-    office.configure("operator", "lin")
-    return lin
-
-
 def follow(person, page, label):
     """The count in the link with this label, and the rows of every page of what it opens."""
     links = re.findall(r'href="/dashboard/([^"]*)"[^>]*>(.*?)</a>', page.text)

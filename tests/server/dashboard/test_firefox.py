@@ -28,13 +28,6 @@ def tab(browser, server):
     browser.goto("about:blank")
 
 
-@pytest.fixture
-def me(office):
-    person = office.join("lin")
-    office.configure("operator", "lin")
-    return person
-
-
 @pytest.mark.stores("sqlite", "postgres")
 def test_a_person_signs_in_answers_steps_in_and_writes(day, tab, server, office):
     tab.type(".question textarea", "Ship")
@@ -42,7 +35,7 @@ def test_a_person_signs_in_answers_steps_in_and_writes(day, tab, server, office)
     tab.find("#latest", "A live update")
     tab.goto(f"{server.url}/dashboard/")
     tab.find(".question textarea", "Ship")
-    tab.click(".question button")
+    tab.click(".question button", "Reply")
     tab.find("#toast", "Sent")
     assert day.team["deployer"].peek()[-1].body == "Ship"
 
@@ -50,12 +43,16 @@ def test_a_person_signs_in_answers_steps_in_and_writes(day, tab, server, office)
     tab.click("#attention button", "Retry")
     assert eventually(lambda: office.status(day.dead.id).status == "pending")
 
-    tab.click("nav a", "Write")
     tab.type("#to", "analyst")
-    tab.type("#draft", "Hello")
-    tab.click("#letter button")
-    tab.find(".message", "Hello")
-    assert day.team["analyst"].peek()[-1].body == "Hello"
+    tab.type("#draft", "Count them")
+    tab.click("#ask button", "Send")
+    tab.click("#requests a", "Count them")
+    tab.find("#tree", "no one is listening as analyst")
+    tab.type("#draft", "Last week only")
+    tab.click("#dock button", "Send")
+    tab.find(".message", "Last week only")
+    task, correction = day.team["analyst"].peek()[-2:]
+    assert (task.kind, correction.kind, correction.thread) == ("delegate", "notify", task.id)
 
 
 def test_a_tool_call_is_shown_as_text_and_approved(me, bob, tab, office, desk):
@@ -73,22 +70,22 @@ def test_stopping_a_thread_asks_first(me, bob, tab, server, office):
     task = me.send("bob", "Build it", kind="delegate")
     tab.goto(f"{server.url}/dashboard/threads/{task.id}")
 
-    tab.click("#heading button", "Cancel and stop")
+    tab.click("#controls summary")
+    tab.click("#controls button", "Cancel and stop")
+    tab.click("dialog[open] button", "Cancel and stop")
 
     tab.find("#toast", "Closed, and 1 message cancelled.")
     assert office.status(task.id).status == "cancelled"
 
 
 def test_a_draft_outlasts_a_change_of_language(me, bob, tab):
-    tab.click("nav a", "Write")
-    tab.type("#to", "bob")
     tab.type("#draft", "Half")
 
     tab.click("button", "中文")
 
-    tab.find("h1", "以 lin 的身份写信")
+    tab.find("h1", "概览")
     tab.find("#draft", "Half")
-    tab.click("#letter button")
+    tab.click("#ask .primary")
     assert eventually(bob.peek)[0].body == "Half"
 
 
@@ -104,12 +101,21 @@ def test_back_shows_the_search_that_gave_the_results(alice, bob, tab, server):
     eventually(lambda: tab.find("#search") and tab.evaluate("search.value") == "apples")
 
 
-def test_the_main_pages_fit_a_phone(day, tab, server, office):
+@pytest.mark.parametrize("width", [360, 768])
+def test_the_main_pages_fit_a_small_screen(day, tab, server, office, width):
     office.join("w" * 64).send("you", "y" * 900, subject="s" * 900, kind="query")
-    tab.resize(360, 640)
-    for path in ("", "threads", f"threads/{day.task.id}", "tasks", "agents", "cost", "write"):
+    tab.resize(width, 640)
+    for path in (
+        "",
+        "threads",
+        f"threads/{day.task.id}",
+        "tasks?who=all",
+        "agents",
+        "cost",
+        "write",
+    ):
         tab.goto(f"{server.url}/dashboard/{path}")
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width, path
 
 
 def test_a_question_is_answered_from_its_alert(monkeypatch, me, alice, tab, server, url):
