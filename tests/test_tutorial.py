@@ -117,6 +117,6 @@ def test_the_tutorial_does_what_it_says():
             for command, shown in COMMAND.findall(block):
                 reader.follow(command, shown)
 
-    for words in ("Needs attention", "May I interview the cat?", "No, thank you!", "Release"):
+    for words in ("Needs you", "May I interview the cat?", "No, thank you!", "Release"):
         assert words in reader.overview
     assert Path(reader.folder, "site/news.txt").read_text() == "CAT ELECTED MAYOR\n"
