@@ -56,4 +56,5 @@ def test_a_team_does_a_job_a_discussion_and_a_batch_whose_failure_is_shown(sandb
     read = sandbox.run("sh", "-ec", morning)
     assert read.returncode == 0, read.stderr
     assert "Finished: Fix the login" in read.stdout
-    assert re.search(r"manager → me  failure .*\n.*\n│ That cannot be done\.", read.stdout)
+    failed = sandbox.agentpost("results", "--failed", "--as", "me")
+    assert "That cannot be done." in failed and "Fix the login" not in failed
