@@ -155,17 +155,17 @@ def time_changes(folder: Path, server: Server, marks: Landmarks) -> None:
         print(f"\n{'until a change shows':<36}{'median':>8}{'worst':>8}  draft and place")
         for name, (path, change) in changes.items():
             page.goto(f"{server.url}/dashboard/{path}")
-            field = page.locator("main textarea:visible").last
+            field = page.locator("#draft, #pin-text")
             field.fill(_DRAFT)
-            page.evaluate("scrollBy(0, 40)")
-            place, delays = field.bounding_box(), []
+            page.evaluate("scrollTo(0, 100)")
+            delays = []
             for _ in range(_CHANGES):
                 page.wait_for_timeout(1000)
                 page.evaluate(_WHEN_SHOWN, text := f"Change {time.time_ns()}")
                 began = time.time() * 1000
                 change(text)
                 delays.append(page.evaluate("window.shown") - began)
-            is_kept = field.input_value() == _DRAFT and field.bounding_box() == place
+            is_kept = field.input_value() == _DRAFT and page.evaluate("scrollY") == 100
             figures = f"{statistics.median(delays):8.0f}{max(delays):8.0f}"
             print(f"  {name:<34}{figures}  {'kept' if is_kept else 'LOST'}", flush=True)
 

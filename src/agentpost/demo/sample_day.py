@@ -44,15 +44,15 @@ class Day:
         """Leave results and their cost, a failure, a discussion, and each reason to wait."""
         self._set_clock(_MORNING)
         self._hire()
-        self._at(350, "manager", "Readable slugs", cast.SLUGS)
-        self._at(280, "manager", "登录超时", cast.TIMEOUT)
-        self._at(220, "dev", "Upgrade Python", cast.UPGRADE)
-        self._at(170, "designer", "Export icon", cast.ICON)
+        self._at(350, "designer", "Export icon", cast.ICON)
+        self._at(280, "dev", "Upgrade Python", cast.UPGRADE)
+        self._at(220, "manager", "登录超时", cast.TIMEOUT)
+        self._at(170, "manager", "Readable slugs", cast.SLUGS)
         self._read_all()
         self._at(120, "manager,dev,qa", "When should sessions expire?", cast.SESSIONS)
         self._thank_in_circles()
         self._at(70, "deployer", "Deploy 1.4.2", cast.DEPLOY)
-        self._desk.call(configure.configure, "daily_usd", "0.50", "designer")
+        self._desk.call(configure.configure, "daily_usd", "0.40", "designer")
         self._desk.call(pausing.pause, ("翻译",))
         self._at(40, "manager", "Get 1.5 ready", cast.LAUNCH)
         self._at(12, "manager", "Dark mode", cast.DARK_MODE)
@@ -75,13 +75,15 @@ class Day:
             yield
 
     def keep_busy(self) -> None:
-        """Give dev a chore if it has nothing to do, so that there is a turn to watch."""
-        dev = self._desk.speaking_as("dev").call(directory.whoami)
-        asks_approval = dev.activity == "needs_approval"
-        if not dev.unread and len(dev.working_on) == (1 if asks_approval else 0):
-            chore = Draft(to=("dev",), body=cast.CHORE, kind="delegate", new_chain=True)
-            with contextlib.suppress(Error):  # The visitor may have set a rule against it.
-                self._desk.speaking_as("manager").call(sending.send, chore)
+        """Give dev a chore if no one is at work, so that there is always a turn to watch."""
+        for agent in self._desk.call(directory.agents):
+            if len(agent.working_on) > (1 if agent.activity == "needs_approval" else 0):
+                return
+            if agent.unread and agent.name in ("manager", "dev"):
+                return
+        chore = Draft(to=("dev",), body=cast.CHORE, kind="delegate", new_chain=True)
+        with contextlib.suppress(Error):  # The visitor may have set a rule against it.
+            self._desk.speaking_as("deployer").call(sending.send, chore)
 
     def _hire(self) -> None:
         desk = self._desk
