@@ -275,9 +275,9 @@ def test_each_turn_is_charged_what_it_added_to_the_sessions_total(helper, cli):
 
 
 def test_a_hook_loads_no_driver():
-    code = "import sys, agentpost.hosts.hook; print(*sys.modules)"
+    code = "import sys, agentpost.hosts.terminals.events; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"httpx", "websockets", "agentpost.hosts.acp.driver"} & set(loaded)
+    assert not {"httpx", "websockets", "psutil", "agentpost.hosts.acp.driver"} & set(loaded)
 
 
 def test_up_shows_the_command_first_and_serves_nothing_if_it_is_no_agent(cli, tmp_path):

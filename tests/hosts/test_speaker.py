@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 
 from agentpost.hosts import sharing
+from agentpost.hosts.catalogue import host_of
 from agentpost.hosts.connection import Connection, state_of
 from agentpost.hosts.serving import _is_unchanged
 from agentpost.hosts.settings import Edit
+from agentpost.hosts.terminals import places
 
 
 @pytest.fixture
@@ -51,10 +53,8 @@ def test_the_nearest_folder_decides_and_then_the_name(
     everyone = [replace(each, sharers=tuple(c.state for c in everyone)) for each in everyone]
     for each in everyone:
         each.save()
-    (tmp_path / folder).mkdir(parents=True, exist_ok=True)
-    monkeypatch.chdir(tmp_path / folder)
     monkeypatch.setenv("AGENTPOST_AGENT", named)
-    assert sharing.speaker(everyone[0]).agent == speaker
+    assert places.place_of(host_of(everyone[0]), tmp_path / folder).speaker.agent == speaker
 
 
 def test_a_waker_goes_on_when_another_agent_comes_to_share_its_settings(agent):

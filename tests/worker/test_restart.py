@@ -100,12 +100,13 @@ def test_a_waker_exits(cli, office, connection, change):
 @pytest.mark.slow
 def test_a_terminals_watcher_exits(office, connection, change, monkeypatch):
     monkeypatch.delenv("CLAUDE_CODE_ENTRYPOINT", raising=False)
-    command = [*host_of(connection).hook, "--pid", str(os.getpid()), "--watch"]
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", connection.folder)
+    command = [*host_of(connection).hook_command(), "--pid", str(os.getpid()), "--watch"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stderr=pipe, text=True) as watcher:
         try:
             with watcher.stdin as event:
-                event.write('{"hook_event_name": "Stop", "session_id": "one"}')
+                event.write('{"hook_event_name": "SessionStart", "session_id": "one"}')
             eventually(lambda: listening(office, "bob"))
             cause = change()
             assert watcher.wait(60) == 1
