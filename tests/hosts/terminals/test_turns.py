@@ -166,6 +166,18 @@ def test_after_each_failed_turn_it_is_left_alone_for_longer(shop, me, later):
         later(2)
 
 
+@pytest.mark.parametrize(("is_queued", "action"), [(False, "wake"), (True, "")])
+def test_a_turn_that_has_not_begun_is_asked_for_again_unless_the_host_has_queued_it(
+    shop, me, later, is_queued, action
+):
+    me.send("claude-shop", "heron")
+    notice = shop.wake_notice(is_queued)
+    assert shop.news(0).action == ""
+    later(60)
+    assert shop.news(0).action == action
+    assert "heron" in shop.before_turn(notice)
+
+
 def test_a_correction_is_told_once_and_so_is_a_cancellation(shop, office, me, alice):
     task = me.send("claude-shop", "Write it.", kind="delegate")
     shop.wake()

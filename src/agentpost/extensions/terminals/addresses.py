@@ -242,7 +242,7 @@ def _new_address(tx: Transaction, opening: Opening) -> AgentRow:
 
 
 def _is_free(tx: Transaction, agent: AgentRow) -> bool:
-    if not agent.is_terminal or agent.has_terminal or agent.left_at:
+    if not agent.is_terminal or agent.left_at or terminals.of(tx, agent):
         return False
     return not _has_open_business(tx, agent)
 

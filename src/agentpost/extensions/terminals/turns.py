@@ -10,6 +10,7 @@ from agentpost.office.agents.terminals import TerminalRow
 from agentpost.office.engine import claim_lookup, deliveries
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import DeliveryRow, with_message
+from agentpost.office.engine.snapshot import NEVER
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.limits import pausing
 from agentpost.office.mail import claims
@@ -110,9 +111,13 @@ def watch_terminal(
 
 
 @operation("write", access="agent", for_turns=False)
-def offer_terminal_turn(tx: Transaction, handle: Handle) -> None:
-    """Say that the host is being asked to start a turn, so that it is not asked twice."""
-    terminals.save(tx, own(tx, handle)._replace(quiet_until=tx.now + TIME_TO_START))
+def offer_terminal_turn(tx: Transaction, handle: Handle, is_queued: bool = False) -> None:
+    """Say that the host is being asked to start a turn, so that it is not asked twice.
+
+    A request that `is_queued` cannot get lost, so none follows it before the next turn begins.
+    """
+    until = NEVER if is_queued else tx.now + TIME_TO_START
+    terminals.save(tx, own(tx, handle)._replace(quiet_until=until))
 
 
 @operation("write", access="agent", for_turns=False)

@@ -114,8 +114,9 @@ class Event:
                 self._tell(prompt.notice([each.id for each in due], self._host.tools()))
 
     def _say_why(self, error: Error) -> None:
-        """Tell the person, once for each session, why it has no address in a team's folder."""
+        """Tell the person, once for each session, why it has no address if they expect one."""
         is_new = self._name == "SessionStart" and not self._host.is_headless(self._pid)
-        if is_new and error.code != "no_address":
+        is_expected = not self._host.connection.agent or error.code != "no_address"
+        if is_new and is_expected:
             text = f"agentpost: this terminal has no address. {error.message} {error.hint}"
             print(json.dumps({"systemMessage": text}))

@@ -180,9 +180,12 @@ class Terminal:
             threading.Event().wait(LONGEST_WAIT)
             return TerminalNews(action="")
 
-    def wake_notice(self) -> str:
-        """Return the words with which to start a turn. They are offered again if none starts."""
-        self._desk.call(turns.offer_terminal_turn, self._handle)
+    def wake_notice(self, is_queued: bool = False) -> str:
+        """Return the words with which to start a turn.
+
+        They are offered again if none starts, unless they go into a queue that the host keeps.
+        """
+        self._desk.call(turns.offer_terminal_turn, self._handle, is_queued)
         return wording.WAKE
 
     def wait_for_notice(self, stop: threading.Event) -> str:

@@ -71,7 +71,7 @@ class Watcher:
         host, terminal = self._host, self._terminal
         try:
             if not host.can_show_mail(self._pid):
-                host.nudge(self._session, terminal.wake_notice())
+                host.nudge(self._session, terminal.wake_notice(is_queued=True))
             elif not (mail := terminal.take_mail()):
                 time.sleep(_LOOK_AT_WORK)
             elif host.wakes_by_exit:
@@ -120,15 +120,15 @@ def open_unprompted(settings: str, pid: int) -> None:
         host = places.host_at(settings)
         if not isinstance(host, TerminalHost) or places.is_ours():
             return
-        folder, opened = host.session_folder(), set[str]()
+        folder = host.session_folder()
         for pause in _LOOKS_FOR_SESSION:
             time.sleep(pause)
             while (loaded := host.loaded_sessions(folder, pid)) is None:
                 time.sleep(LONGEST_WAIT)
-            for session in loaded.keys() - opened:
-                key, model = host.terminal_key(session, pid), loaded[session]
-                terminal = Terminal.open(
-                    host, key, folder=folder, pid=pid, session=session, model=model
-                )
-                ensure(host, terminal, settings, pid)
-                opened.add(session)
+            for session, model in loaded.items():
+                key, place = host.terminal_key(session, pid), places.place_of(host, folder)
+                if not Terminal.find(host, key, place):
+                    terminal = Terminal.open(
+                        host, key, folder=folder, pid=pid, session=session, model=model
+                    )
+                    ensure(host, terminal, settings, pid)
