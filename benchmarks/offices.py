@@ -2,7 +2,7 @@
 
 Everything in one grows with its scale: agents, history, backlog, open tasks, stopped mail, the
 largest group, the longest thread and the widest request. They are filled through the real
-operations, and kept in the temporary folder for a day.
+operations, and left in the temporary folder for further runs on the same day.
 """
 
 from __future__ import annotations
