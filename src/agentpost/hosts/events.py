@@ -37,6 +37,8 @@ class ToolCall:
     id: str
     tool: str
     action: Action
+    #: Whether its arguments are not whole yet. The call is reported again once they are.
+    is_draft: bool = False
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class AcpSession(Session):
         self._launch = launch
         self._rpc = JsonRpc(self._on_call, self._on_end, self._on_log, self.hurry)
         self._has_ended = threading.Event()
+        self._drafts: set[str] = set()
         self._is_open = False
         self._waits = RetryWaits(emit)
         self._calls = tool_calls.OpenCalls()
@@ -226,7 +227,14 @@ class AcpSession(Session):
             self._waits.clear()
             self._has_called_tools = True
             self._forget_words()
-            self.emit(events.ToolCall(id, tool_calls.label(call), tool_calls.action(call)))
+        if is_new or id in self._drafts:
+            # A pending call's arguments may be still on their way, unless permission is asked.
+            is_draft = call.get("status") == "pending" and "sessionUpdate" in change
+            self._drafts.discard(id)
+            if is_draft:
+                self._drafts.add(id)
+            what = tool_calls.label(call), tool_calls.action(call)
+            self.emit(events.ToolCall(id, *what, is_draft=is_draft))
         if id not in self._calls:
             self.emit(events.ToolResult(id))
         return call

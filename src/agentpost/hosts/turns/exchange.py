@@ -181,8 +181,9 @@ class Exchange:
 
     def _interrupt(self) -> None:
         """Lets the host close its history and state what it has used, before it is ended."""
+        if is_urgent := self._job.interrupted.is_set():
+            self._live.session.hurry.set()  # Some hosts can only be interrupted by closing them.
         self._live.session.interrupt()
-        is_urgent = self._job.interrupted.is_set()
         give_up = self._now() + (_TIME_TO_STOP_IN_A_HURRY if is_urgent else _TIME_TO_STOP)
         with contextlib.suppress(queue.Empty):
             while (left := give_up - self._now()) > 0:

@@ -19,7 +19,7 @@ def show(event: events.Event, job: Job, host: Host, secret: str) -> None:
     match event:
         case events.Text():
             job.record("text", cleaned(event.text))
-        case events.ToolCall():
+        case events.ToolCall(is_draft=False):
             job.record("tool", cleaned(_in_words(event.action)), event.tool)
         case events.Denied():
             job.record("denied", cleaned(_in_words(event.action)), event.tool)
