@@ -220,8 +220,9 @@ def test_a_refusal_stands_beside_its_field_and_what_was_typed_stays(served, page
     is_refused("Attach files", "The attachments are over the limit")
     page.get_by_role("button", name="Remove large.txt").click()
     is_refused("To", 'Did you mean "bob"')
+    cursor = page.locator("main").get_attribute("data-cursor")
     office.join("newcomer")  # A live update takes nothing away.
-    expect(page.locator("datalist [value=newcomer]")).to_be_attached()
+    expect(page.locator("main")).not_to_have_attribute("data-cursor", cursor)
     expect(page.get_by_role("alert").last).to_contain_text('Did you mean "bob"')
     page.get_by_label("To", exact=True).fill("bob")
     page.get_by_role("button", name="Send").click()
@@ -349,6 +350,8 @@ def test_a_draft_follows_its_request_from_correction_to_follow_up(served, page, 
     page.get_by_label("Send bob a correction").fill("Now test")
     notes = {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"Both cases."}
     page.get_by_label("Attach files").set_input_files(notes)
+    page.get_by_role("button", name="Options").click()
+    page.get_by_label("Kind").select_option("query")
     page.get_by_label("Send bob a correction").focus()
     claim.reply("Built.")
     expect(page.get_by_label("Follow up with bob")).to_be_focused()
@@ -356,7 +359,7 @@ def test_a_draft_follows_its_request_from_correction_to_follow_up(served, page, 
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Now test it")
     (mail,) = bob.peek()
-    assert (mail.kind, mail.thread, mail.attachments[0].name) == ("delegate", task.id, "notes.txt")
+    assert (mail.kind, mail.thread, mail.attachments[0].name) == ("query", task.id, "notes.txt")
     assert eventually(lambda: not me.peek())
 
 

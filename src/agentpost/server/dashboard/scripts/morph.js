@@ -9,8 +9,9 @@ const LOCAL_ATTRIBUTES = [
 const holdsDraft = (node) =>
   [...(node.querySelectorAll?.("textarea, [type=file]") ?? [])].some((field) => field.value);
 
-/** A form is known by its action, so that the button under the focus never turns into another. */
+/** A form is known by its action and an option by its value, so that neither turns into another. */
 function nameOf(node) {
+  if (node.nodeName === "OPTION") return `OPTION#${node.value}`;
   // A form's `id` property is hidden by its field of that name.
   const key = ["id", "name", "action"].map((name) => node.getAttribute?.(name)).find(Boolean);
   return `${node.nodeName}#${key ?? ""}`;

@@ -37,5 +37,6 @@ document.addEventListener("keydown", (event) => event.key === "Escape" && closeM
 
 // Whoever opens the page has seen its endings. One that arrives while it stands open may meet an
 // empty chair, so a good one waits for a sign of life, and a bad one for its button.
-markAsSeen("all");
+if (document.hidden) addEventListener("visibilitychange", () => markAsSeen("all"), { once: true });
+else markAsSeen("all");
 for (const type of ["pointerup", "keyup"]) document.addEventListener(type, () => markAsSeen("good"));
