@@ -48,7 +48,7 @@ def test_config_shows_the_caps_of_single_agents(cli, alice, bob):
         "daily_tokens": None,
         "daily_usd": 20,
     }
-    assert cli("config", "daily_usd").stdout.splitlines()[1] == "daily_usd  2.5   for bob alone"
+    assert cli("config", "daily_usd").stdout.splitlines()[1] == "daily_usd  2.5  for bob alone"
     assert cli.json("config", "daily_usd", "--reset", "--agent", "bob") == {"daily_usd": 20}
 
 

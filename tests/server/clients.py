@@ -13,7 +13,7 @@ from agentpost.remote.desk import RemoteDesk
 from agentpost.remote.wire import ROOT
 from tests.backends.http import served
 
-DOORS = ("/v1/send", f"{ROOT}/send", "/mcp", "/a2a/bob", "/dashboard/do/send")
+PATHS = ("/v1/send", f"{ROOT}/send", "/mcp", "/a2a/bob", "/dashboard/do/send")
 
 
 class Client(httpx.Client):

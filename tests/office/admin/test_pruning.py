@@ -44,6 +44,7 @@ def test_old_finished_mail_goes_with_all_that_belongs_to_it(url, desk, office, a
 def test_open_held_and_dead_mail_is_never_pruned(url, desk):
     fill(url)
     advance(url, 60)
+    desk.call(events.log)  # It settles the timers that have fallen due.
     kept = [
         row for row in tables(url)["deliveries"] if row[2] not in ("done", "expired", "cancelled")
     ]

@@ -4,7 +4,6 @@ import pytest
 
 import agentpost
 from agentpost.office.mail import in_person
-from agentpost.office.reports import taskboard
 from agentpost.office.turns import deferring
 from agentpost.office.usage import recording
 
@@ -43,7 +42,7 @@ def test_a_persons_note_is_a_request_through_its_subtasks(office, owner, manager
     assert (turn.expects_reply, say(manager, turn, "Handed on.")) == (True, "deferred")
     assert (open_requests(owner), heard(owner)) == ([note.id], [])
     assert [each.message.id for each in office.subtasks(note.id)] == [note.id, part.id]
-    assert office._desk.call(taskboard.task_board).in_progress.mail[0].message.id == note.id
+    assert [(each.id, each.status) for each in owner.results().requests] == [(note.id, "delivered")]
 
     say(dev, wake(dev), "Built.")
     assert say(manager, wake(manager), "It is built.") == "replied"

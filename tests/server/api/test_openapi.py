@@ -22,7 +22,7 @@ def test_it_describes_the_promised_routes_and_no_other(api):
         *("close_thread", "events", "attachments/{id}/{name}", "/health"),
         *("defer", "task_tree", "retire", "report_usage", "cost", "request_cost", "confirm"),
         *("cancel_chain", "pin", "pins", "unpin"),
-        *("watch", "tail", "pause", "resume"),
+        *("watch", "tail", "pause", "resume", "results"),
     }
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server.clients import DOORS, serving
+from tests.server.clients import PATHS, serving
 
 pytestmark = pytest.mark.slow
 
@@ -27,5 +27,5 @@ pytestmark = pytest.mark.slow
 def test_host_and_origin_must_be_the_servers_own(url, headers, status):
     with serving(url, names=["post.example"]) as api:
         assert api.operator.post("/v1/agents", headers=headers).status_code == status
-        for path in (*DOORS, "/health") if status != 200 else ():
+        for path in (*PATHS, "/health") if status != 200 else ():
             assert api.operator.post(path, headers=headers).status_code == status

@@ -3,12 +3,12 @@
 import pytest
 
 from agentpost.office.admin import configure
-from tests.server.clients import DOORS, head, refusal
+from tests.server.clients import PATHS, head, refusal
 
 
 def test_an_oversized_request_is_refused_before_its_body_is_sent(api):
     bob = api.agent("bob")
-    for path in DOORS:
+    for path in PATHS:
         connection = api.connect()
         connection.sendall(head(bob, path, 10**10))
         status, error = refusal(connection)
@@ -32,7 +32,7 @@ def test_the_limit_on_requests_follows_the_limit_on_attachments(api):
 def test_deep_or_teeming_json_is_refused_at_every_door(api):
     bob, deep = api.agent("bob"), '{"a":' * 100_000 + "1" + "}" * 100_000
     headers = {"Content-Type": "application/json", "Accept": "*/*", "A2A-Version": "1.0"}
-    for path in DOORS[:-1]:
+    for path in PATHS[:-1]:
         response = bob.post(path, content=f'{{"params": {deep}}}', headers=headers)
         assert (response.status_code, response.json()["error"]["code"]) == (400, "invalid_data")
         response = bob.post(path, content="[" + "[]," * 2_000_000 + "[]]", headers=headers)

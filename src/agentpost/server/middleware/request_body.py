@@ -64,9 +64,10 @@ def with_sign_in(auth: Auth, mounted: ASGIApp, token_of: Callable[[Request], str
         if int(request.headers.get("content-length", 0)) <= auth.limits.largest_form(auth.rules):
             await public(scope, receive, send)
             return
-        rate_limit = await auth.rate_limit(await to_the_end(lambda: token_of(request), "read"))
         largest = auth.limits.largest_request(auth.rules)
-        with rate_limit.upload(_size(request.headers, largest), largest):
+        size = _size(request.headers, largest)
+        rate_limit = await auth.rate_limit(await to_the_end(lambda: token_of(request), "read"))
+        with rate_limit.upload(size, largest):
             if (body := await _read(receive, auth.limits, largest)) is not None:
                 await _run(mounted, body, scope, receive, send)
 
