@@ -14,6 +14,7 @@ import contextlib
 import json
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -24,11 +25,39 @@ import psutil
 from agentpost.hosts.adapters.codex.daemon import Daemon
 from benchmarks.rounds import interleaved, spread
 from tests.driving import eventually
+from tests.hosts.plugins.screens import Screen
 from tests.hosts.sandbox import SETTINGS, Sandbox
 from tests.hosts.terminal import Terminal
 
 REST = 1.0
 """Seconds before each measurement, in which the last turn's hooks finish."""
+
+_HERMES_PLUGIN = """
+import pathlib, threading
+def register(context):
+    def follow():
+        while True:
+            context.inject_message(pathlib.Path(PIPE).read_text())
+    threading.Thread(target=follow, daemon=True).start()
+"""
+_OPENCODE_PLUGIN = """
+import { spawn } from "node:child_process";
+export default { id: "alone", async tui({ client, route }) {
+  spawn("sh", ["-c", 'exec cat <>"$0"', pipe]).stdout.on("data", (text) => {
+    const parts = [{ type: "text", text: String(text) }];
+    client.session.promptAsync({ sessionID: route.current.params.sessionID, parts });
+  });
+} };
+"""
+_OPENCLAW_CLIENT = """
+import pathlib, sys, uuid
+from agentpost.hosts.adapters.openclaw.gateway import Address, Gateway
+gateway, pipe = Gateway(lambda *_: None, lambda _: None), pathlib.Path(sys.argv[1])
+assert gateway.connect(Address(18789, "dummy"), pipe.with_name("key"), [])
+while True:
+    turn = {"sessionKey": "agent:main:main", "message": pipe.read_text()}
+    gateway.request("agent", turn | {"idempotencyKey": uuid.uuid4().hex})
+"""
 
 
 class Bench(Sandbox):
@@ -37,7 +66,24 @@ class Bench(Sandbox):
     def __init__(self, root: Path, host: str) -> None:
         super().__init__(root)
         self.host, self.calls = host, list[float]()
-        self.model.scripts[host] = lambda _: self.calls.append(time.monotonic()) or "Yes."
+        agent = "main" if host == "openclaw" else host
+        self.model.scripts[agent] = lambda _: self.calls.append(time.monotonic()) or "Yes."
+        if host == "opencode":
+            self.add_acp_hosts()
+
+    def open(self) -> None:
+        """Opens the terminal. In a host that has a plugin, its person also takes a first turn."""
+        if self.host in ("claude", "codex"):
+            Terminal(self, self.host)
+            return
+        if self.host == "openclaw":
+            self.start_gateway()
+        Screen(self, self.host).say("Good morning", until=r"Yes\.")
+
+    def pipe(self) -> Path:
+        """Makes a named pipe, through which a terminal with no agentpost is given its prompts."""
+        subprocess.run(["mkfifo", self.root / "pipe"], check=True)
+        return self.root / "pipe"
 
     def timed(self, wake: Callable[[], object]) -> float:
         """The milliseconds from the start of `wake` until the model is called."""
@@ -57,26 +103,25 @@ def by_mail(bench: Bench) -> Callable[[], object]:
     """Opens a connected terminal, and returns what sends it a question."""
     me = bench.office.join("me")
     bench.agentpost("connect", bench.host)
-    Terminal(bench, bench.host)
+    bench.open()
     address = eventually(lambda: [each.name for each in bench.office.agents() if each.terminal])
     return lambda: me.send(address, "Well?", kind="query")
 
 
 def claude_alone(bench: Bench) -> Callable[[], object]:
     """A hook that waits on a pipe, and wakes the terminal by its exit status."""
-    pipe = bench.root / "pipe"
-    subprocess.run(["mkfifo", pipe], check=True)
+    pipe = bench.pipe()
     hook = {"type": "command", "command": f"cat {shlex.quote(str(pipe))} >&2; exit 2"}
     hook |= {"asyncRewake": True}
     hooks = {event: [{"hooks": [hook]}] for event in ("SessionStart", "Stop")}
     bench.write(bench.home / SETTINGS["claude"], json.dumps({"hooks": hooks}))
-    Terminal(bench, "claude")
+    bench.open()
     return lambda: pipe.write_text("Well?")
 
 
 def codex_alone(bench: Bench) -> Callable[[], object]:
     """`turn/start`, over an open connection to its background server."""
-    Terminal(bench, "codex")
+    bench.open()
     daemon = Daemon(bench.home / ".codex")
     eventually((bench.home / ".codex/app-server-control/app-server-control.sock").exists)
     (thread,) = eventually(lambda: daemon.call("thread/loaded/list")["data"])
@@ -84,7 +129,41 @@ def codex_alone(bench: Bench) -> Callable[[], object]:
     return lambda: daemon.call("turn/start", threadId=thread, input=[], toolOutput=output)
 
 
-OWN_WAY_IN = {"claude": claude_alone, "codex": codex_alone}
+def hermes_alone(bench: Bench) -> Callable[[], object]:
+    """A plugin's `inject_message`."""
+    pipe, plugin = bench.pipe(), bench.home / ".hermes/plugins/alone"
+    bench.write(plugin / "plugin.yaml", "name: alone\n")
+    bench.write(plugin / "__init__.py", f"PIPE = {str(pipe)!r}\n{_HERMES_PLUGIN}")
+    with (bench.home / SETTINGS["hermes"]).open("a") as settings:
+        settings.write("plugins:\n  enabled: [alone]\n")
+    bench.open()
+    return lambda: pipe.write_text("Well?")
+
+
+def opencode_alone(bench: Bench) -> Callable[[], object]:
+    """A plugin's `promptAsync`."""
+    pipe, folder = bench.pipe(), bench.home / ".config/opencode"
+    bench.write(folder / "alone.js", f"const pipe = {json.dumps(str(pipe))};{_OPENCODE_PLUGIN}")
+    bench.write(folder / "tui.json", json.dumps({"plugin": ["./alone.js"]}))
+    bench.open()
+    return lambda: pipe.write_text("Well?\n")
+
+
+def openclaw_alone(bench: Bench) -> Callable[[], object]:
+    """The gateway's `agent`, over an open connection."""
+    pipe = bench.pipe()
+    bench.open()
+    bench.start(sys.executable, "-c", _OPENCLAW_CLIENT, str(pipe))
+    return lambda: pipe.write_text("Well?")
+
+
+OWN_WAY_IN = {
+    "claude": claude_alone,
+    "codex": codex_alone,
+    "hermes": hermes_alone,
+    "opencode": opencode_alone,
+    "openclaw": openclaw_alone,
+}
 
 
 @contextlib.contextmanager
