@@ -128,9 +128,7 @@ def test_a_hook_with_which_the_user_guards_a_tool_holds_in_a_woken_turn(bob):
     refusal = json.dumps({"decision": "block", "reason": "Not in this house."})
     guard = bob.write(bob.root / "guard", f"#!/bin/sh\necho '{refusal}'\n")
     guard.chmod(0o755)
-    config = bob.home / ".hermes/config.yaml"
-    hook = f"\nhooks_auto_accept: true\nhooks:\n  pre_tool_call:\n  - command: {guard}\n"
-    config.write_text(config.read_text().replace("\nhooks:\n", hook))
+    _add_settings(bob, f"hooks_auto_accept: true\nhooks:\n  pre_tool_call:\n  - command: {guard}\n")
     bob.script(steps(HERMES.run("touch ran"), "Tried."))
     bob.ask("Touch it.")
     assert "Not in this house." in bob.requests[-1].results[0]

@@ -87,7 +87,7 @@ class Colleague:
         if order := re.search(r"write to (\S+)", request.prompt):
             letter = {"to": order[1], "body": "Which bird?", "kind": "query"}
             return f"Sent: {_found('id', request)}" if request.results else Call("send", letter)
-        if "waiting for you" in request.prompt and "Any news" in request.prompt:
+        if "waiting for you" in request.prompt:
             return f"Read: {_found('body', request)}" if request.results else Call("read")
         return "Noted."
 

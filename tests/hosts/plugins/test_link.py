@@ -94,6 +94,27 @@ def test_when_its_host_has_gone_it_closes_the_terminal_and_exits(plugin, me, off
     assert office.status(task.id).deliveries[0].state != "in_progress"
 
 
+@pytest.mark.slow
+def test_mail_stays_read_though_opencode_cancels_the_call_afterwards(plugin, me, office, tmp_path):
+    plugin.call("open")
+    plugin.call("before_turn", prompt="Any news?")
+    sent = me.send("shop", "A heron.")
+    command = [*plugin_edits.command(plugin.process.args[-1], "opencode_tools"), "one", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def write(**message):
+            server.stdin.write(json.dumps(message).encode() + b"\n")
+            server.stdin.flush()
+
+        write(id=1, method="tools/call", params={"name": "read"})
+        assert b"A heron." in server.stdout.readline()
+        write(method="notifications/cancelled", params={"requestId": 1})
+        write(id=2, method="tools/call", params={"name": "read"})
+        assert b"A heron." not in server.stdout.readline()
+    plugin.call("turn_ended", how="done")
+    assert office.status(sent.id).status == "done"
+
+
 class Gateway(conversations.Conversations):
     """OpenClaw's link, whose turns are noted in `started` and last until they are stopped."""
 

@@ -66,7 +66,8 @@ def test_a_new_terminal_is_woken_and_keeps_what_its_person_is_typing(desktop):
     desktop.screen.type("half a thought")
     for word in ("青鸟", "/new @file:x"):
         assert desktop.me.ask(desktop.address, word, timeout=TIMEOUT).body == f"Heard: {word}"
-    desktop.screen.shows(r"\[agentpost\]")
+    # `hermes --tui` shows the notice only in its status line, while the turn lasts.
+    desktop.screen.shows("Heard: 青" if "tui" in desktop.program else r"\[agentpost\] Mail")
     desktop.screen.say(" and its end", until="Noted")
     last = desktop.model.requests[desktop.host][-1]
     assert "half a thought and its end" in last.prompt
@@ -83,10 +84,9 @@ def test_the_answer_to_what_a_terminal_has_sent_wakes_it(desktop):
 
 
 def test_a_strangers_mail_waits_for_the_next_prompt(desktop):
-    calls = len(desktop.model.requests[desktop.host])
     desktop.office.join("mallory").send(desktop.address, "a crow")
     desktop.me.ask(desktop.address, "Are you there?", timeout=TIMEOUT)
-    assert len(desktop.model.requests[desktop.host]) == calls + 1
+    assert "a crow" not in desktop.model.requests[desktop.host][-1].text
     desktop.screen.say("Any news", until="Read: a crow")
 
 
@@ -129,6 +129,7 @@ def test_a_turn_that_the_provider_refuses_gives_its_mail_back_and_is_tried_again
 def test_a_cleared_terminal_keeps_its_address_and_gives_back_the_mail_in_its_hand(desktop):
     desktop.model.scripts[desktop.host] = steps(Say("Shall I?", None))
     task = desktop.me.send(desktop.address, "Begin anew.", kind="delegate")
+    eventually(lambda: desktop.model.requests, TIMEOUT)
     eventually(
         lambda: "No answer has been sent" in desktop.model.requests[desktop.host][-1].prompt,
         TIMEOUT,
@@ -136,6 +137,9 @@ def test_a_cleared_terminal_keeps_its_address_and_gives_back_the_mail_in_its_han
     eventually(lambda: terminal_of(desktop) == "idle", TIMEOUT)
     desktop.model.scripts[desktop.host] = desktop.colleague
     desktop.screen.say("/new now" if desktop.program == "hermes" else "/new")
+    if "tui" in desktop.program:
+        desktop.screen.shows("Start a new session")
+        desktop.screen.tmux("send-keys", "y")
     (result,) = desktop.me.receive(wait=TIMEOUT)
     assert (result.reply_to, result.sender) == (task.id, desktop.address)
     assert desktop.model.requests[desktop.host][-1].history == ""

@@ -55,23 +55,25 @@ async def _answer(tools: Tools, method: str, id: object, params: Json) -> Json:
     return {"error": {"code": _NO_SUCH_METHOD, "message": f"There is no method {method}."}}
 
 
-async def _handle(tools: Tools, message: Json) -> None:
-    method, params = message["method"], message.get("params") or {}
-    if method == "notifications/cancelled":
-        await tools.cancel(ORIGIN, params.get("requestId"), "")
-    elif "id" in message:
-        answer = await _answer(tools, method, message["id"], params)
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | answer), flush=True)
+async def _reply(tools: Tools, request: Json) -> None:
+    answer = await _answer(tools, request["method"], request["id"], request.get("params") or {})
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | answer), flush=True)
 
 
 async def serve(settings: str, key: str, folder: str) -> None:
     """Serves until OpenCode closes standard input. Calls run side by side, since some wait."""
     tools = TerminalTools(lambda _: _find(settings, key, folder))
-    async with asyncio.TaskGroup() as calls:
-        while line := await asyncio.to_thread(sys.stdin.buffer.readline):
-            calls.create_task(_handle(tools, json.loads(line)))
-        for task in asyncio.all_tasks() - {asyncio.current_task()}:
-            task.cancel()
+    running: dict[object, asyncio.Task[None]] = {}
+    while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+        message = json.loads(line)
+        running = {id: task for id, task in running.items() if not task.done()}
+        if "id" in message:
+            running[message["id"]] = asyncio.create_task(_reply(tools, message))
+        # After each step OpenCode also cancels the calls whose results its model already has.
+        elif message["method"] == "notifications/cancelled":
+            cancelled = running.get(message["params"]["requestId"])
+            if cancelled:
+                cancelled.cancel()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import { createEffect, createRoot } from "solid-js";
 import { Link } from "./link.js";
 
 const OURS = { agentpost: true };
-const TIME_TO_START = 5_000;
+const TIME_TO_START = 20_000;
 
 class Terminal {
   #key = `opencode/${randomUUID()}`;
@@ -105,12 +105,12 @@ class Terminal {
   async #onPart(part) {
     const isPrompt =
       part.type === "text" && part.messageID === this.#lastPrompt?.id && !part.synthetic;
-    const isResult = part.type === "tool" && part.state.status === "completed" && this.#turn;
+    const isResult = part.type === "tool" && part.state.time?.end && this.#turn;
     if (!(isPrompt || isResult) || part.metadata?.agentpost || this.#seen.has(part.id)) return;
     this.#seen.add(part.id);
     if (isResult) return this.#add(await this.#tell("after_tool"));
     this.#heldWake = undefined;
-    await this.#open();
+    if (!this.#hasTools) await this.#open();
     this.#turn = { byMail: false };
     return this.#add(await this.#tell("before_turn", { prompt: part.text }));
   }

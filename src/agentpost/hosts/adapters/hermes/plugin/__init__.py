@@ -11,6 +11,7 @@ import email.utils
 import importlib
 import json
 import os
+import shutil
 import sys
 import threading
 import time
@@ -27,6 +28,8 @@ _NO_ADDRESS = (
 
 def register(context: Any) -> None:
     """What Hermes calls when it loads the plugin."""
+    # `agentpost disconnect` removes only the files that it wrote, so this would keep the folder.
+    shutil.rmtree(Path(__file__).with_name("__pycache__"), ignore_errors=True)
     if os.environ.get("AGENTPOST_SESSION"):
         context.register_hook("api_request_error", _report_wait)
         _register_shell_hooks()
