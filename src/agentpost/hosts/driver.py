@@ -109,6 +109,10 @@ class Session(ABC):
         """Asks a silent host for a sign of life, which is `Alive`. False if there is no way to."""
         return False
 
+    def is_forgotten(self) -> bool:
+        """Whether the host has deleted this unused session's record, so it could not be resumed."""
+        return False
+
     def has_background_work(self) -> bool:
         """Whether a job still runs at whose end the host will begin a turn by itself."""
         return False

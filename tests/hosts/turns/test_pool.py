@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 
 import pytest
@@ -126,3 +127,13 @@ def test_a_turn_that_a_host_begins_by_itself_between_turns_is_stopped(world, ask
     session.report(Text("The job has ended."), ToolCall("1", "Bash", "make"))
     assert session.interrupted.wait(TIMEOUT)
     assert not world.prompts[0].ask_permission("make").allowed
+
+
+def test_a_spare_that_its_host_has_forgotten_is_not_used(world, alice):
+    world.serve()
+    alice.ask("bob", "One", timeout=60)
+    spare = eventually(lambda: world.sessions[1:] and world.sessions[1].id and world.sessions[1])
+    eventually(lambda: not any(each.name == "opening" for each in threading.enumerate()))
+    spare.is_forgotten = lambda: True
+    alice.ask("bob", "Two", timeout=60)
+    assert world.prompts[-1].session is not spare

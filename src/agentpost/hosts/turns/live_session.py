@@ -53,7 +53,7 @@ class LiveSession:
         self.tools = self._held.enter_context(tool_server.admitting(self.access))
         spec = SessionSpec(resume, brief.text, self.tools, scratch, used)
         self.session = driver.session(spec, self._emit)
-        threading.Thread(target=self._open, daemon=True).start()
+        threading.Thread(target=self._open, name="opening", daemon=True).start()
 
     @property
     def host_id(self) -> str | None:

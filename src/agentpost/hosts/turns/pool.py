@@ -71,7 +71,8 @@ class Pool:
                 self.discard(warm, stored.id)
             if not (stored and stored.host_id) and (spare := self._spare):
                 self._spare = None
-                if not spare.fault and spare.brief.binds_like(brief):
+                is_lost = spare.fault or (spare.is_open and spare.session.is_forgotten())
+                if not is_lost and spare.brief.binds_like(brief):
                     return spare
                 self.discard(spare)
             in_the_way = [each for each, id in self._closing.items() if stored and id == stored.id]

@@ -41,6 +41,11 @@ class GeminiSession(AcpSession):
         self.emit(self._no_answer("The turn was cancelled."))
         threading.Thread(target=self.close, daemon=True).start()
 
+    def is_forgotten(self) -> bool:
+        """Each Gemini CLI that starts deletes the files of sessions that have had no prompt."""
+        home = Path(self._launch.env.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+        return not any(home.glob(f"tmp/*/chats/session-*-{str(self.id)[:8]}.json*"))
+
     def _arguments(self) -> list[str]:
         role = self._launch.connection.role
         arguments = ["--model", role.model] if role.model else []
