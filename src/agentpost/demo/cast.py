@@ -114,7 +114,7 @@ _NUMBERS = Part("analyst", "Count the upgrades", "How many users are still on 1.
 _SHIP = Part("deployer", "Publish the notes", "Put the translated notes on staging.", follows=True)
 
 _TESTING = (Step("python3 -m pytest -q", "Bash"), Step("All 41 tests pass."))
-_REPORT = """Links now read like `/posts/hello-world`, and Chinese titles stay intact.
+_REPORT = """Written, and qa has tested it. The change is attached.
 
 | check | result |
 | --- | --- |
@@ -141,9 +141,13 @@ def _profiling(*modules: str) -> tuple[Step, ...]:
 
 
 SCRIPTS = {
-    SLUGS: Script(_REPORT, (Step("This is for dev."),), parts=(_SLUGIFY,)),
+    SLUGS: Script(
+        "Links now read like `/posts/hello-world`. Old ones redirect.",
+        (Step("This is for dev."),),
+        parts=(_SLUGIFY,),
+    ),
     _SLUGIFY.body: Script(
-        "Written, and qa has tested it. The change is attached.",
+        _REPORT,
         (Step("links/urls.py", "Read"), Step("links/slugify.py", "Write"), *_TESTING),
         parts=(_TEST,),
         file=File(name="slugs.diff", content=b"-/posts/4711\n+/posts/hello-world\n"),
@@ -178,7 +182,7 @@ SCRIPTS = {
         "All three lead with one picture and a short list.",
         (Step("release announcements", "WebSearch"),),
         trouble="limit",
-        error="You have reached your usage limit.",
+        error="Usage limit reached",
     ),
     DARK_MODE: Script(
         "The settings page has a dark mode now.",
