@@ -210,6 +210,7 @@ def test_a_refusal_stands_beside_its_field_and_what_was_typed_stays(served, page
     page.goto(served.at("write"))
     page.get_by_label("What should the agents call you?").fill("lin")
     page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Your name: lin")).to_be_visible()
     page.get_by_label("To", exact=True).fill("bobb")
     is_refused("Ask for something…", "Write something first")
     page.get_by_label("Ask for something").fill("很" * 400)

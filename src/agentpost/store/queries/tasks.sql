@@ -25,11 +25,6 @@ SELECT c.message, c.agent,
 FROM {copies.named} c CROSS JOIN deliveries d CROSS JOIN messages m
 WHERE {tasks.serving} AND m.id = d.message;
 
--- name: owing
--- Each of :copies, with each agent that owes it a part.
-SELECT c.message, c.agent, d.agent FROM {copies.named} c CROSS JOIN deliveries d
-WHERE {tasks.awaited_part};
-
 -- name: first_waits
 {tasks.waits} LIMIT :limit;
 

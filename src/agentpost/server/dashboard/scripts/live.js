@@ -32,6 +32,8 @@ export async function refresh() {
   const [focused, watched] = [document.activeElement, main.dataset.turns];
   const around = [focused.closest("li[id]"), focused.closest("section[id], #dock"), main];
   preservingScroll(main, () => morph(main, page.querySelector("main")));
+  const footer = page.querySelector("footer"); // It has the person's name.
+  if (footer) morph(document.querySelector("footer"), footer);
   if (!focused.isConnected) focusOn(around.find((each) => each?.isConnected));
   if (approvals.some((each) => !each.isConnected)) pauseApproving();
   if (main.dataset.turns && !watched) waiting.abort();
