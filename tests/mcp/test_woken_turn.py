@@ -3,6 +3,7 @@
 import contextlib
 import json
 
+import httpx
 import pytest
 from mcp import StdioServerParameters
 
@@ -120,6 +121,21 @@ def test_a_woken_sessions_calls_can_be_passed_on_one_by_one(session, office, ali
         assert result["next"].endswith("after this turn.")
     with pytest.raises(ConnectionError, match="not the address"):
         call("agents", url=own.url.replace("/mcp", "/other"))
+
+
+def test_a_woken_session_keeps_the_mail_of_a_call_that_it_cancels_afterwards(
+    session, office, alice
+):
+    own, begin = session
+    alice.send("bob", "Ship it.", kind="delegate")
+    begin()
+    question = alice.send("bob", "Which branch?", kind="query")
+    relay.call_tool({"url": own.url, "secret": own.secret}, 1, "read", {})
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    headers = {"Authorization": f"Bearer {own.secret}", "Accept": "application/json, */*"}
+    httpx.post(own.url, json=cancel, headers=headers, trust_env=False).raise_for_status()
+    relay.call_tool({"url": own.url, "secret": own.secret}, 2, "agents", {})
+    assert office.status(question.id).deliveries[0].state == "in_progress"
 
 
 @pytest.mark.parametrize("way", ["relay", "mcp"])

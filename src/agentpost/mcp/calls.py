@@ -117,16 +117,16 @@ class Calls:
         """Return the call with this key, if it takes mail and has not been cancelled."""
         return self._latest[key][0] if key in self._latest else None
 
-    async def cancel(self, key: Key) -> None:
+    async def cancel(self, key: Key, *, only_if_running: bool = False) -> None:
         """End a call that its client has given up on, and put back the mail that it took."""
         if key not in self._latest:
             self._cancelled_early = key  # The cancellation may have overtaken its call.
             return
         call, task = self._latest.pop(key)
-        if task.done():
-            await _undo(call, keep_claim=call.over_http)
-        else:
+        if not task.done():
             _cancel_once(task)
+        elif not only_if_running:
+            await _undo(call, keep_claim=call.over_http)
 
 
 def _cancelled() -> Refused:

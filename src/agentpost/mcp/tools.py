@@ -108,7 +108,10 @@ class Tools:
         """End the call `id`, which its client has given up on."""
         if call := self.calls.find(key := _key(origin, id)):
             self._waits.note_cancellation(origin, reason, time.monotonic() - call.began)
-        await self.calls.cancel(key)
+        # After each step OpenCode also cancels the calls whose results its model has. A woken
+        # session does not say which host it is, but gives its mail back if its turn is cut short.
+        is_woken = call is not None and call.turn.woken and call.turn.settles_mail
+        await self.calls.cancel(key, only_if_running=is_woken or origin.client == "opencode")
 
 
 def descriptions() -> list[Result]:

@@ -150,6 +150,11 @@ def test_one_terminal_asks_another_which_gives_its_mail_back_when_it_is_killed(d
     second, address = desktop.open("shop")
     assert address == f"{desktop.address}-2"
     second.say("ask the other terminal", until="They say: 青 ?鸟")
+    requests = desktop.model.requests[desktop.host]
+    first = next(each for each in requests if "ask the other terminal" in each.prompt)
+    assert f'"{desktop.address}": {desktop.host} in' in first.prompt
+    desktop.me.ask(address, "Anything else?", timeout=TIMEOUT)
+    assert not any("This is a retry" in each.prompt for each in requests[requests.index(first) :])
     task = desktop.hold_up(address)
     os.kill(second.pid, signal.SIGKILL)
     eventually(lambda: addresses(desktop) == [desktop.address], SECONDS)

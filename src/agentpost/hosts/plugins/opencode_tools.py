@@ -16,13 +16,13 @@ from pathlib import Path
 from agentpost import __version__
 from agentpost.errors import Refused
 from agentpost.hosts.json_lines import Json
-from agentpost.hosts.plugins.link import ORIGIN
 from agentpost.hosts.terminals import places
 from agentpost.hosts.terminals.terminal import Terminal
 from agentpost.hosts.terminals.tools import TerminalTools
-from agentpost.mcp.sdk import UnknownTool
+from agentpost.mcp.sdk import Origin, UnknownTool
 from agentpost.mcp.tools import Tools
 
+_ORIGIN = Origin(None, client="opencode")
 _PROTOCOL = "2025-06-18"
 _NO_SUCH_METHOD, _INVALID_PARAMS = -32601, -32602
 
@@ -45,35 +45,32 @@ async def _answer(tools: Tools, method: str, id: object, params: Json) -> Json:
         case "ping":
             return {"result": {}}
         case "tools/list":
-            return {"result": tools.list_tools(ORIGIN)}
+            return {"result": tools.list_tools(_ORIGIN)}
         case "tools/call":
             try:
                 arguments = params.get("arguments") or {}
-                return {"result": await tools.call_tool(ORIGIN, id, params["name"], arguments)}
+                return {"result": await tools.call_tool(_ORIGIN, id, params["name"], arguments)}
             except UnknownTool as error:
                 return {"error": {"code": _INVALID_PARAMS, "message": str(error)}}
     return {"error": {"code": _NO_SUCH_METHOD, "message": f"There is no method {method}."}}
 
 
-async def _reply(tools: Tools, request: Json) -> None:
-    answer = await _answer(tools, request["method"], request["id"], request.get("params") or {})
-    print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | answer), flush=True)
+async def _handle(tools: Tools, message: Json) -> None:
+    method, params = message["method"], message.get("params") or {}
+    if method == "notifications/cancelled":
+        await tools.cancel(_ORIGIN, params["requestId"], "")
+    elif "id" in message:
+        answer = await _answer(tools, method, message["id"], params)
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | answer), flush=True)
 
 
 async def serve(settings: str, key: str, folder: str) -> None:
     """Serves until OpenCode closes standard input. Calls run side by side, since some wait."""
     tools = TerminalTools(lambda _: _find(settings, key, folder))
-    running: dict[object, asyncio.Task[None]] = {}
+    running: list[asyncio.Task[None]] = []
     while line := await asyncio.to_thread(sys.stdin.buffer.readline):
-        message = json.loads(line)
-        running = {id: task for id, task in running.items() if not task.done()}
-        if "id" in message:
-            running[message["id"]] = asyncio.create_task(_reply(tools, message))
-        # After each step OpenCode also cancels the calls whose results its model already has.
-        elif message["method"] == "notifications/cancelled":
-            cancelled = running.get(message["params"]["requestId"])
-            if cancelled:
-                cancelled.cancel()
+        running = [task for task in running if not task.done()]
+        running.append(asyncio.create_task(_handle(tools, json.loads(line))))
 
 
 if __name__ == "__main__":

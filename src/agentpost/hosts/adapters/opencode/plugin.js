@@ -8,6 +8,10 @@ import { Link } from "./link.js";
 
 const OURS = { agentpost: true };
 const TIME_TO_START = 20_000;
+const TIME_TO_ANSWER = 5_000;
+
+// Words for the model, which the screen does not show.
+const hidden = (text) => ({ type: "text", text, synthetic: true, metadata: OURS });
 
 class Terminal {
   #key = `opencode/${randomUUID()}`;
@@ -15,7 +19,7 @@ class Terminal {
   #turn; // the one under way: { byMail }
   #heldWake; // the words of a wake that came while the session was busy
   #lastPrompt; // the latest message of the user's side, with its agent and model
-  #seen = new Set();
+  #seen = new Set(); // the ids of the parts that have been dealt with
   #hasTools = false;
   #lastError;
   #queue = Promise.resolve();
@@ -50,9 +54,38 @@ class Terminal {
         if (session || name === "home") this.#inOrder(() => this.#show(session));
       });
     });
+    this.#addToPrompts();
     api.lifecycle.onDispose(() => this.link.close());
     // OpenCode takes no prompt until its plugins have started, so the first turn has the tools.
     return Promise.race([this.#queue, setTimeout(TIME_TO_START)]);
+  }
+
+  // OpenCode has no hook for this in a terminal, and its events come after it has called the model.
+  // A prompt that does not pass here, such as a command's, gets its addition a step later.
+  #addToPrompts() {
+    const { session } = this.api.client;
+    const send = session.prompt.bind(session);
+    this.api.lifecycle.onDispose(() => delete session.prompt);
+    session.prompt = async (prompt, options) => {
+      const typed = prompt.parts?.find(({ type, synthetic }) => type === "text" && !synthetic);
+      if (prompt.noReply || !typed) return send(prompt, options);
+      let parts = prompt.parts;
+      let isSent = false;
+      this.#inOrder(async () => {
+        await this.#show(prompt.sessionID);
+        if (isSent || prompt.sessionID !== this.#session) return;
+        const added = await this.#beginTurn(typed.text);
+        if (isSent) return this.#add(added);
+        parts = parts.map((part) => (part === typed ? { ...part, metadata: OURS } : part));
+        if (added) parts.push(hidden(added));
+      });
+      await Promise.race([this.#queue, setTimeout(TIME_TO_ANSWER)]);
+      isSent = true;
+      return send({ ...prompt, parts }, options).catch((error) => {
+        this.#inOrder(() => this.#isIdle() && this.#onIdle());
+        throw error;
+      });
+    };
   }
 
   #inOrder(work) {
@@ -109,22 +142,31 @@ class Terminal {
     if (!(isPrompt || isResult) || part.metadata?.agentpost || this.#seen.has(part.id)) return;
     this.#seen.add(part.id);
     if (isResult) return this.#add(await this.#tell("after_tool"));
+    return this.#add(await this.#beginTurn(part.text));
+  }
+
+  // Returns what to show the model beside a person's prompt.
+  async #beginTurn(prompt) {
     this.#heldWake = undefined;
     if (!this.#hasTools) await this.#open();
     this.#turn = { byMail: false };
-    return this.#add(await this.#tell("before_turn", { prompt: part.text }));
+    return this.#tell("before_turn", { prompt });
   }
 
-  // Adds words for the model to the turn under way. The screen does not show them.
+  #isIdle() {
+    return (this.api.state.session.status(this.#session)?.type ?? "idle") === "idle";
+  }
+
+  // Adds words for the model to the turn under way.
   async #add(text) {
     if (!text) return;
-    const parts = [{ type: "text", text, synthetic: true, metadata: OURS }];
+    const parts = [hidden(text)];
     await this.api.client.session.prompt({ ...(await this.#asBefore()), noReply: true, parts });
   }
 
   async #wake(notice) {
-    const { client, route, state } = this.api;
-    if (this.#turn || (state.session.status(this.#session)?.type ?? "idle") !== "idle") {
+    const { client, route } = this.api;
+    if (this.#turn || !this.#isIdle()) {
       this.#heldWake = notice;
       return;
     }
@@ -136,9 +178,9 @@ class Terminal {
     if (mail) await this.#startTurn(notice, mail);
   }
 
-  async #startTurn(shown, hidden) {
+  async #startTurn(shown, mail) {
     const parts = [{ type: "text", text: shown, metadata: OURS }];
-    if (hidden) parts.push({ type: "text", text: hidden, synthetic: true, metadata: OURS });
+    if (mail) parts.push(hidden(mail));
     try {
       const prompt = { ...(await this.#asBefore()), parts };
       await this.api.client.session.promptAsync(prompt, { throwOnError: true });
