@@ -73,7 +73,9 @@ def test_attach_opens_the_session_of_a_turn_and_run_goes_on_with_what_was_said_t
 
     def press(key, until):
         """Hosts drop the keys that come just after they have drawn something."""
-        eventually(lambda: until() or (tmux("send-keys", key), time.sleep(0.3), until())[-1], 30)
+        eventually(
+            lambda: until() or (tmux("send-keys", key), time.sleep(0.3), until())[-1], TIMEOUT
+        )
 
     attach = shlex.join([*AGENTPOST, "attach", "bob"])
     command = f"trap true INT; {attach}; trap '' INT; echo Gone; sleep 600"
@@ -83,10 +85,10 @@ def test_attach_opens_the_session_of_a_turn_and_run_goes_on_with_what_was_said_t
         assert not bob.is_following(watched)
         calls = len(bob.requests)
         tmux("send-keys", "-l", "The word is kingfisher.")
-        eventually(lambda: shows("kingfisher"), 30)
+        eventually(lambda: shows("kingfisher"), TIMEOUT)
         assert len(bob.requests) == calls, "The task does not go on by itself."
         press("Enter", until=lambda: len(bob.requests) > calls)
-        eventually(lambda: shows("Noted, then"), 30)
+        eventually(lambda: shows("Noted, then"), TIMEOUT)
         assert bob.delivery(task).state == "in_progress"
         bob.script(steps("Nine."))
         press("C-c", until=lambda: "Gone" in screen())
