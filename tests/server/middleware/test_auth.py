@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import importlib
 import json
+import os
 from typing import get_args
 from urllib.parse import urlsplit
 
@@ -17,9 +18,10 @@ from starlette.routing import Route
 from agentpost.client.address import open_desk, open_store
 from agentpost.errors import Refused
 from agentpost.extensions.bridge import conversations, tracked_mail
+from agentpost.extensions.terminals import addresses
 from agentpost.mcp.tools import TOOLS
 from agentpost.office.admin import configure, export
-from agentpost.office.agents import sealed_tokens
+from agentpost.office.agents import presence, sealed_tokens
 from agentpost.office.engine.operation import OPERATIONS
 from agentpost.office.mail import claims, replies, sending, status, threads
 from agentpost.office.reports import needs
@@ -52,6 +54,9 @@ ODD = {
     "int": (0, -1, 2**63, -(2**70)),
     "float": (0, -1, 1e300, float("inf"), float("nan"), 10**400),
 }
+HANDLE = {"machine": presence.this_machine(), "key": "bob's"}
+OPENING = {"handle": HANDLE, "pid": os.getpid(), "host": "claude", "agent": "bob"}
+OPENING |= {"folder": "/shop", "project": "/shop", "takes_over": True}
 A2A_METHODS = ("GetTask", "ListTasks", "CancelTask", "SubscribeToTask", "GetExtendedAgentCard")
 
 
@@ -92,14 +97,17 @@ class Scene:
         self.claim, self.held = task.claim, held.id
         a2a_task = json.loads(sent[1])["result"]["task"]["id"]
         self.ids = [task.id, answered.id, dead.id, held.id, turn.id, a2a_task]
+        self.handle = addresses.Handle(**HANDLE)
+        bob.call(addresses.open_terminal, addresses.Opening(**OPENING | {"handle": self.handle}))
 
     def state(self):
-        """How the mail stands, the rules, and every stored row that tells of the secret."""
+        """How the mail and bob's terminal stand, the rules, and every row with the secret."""
         pages = []
         self.desk.call(export.export_all, pages.append)
         lines = [line for page in pages for line in page.text.splitlines()]
         mail = [self.desk.call(status.status, id) for id in self.ids]
-        return mail, self.desk.call(configure.rules), [x for x in lines if SECRET in x]
+        terminal = self.desk.call(addresses.find_terminal, self.handle)
+        return mail, terminal, self.desk.call(configure.rules), [x for x in lines if SECRET in x]
 
     def send(self, client, method, path, body=None):
         """The status and the text of a response. A browser's cookie goes with the token."""
@@ -179,6 +187,12 @@ class Scene:
             "claim": self.claim,
             "claims": [self.claim],
             "agents": ["bob"],
+            "wanted": ["bob"],
+            "requests": [id],
+            "handle": HANDLE,
+            "opening": OPENING,
+            "watcher": "mine",
+            "how": "interrupted",
             "entries": [{"claim": self.claim, "type": "text", "text": "Mine."}],
             "model": "mine",
             "messages": [id],

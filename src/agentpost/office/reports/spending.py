@@ -75,6 +75,7 @@ def spending(
         )
     validation.count(limit, "The limit")
     validation.count(skip, "The offset", 10**9, least=0)
+    validation.count(before or 0, "The time", ids.END, least=0)
     step = next(each for each in _STEPS if span / each <= _MOST_PERIODS)
     agents = cost.ranked(tx.rows("usage.by_agent", agent=tx.reader, **caps.window(since)))
     turns = {"agent": tx.reader, "since": since, "before": before or ids.END}
