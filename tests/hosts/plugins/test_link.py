@@ -152,6 +152,16 @@ def test_silent_conversations_close_unless_they_wait_for_an_answer(gateway, offi
         assert _open(office) == left
 
 
+@pytest.mark.slow
+def test_a_terminal_that_the_post_office_has_closed_is_opened_again(gateway, me, office):
+    gateway.speak("chat")
+    first = gateway.terminals["chat"].terminal
+    first.close()
+    eventually(lambda: _open(office) == ["chat"])
+    me.send("chat", "Still there?", kind="query")
+    assert "Still there?" in eventually(lambda: gateway.started)[0][0]
+
+
 def test_only_the_latest_conversations_stay_open(gateway, office):
     keys = [f"chat{letter}" for letter in "abcdefghij"]
     for key in keys:

@@ -25,6 +25,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentpost.client.failures import needs_restart
 from agentpost.errors import Error, Refused
 from agentpost.extensions.terminals.turns import How
 from agentpost.hosts.host import Host
@@ -36,16 +37,17 @@ from agentpost.mcp.sdk import Origin
 
 # A plugin waits for a tool's result for as long as that takes.
 ORIGIN = Origin(None, client="agentpost-plugin")
+_REOPEN_AFTER = 1.0
 _CALLS = ("open", "clear", "before_turn", "take_mail", "after_tool", "turn_ended", "call_tool")
 
 
 @dataclass
 class OpenTerminal:
-    """A terminal, with its session as the plugin last told it, and what stops its listener."""
+    """A terminal, with its `facts` as the plugin last told them, and what stops its listener."""
 
     terminal: Terminal
     tools: TerminalTools
-    session: str | None
+    facts: Json
     closed: threading.Event = field(default_factory=threading.Event)
 
 
@@ -137,21 +139,23 @@ class Link:
         if not (opened := self.terminals.get(key)):
             terminal = self.open_terminal(facts)
             tools = TerminalTools(lambda _: terminal)
-            opened = self.terminals[key] = OpenTerminal(terminal, tools, session)
+            opened = self.terminals[key] = OpenTerminal(terminal, tools, facts)
             threading.Thread(target=self._listen, args=(key, opened), daemon=True).start()
-        elif cleared or session != opened.session:
+        elif cleared or session != opened.facts.get("session"):
             opened.terminal.session_is(session, cleared=cleared)
-            opened.session = session
+        opened.facts = facts
         return opened
 
     def _listen(self, key: str, opened: OpenTerminal) -> None:
-        try:
+        with contextlib.suppress(Error):
             while notice := opened.terminal.wait_for_notice(opened.closed):
                 self.wake(key, notice)
-        finally:
-            with self.lock:
+        # The post office has let go of a terminal that is still there, as after the machine slept.
+        if not opened.closed.wait(_REOPEN_AFTER):
+            with self.lock, contextlib.suppress(Error):
                 if self.terminals.get(key) is opened:
                     self.close(key)
+                    self.opened(opened.facts)
 
     def _answer(self, request: Json) -> None:
         id, call = request.pop("id"), request.pop("call")
@@ -168,6 +172,8 @@ class Link:
         except Error as error:
             words = f"{error.message} {error.hint}".strip()
             self._write({"id": id, "error": words, "code": error.code})
+            if needs_restart(error):  # The plugin starts a new link, of the release now installed.
+                raise
 
     def _start_tool(self, id: int, work: Coroutine[None, None, Json]) -> None:
         def on_end(ended: Future[Json]) -> None:
