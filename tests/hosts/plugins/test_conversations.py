@@ -139,10 +139,12 @@ def test_mail_in_hand_returns_when_a_turn_is_cut_short(gateway, how):
 
 
 def test_conversations_are_open_again_after_a_reload_and_closed_by_disconnect(gateway):
-    gateway.say("agent:main:main", "the password is stork")
+    others = addresses(gateway)
+    gateway.say("agent:main:lasting", "the password is stork")
     before = addresses(gateway)
+    (address,) = set(before) - set(others)
     assert gateway.run("openclaw", "plugins", "reload", "agentpost-terminals").returncode == 0
     eventually(lambda: addresses(gateway) == before, TIMEOUT)
-    assert gateway.me.ask("openclaw-main", "The password?", timeout=TIMEOUT).body == "stork"
+    assert gateway.me.ask(address, "The password?", timeout=TIMEOUT).body == "stork"
     gateway.agentpost("disconnect", "openclaw")
     eventually(lambda: not any("openclaw" in name for name in addresses(gateway)), TIMEOUT)

@@ -180,6 +180,16 @@ def test_a_named_agent_is_answered_in_its_terminal_and_else_by_run(sandbox, host
     eventually(lambda: "replied" in sandbox.log.read_text())
 
 
+@pytest.mark.parametrize("command", ["hermes chat -q", "openclaw agent --local --agent main -m"])
+def test_a_single_prompt_has_an_address_only_while_it_runs(sandbox, command):
+    host, me = command.split()[0], sandbox.office.join("me")
+    sandbox.model.scripts |= dict.fromkeys(("hermes", "main"), Colleague())
+    sandbox.agentpost("connect", host)
+    assert "Sent: " in sandbox.run(*command.split(), "write to me").stdout
+    assert [mail.sender.partition("-")[0] for mail in me.receive()] == [host]
+    eventually(lambda: not addresses(sandbox), SECONDS)
+
+
 @pytest.mark.parametrize("host", ["hermes", "opencode", "openclaw"])
 def test_disconnecting_leaves_the_settings_as_they_were(sandbox, host):
     def settings():
