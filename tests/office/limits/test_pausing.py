@@ -96,3 +96,14 @@ def test_a_turn_on_cancelled_mail_must_stop(office, desk, alice, bob):
     (mail,) = bob.receive()
     office.cancel(sent.id)
     assert must_stop(desk, mail) == "cancelled"
+
+
+def test_resuming_an_agent_that_is_down_tries_its_mail_at_once(office, alice, bob):
+    office.configure("backoff", "1h")
+    alice.send("bob", "Hello.")
+    bob.receive()[0].fail("Please run /login", outage=True)
+    assert bob.peek() == []
+
+    office.resume("bob")
+
+    assert [mail.body for mail in bob.receive()] == ["Hello."]

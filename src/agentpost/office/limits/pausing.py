@@ -102,7 +102,7 @@ def resume(tx: Transaction, agents: tuple[str, ...] = (), all: bool = False) -> 
         if agent.paused_at or agent.paused_until or agent.down_since:
             resumed.append(agent.name)
             tx.ring(agent.name)
-        if agent.down_until:
+        if agent.down_since:
             for copy in tx.deliveries("deliveries.after_outage", agent=agent.name):
                 deliveries.schedule(tx, copy)
         if agent.paused_at and not agent.paused_until:  # The breaker records its own closing.
