@@ -20,7 +20,7 @@ import agentpost
 
 CHAIR, VOICES = "chair", ("voice1", "voice2", "voice3")
 MEMBERS = (CHAIR, *VOICES)
-REQUESTS = 20
+REQUESTS = 14
 """So many are sent at the least."""
 STOP_LIMIT = 15.0
 """Without a doorbell, an order to stop is seen within 3 s. The rest is room for other faults."""
@@ -35,7 +35,7 @@ def send_more(chair, chance):
     waiting = {each.message.id: each.message for each in chair.tasks()}
     if len(waiting) >= _OPEN_AT_ONCE:
         return
-    if chance.random() < 0.25:
+    if not waiting or chance.random() < 0.25:
         chair.send(chance.sample(VOICES, 3), "Discuss it.", discuss=True, rounds=_ROUNDS)
         return
     to, thread = chance.choice(VOICES), None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from agentpost.errors import Refused
+from agentpost.errors import Refused, Unavailable
 
 _KEPT_FOR = 60.0
 _MOST_BYTES = 16 * 2**20
@@ -68,7 +68,10 @@ class Replays:
             await self._end(name, cancel=waits)
             raise
         if task.cancelled():
-            raise _withdrawn()
+            # A first try that was held up on its way can arrive after the client's second one.
+            raise Unavailable(
+                "Another copy of this request has taken its place.", "Try again.", code="busy"
+            )
         return task.result()
 
     async def withdraw(self, name: Name) -> tuple[str, ...]:
