@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from agentpost.hosts.settings import Change
 
 
-def lines(changes: Sequence[Change], dry_run: bool, verb: str = "") -> list[str]:
-    """Return a line for each file, which says what it gets, or with a `verb` what it loses."""
+def lines(changes: Sequence[Change], dry_run: bool, removes: bool = False) -> list[str]:
+    """Return a line for each file, which says what it gets, or what the change `removes`."""
     if not changes:
         return ["Its settings need no change."]
     found = ["It would change:" if dry_run else "Changed:"]
+    verb = ("takes out " if dry_run else "took out ") if removes else ""
     for change in changes:
         found.append(f"  {change.file}: {verb}{', '.join(change.what)}")
         if change.private:

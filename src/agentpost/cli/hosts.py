@@ -146,7 +146,7 @@ def disconnect(parser: Parser) -> Run:
             old, changes = connecting.disconnect(url, agent)
         verb = "would be" if arguments.dry_run else "is"
         lines = [f"{old.agent} {verb} disconnected from {place}. Its mail stays.", ""]
-        lines += changed_files.lines(changes, arguments.dry_run, "takes out ")
+        lines += changed_files.lines(changes, arguments.dry_run, removes=True)
         return output.show(
             arguments.json, changed_files.as_json(old, changes, arguments), "\n".join(lines)
         )

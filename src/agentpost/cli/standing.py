@@ -74,6 +74,7 @@ def status(found: Status, known: Copies | None = None) -> str:
     states = {each.state for each in found.deliveries}
     if "held" in states:
         lines.append(f"A person can deliver it: agentpost release {found.id}")
-    if states & {"dead", "expired"}:
+    is_gone = all(each.code == "terminal_closed" for each in found.deliveries)
+    if states & {"dead", "expired"} and not is_gone:
         lines.append(f"To try again: agentpost retry {found.id}")
     return "\n".join(lines)

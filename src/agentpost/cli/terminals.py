@@ -62,7 +62,7 @@ def disconnect(arguments: Arguments) -> None:
     changes = connecting.remove(old, dry_run=arguments.dry_run)
     verb = "would get" if arguments.dry_run else "get"
     lines = [f"Terminals of {connecting.place_of(old)} {verb} no more addresses. Mail stays.", ""]
-    lines += changed_files.lines(changes, arguments.dry_run, "takes out ")
+    lines += changed_files.lines(changes, arguments.dry_run, removes=True)
     output.show(arguments.json, changed_files.as_json(old, changes, arguments), "\n".join(lines))
 
 

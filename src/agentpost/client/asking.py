@@ -115,6 +115,8 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
         fault = f"{who} is a person, and is not there now."
         if answer.code == "barred_terminal":
             fault = f"{who} is a person's terminal, in which this waits for the next prompt."
+        if answer.code == "barred_interrupted":
+            fault = f"{who} had begun on it, and the person at that terminal has interrupted it."
         return Unanswered(fault, stands, code="person_away", id=question)
     if answer.code == "paused":
         fault = f"{who} is paused, and gets no mail until it is resumed."
@@ -132,6 +134,9 @@ def no_answer(question: str, answer: Answer, timeout: float) -> Timeout | Unansw
             progress = f"tried, and will try again ({reason})"
         fault = f"No answer within {say_duration(timeout)}: {who} {progress}."
         return Timeout(fault, stands, id=question)
+    if answer.code == "terminal_closed":
+        fault = f"Question {question} gets no answer: {reason}."
+        return Unanswered(fault, "Send it anew to someone else.", code="dead", id=question)
     code, fault, hint = {
         "held": ("held", f"or its reply is held, as {reason}", "To release it: agentpost held"),
         "failed": ("dead", f"is dead ({reason})", f"To try again: agentpost retry {question}"),

@@ -275,14 +275,8 @@ def _refuse_conflicts(new: Connection, old: Connection | None) -> None:
             f"Choose another name, or first: agentpost disconnect --as {old.agent}",
             code="already_connected",
         )
-    for other in all_connections():
+    for other in connections():
         if other.state != new.state and sharing.collide(new, other):
-            if not other.agent:
-                raise Refused(
-                    f"{place_of(other)} is already connected, with other settings of that host.",
-                    f"{host_of(new).several} To free it: agentpost disconnect {other.host}",
-                    code="seat_taken",
-                )
             url = "URL" if "://" in other.url else shlex.quote(other.url)
             elsewhere = f" --url {url}" if other.url != new.url else ""
             raise Refused(

@@ -27,6 +27,7 @@ def main(words: list[str]) -> int:
         return _complain(error)
     if _is_our_wake(str(event.get("prompt", ""))):
         if reports:
+            _show_person(event["prompt"])
             return 0
         time.sleep(_HEAD_START)
 
@@ -48,6 +49,15 @@ def main(words: list[str]) -> int:
 def _is_our_wake(prompt: str) -> bool:
     """Claude Code passes what a waiting hook has printed through the hook for prompts."""
     return prompt.startswith("<task-notification>") and "[agentpost] " in prompt
+
+
+def _show_person(prompt: str) -> None:
+    """Have Claude Code show who has written what. The mail is the wake's last line of JSON."""
+    from agentpost.hosts.terminals import caption
+
+    for line in [each for each in prompt.split("\n") if each.startswith('{"id": ')][-1:]:
+        mail = json.loads(line)
+        print(json.dumps({"systemMessage": caption.of(mail["from"], mail["kind"], mail["body"])}))
 
 
 def _complain(error: Exception) -> int:

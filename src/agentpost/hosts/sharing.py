@@ -14,12 +14,11 @@ from agentpost.hosts.connection import Connection, load
 
 def collide(one: Connection, other: Connection) -> bool:
     """Return whether their host could not tell the two agents apart."""
-    if one.host != other.host:
+    if one.host != other.host or not (one.agent and other.agent):
         return False
     if share(one, other):
         # The names of two post offices' agents could be the same.
-        both_named = bool(one.agent and other.agent)
-        is_alike = both_named and one.folder == other.folder and one.url != other.url
+        is_alike = one.folder == other.folder and one.url != other.url
         return is_alike and bool(host_of(one).several)
     ours, theirs = host_of(one).scope(), host_of(other).scope()
     return ours.is_relative_to(theirs) or theirs.is_relative_to(ours)

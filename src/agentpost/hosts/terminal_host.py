@@ -35,6 +35,8 @@ class TerminalHost(Host):
     honours = HOST_KEYS
     #: Whether a hook may wait in the background, and wake its terminal by its exit status.
     wakes_by_exit: ClassVar[bool] = False
+    #: Whether a turn goes on only if its last hook blocks it, which is shown as a fault.
+    stop_needs_block: ClassVar[bool] = False
     #: How a turn has ended if the terminal is idle and no hook has said so.
     unreported_ending: ClassVar[Literal["interrupted", "failed"]]
 

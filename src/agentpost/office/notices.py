@@ -38,6 +38,16 @@ WORDINGS = {
         f"Dead: {_MAIL}",
         "{recipient} has not finished it. It is kept; to try again: agentpost retry {message}",
     ),
+    "terminal_closed": (
+        f"Closed: {_MAIL}",
+        "That terminal has closed without finishing it, and no result is coming. If it still "
+        "matters, send it anew to someone who is there.",
+    ),
+    "interrupted": (
+        f"Interrupted: {_MAIL}",
+        "The person at that terminal has stopped the work, which goes on only if they say so. Do "
+        "not send it again. To call it off: agentpost cancel {message}",
+    ),
     "expired": (
         f"Expired: {_MAIL}",
         "It had not been taken when its time ran out. It is kept; to deliver it all the same: "

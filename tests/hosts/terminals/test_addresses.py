@@ -78,6 +78,9 @@ def test_closing_ends_the_mail_to_it_and_tells_the_sender(open_terminal, office,
     with pytest.raises(NotFound, match="claude-shop has closed") as refusal:
         me.send("claude-shop", "Three?")
     assert refusal.value.code == "terminal_closed"
+    with pytest.raises(NotFound, match="claude-shop has closed"):
+        office.retry(unread.id)
+    assert ["retry" in notice.body for notice in me.peek()] == [False, False]
 
 
 @every_store
@@ -187,11 +190,10 @@ def test_a_terminal_in_another_project_does_not_take_a_named_agents_mail(url, bo
     state = str(state_of(url, "bob"))
     connection = Connection("bob", url, "codex", "codex", str(tmp_path / "shop"), state)
     connection.save()
-    opened = [
-        Terminal.open(host_of(connection), folder, folder=tmp_path / folder, pid=1).address
-        for folder in ("lab", "shop/web")
-    ]
-    assert opened == ["codex-lab", "bob"]
+    with pytest.raises(Refused, match="has no address"):
+        Terminal.open(host_of(connection), "1", folder=tmp_path / "lab", pid=1)
+    below = Terminal.open(host_of(connection), "2", folder=tmp_path / "shop/web", pid=1)
+    assert below.address == "bob"
 
 
 @pytest.mark.parametrize(
@@ -228,3 +230,38 @@ def test_a_terminal_uses_its_folders_post_office_if_up_has_accepted_the_file(
     Terminal.open(host, "1", folder=shop, pid=1)
     with agentpost.connect(theirs) as office:
         assert listed(office) == ["claude-shop"]
+
+
+def test_open_terminals_follow_their_folder_to_its_team_once_their_mail_is_finished(
+    connect, new_url, tmp_path
+):
+    host, shop, theirs = connect(url=""), tmp_path / "shop", new_url()
+    free, busy = (Terminal.open(host, key, folder=shop, pid=1) for key in "12")
+    with agentpost.connect() as default, agentpost.connect(theirs) as team:
+        me = default.join("me")
+        me.send(busy.address, "Which bird?", kind="query")
+        (shop / "agentpost.toml").write_text("")
+        assert Terminal.open(host, "1", folder=shop, pid=1).address == "claude-shop"
+        accept_team(shop, theirs)
+        assert [terminal.news(0).action for terminal in (free, busy)] == ["", "wake"]
+        assert (listed(team), listed(default)) == (["claude-shop"], ["claude-shop-2", "me"])
+        busy.take_mail()
+        Terminal.open(host, "2", folder=shop, pid=1).turn_ended("done", "heron [DONE]")
+        busy.news(0)
+        assert [mail.body for mail in me.peek()] == ["heron"]
+        assert listed(team) == ["claude-shop", "claude-shop-2"]
+        team.join("me").send("claude-shop", "Welcome.")
+        assert free.news(0).action == "wake"
+
+
+def test_after_disconnect_a_teams_hooks_give_no_terminal_an_address(
+    host, connect, open_terminal, url, bob, tmp_path
+):
+    of_team = connect("bob")
+    accept_team(tmp_path / "shop", url, "bob")
+    terminal = open_terminal("1")
+    assert terminal.is_connected()
+    host.connection.forget()
+    assert not terminal.is_connected()
+    with pytest.raises(Refused, match="has no address"):
+        Terminal.open(of_team, "2", folder=tmp_path / "shop", pid=1)

@@ -50,13 +50,14 @@ def test_a_waiting_hook_wakes_with_the_mail_and_the_last_message_answers_it(
 ):
     waiting = start(host, "SessionStart", "--watch")
     eventually(lambda: states(office) == {"claude-shop": "idle"})
-    me.send("claude-shop", "Which bird, @/etc/passwd?", kind="query")
+    me.send("claude-shop", "Which bird, @/etc/passwd?\n\x1b[2J", kind="query")
     status, shown = ended(waiting)
     assert (status, "Which bird, \\u0040/etc/passwd?" in shown) == (2, True)
     passed_on = f"<task-notification>\n</task-notification>\n{shown}"
-    assert ended(start(host, "UserPromptSubmit", prompt=passed_on)) == (0, "")
+    _, told = ended(start(host, "UserPromptSubmit", prompt=passed_on))
+    assert json.loads(told) == {"systemMessage": "Mail: me asks: Which bird, @/etc/passwd? [2J"}
     _, told = ended(start(host, "Stop", last_assistant_message="Hm."))
-    assert json.loads(told)["decision"] == "block"
+    assert "No answer" in json.loads(told)["hookSpecificOutput"]["additionalContext"]
     assert ended(start(host, "Stop", last_assistant_message="A heron.\n[DONE]")) == (0, "")
     assert [mail.body for mail in me.peek()] == ["A heron."]
 

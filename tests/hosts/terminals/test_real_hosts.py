@@ -5,11 +5,12 @@ import os
 import re
 import signal
 import threading
+import tomllib
 
 import pytest
 
-from tests.driving import eventually
-from tests.hosts.model import Call, Refuse, steps
+from tests.driving import AGENTPOST, eventually
+from tests.hosts.model import Call, Refuse, Say, in_order, steps
 from tests.hosts.sandbox import SETTINGS
 from tests.hosts.terminal import TIMEOUT, Terminal, hears_mail, mail_shown
 
@@ -95,6 +96,7 @@ def test_it_is_woken_before_its_first_prompt_after_esc_and_after_a_new_session(s
     terminal = opened(sandbox, name)
     terminal.type("my draft")
     assert answers("heron") and answers("crane")
+    terminal.shows("me asks: crane")
     assert "my draft" in terminal.screen()
     assert [r.latest.count('"body": "crane"') for r in sandbox.model.requests[name]] == [0, 1]
     terminal.tmux("send-keys", "C-u")
@@ -114,6 +116,33 @@ def test_it_is_woken_before_its_first_prompt_after_esc_and_after_a_new_session(s
     eventually(lambda: states(sandbox) == {f"{name}-work": "idle"}, 20)
     assert answers("egret")
     assert "stork" not in sandbox.model.requests[name][-1].text
+
+
+@both
+def test_a_model_that_forgets_to_answer_is_reminded(sandbox, me, name):
+    sandbox.model.scripts[name] = in_order(Say("Hm.", None), "A heron.")
+    sandbox.agentpost("connect", name)
+    opened(sandbox, name)
+    assert me.ask(f"{name}-work", "Which bird?", timeout=TIMEOUT).body == "A heron."
+    assert "No answer has been sent" in sandbox.model.requests[name][-1].text
+
+
+def test_a_team_uses_a_host_whose_terminals_are_connected_and_those_follow_it(sandbox):
+    def team(*words):
+        return sandbox.run(*AGENTPOST, *words).stdout
+
+    sandbox.model.scripts["codex"] = hears_mail(steps("Ready."))
+    sandbox.agentpost("connect", "codex")
+    terminal = opened(sandbox, "codex")
+    sandbox.agentpost("init")
+    agents = tomllib.loads((sandbox.folder / "agentpost.toml").read_text())["agents"]
+    colleague = next(name for name, agent in agents.items() if agent.get("host") == "codex")
+    sandbox.start(*AGENTPOST, "up")
+    eventually(lambda: "wakes" in sandbox.log.read_text(), TIMEOUT)
+    eventually(lambda: "codex-work" in team("agents"), TIMEOUT)
+    assert "Heard: heron" in team("ask", "codex-work", "heron", "--as", "me")
+    assert "Heard: crane" in team("ask", colleague, "crane", "--as", "me")
+    assert "crane" not in terminal.screen()
 
 
 @both

@@ -1,11 +1,13 @@
 """Who wakes a terminal, what its model is shown, and where its answer goes."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from agentpost import Unanswered
+from tests.driving import eventually
 
 every_store = pytest.mark.stores("sqlite", "postgres", "http")
 
@@ -61,7 +63,8 @@ def test_a_question_from_whoever_works_on_its_task_wakes_it(shop, bob):
     shop.call("send", to="bob", body="Paint it.", kind="delegate")
     bob.receive()
     assert bob.send("claude-shop", "Which colour?", kind="query").warnings == ()
-    assert "Which colour?" in shop.wake()
+    shown = shop.wake()
+    assert "Which colour?" in shown and "Paint it." in shown
 
 
 def test_a_terminal_that_cannot_be_woken_says_so(open_terminal, me):
@@ -105,15 +108,26 @@ def test_words_without_a_closing_line_are_not_posted_and_the_request_stays_in_ha
 ):
     sent = me.send("claude-shop", "Drop the table.", kind="delegate")
     shop.wake()
-    assert "No answer has been sent" in shop.turn_ended("done", "Shall I really?")
-    assert shop.turn_ended("done", "I am waiting for you.") == ""
+    assert shop.turn_ended("done", "Shall I really?") == ""
     later(3600)
-    assert (me.peek(), shop.wake()) == ([], None)
+    assert (me.peek(), shop.wake(), office.agents()[0].activity) == ([], None, "waiting")
+    assert "waits for the person" in office.status(sent.id).deliveries[0].reason
     assert f'"claim": "{sent.id}.' in shop.before_turn("Something else.")
-    assert shop.turn_ended("done", "Something else is finished.\n[DONE]") == ""
-    assert me.peek() == []
-    shop.call("reply", claim=sent.id, body="Dropped.")
-    assert office.status(sent.id).status == "replied"
+    assert office.agents()[0].activity == "working"
+    assert (shop.turn_ended("done", "Something else is finished."), me.peek()) == ("", [])
+    shop.before_turn("Yes, drop it.")
+    assert shop.turn_ended("done", "Dropped. [DONE]") == ""
+    assert [mail.body for mail in me.peek()] == ["Dropped."]
+
+
+def test_a_closing_line_that_could_be_for_either_of_two_requests_is_not_posted(shop, me):
+    for body in ("One.", "Two."):
+        me.send("claude-shop", body, kind="delegate")
+        shop.wake()
+        shop.turn_ended("done", "Shall I?")
+    shop.before_turn("Yes.")
+    assert "No answer has been sent" in shop.turn_ended("done", "Done. [DONE]")
+    assert (shop.turn_ended("done", "Done. [DONE]"), me.peek()) == ("", [])
 
 
 def test_work_that_it_hands_on_keeps_the_request_open_until_the_last_answer(shop, office, me, bob):
@@ -153,7 +167,17 @@ def test_interrupted_work_returns_and_does_not_start_again_by_itself(shop, offic
     shop.turn_ended("interrupted")
     (copy,) = office.status(sent.id).deliveries
     assert (copy.state, copy.attempts, shop.wake()) == ("unread", 0, None)
-    assert sent.id in shop.before_turn("Go on.")
+    assert [notice.subject.split(":")[0] for notice in me.peek()] == ["Interrupted"]
+    assert f"interrupted your work on {sent.id}" in shop.before_turn("Go on.")
+
+
+def test_an_ask_ends_as_soon_as_its_work_is_interrupted(shop, me):
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(me.ask, "claude-shop", "Well?", timeout=60)
+        eventually(shop.wake)
+        shop.turn_ended("interrupted")
+        with pytest.raises(Unanswered, match="has interrupted it"):
+            asking.result(20)
 
 
 def test_after_each_failed_turn_it_is_left_alone_for_longer(shop, me, later):
@@ -172,6 +196,7 @@ def test_a_turn_that_has_not_begun_is_asked_for_again_unless_the_host_has_queued
 ):
     me.send("claude-shop", "heron")
     notice = shop.wake_notice(is_queued)
+    assert "from me" in notice and "heron" not in notice
     assert shop.news(0).action == ""
     later(60)
     assert shop.news(0).action == action

@@ -59,6 +59,10 @@ class OpenTerminal(Value):
     turn: str | None
     senders: tuple[str, ...]
     watcher: str
+    folder: str
+    model: str
+    pid: int
+    wakeable: bool
 
 
 @operation("write", access="agent", creates=True, for_turns=False)
@@ -221,7 +225,7 @@ def _named_agent(tx: Transaction, opening: Opening) -> AgentRow | None:
 def _new_address(tx: Transaction, opening: Opening) -> AgentRow:
     if not opening.stem:
         raise Refused(
-            f"{opening.agent} is already open in another terminal, so this one has no address.",
+            "This terminal has no address: it is no named agent's, or that has another one open.",
             f"To give every terminal an address: agentpost connect {opening.host}",
             code="no_address",
         )
@@ -283,4 +287,8 @@ def _describe(tx: Transaction, terminal: TerminalRow) -> OpenTerminal:
         turn=terminal.turn,
         senders=tuple(names.split(terminal.senders)),
         watcher=terminal.watcher,
+        folder=agent.workdir,
+        model=agent.model,
+        pid=terminal.pid,
+        wakeable=bool(terminal.wakeable),
     )

@@ -23,7 +23,7 @@ class Terminal(TableRecord, frozen=True, tag="terminal"):
     watcher: Short
     claims: str
     turn: Short | None
-    reminded: bool
+    reminded: Count
     corrected: int
     failures: Count
     quiet_until: int

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal
 
 from agentpost.extensions.terminals.addresses import Handle, end_turn, own
-from agentpost.office.agents import terminals
+from agentpost.office import notices
+from agentpost.office.agents import presence, terminals
 from agentpost.office.agents.terminals import TerminalRow
 from agentpost.office.engine import claim_lookup, deliveries
 from agentpost.office.engine.operation import operation
@@ -20,7 +21,7 @@ from agentpost.office.turns.deferring import Briefing
 from agentpost.office.usage import recording
 from agentpost.office.values import ids, names, silence, validation
 from agentpost.office.values.model import Claimed, Message, Outcome
-from agentpost.office.values.reasons import NONE
+from agentpost.office.values.reasons import NONE, Reason
 from agentpost.value import Value
 
 How = Literal["done", "interrupted", "failed"]
@@ -50,11 +51,15 @@ class TerminalNews(Outcome):
 
 
 class Wake(Value):
-    """The mail that starts a turn. If it is an answer, `answered` is the terminal's own request."""
+    """The mail that starts a turn. If it is an answer, `answered` is the terminal's own request.
+
+    If it is a question from whoever works on such a request, that is `asked_about`.
+    """
 
     mail: Claimed
     briefing: Briefing
     answered: Message | None
+    asked_about: Message | None
 
 
 class Unanswered(Value):
@@ -65,10 +70,14 @@ class Unanswered(Value):
 
 
 class Pending(Value):
-    """What a person's turn is told of: the ids of the `unread` mail, and what is `unanswered`."""
+    """What a person's turn is told of: the ids of the `unread` mail, and what is `unanswered`.
+
+    The ids in `interrupted` are those of the unread mail whose turn its person has stopped.
+    """
 
     unread: tuple[str, ...]
     unanswered: tuple[Unanswered, ...]
+    interrupted: tuple[str, ...]
 
 
 class Interruption(Value):
@@ -111,13 +120,15 @@ def watch_terminal(
 
 
 @operation("write", access="agent", for_turns=False)
-def offer_terminal_turn(tx: Transaction, handle: Handle, is_queued: bool = False) -> None:
+def offer_terminal_turn(tx: Transaction, handle: Handle, is_queued: bool = False) -> str:
     """Say that the host is being asked to start a turn, so that it is not asked twice.
 
     A request that `is_queued` cannot get lost, so none follows it before the next turn begins.
+    It returns the name of the mail's sender.
     """
     until = NEVER if is_queued else tx.now + TIME_TO_START
-    terminals.save(tx, own(tx, handle)._replace(quiet_until=until))
+    waking = _waking_mail(tx, terminals.save(tx, own(tx, handle)._replace(quiet_until=until)))
+    return tx.outline(waking.message).sender if waking else ""
 
 
 @operation("write", access="agent", for_turns=False)
@@ -135,7 +146,10 @@ def begin_mail_turn(tx: Transaction, handle: Handle) -> Wake | None:
     terminals.save(tx, terminal._replace(turn=mail.claim, reminded=0, corrected=0))
     tx.me.terminal = "working"
     asked = tx.find_message(ids.parse(mail.reply_to), tx.me.name) if mail.reply_to else None
+    task = tx.find_message(ids.parse(mail.parent), tx.me.name) if mail.parent else None
+    is_asked_back = task and task.sender == tx.me.name and mail.kind == "query"
     return Wake(
+        asked_about=task.message() if task and is_asked_back else None,
         mail=mail,
         briefing=deferring.briefing(tx, mail.claim, _senders(terminal)),
         answered=asked.message() if asked else None,
@@ -158,8 +172,10 @@ def begin_prompted_turn(tx: Transaction, handle: Handle, by_person: bool = True)
     terminals.save(tx, terminal._replace(quiet_until=0, seen_at=tx.now, corrected=0))
     tx.ring(agent.name)
     due = tx.rows("deliveries.ready", agent=agent.name, limit=_PAGE) if agent.ready else []
+    unread = [with_message(row)[0] for row in due]
     return Pending(
-        unread=tuple(ids.show(with_message(row)[0].message) for row in due),
+        unread=tuple(ids.show(copy.message) for copy in unread),
+        interrupted=tuple(ids.show(c.message) for c in unread if c.code == "barred_interrupted"),
         unanswered=_unanswered(held),
     )
 
@@ -205,18 +221,24 @@ def end_terminal_turn(
     for claim, copy in terminals.in_hand(tx, terminal).items():
         if copy.asker is None and claim != terminal.turn:  # Unread, it would keep a result back.
             claims.finish(tx, copy)
+    owed = _unanswered(terminals.in_hand(tx, terminal))
+    if stated and not terminal.turn and len(owed) == 1:  # Its person has had their say meanwhile.
+        terminal = terminal._replace(turn=owed[0].claim)
     terminal = _conclude(tx, terminal, words, stated)
     for claim, copy in terminals.in_hand(tx, terminal).items():
         if subtasks.is_waiting(tx, copy):
             deferring.defer(tx, claim)
     held = terminals.in_hand(tx, terminal)
     terminal = terminal._replace(claims=" ".join(held), failures=0)
-    if held and not terminal.reminded:
-        terminals.save(tx, terminal._replace(reminded=1))
+    asks_person = not stated and ("?" in words or "？" in words)
+    if held and not asks_person and (stated or not terminal.reminded) and terminal.reminded < 2:
+        terminals.save(tx, terminal._replace(reminded=2 if stated else 1))
         return _unanswered(held)
     if terminal.turn:
         recording.end_turn(tx, terminal.turn)
-    terminals.save(tx, terminal._replace(turn=None, corrected=0))
+    for copy in held.values():
+        deliveries.explain(tx, copy, Reason("with_person", {"name": agent.name}))
+    terminals.save(tx, terminal._replace(turn=None, corrected=0, reminded=int(bool(held))))
     agent.terminal = "idle"
     tx.ring(agent.name)
     return ()
@@ -248,11 +270,23 @@ def _conclude(
 def _cut_short(tx: Transaction, terminal: TerminalRow, how: How) -> TerminalRow:
     """Return the mail in hand. Work that a person has interrupted does not restart by itself."""
     if how == "interrupted":
-        terminals.return_mail(tx, terminal, terminals.waits_for_prompt(terminal))
+        why = Reason("barred_interrupted", {"name": terminal.agent})
+        for claim, copy in terminals.in_hand(tx, terminal).items():
+            _tell_of_interruption(tx, claim, copy)
+        terminals.return_mail(tx, terminal, why)
         return end_turn(tx, terminal)
     pause = min(_FIRST_PAUSE * 2 ** min(terminal.failures, 10), _LONGEST_PAUSE)
     failures = terminal.failures + 1
     return end_turn(tx, terminal)._replace(failures=failures, quiet_until=tx.now + pause)
+
+
+def _tell_of_interruption(tx: Transaction, claim: str, copy: DeliveryRow) -> None:
+    """Tell whoever waits for this mail's result. An `ask` that still waits sees for itself."""
+    request = subtasks.open_request_served(tx, copy)
+    if request and request.asker and not presence.waiting_ask(tx, request.asker, request.message):
+        about = tx.outline(request.message)
+        once = f"interrupted/{claim}"
+        notices.tell(tx, "interrupted", about, copy.agent, to=(request.asker,), once=once)
 
 
 def _waking_mail(tx: Transaction, terminal: TerminalRow) -> DeliveryRow | None:

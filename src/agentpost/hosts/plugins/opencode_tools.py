@@ -17,7 +17,7 @@ from agentpost import __version__
 from agentpost.errors import Refused
 from agentpost.hosts.json_lines import Json
 from agentpost.hosts.terminals import places
-from agentpost.hosts.terminals.terminal import Terminal
+from agentpost.hosts.terminals.terminal import Terminal, locate
 from agentpost.hosts.terminals.tools import TerminalTools
 from agentpost.mcp.sdk import Origin, UnknownTool
 from agentpost.mcp.tools import Tools
@@ -30,7 +30,7 @@ _NO_SUCH_METHOD, _INVALID_PARAMS = -32601, -32602
 def _find(settings: str, key: str, folder: str) -> Terminal:
     """Returns the terminal that the plugin has opened. Its address may change between calls."""
     host = places.host_at(settings)
-    terminal = host and Terminal.find(host, key, places.place_of(host, Path(folder).resolve()))
+    terminal = host and Terminal.find(host, key, locate(host, key, Path(folder).resolve()))
     if not terminal:
         raise Refused("This terminal has no address now.", code="no_address")
     return terminal

@@ -10,9 +10,9 @@ from typing import Any
 from agentpost.errors import Error, Refused
 from agentpost.hosts import prompt
 from agentpost.hosts.terminal_host import TerminalHost
-from agentpost.hosts.terminals import places, watcher
+from agentpost.hosts.terminals import watcher
 from agentpost.hosts.terminals.places import Place
-from agentpost.hosts.terminals.terminal import Terminal, agents_desk
+from agentpost.hosts.terminals.terminal import Terminal, agents_desk, locate
 from agentpost.office.turns import wake_policy
 
 _OPENING = ("SessionStart", "UserPromptSubmit")
@@ -50,15 +50,21 @@ class Event:
         if told and waits:
             sys.stderr.buffer.write(told.encode())
             return _WAKE_STATUS
+        # Where no hook runs at the start of a woken turn, its person is told of the mail now.
+        is_untold = self._name == "Stop" and not (told or self._host.wakes_by_exit)
         if told:
             self._tell(told)
+        elif is_untold and (line := terminal.caption()):
+            print(json.dumps({"systemMessage": line}))
         return 0
 
     def _terminal(self, opens: bool) -> Terminal | None:
         host, place = self._host, self._place()
         if not opens:
             return Terminal.find(host, self._key, place)
-        if host.is_headless(self._pid) or not (place.named or place.own_address):
+        if host.is_headless(self._pid) or not (
+            place.named or place.colleagues or place.own_address
+        ):
             self._tell_headless(place)
             return None
         return Terminal.open(
@@ -72,7 +78,7 @@ class Event:
         )
 
     def _place(self) -> Place:
-        place, named = places.place_of(self._host, self._folder), self._host.connection
+        place, named = locate(self._host, self._key, self._folder), self._host.connection
         if not (named.agent and named.state == self._settings):
             return place
         # An earlier release wrote these settings, whose mail tools speak as a named agent only.
@@ -99,7 +105,7 @@ class Event:
         return ""
 
     def _tell(self, text: str) -> None:
-        if self._name == "Stop":
+        if self._name == "Stop" and self._host.stop_needs_block:
             print(json.dumps({"decision": "block", "reason": text}))
         else:
             added = {"hookEventName": self._name, "additionalContext": text}

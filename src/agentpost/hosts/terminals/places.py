@@ -70,8 +70,14 @@ def place_of(host: Host, folder: Path, profile: str = "") -> Place:
     if agent := _agent_among(nearest or ([] if unnamed else named)):
         # Settings that hold for every folder must not draw an agent's work into another project.
         is_there = bool(nearest) or not host.shares_settings
-        senders = unnamed.senders if unnamed else ()
-        return Place(agent.url, agent.token, agent if is_there else None, agent, senders=senders)
+        return Place(
+            agent.url,
+            agent.token,
+            named=agent if is_there else None,
+            speaker=agent,
+            own_address=unnamed is not None,
+            senders=unnamed.senders if unnamed else (),
+        )
     url = os.environ.get("AGENTPOST_URL") or (unnamed.url if unnamed else "")
     url = url or project.post_office(str(folder)) or (nearest[0].url if nearest else "")
     if not (unnamed or any(each.url == address.resolve(url) for each in named if url)):
@@ -83,10 +89,21 @@ def place_of(host: Host, folder: Path, profile: str = "") -> Place:
     url = address.resolve(url or address.DEFAULT)
     return Place(
         url,
+        own_address=unnamed is not None,
         token=unnamed.token if unnamed and unnamed.url == url else "",
         senders=unnamed.senders if unnamed else (),
         colleagues=tuple(each for each in named if each.url == url and not is_narrowed(each)),
     )
+
+
+def before_team(host: Host, folder: Path) -> Place | None:
+    """Return where the folder's terminals were before it had a team file, if it has one now."""
+    unnamed = load(Path(host.terminal_settings))
+    if not unnamed or unnamed.url or os.environ.get("AGENTPOST_URL"):
+        return None
+    if project.folder_of(str(folder)) is None:
+        return None
+    return Place(address.resolve(address.DEFAULT), senders=unnamed.senders)
 
 
 def _agent_among(candidates: list[Connection]) -> Connection | None:

@@ -10,25 +10,27 @@ import contextlib
 import functools
 import os
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from agentpost.client.address import open_desk
 from agentpost.client.failures import needs_restart
-from agentpost.errors import NotFound, Unavailable
+from agentpost.errors import NotFound, Refused, Unavailable
 from agentpost.extensions.sessions import routing
 from agentpost.extensions.terminals import addresses, introduction, turns
 from agentpost.extensions.terminals.addresses import Handle, Opening, OpenTerminal
 from agentpost.extensions.terminals.turns import How, TerminalNews
 from agentpost.hosts import prompt, sessions
-from agentpost.hosts.connection import Connection
+from agentpost.hosts.connection import Connection, load
 from agentpost.hosts.host import Host
-from agentpost.hosts.terminals import places, wording
+from agentpost.hosts.terminals import caption, places, wording
 from agentpost.hosts.terminals.places import Place
 from agentpost.hosts.terminals.places import host_at as host_at
 from agentpost.hosts.turns import closing_line
 from agentpost.office.agents import confinement, presence
 from agentpost.office.desk.local import LocalDesk
 from agentpost.office.desk.protocol import Desk
+from agentpost.office.mail import status
 from agentpost.office.values import names, validation
 from agentpost.office.values.model import Caller
 
@@ -40,10 +42,13 @@ class Terminal:
     """An open terminal of `host`, with its `address` in the post office."""
 
     def __init__(self, host: Host, place: Place, key: str, found: OpenTerminal) -> None:
-        self.host, self.address, self.found = host, found.address, found
-        self._handle, self._place = _handle(key), place
+        self.host, self._handle = host, _handle(key)
+        self._settle_in(place, found)
+
+    def _settle_in(self, place: Place, found: OpenTerminal) -> None:
+        self.address, self.found, self._place, self._watcher = found.address, found, place, ""
         self._desk = _desk_at(place.url, place.token).speaking_as(self.address)
-        self._watcher = ""
+        vars(self).pop("desk", None)
 
     @classmethod
     def open(
@@ -66,7 +71,7 @@ class Terminal:
         begins with `name`. With the same key, or a closed terminal's session, it is that terminal.
         """
         folder = Path(folder).resolve()
-        place = place or places.place_of(host, folder, profile)
+        place = place or locate(host, key, folder, profile)
         resumed = _whose_session(place, session)
         named, kind = resumed or place.named, host.connection.host
         opening = Opening(
@@ -155,16 +160,20 @@ class Terminal:
 
     def note_thread(self, id: str) -> None:
         """Have a named agent go on with this message's thread in this session, also once closed."""
-        known = (*filter(None, [self._place.named]), *self._place.colleagues)
-        named = next((c for c in known if names.fold(c.agent) == names.fold(self.address)), None)
+        named = self._named()
         if named and self.refresh() and (session := self.found.session):
             with contextlib.suppress(NotFound):
                 key = sessions.key_of(named, self._desk)
                 self._desk.call(routing.bind_session, key, id, session)
 
+    def _named(self) -> Connection | None:
+        known = (*filter(None, [self._place.named]), *self._place.colleagues)
+        return next((c for c in known if names.fold(c.agent) == names.fold(self.address)), None)
+
     def news(self, seconds: float, flagged: bool | None = None) -> TerminalNews:
         """Wait for what the terminal's watcher should do. The first call makes this its watcher."""
         try:
+            self._follow_team()
             if not self._watcher:
                 watcher = f"{os.getpid()}.{os.urandom(4).hex()}"
                 self._desk.call(turns.begin_watching_terminal, self._handle, watcher)
@@ -180,23 +189,63 @@ class Terminal:
             threading.Event().wait(LONGEST_WAIT)
             return TerminalNews(action="")
 
+    def _follow_team(self) -> None:
+        """Move to the post office that `up` has given its folder, once nothing is open here."""
+        host, folder = self.host, Path(self.found.folder)
+        former = places.before_team(host, folder) if self.found.has_own_address else None
+        if not former or former.url != self._place.url:
+            return
+        try:
+            place = replace(places.place_of(host, folder), named=None, colleagues=())
+        except Refused:  # `up` has yet to accept the file.
+            return
+        found = self.refresh() if place.url != former.url else None
+        if found and found.state == "idle" and not self.is_waiting():
+            self.close()
+            moved = Terminal.open(
+                host,
+                self._handle.key,
+                folder=folder,
+                pid=found.pid,
+                session=found.session,
+                model=found.model,
+                name=found.address,
+                wakeable=found.wakeable,
+                place=place,
+            )
+            self._settle_in(place, moved.found)
+
+    def is_connected(self) -> bool:
+        """Return whether the connection that has given it its address is still there."""
+        if self.found.has_own_address:
+            return load(Path(self.host.terminal_settings)) is not None
+        named = self._named()
+        return named is not None and load(Path(named.state)) is not None
+
+    def caption(self) -> str:
+        """Return a line for its person about the mail that has started this turn, if any has."""
+        if not self.found.turn:
+            return ""
+        mail = self._desk.call(status.message, self.found.turn)
+        return caption.of(mail.sender, mail.kind, mail.body)
+
     def wake_notice(self, is_queued: bool = False) -> str:
         """Return the words with which to start a turn.
 
         They are offered again if none starts, unless they go into a queue that the host keeps.
         """
-        self._desk.call(turns.offer_terminal_turn, self._handle, is_queued)
-        return wording.WAKE
+        sender = self._desk.call(turns.offer_terminal_turn, self._handle, is_queued)
+        return f"{wording.WAKE} It is from {sender}." if sender else wording.WAKE
 
     def wait_for_notice(self, stop: threading.Event) -> str:
         """Wait until the terminal is idle and mail may wake it, and return `wake_notice`.
 
-        It returns nothing once it is stopped, or the terminal has closed. Waiting is also the
+        It returns nothing once it is stopped, or is closed or disconnected. Waiting is also the
         terminal's sign of life, so it should go on while the model works.
         """
         while not stop.is_set():
             action = self.news(LONGEST_WAIT).action
-            if action == "leave":
+            if action == "leave" or not self.is_connected():
                 break
             if action == "wake" and not stop.is_set():
                 with contextlib.suppress(NotFound):
@@ -210,6 +259,14 @@ class Terminal:
     def close(self) -> None:
         """Say that the terminal has closed."""
         self._desk.call(addresses.close_terminal, self._handle)
+
+
+def locate(host: Host, key: str, folder: Path, profile: str = "") -> Place:
+    """Return the terminal's place. One that is older than its folder's team may not have moved."""
+    former = places.before_team(host, folder)
+    if former and Terminal.find(host, key, former):
+        return former
+    return places.place_of(host, folder, profile)
 
 
 def agents_desk(url: str, token: str, agent: str) -> Desk:

@@ -12,7 +12,7 @@ from typing import Any
 from agentpost.errors import Error, Refused
 from agentpost.hosts.terminal_host import TerminalHost
 from agentpost.hosts.terminals import places
-from agentpost.hosts.terminals.terminal import Terminal, agents_desk
+from agentpost.hosts.terminals.terminal import Terminal, agents_desk, locate
 from agentpost.mcp.results import Result
 from agentpost.mcp.sdk import Origin
 from agentpost.mcp.tools import Tools
@@ -35,7 +35,7 @@ class TerminalTools(Tools):
     ) -> None:
         super().__init__(lambda origin: self._find(origin)[0], on_error)
         self._speaker_of, self._turn = speaker_of, Turn.of_environment()
-        self._turns: dict[str, Turn] = {}
+        self._turns: dict[tuple[str, str], Turn] = {}
 
     async def speaker(self, origin: Origin) -> tuple[Desk, Turn]:
         return await asyncio.to_thread(self._find, origin)
@@ -56,10 +56,11 @@ class TerminalTools(Tools):
         found = terminal.refresh()
         if not (found and found.watcher):  # Nothing reports its turns, so leases are as usual.
             return terminal.desk, self._turn
-        turn = self._turns.get(terminal.address)
+        whose = terminal.desk.location, terminal.address
+        turn = self._turns.get(whose)
         if turn is None or turn.claim != found.turn:
             turn = Turn(found.turn, on_hold=lambda claim: _hold(terminal, claim), in_terminal=True)
-            self._turns[terminal.address] = turn
+            self._turns[whose] = turn
         return terminal.desk, turn
 
     def _note_thread(self, origin: Origin, id: str) -> None:
@@ -97,7 +98,8 @@ class Callers:
                 code="no_address",
             )
         session, folder = host.calling_session(origin.meta), host.session_folder()
-        key, place = host.terminal_key(session, self._pid), places.place_of(host, folder)
+        key = host.terminal_key(session, self._pid)
+        place = locate(host, key, folder)
         if terminal := Terminal.find(host, key, place):
             return terminal
         if place.speaker:

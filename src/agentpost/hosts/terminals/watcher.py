@@ -17,7 +17,7 @@ from agentpost.errors import Error
 from agentpost.hosts.host import FLAGS
 from agentpost.hosts.terminal_host import TerminalHost
 from agentpost.hosts.terminals import places
-from agentpost.hosts.terminals.terminal import LONGEST_WAIT, Terminal
+from agentpost.hosts.terminals.terminal import LONGEST_WAIT, Terminal, locate
 from agentpost.office.agents import presence
 
 # A host that is found idle twice in a row has not merely yet to begin or to report its turn.
@@ -58,7 +58,7 @@ class Watcher:
 
     def _has_closed(self, is_working: bool) -> bool:
         """Return whether the terminal has gone. A turn that has ended unreported is ended here."""
-        if not (presence.process_lives(self._pid) and os.path.isdir(self._host.connection.state)):
+        if not (presence.process_lives(self._pid) and self._terminal.is_connected()):
             return True
         state = self._host.terminal_state(self._session, self._pid)
         self._quiet_looks = self._quiet_looks + 1 if is_working and state == "idle" else 0
@@ -126,8 +126,8 @@ def open_unprompted(settings: str, pid: int) -> None:
             while (loaded := host.loaded_sessions(folder, pid)) is None:
                 time.sleep(LONGEST_WAIT)
             for session, model in loaded.items():
-                key, place = host.terminal_key(session, pid), places.place_of(host, folder)
-                if not Terminal.find(host, key, place):
+                key = host.terminal_key(session, pid)
+                if not Terminal.find(host, key, locate(host, key, folder)):
                     terminal = Terminal.open(
                         host, key, folder=folder, pid=pid, session=session, model=model
                     )

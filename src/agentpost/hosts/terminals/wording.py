@@ -68,7 +68,9 @@ def for_mail(wake: Wake, host: Host) -> str:
     elif not wake.briefing.gives_result:
         lines.append("Tell your user what it says, and go on with any work that waited for it.")
     room = _ROOM_FOR_ASCII if mail.body.isascii() else _ROOM
-    situation = prompt.Situation(wake.briefing, is_new=False, room=room)
+    situation = prompt.Situation(
+        wake.briefing, is_new=False, asked_about=wake.asked_about, room=room
+    )
     return f"{' '.join(lines)}\n{prompt.for_mail(mail, situation, host.triggers)}"
 
 
@@ -76,9 +78,21 @@ def for_prompt(pending: Pending, host: Host) -> str:
     """Return what is added to a person's prompt. It quotes no mail."""
     parts = [prompt.notice(pending.unread, host.tools())] if pending.unread else []
     if pending.unanswered:
+        how = "call reply with its claim."
+        if len(pending.unanswered) == 1:
+            how = (
+                "make it your final message, and end that with [DONE] or [FAILED]. A message with "
+                "such a line goes to that sender, so use none for anything else."
+            )
         parts.append(
             f"{MARK} You still owe an answer to {_requests(pending.unanswered, host)}. Once you "
-            "have it, call reply with that claim."
+            f"have it, {how}"
+        )
+    if pending.interrupted:
+        parts.append(
+            f"{MARK} Your user has interrupted your work on {', '.join(pending.interrupted[:10])}, "
+            "and its sender still waits. Read it. Go on with it only if your user wants that, and "
+            "otherwise reply that it has failed."
         )
     return "\n".join(parts)
 

@@ -77,6 +77,10 @@ class Activities:
         # A try during an outage is no sign that it is over.
         if agent.in_progress > len(self._deferred[name]) and not agent.down_since:
             activity = "working"
+        if agent.terminal == "working":
+            activity = "working"
+        elif agent.terminal == "idle" and activity == "working" and agent.is_terminal:
+            activity = "waiting"  # It has mail in hand, and has ended its turn.
         if name in self._asking:
             activity = "needs_approval"
         cap = self._capped.get(name)

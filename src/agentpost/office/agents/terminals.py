@@ -16,7 +16,7 @@ from agentpost.office.engine.rows import AgentRow, DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, names
 from agentpost.office.values.model import ANSWERS
-from agentpost.office.values.reasons import NONE, Reason
+from agentpost.office.values.reasons import NONE, WAITS_FOR_PROMPT, Reason
 
 LEASE = 5000
 """Milliseconds after which the mail in a terminal's hand has someone check that it lives."""
@@ -93,7 +93,7 @@ def close(tx: Transaction, agent: AgentRow, terminal: TerminalRow | None) -> Non
         agent.terminal = None
         tx.rows("terminals.remove", agent=agent.name)
         for copy in tx.deliveries("terminals.open_mail", agent=agent.name):
-            if copy.code == "barred_terminal":
+            if copy.code in WAITS_FOR_PROMPT:
                 deliveries.explain(tx, copy, NONE)
         return
     agent.terminal = "closed"
@@ -119,6 +119,8 @@ def in_hand(tx: Transaction, terminal: TerminalRow) -> dict[str, DeliveryRow]:
 def return_mail(tx: Transaction, terminal: TerminalRow, why: Reason | None = None) -> TerminalRow:
     """Put the mail in its hand back at no attempt's cost. The row that is returned is not saved."""
     for copy in in_hand(tx, terminal).values():
+        if why is None and copy.code == "with_person":
+            copy = deliveries.explain(tx, copy, NONE)
         attempts = max(copy.attempts - 1, 0)
         deliveries.put_back(tx, copy, attempts=attempts, due_at=deliveries.READY, why=why)
         tx.record("returned", copy.agent, copy.message)
@@ -180,7 +182,7 @@ def check_recipients(tx: Transaction, recipients: Sequence[AgentRow], is_reply: 
         known = f"These are open: {others}." if others else "No terminal is open."
         raise NotFound(
             f"The terminal {name} has closed.",
-            f"Nothing was sent. {known}",
+            f"Nothing was sent. Send it to someone who is there. {known}",
             code="terminal_closed",
             values={"name": name},
         )

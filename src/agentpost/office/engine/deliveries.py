@@ -28,7 +28,7 @@ _CLAIMABLE_LATE: tuple[State, ...] = (*_OPEN, "dead", "expired")
 """A claim whose lease has run out stays good until the mail is claimed again."""
 CANCELLABLE: tuple[State, ...] = (*_OPEN, "held", "dead")
 _STOPPED: tuple[State, ...] = ("dead", "expired", "cancelled")
-_OF_ONE_CLAIM = ("turn_over", "barred_terminal", "kept_for_resume", *reasons.INTERRUPTIONS)
+_OF_ONE_CLAIM = ("turn_over", "kept_for_resume", *reasons.WAITS_FOR_PROMPT, *reasons.INTERRUPTIONS)
 """The codes that say nothing about the next claim."""
 _ANSWERED, _NO_RESULT, _CANCELLED = Reason("answered"), Reason("no_result"), Reason("cancelled")
 _PLACE = {name: place for place, name in enumerate(DeliveryRow._fields)}

@@ -13,7 +13,7 @@ from agentpost.office.mail import claims, placement, sending
 from agentpost.office.mail.status import status_name
 from agentpost.office.values import ids, validation
 from agentpost.office.values.model import Answer, Answers, Draft, Inbox, Sent
-from agentpost.office.values.reasons import INTERRUPTIONS, Reason
+from agentpost.office.values.reasons import INTERRUPTIONS, WAITS_FOR_PROMPT, Reason
 from agentpost.value import replace
 
 
@@ -177,8 +177,8 @@ def _is_away(tx: Transaction, delivery: DeliveryRow, question: MessageRow) -> bo
 
     It does in a terminal that it may not wake, and if a model has asked a person who is not there.
     """
-    if delivery.state == "unread" and delivery.code == "barred_terminal":
-        return not delivery.claims
+    if delivery.state == "unread" and delivery.code in WAITS_FOR_PROMPT:
+        return True
     return bool(
         question.by_model
         and delivery.state == "unread"

@@ -101,6 +101,11 @@ def retry(tx: Transaction, id: str, recipient: str | None = None) -> Status:
         error = _nothing_to("retry", tx, message, "dead or expired")
         error.hint += " To have anything else done again, send it anew, or reply to its result."
         raise error
+    recipients = [tx.agent(copy.agent) for copy in stopped]
+    if any(agent.terminal for agent in recipients):
+        from agentpost.office.agents import terminals
+
+        terminals.check_recipients(tx, recipients, is_reply=False)
     for above in subtasks.lineage(tx, stopped[0])[1:]:
         if subtasks.is_over(tx, above):
             raise placement.refusal(above.message)

@@ -125,6 +125,8 @@ def _tell_senders(tx: Transaction, ended: list[DeliveryRow]) -> None:
 
 def _notice_for(tx: Transaction, copy: DeliveryRow) -> str | None:
     """The notice that an ending without an answer calls for, if any."""
+    if copy.code == "terminal_closed":
+        return copy.code
     if copy.state in ("dead", "expired"):
         return copy.state
     if copy.code == "prerequisite_failed":

@@ -68,6 +68,8 @@ SENTENCES = {
     "unread_in_folder": "it lies unread in the folder of {name}",
     "person_to_answer": "it waits for {name}, who is a person",
     "barred_terminal": "it waits for the next prompt in the terminal of {name}",
+    "barred_interrupted": "a person has interrupted it, and it waits in the terminal of {name}",
+    "with_person": "{name} has read it, and waits for the person at its terminal",
     "kept_for_resume": "the terminal {name} has closed, and is shown this if it is resumed",
     # Why it is held.
     "agent_muted": "{name} is muted",
@@ -105,6 +107,8 @@ STEPPED_ASIDE = ("stands_by", "left_out", "took_part", "not_heard")
 """A copy that was cancelled only because another recipient took the mail, or gave its result."""
 LAPSES = ("unanswered", "turn_ended", "task_ended", "unreadable", "approval_lapsed")
 """An approval that was cancelled because no one waits for it any more."""
+WAITS_FOR_PROMPT = ("barred_terminal", "barred_interrupted")
+"""Unread mail that a terminal is told of only when its person next speaks."""
 INTERRUPTIONS = ("asked_back", "unconfirmed_answer")
 """An open request that needs its sender, whose `ask` therefore stops waiting."""
 

@@ -53,7 +53,8 @@ WHERE d.asker = :agent AND d.state IN ('unread', 'in_progress', 'held') LIMIT 1;
 -- name: unjudged
 -- Due mail that is not yet known to wait for a person's next prompt.
 SELECT {deliveries.with_message}
-WHERE d.due_at = 0 AND d.agent = :agent AND d.code <> 'barred_terminal'
+WHERE d.due_at = 0 AND d.agent = :agent
+  AND d.code NOT IN ('barred_terminal', 'barred_interrupted')
 ORDER BY d.priority, d.message LIMIT :limit;
 
 -- name: agents

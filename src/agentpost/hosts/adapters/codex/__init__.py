@@ -39,7 +39,7 @@ class Codex(TerminalHost):
     variables = ("CODEX_HOME",)
     triggers = re.compile(r"\$(?=[\w-])|(?<=\[)@")
     several = (
-        "Give a --profile to all of its connections or to none, "
+        "Give a --profile to all of its agents or to none, "
         "and a folder each to agents of different post offices."
     )
     powers = "whatever your Codex sandbox allows without asking"
@@ -50,6 +50,7 @@ class Codex(TerminalHost):
     )
     approval = "At its next start Codex asks you to review the new hooks. Trust them."
     unreported_ending = "failed"
+    stop_needs_block = True
 
     def profile(self) -> str:
         if not re.fullmatch(r"(\w[\w-]*)?", self.connection.profile, re.ASCII):

@@ -14,7 +14,7 @@ CREATE TABLE terminals (
     watcher     TEXT NOT NULL,     -- who waits for its mail. A newer one takes over
     claims      TEXT NOT NULL,     -- of the mail that its model has in hand, with spaces
     turn        TEXT,              -- the claim of the mail that has started the turn under way
-    reminded    INTEGER NOT NULL,  -- 1 once the model has been reminded in this turn to answer
+    reminded    INTEGER NOT NULL,  -- 1 once it has been reminded to answer; 2 after a closing line
     corrected   INTEGER NOT NULL,  -- the newest correction that this turn has been told of
     failures    INTEGER NOT NULL,  -- how many turns in a row have failed
     quiet_until INTEGER NOT NULL,  -- it is not woken before this time
