@@ -126,7 +126,7 @@ class Wakers:
             if state not in self._running:
                 if not self._options.once:
                     where = f"{HOSTS[connection.host].title} in {connection.folder}"
-                    self._options.on_trouble(f"Mail for {connection.agent} wakes {where}.")
+                    self._options.on_trouble(f"Serving {connection.agent} with {where}.")
                 self._running[state] = _WakerThread(connection, self._options, self._give_up)
 
     def _end(self, states: list[str]) -> None:

@@ -31,13 +31,13 @@ def marked(text: str, sought: str) -> Markup:
     if not (first := pattern.search(searched)):
         return Markup()
     at = start = max(first.start() - _BEFORE, 0)
-    end, parts = max(start + _LENGTH, first.end()), [Markup("…" * bool(start))]
+    end, parts = max(start + _LENGTH, first.end()), [Markup("…" if start else "")]
     for hit in pattern.finditer(searched, first.start(), end + _LENGTH):
         if hit.end() <= end:
             before, word = in_order(text[at : hit.start()]), in_order(text[hit.start() : hit.end()])
             parts.append(Markup("{}<mark>{}</mark>").format(before, word))
             at = hit.end()
-    return Markup().join([*parts, in_order(text[at:end]), "…" * (end < len(text))])
+    return Markup().join([*parts, in_order(text[at:end]), "…" if end < len(text) else ""])
 
 
 def hit_in(message: Message, sought: str) -> Markup:
