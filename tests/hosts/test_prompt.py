@@ -127,3 +127,13 @@ def test_a_turn_of_a_discussion_says_whose_topic_it_is_and_who_hears_it(
     assert all(whose in each and len(each) <= 200 for each in headers)
     assert ["goes to the other speakers" in each for each in headers] == [True, True, False]
     assert f'its one result to "{sender.name}"' in claim.body
+
+
+def test_a_deadline_is_told_with_the_task_and_with_mail_that_serves_it(office, alice, bob):
+    carol = office.join("carol")
+    alice.send("bob", "Build it.", kind="delegate", deadline="3h")
+    (task,) = bob.receive()
+    assert '"deadline": "in 3h"' in woken_with(bob, task)
+    bob.send("carol", "Which port?", kind="query", cause=task.claim), task.defer()
+    carol.receive()[0].reply("80")
+    assert '"deadline": "in 3h"' in woken_with(bob, bob.receive()[0])

@@ -11,11 +11,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from agentpost.extensions.folders.model import may_answer
 from agentpost.formats.inert_json import inert
 from agentpost.office.turns.deferring import Briefing
 from agentpost.office.values.model import Claimed, Mail, Message, data_to_show
+from agentpost.office.values.units import say_duration
 
 MARK = "[agentpost]"
 
@@ -182,6 +184,8 @@ def _about_request(mail: Claimed, briefing: Briefing, triggers: Triggers) -> Ite
     if request and request.id != mail.id:
         about = {"request": request.id, "from": request.sender, "claim": briefing.claim}
         about["about"] = summary(request)
+        if deadline := _deadline(request):
+            about["deadline"] = deadline
         yield f"It serves: {quoted(about, triggers)}"
     if briefing.outstanding:
         more = f" And {briefing.more_outstanding} more." if briefing.more_outstanding else ""
@@ -257,10 +261,19 @@ def _fields(mail: Message) -> dict[str, object]:
         "guessed": mail.guessed,
         "purpose": mail.purpose != "message" and mail.purpose,
         "priority": mail.priority == "urgent" and mail.priority,
+        "deadline": _deadline(mail),
         "attachments": [attachment.name for attachment in mail.attachments],
         "subject": mail.subject,
     }
     return about | {name: value for name, value in extras.items() if value}
+
+
+def _deadline(mail: Message) -> str:
+    """Say how soon a task is due. A model does not know what time it is."""
+    if mail.kind != "delegate" or mail.deadline is None:
+        return ""
+    left = (mail.deadline - datetime.now(UTC)).total_seconds()
+    return f"in {say_duration(left)}" if left > 0 else "passed"
 
 
 def _fitted(

@@ -59,7 +59,7 @@ class Thread(Tool, frozen=True):
             "turn": found.standing.removeprefix("turn "),
             "closed": found.closed,
             "status": {stands.id: stands.status},
-            "note": results.FOREIGN,
+            "note": results.note_on(*found.messages),
             "messages": shown,
         }
         if found.more or len(shown) < len(found.messages):
@@ -87,7 +87,7 @@ class Search(Tool, frozen=True):
             )
         )
         shown = results.fitting(_hit(mail, self.text) for mail in found[:_PAGE])
-        result: Result = {"note": results.FOREIGN, "messages": shown}
+        result: Result = {"note": results.note_on(*found), "messages": shown}
         if len(shown) < len(found):
             result["next"] = f"There is more: call search with before {shown[-1]['id']}."
         return result
@@ -102,7 +102,7 @@ def _hit(mail: Message, sought: str) -> Result:
         "sender": mail.sender,
         "recipients": results.names(mail.recipients),
         "sent_at": mail.sent_at,
-        **({"subject": results.clip(mail.subject, 200)} if mail.subject else {}),
+        **results.present({"person": mail.by_person, "subject": results.clip(mail.subject, 200)}),
         "excerpt": ("…" if start else "") + results.clip(mail.body[start:], 400),
     }
 

@@ -37,7 +37,8 @@ class Tasks(Tool, frozen=True):
         shown = results.fitting(map(_request, requests), results.ROOM - _PAGE * _NESTING)
         if not shown:
             return {"tasks": []}
-        result: Result = {"note": results.FOREIGN, "tasks": _nested(shown)}
+        note = results.note_on(*(each.message for each in copies))
+        result: Result = {"note": note, "tasks": _nested(shown)}
         if more or len(shown) < len(requests):
             how = "the id of a subtask, or with none" if self.id else f"after {shown[-1]['id']}"
             result["next"] = f"There is more: call tasks with {how}."
@@ -83,6 +84,7 @@ def _request(copies: list[Mail]) -> Result:
     facts = {
         "id": mail.id,
         "sender": mail.sender,
+        "person": mail.by_person,
         "kind": mail.kind,
         "summary": results.clip(mail.subject or mail.body, 120),
         "deadline": mail.deadline,

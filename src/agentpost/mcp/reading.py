@@ -63,7 +63,10 @@ class Read(Tool, frozen=True):
         if self.offset > len(text):
             raise Invalid(f"It has only {len(text)} characters.", "Give a lower offset.")
         shown = results.start_of(text[self.offset :], results.ROOM - results.size(where) * 2)
-        result: Result = {"note": results.FOREIGN, "id": mail.id, "sender": mail.sender, **where}
+        is_owners = mail.by_person and self.part != "results"
+        note = results.note_on(mail if is_owners else None)
+        result: Result = {"note": note, "id": mail.id, "sender": mail.sender, **where}
+        result |= results.present({"person": is_owners})
         result |= {"offset": self.offset, "length": len(text), "text": shown}
         if (end := self.offset + len(shown)) < len(text):
             result["unshown"] = {"read_with": [{"id": mail.id, **where, "offset": end}]}

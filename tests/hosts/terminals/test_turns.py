@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentpost import Unanswered
+from agentpost import File, Unanswered
 from tests.driving import eventually
 
 every_store = pytest.mark.stores("sqlite", "postgres", "http")
@@ -239,3 +239,22 @@ def test_long_mail_is_cut_to_what_every_host_shows_whole(shop, me):
     me.send("claude-shop", "鸟" * 50_000)
     shown = shop.wake()
     assert len(shown.encode()) < 12_000 and "The read tool gives the rest" in shown
+
+
+@pytest.mark.parametrize("sender", ["me", "alice"])
+def test_a_discussion_wakes_it_as_its_senders_own_mail_would(shop, office, me, alice, bob, sender):
+    office.agent(sender).send("claude-shop,bob", "Tabs?", discuss=True)
+    assert (shop.wake() is not None) == (sender == "me")
+
+
+def test_whatever_tool_shows_the_owners_words_marks_them_so(shop, me):
+    spec = File(name="spec.txt", content=b"Greet by name.")
+    sent = me.send("claude-shop", "Build it.", kind="delegate", attach=spec)
+    for tool, given in {
+        "read": {"id": sent.id, "attachment": "spec.txt"},
+        "thread": {"id": sent.id},
+        "search": {"text": "build"},
+        "tasks": {},
+    }.items():
+        shown = shop.call(tool, **given)
+        assert "owner's own words" in shown["note"] and "'person': True" in repr(shown), tool

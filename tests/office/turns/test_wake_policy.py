@@ -59,3 +59,11 @@ def test_nothing_wakes_an_agent_whose_breaker_is_open(desk, alice, bob):
     found = desk.call(wake_policy.arrivals)
     assert found.mail == ()
     assert "agentpost resume bob" in found.note
+
+
+@pytest.mark.parametrize("typed", [True, False])
+def test_a_discussion_from_outside_wakes_its_speaker_if_a_person_has_typed_it(desk, office, typed):
+    office.join("me")
+    browser = desk.acting_for(Caller(agent="me", operator=True, origin="http"))
+    browser.call(sending.send, Draft(to=("bob", "alice"), body="Tabs?", discuss=True, typed=typed))
+    assert len(due(desk)) == int(typed)

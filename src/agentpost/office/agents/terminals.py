@@ -195,6 +195,8 @@ def may_wake(tx: Transaction, terminal: TerminalRow, mail: MessageRow) -> bool:
     """
     if not terminal.wakeable:
         return False
+    if mail.purpose == "turn" and mail.parent:  # A discussion wakes whom its topic would.
+        mail = tx.outline(mail.parent)
     if mail.typed or mail.purpose == "notice" or _comes_of_its_request(tx, terminal, mail):
         return True
     if _is_named(tx, terminal.senders.split(","), mail.sender):

@@ -197,6 +197,7 @@ def _give_turn(tx: Transaction, floor: _Floor, speaker: str, kind: Kind, ask: st
     turn = envelope.compose(tx, draft, topic.sender, [speaker], "turn")._replace(
         expects_reply=1,
         origin=topic.origin,
+        typed=topic.typed,
         data=topic.data,
         thread=topic.thread,
         cause=topic.id,
