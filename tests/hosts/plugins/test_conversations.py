@@ -30,8 +30,7 @@ client.request(method, json.loads(params)).result()
 class Gateway(Sandbox):
     """OpenClaw's gateway, which is already running when the two hosts are connected."""
 
-    def __init__(self, root):
-        super().__init__(root)
+    def begin(self):
         file = self.home / ".openclaw/openclaw.json"
         usual = '"tools": {"profile": "coding"}, "gateway":'  # as OpenClaw's own setup writes it
         file.write_text(file.read_text().replace('"gateway":', usual))
@@ -57,6 +56,7 @@ class Gateway(Sandbox):
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with contextlib.closing(Gateway(tmp_path_factory.mktemp("s"))) as made:
+        made.begin()
         yield made
         print(made.log.read_text())
 

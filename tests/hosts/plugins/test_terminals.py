@@ -20,8 +20,7 @@ SECONDS = 10
 class Desktop(Sandbox):
     """One host that is connected, and the owner, who writes as `me`."""
 
-    def __init__(self, root, program):
-        super().__init__(root)
+    def begin(self, program):
         self.add_acp_hosts()
         self.program, self.host = program, program.split()[0]
         self.me = self.office.join("me")
@@ -47,7 +46,8 @@ class Desktop(Sandbox):
 
 @pytest.fixture(scope="module", params=["hermes", "hermes --tui", "opencode"])
 def running(request, tmp_path_factory):
-    with contextlib.closing(Desktop(tmp_path_factory.mktemp("s"), request.param)) as made:
+    with contextlib.closing(Desktop(tmp_path_factory.mktemp("s"))) as made:
+        made.begin(request.param)
         yield made
 
 
