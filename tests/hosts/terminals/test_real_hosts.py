@@ -138,7 +138,7 @@ def test_a_team_uses_a_host_whose_terminals_are_connected_and_those_follow_it(sa
     agents = tomllib.loads((sandbox.folder / "agentpost.toml").read_text())["agents"]
     colleague = next(name for name, agent in agents.items() if agent.get("host") == "codex")
     sandbox.start(*AGENTPOST, "up")
-    eventually(lambda: "wakes" in sandbox.log.read_text(), TIMEOUT)
+    eventually(lambda: "Serving" in sandbox.log.read_text(), TIMEOUT)
     eventually(lambda: "codex-work" in team("agents"), TIMEOUT)
     assert "Heard: heron" in team("ask", "codex-work", "heron", "--as", "me")
     assert "Heard: crane" in team("ask", colleague, "crane", "--as", "me")
@@ -196,7 +196,7 @@ def test_a_named_agent_answers_in_its_terminal_and_then_goes_on_in_that_session(
     sandbox.agentpost("connect", name, "--as", "bob")
     terminal = opened(sandbox, name, "bob")
     sandbox.serve()
-    eventually(lambda: "wakes" in sandbox.log.read_text())
+    eventually(lambda: "Serving" in sandbox.log.read_text())
     terminal.wait_for_tools()
     terminal.say("Find out about 青鸟", until="Asked")
     (question,) = alice.receive()
