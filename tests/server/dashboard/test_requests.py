@@ -5,9 +5,10 @@ import re
 import pytest
 
 from agentpost.office.agents import presence, tokens
-from agentpost.office.mail import claims, control
-from agentpost.office.turns import deferring
+from agentpost.office.mail import claims, control, sending
+from agentpost.office.turns import deferring, wake_policy
 from agentpost.office.usage import recording
+from agentpost.office.values.model import Caller, Draft
 from tests.extensions.folders.agents import LetterAgent, link
 from tests.server.dashboard.reading import do, text_of
 
@@ -145,3 +146,80 @@ def test_a_letter_that_may_be_the_answer_is_confirmed_by_a_button(
 
     assert [office.status(each.id).status for each in (build, docs)] == ["pending", "replied"]
     assert "Nothing needs you" in card(person.get(""), "attention")
+
+
+def test_skipping_a_speaker_says_that_the_others_go_on(person, me, bob, carol):
+    topic = me.send(["bob", "carol"], "Tabs or spaces?", discuss=True)
+    tree = card(person.get(f"tasks/{topic.id}"), "tree")
+    form = dict(re.findall(r'name="(\w+)" value="(\w+)"', tree.partition("do/skip")[2]))
+    asked = do(person, "skip", **form)
+    assert asked["yes"] == "Skip bob" and "goes on with the other speakers" in asked["ask"]
+
+    assert do(person, "skip", **form, confirmed=1)["say"] == "bob was skipped."
+
+    page = text_of(person.get(f"tasks/{topic.id}"))
+    assert re.search("The turn of bob Skipped.*The turn of carol", page)
+    assert "cancelled" not in page.lower() and carol.receive()
+
+
+def test_a_turn_that_wakes_no_one_needs_me_and_shows_in_its_discussion(
+    person, desk, me, alice, bob, carol
+):
+    remote = desk.acting_for(Caller(agent="alice", operator=False, origin="http"))
+    remote.call(sending.send, Draft(to=("bob", "carol"), body="Tabs or spaces?", discuss=True))
+    bob._desk.call(presence.listen, "test")
+    assert "Tabs or" not in card(person.get(""), "attention")
+
+    bob._desk.call(wake_policy.arrivals)
+
+    page = person.get("")
+    assert re.search("does not wake bob.*do/skip", card(page, "attention"), re.DOTALL)
+    assert "Not woken" in card(page, "latest") and "Being discussed" not in page.text
+    assert "does not wake bob" in text_of(person.get("mail/unwoken"))
+
+
+def test_a_threads_row_labels_a_follow_up_and_not_the_first_request(person, me, bob):
+    task = me.send("bob", "Build it", kind="delegate")
+    bob.receive()[0].reply("Built.")
+    me.send("bob", "Review it", kind="delegate", thread=task.id)
+    bob.receive()[0].reply("I cannot.", failed=True)
+    assert re.search("Build it lin: Review it Failed ?bob: I can", text_of(person.get("threads")))
+
+
+def test_a_new_result_opens_at_the_result(person, me, bob):
+    me.send("bob", "Build it", kind="delegate")
+    (claim,) = bob.receive()
+    for step in range(30):
+        claim.progress(f"Step {step}")
+    result = claim.reply("Built.")
+    link = re.search(
+        r'class="title" href="/dashboard/(.*?)#(.*?)"', card(person.get(""), "requests")
+    )
+    assert link[2] == f"m-{result.id}" and f'id="{link[2]}"' in person.get(link[1]).text
+
+
+def test_a_question_for_me_shows_in_the_team_and_on_a_follow_ups_page(person, me, bob):
+    task = me.send("bob", "Order tea", kind="delegate")
+    claim = bob.receive()[0].claim
+    bob._desk.call(deferring.conclude, claim, "Which tea?", by_model=True, ending="question")
+    team = card(person.get(""), "agents")
+    assert "Waits for you" in team and "subtasks" not in team
+    do(person, "reply", id=me.peek()[0].id, body="Green.")
+    again = me.send("bob", "And cake", kind="delegate", thread=task.id)
+    chat = card(person.get(f"tasks/{again.id}"), "messages")
+    assert re.search("Order tea.*Which tea?.*Green.*And cake", chat, re.DOTALL)
+
+
+def test_each_recipient_has_its_own_cost_with_its_subtasks(person, me, alice, bob, carol):
+    task = me.send(["bob", "carol"], "Check it", kind="delegate")
+    for agent, usd in ((bob, 1), (carol, 2), (alice, 4)):
+        agent._desk.call(recording.report_usage, 9, usd, claim=agent.receive()[0].claim)
+        if agent is carol:
+            carol.send("alice", "Help", kind="delegate")
+    tree = card(person.get(f"tasks/{task.id}"), "tree")
+    assert re.findall(r"\$(\d)\.00", tree) == ["1", "6", "4"]
+    assert "several agents counts as one" in do(person, "cancel", id=task.id)["ask"]
+
+
+def test_send_comes_after_every_field_of_the_composer(person, me, bob):
+    assert re.search('id="subject".*id="deadline".*>Send<', card(person.get(""), "ask"), re.DOTALL)

@@ -41,6 +41,11 @@ def test_each_agent_has_its_host_model_rights_and_instructions(person, visitor, 
     assert not re.search("git add|Write the|do/pause|do/pin", own.text)
 
 
+def test_an_agent_with_no_listed_command_is_not_said_to_run_none_at_all(person, desk, alice):
+    connect(desk, "alice", may_run=())
+    assert "May run no command that changes anything" in text_of(person.get("agents"))
+
+
 def test_a_terminal_is_listed_with_its_folder_while_it_is_open(person, desk, alice):
     handle = addresses.Handle(machine=presence.this_machine(), key="one")
     opening = addresses.Opening(

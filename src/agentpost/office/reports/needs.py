@@ -18,7 +18,7 @@ from agentpost.office.values import validation
 from agentpost.office.values.model import Approval, WaitReason
 from agentpost.value import Value
 
-Sort = Literal["questions", "letters", "endings", "dead", "held", "overdue"]
+Sort = Literal["questions", "letters", "endings", "dead", "held", "unwoken", "overdue"]
 """The sorts of mail that need a person. No delivery is of two sorts."""
 
 _Found = tuple[list[Copy], bool]
@@ -38,7 +38,8 @@ class Needs(Value):
 
     The `questions` wait for the person's answer. The `letters` are the person's requests that a
     letter may have answered, and the `endings` those that have ended badly without the person's
-    having seen it. `count` is the sum of all the lists, and at least that if it is `partial`.
+    having seen it. The `unwoken` requests wait for an agent that their mail may not wake. `count`
+    is the sum of all the lists, and at least that if it is `partial`.
     """
 
     approvals: tuple[Approval, ...]
@@ -60,7 +61,7 @@ def needs(
     me = tx.agent(person) if person else None
     name = me.name if me else ""
     found: dict[str, _Found] = {}
-    if only in (None, "questions", "letters", "overdue"):
+    if only in (None, "questions", "letters", "unwoken", "overdue"):
         found |= _open_requests(tx, me)
     if only in (None, "endings") and tx.reader in (None, name):
         found["endings"] = _unseen_endings(tx, name)
@@ -103,12 +104,14 @@ def _open_requests(tx: Transaction, person: AgentRow | None) -> dict[str, _Found
     open_ = [copy for copy in owed if copy.state != "held"]
     questions, more_questions = backlog.questions(tx, person, open_) if person else ([], False)
     letters = _unconfirmed(tx, sorted(c for c in open_ if person and c.sender == person.name))
-    listed = {*questions, *letters}
+    unwoken = _unwoken(tx, sorted(open_))
+    listed = {*questions, *letters, *unwoken}
     late = [copy for copy in open_ if windows.is_late(tx, copy) and copy not in listed]
     late.sort(key=lambda copy: (copy.deadline, copy.message, copy.agent))
     return {
         "questions": (questions, more_questions),
         "letters": (letters, False),
+        "unwoken": (windows.distinct(unwoken), more_owed),
         "overdue": (windows.distinct(late), more_owed),
     }
 
@@ -129,12 +132,22 @@ def _unseen_endings(tx: Transaction, person: str) -> _Found:
 
 
 def _unconfirmed(tx: Transaction, requests: Iterable[Copy]) -> list[Copy]:
-    named = {(c.message, c.agent): c for c in requests if c.code == "unconfirmed_answer"}
+    suspects = (copy for copy in requests if copy.code == "unconfirmed_answer")
+    return _waiting_for(tx, suspects, "letter_unconfirmed")
+
+
+def _unwoken(tx: Transaction, requests: Iterable[Copy]) -> list[Copy]:
+    """A request may be barred itself, or be deferred while the result of its subtask is."""
+    suspects = (c for c in requests if c.code.startswith("barred_") or c.state == "in_progress")
+    return _waiting_for(tx, suspects, "barred_")
+
+
+def _waiting_for(tx: Transaction, requests: Iterable[Copy], code: str) -> list[Copy]:
+    """Keep the requests whose reason for waiting has a code that begins like this."""
+    named = {(copy.message, copy.agent): copy for copy in requests}
     tx.load_copies(named)
     waits = waiting.reasons(tx, filter(None, (tx.delivery(*key) for key in named)))
-    return [
-        c for key, c in named.items() if key in waits and waits[key].code == "letter_unconfirmed"
-    ]
+    return [c for key, c in named.items() if key in waits and waits[key].code.startswith(code)]
 
 
 def _blocked(tx: Transaction) -> tuple[Blocked, ...]:

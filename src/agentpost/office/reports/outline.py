@@ -13,8 +13,8 @@ from agentpost.office.reports import receipts, requests, threads, tree, windows
 from agentpost.office.reports.receipts import Entry, Waits
 from agentpost.office.reports.requests import Request
 from agentpost.office.tasks import subtasks, waiting
-from agentpost.office.usage.cost import Cost
-from agentpost.office.values import validation
+from agentpost.office.usage.cost import Cost, figures
+from agentpost.office.values import ids, validation
 from agentpost.value import Value
 
 MOST_PARTS = 5000
@@ -26,7 +26,7 @@ Filter = Literal["all", "open", "stuck", "failed"]
 class Part(Entry):
     """A copy of a request, `depth` below the top of its tree. It is `started` once it was claimed.
 
-    The first copy of each request has what it has `spent` with all its subtasks.
+    What its recipient has `spent` on it includes the subtasks that it has handed on.
     """
 
     depth: int = 0
@@ -58,8 +58,13 @@ def outline(
     only: Filter = "all",
     limit: int = 50,
     skip: int = 0,
+    beside: tuple[str, ...] = (),
 ) -> Outline:
-    """Outline the request that this message is, answers or adds to. Other mail has none."""
+    """Outline the request that this message is, answers or adds to. Other mail has none.
+
+    The questions of the requests `beside` it, which are shown in its thread, are given too.
+    """
+    validation.count(len(beside), "The number of requests", least=0)
     validation.count(limit, "The limit")
     validation.count(skip, "The offset", MOST_PARTS, least=0)
     message = tx.message(id)
@@ -81,7 +86,7 @@ def outline(
         "failed": [copy for copy in depths if receipts.ended_badly(copy, kinds[copy.message])],
     }
     shown = passing.get(only, [])[skip : skip + limit]
-    spent = requests.costs(tx, {copy.message for copy in shown})
+    spent = _costs(tx, shown)
     return Outline(
         request=request,
         parts=tuple(
@@ -89,15 +94,24 @@ def outline(
                 **vars(entry),
                 depth=depths[copy] if only == "all" else 0,
                 started=copy.claims > 0,
-                spent=spent.pop(copy.message, None),
+                spent=spent.get(copy.key),
             )
             for copy, entry in zip(shown, windows.entries(tx, shown, waits), strict=True)
         ),
         counts={name: len(found) for name, found in passing.items()},
         partial=is_partial,
-        questions=_questions(tx, asked, [copy for copy in depths if copy.message not in turns]),
+        questions=_questions(tx, asked, beside),
         latest=request if latest == asked.id else _summary(tx, latest),
     )
+
+
+def _costs(tx: Transaction, copies: list[DeliveryRow]) -> dict[CopyKey, Cost]:
+    """Mail for any one recipient is shown once, so that copy has the cost of them all."""
+    shared = {copy.message: copy.key for copy in copies if copy.for_any}
+    own = {copy.message for copy in copies if not copy.for_any}
+    rows = tx.rows("requests.spent_by_recipient", ids=own, agent=tx.reader)
+    spent = {(id, agent): Cost(**figures(tx, sums)) for id, agent, *sums in rows}
+    return spent | {shared[id]: cost for id, cost in requests.costs(tx, set(shared)).items()}
 
 
 def _summary(tx: Transaction, request: int | None, waits: Waits | None = None) -> Request | None:
@@ -151,9 +165,12 @@ def _depth_first(
 
 
 def _questions(
-    tx: Transaction, request: MessageRow, parts: list[DeliveryRow]
+    tx: Transaction, request: MessageRow, beside: tuple[str, ...]
 ) -> tuple[threads.Line, ...]:
-    asked = sorted(c for c in parts if c.agent == request.sender and c.message > request.id)
-    numbers = (id for copy in asked[-_MOST_QUESTIONS:] for id in (copy.message, copy.answer) if id)
+    roots = {request.id, *map(ids.parse, beside)}
+    asked = tx.rows(
+        "requests.questions_below", ids=roots, sender=request.sender, limit=_MOST_QUESTIONS
+    )
+    numbers = sorted(id for pair in asked for id in pair if id)
     readable = filter(None, (tx.find_message(id, tx.reader) for id in numbers))
     return threads.lines(tx, [m.id for m in readable if m.thread != request.thread], request.sender)

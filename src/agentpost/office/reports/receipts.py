@@ -8,7 +8,7 @@ from agentpost.office.engine import deliveries
 from agentpost.office.engine.rows import CopyKey, DeliveryRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.mail import status
-from agentpost.office.tasks import waiting
+from agentpost.office.tasks import discussions, waiting
 from agentpost.office.values import ids, reasons
 from agentpost.office.values.model import Delivery, Kind, Message, WaitReason
 from agentpost.value import Value
@@ -26,7 +26,7 @@ class Receipt(Delivery):
     """A delivery, with why it has to `wait`. One that is `ready` can be claimed now.
 
     If it is for `any` one recipient, it has stepped `aside` once another has taken the mail. The
-    topic of a `discussion` is such mail too.
+    topic of a `discussion` is such mail too. If its speaker is stuck, `speaker_wait` says why.
     `unseen` is the answer or the notice that tells its ending, while its sender has not read that.
     """
 
@@ -34,6 +34,7 @@ class Receipt(Delivery):
     aside: bool = False
     discussion: bool = False
     wait: WaitReason | None = None
+    speaker_wait: WaitReason | None = None
     unseen: str | None = None
 
 
@@ -53,6 +54,7 @@ def receipts(
     unseen = _unseen_endings(tx, copies)
     shared = {copy.message for copy in copies if copy.for_any}
     topics = {id for (id,) in tx.rows("requests.discussions", ids=shared)} if shared else set()
+    speakers = _stuck_speakers(tx, {c.message for c in copies if c.is_open} & topics)
     return [
         Receipt(
             **vars(delivery),
@@ -60,6 +62,7 @@ def receipts(
             aside=copy.stepped_aside,
             discussion=copy.message in topics,
             wait=waits.get(copy.key),
+            speaker_wait=speakers.get(copy.message),
             unseen=unseen.get(copy.key),
         )
         for copy, delivery in zip(copies, status.describe_all(tx, copies, 0), strict=True)
@@ -107,6 +110,12 @@ def ended_badly(copy: DeliveryRow, kind: Kind) -> bool:
     if copy.code == "no_result":
         return kind in ("delegate", "query")
     return copy.state in ("dead", "expired") or copy.code in BAD_CODES
+
+
+def _stuck_speakers(tx: Transaction, topics: set[int]) -> dict[int, WaitReason]:
+    turns = {turn: topic for topic in topics for turn in discussions.turns_of(tx, topic)}
+    stuck = {key: why for key, why in waiting.reasons(tx, turns).items() if why.stuck}
+    return {topic: stuck[turn.key] for turn, topic in turns.items() if turn.key in stuck}
 
 
 def _unseen_endings(tx: Transaction, copies: Sequence[DeliveryRow]) -> dict[CopyKey, str]:

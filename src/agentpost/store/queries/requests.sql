@@ -81,6 +81,26 @@ LIMIT :limit;
 SELECT tree.root, {usage.sums} FROM tree CROSS JOIN usage
 WHERE usage.request = tree.id AND {usage.of_agent} GROUP BY tree.root;
 
+-- name: spent_by_recipient
+-- What each recipient of the requests :ids has spent, with the subtasks that it has handed on.
+WITH RECURSIVE tree (root, id, branch) AS (
+    SELECT id, id, CAST(NULL AS BIGINT) FROM messages WHERE id IN :ids
+    UNION ALL
+    SELECT tree.root, m.id, coalesce(tree.branch, m.id) FROM tree CROSS JOIN messages m
+    WHERE m.parent = tree.id AND m.id > tree.id
+)
+SELECT tree.root, coalesce((SELECT sender FROM messages WHERE id = tree.branch), usage.agent),
+       {usage.sums}
+FROM tree CROSS JOIN usage
+WHERE usage.request = tree.id AND {usage.of_agent} GROUP BY 1, 2;
+
+-- name: questions_below
+-- The latest that the requests :ids and their parts have asked of :sender, with the answers.
+{requests.below}
+SELECT DISTINCT d.message, d.answer FROM tree CROSS JOIN deliveries d
+WHERE d.message = tree.id AND tree.id <> tree.root AND d.agent = :sender AND d.asker <> d.agent
+ORDER BY d.message DESC LIMIT :limit;
+
 -- name: tree
 -- The copies of the requests in one tree, nearest to its top first, as far as :reader can follow it.
 WITH RECURSIVE tree (id) AS (

@@ -30,7 +30,9 @@ def conversation(visit: Visit) -> Shown:
     shown = desk.call(threads.transcript, start, size, onward, me, given["whole"] or None)
     only = given["only"] if given["only"] in get_args(outline.Filter) else "all"
     skip, first = given.number("skip") or 0, shown.thread.messages[0]
-    tree = desk.call(outline.outline, given["id"], me, cast(outline.Filter, only), PAGE, skip)
+    beside = tuple(line.message.id for line in shown.lines if line.message.expects_reply)
+    which = cast(outline.Filter, only)
+    tree = desk.call(outline.outline, given["id"], me, which, PAGE, skip, beside)
     lines = _with_questions(shown, tree)
     is_approval = first.purpose == "approval"
     return "conversation.html", {

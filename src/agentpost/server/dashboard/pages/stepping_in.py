@@ -71,13 +71,25 @@ def _ask_to_cancel(visit: Visit, count: int) -> Unconfirmed:
             "This cancels all {n} messages that are open or held in this chain, for good.",
             count,
         )
+    elif count == 1:
+        ask = visit.language.say("This cancels the message, for good.")
     else:
-        ask = ngettext(
-            "This cancels {n} message, for good.",
-            "This cancels {n} messages, with the subtasks and what was to follow, for good.",
-            count,
+        ask = visit.language.say(
+            "This cancels {n} messages, with the subtasks and what was to follow, for good. "
+            "A message to several agents counts as one.",
+            n=count,
         )
     return Unconfirmed(ask=ask, yes=ngettext("Cancel {n} message", "Cancel {n} messages", count))
+
+
+def _ask_to_skip(visit: Visit, _count: int) -> Unconfirmed:
+    say, name = visit.language.say, visit.given["recipient"]
+    ask = say(
+        "{name} will take no further part in this discussion. It goes on with the other speakers, "
+        "if any are left.",
+        name=name,
+    )
+    return Unconfirmed(ask=ask, yes=say("Skip {name}", name=name))
 
 
 def _ask_to_stop(visit: Visit, count: int) -> Unconfirmed:
@@ -122,6 +134,15 @@ def cancel(visit: Visit) -> Done:
         )
         return Done(say=said)
     return Done(say=ngettext("Cancelled {n} message.", "Cancelled {n} messages.", count))
+
+
+@_once
+@_asking(_ask_to_skip)
+def skip(visit: Visit) -> Done:
+    """Leave a speaker, the `recipient`, out of a discussion by cancelling its turn."""
+    form, name = visit.given, visit.given["recipient"]
+    visit.own_desk.call(in_person.cancel_in_person, form["id"], name, preview=not form["confirmed"])
+    return Done(say=visit.language.say("{name} was skipped.", name=name))
 
 
 @_asking(_ask_to_stop)
@@ -220,6 +241,7 @@ def _too_late(visit: Visit) -> Done:
 
 ACTIONS: dict[str, Action] = {
     "cancel": cancel,
+    "skip": skip,
     "stop": stop,
     "retry": retry,
     "retry-all": retry_all,

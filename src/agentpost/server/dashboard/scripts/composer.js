@@ -59,9 +59,13 @@ document.addEventListener("input", ({ target }) => {
   else if (target.list) suggestNextRecipient(target);
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("#unfold");
-  if (button) button.ariaExpanded = String(button.ariaExpanded !== "true");
+  if (!button) return;
+  const opens = button.ariaExpanded !== "true";
+  button.ariaExpanded = String(opens);
+  // The options come before their button, so whoever uses the keyboard is taken to them.
+  if (opens && detail === 0) button.form.querySelector(".options input").focus();
 });
 
 // A file can also be pasted, or dropped onto the composer.
