@@ -12,7 +12,7 @@ from agentpost.hosts import prompt
 from agentpost.hosts.terminal_host import TerminalHost
 from agentpost.hosts.terminals import watcher
 from agentpost.hosts.terminals.places import Place
-from agentpost.hosts.terminals.terminal import Terminal, agents_desk, locate
+from agentpost.hosts.terminals.terminal import Terminal, agents_desk, locate, whose_session
 from agentpost.office.turns import wake_policy
 
 _OPENING = ("SessionStart", "UserPromptSubmit")
@@ -62,9 +62,10 @@ class Event:
         host, place = self._host, self._place()
         if not opens:
             return Terminal.find(host, self._key, place)
-        if host.is_headless(self._pid) or not (
-            place.named or place.colleagues or place.own_address
-        ):
+        is_headless = host.is_headless(self._pid)
+        # A single run that resumes an agent's session must keep woken turns out of it too.
+        is_left_alone = is_headless and not whose_session(place, self._session)
+        if is_left_alone or not (place.named or place.colleagues or place.own_address):
             self._tell_headless(place)
             return None
         return Terminal.open(
@@ -74,6 +75,7 @@ class Event:
             pid=self._pid,
             session=self._session,
             model=str(self._fields.get("model") or ""),
+            wakeable=not is_headless,
             place=place,
         )
 

@@ -72,7 +72,7 @@ class Terminal:
         """
         folder = Path(folder).resolve()
         place = place or locate(host, key, folder, profile)
-        resumed = _whose_session(place, session)
+        resumed = whose_session(place, session)
         named, kind = resumed or place.named, host.connection.host
         opening = Opening(
             handle=_handle(key),
@@ -291,9 +291,9 @@ def _handle(key: str) -> Handle:
     return Handle(machine=presence.this_machine(), key=key)
 
 
-def _whose_session(place: Place, session: str | None) -> Connection | None:
-    """Return the team's agent whose own session a person has resumed, if there is one."""
-    for each in place.colleagues if session else ():
+def whose_session(place: Place, session: str | None) -> Connection | None:
+    """Return the agent whose own session a person has resumed, if there is one."""
+    for each in (*filter(None, [place.named]), *place.colleagues) if session else ():
         desk = _desk_at(each.url, each.token).speaking_as(each.agent)
         with contextlib.suppress(NotFound):
             if session and desk.call(routing.has_session, sessions.key_of(each, desk), session):
