@@ -13,7 +13,7 @@ HINTS = {
         "Claim it first: agentpost inbox --as NAME\n"
         "With --as NAME, `done` and `reply` also take the id of mail that `inbox --peek` shows."
     ),
-    "not_yours": "Only its recipient can finish or answer it. If that is you, add --as NAME.",
+    "not_yours": "Only {recipients} can finish or answer it. If that is you, add --as NAME.",
     "nothing_to_wait_for": (
         "First hand a part of it on: agentpost send TO BODY --kind delegate --cause CLAIM\n"
         "Or else give its result: agentpost reply CLAIM RESULT"

@@ -44,4 +44,9 @@ def _entry(request: reports.RequestResult) -> str:
     details = [f'"{output.line(request.summary, 80)}"', output.line(request.outcome, 200)]
     if request.cost.turns:
         details.append(cost.say(request.cost))
-    return "\n".join([heading, *(output.wrapped(each, "  ") for each in details if each)])
+    lines = [heading, *(output.wrapped(each, "  ") for each in details if each)]
+    if request.question:
+        lines.append(f"  To answer: agentpost reply {request.question} TEXT --as {request.sender}")
+    elif request.answer and request.status == "failed":
+        lines.append(f"  To follow up: agentpost reply {request.answer} TEXT --as {request.sender}")
+    return "\n".join(lines)

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field, replace
 from agentpost.extensions.sessions.briefing import PastExchange, Surroundings
 from agentpost.hosts.host import Host
 from agentpost.hosts.prompt import MARK, Triggers, disarmed, quoted
-from agentpost.hosts.role import ANY_COMMAND
 
 _HOW_TO_END = (
     "Each wake says where your final message goes. It is posted for you, so you need no tool for "
@@ -147,10 +146,8 @@ def _role(host: Host, around: Surroundings) -> str:
     paragraphs = [who, mail, _HOW_TO_END]
     if host.has_tools():
         paragraphs.append(f"{host.tools()} {_HOW_TO_HAND_ON}")
-    if rights := connection.role.rights_in_words():
-        paragraphs.append(f"Your owner has decided that this agent {rights}.")
-        if connection.role.may_run and ANY_COMMAND not in connection.role.may_run:
-            paragraphs[-1] += " Give those commands plainly: no substitution, redirection or cd."
+    if rights := connection.role.rights_for_model():
+        paragraphs.append(rights)
     if instructions := connection.role.instructions:
         paragraphs.append(f"Your owner's instructions for you:\n{instructions}")
     return "\n\n".join(paragraphs)

@@ -53,6 +53,15 @@ class Role:
             parts.append("may run no command that changes anything")
         return ", and ".join(filter(None, parts))
 
+    def rights_for_model(self) -> str:
+        """Say in sentences what the model may do, and how. Empty if the host's settings decide."""
+        if not (rights := self.rights_in_words()):
+            return ""
+        text = f"Your owner has decided that this agent {rights}."
+        if self.may_run and ANY_COMMAND not in self.may_run:
+            text += " Give those commands plainly: no substitution, redirection or cd."
+        return text
+
 
 def checked_model(name: str) -> str:
     """A model's name, as its host spells it."""

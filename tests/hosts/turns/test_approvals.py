@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agentpost
+from agentpost.hosts.role import Role
 from agentpost.hosts.turns.approvals import Approver
 from agentpost.office.turns import deferring
 from tests.driving import eventually
@@ -131,9 +132,11 @@ def test_cancelling_the_task_ends_its_approval(world, office, alice):
 def test_a_denied_model_is_reminded_of_what_it_may_run(alice, bob):
     alice.send("bob", "Test it.", kind="delegate")
     (task,) = bob.receive()
-    turn = Approver(bob._desk, task.claim, 0, "may run `python3 -m pytest`")
+    turn = Approver(
+        bob._desk, task.claim, 0, Role(may_run=("python3 -m pytest",)).rights_for_model()
+    )
 
     decision = turn.decide("Bash", "pytest -q")
 
     assert not decision.allowed
-    assert "may run `python3 -m pytest`. If that does the job, use it." in decision.reason
+    assert "may run `python3 -m pytest`. Give those commands plainly" in decision.reason

@@ -1,5 +1,7 @@
 """The morning after a batch."""
 
+import re
+
 import pytest
 
 
@@ -52,3 +54,20 @@ def test_the_command_shows_a_job_beside_its_result(cli, night):
     assert '  "The bad job."\n  No source.\n' in shown
     assert "good job" not in shown
     assert len(cli.json("results")) == 6
+
+
+def test_the_command_says_how_to_answer_a_question_and_to_follow_up_on_a_failure(cli, office, bob):
+    me = office.join("me")
+    failed = me.send("bob", "Deploy.", kind="delegate")
+    me.send("bob", "Serve.", kind="delegate")
+    deploy, serve = bob.receive(limit=2)
+    deploy.reply("No key.", failed=True)
+    bob.send("me", "Which port?", kind="query", cause=serve.claim), serve.defer()
+
+    shown = cli("results", "--as", "me").stdout
+    for step in re.findall("agentpost (reply .*)", shown):
+        cli(*step.split())
+
+    assert "bob asks: Which port?" in shown
+    assert [mail.body for mail in bob.peek()] == ["TEXT", "TEXT"]
+    assert "reply to its result" in cli("reply", failed.id, "x", "--as", "me", status=1).stderr

@@ -123,7 +123,7 @@ class Approver:
     def _deny(self, tool: str, action: Action, why: Reason) -> Decision:
         self.record_denial(tool, action, why)
         if why.code == "not_permitted" and self._rights:
-            advice = f"This agent {self._rights}. If that does the job, use it. {_OTHERWISE}"
+            advice = f"{self._rights} If that does the job, do so. {_OTHERWISE}"
             return self._refusal(why.text, advice)
         return self._refusal(why.text)
 

@@ -49,7 +49,7 @@ class Turn:
         self._brief = brief.of(self._host, self._desk.call(briefing.surroundings))
         self._session = TurnSession(setup, mail, stored, self._brief, job)
         wait = connection.approval_timeout if connection.approvals else 0
-        self._approver = Approver(self._desk, mail.claim, wait, connection.role.rights_in_words())
+        self._approver = Approver(self._desk, mail.claim, wait, connection.role.rights_for_model())
         self._other_mail = OtherMail(self._desk, setup.lease)
         self._briefing = self._desk.call(deferring.briefing, mail.claim, setup.senders)
         self._request = self._briefing.request or mail

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agentpost.errors import Invalid, Refused, StaleClaim
-from agentpost.office.engine.rows import DeliveryRow
+from agentpost.office.engine.rows import DeliveryRow, MessageRow
 from agentpost.office.engine.transaction import Transaction
 from agentpost.office.values import ids, reasons
 
@@ -31,12 +31,7 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
             return own
         mine = [own] if own else []
     if not mine:
-        message = tx.message(number)
-        raise Refused(
-            f"Message {ids.show(number)} is for {message.recipients}, not {tx.caller.agent}.",
-            "Only its recipient can finish or answer it.",
-            code="not_yours",
-        )
+        raise not_yours(tx, tx.message(number))
     live = [d for d in mine if d.token and (d.token == token or (not token and d.claims == 1))]
     if not (live or token):  # An answer that `ask` has returned was finished without a claim.
         live = [d for d in mine if d.state == "done" and not d.claims]
@@ -47,6 +42,18 @@ def find(tx: Transaction, claim: str) -> DeliveryRow:
     if live and live[0].state != "cancelled":
         return live[0]
     raise _stale(claim, token, live or mine)
+
+
+def not_yours(tx: Transaction, message: MessageRow) -> Refused:
+    """Return the error for an agent that tries to answer or finish mail that is for others."""
+    name, id = tx.me.name, ids.show(message.id)
+    if message.sender == name:
+        fault = f"Message {id} is for {message.recipients}. {name} has sent it."
+        hint = "To follow up, reply to its result, or send a message in its thread."
+        return Refused(fault, hint, code="not_yours")
+    fault = f"Message {id} is for {message.recipients}, not {name}."
+    hint = "Only its recipient can finish or answer it."
+    return Refused(fault, hint, code="not_yours", values={"recipients": message.recipients})
 
 
 def _stale(claim: str, token: str, copies: list[DeliveryRow]) -> StaleClaim:

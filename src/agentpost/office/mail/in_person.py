@@ -143,11 +143,7 @@ def take(tx: Transaction, message: int) -> DeliveryRow:
     agent, id = claims.reader(tx), ids.show(message)
     delivery = tx.delivery(message, agent.name)
     if delivery is None:
-        raise Refused(
-            f"Message {id} is for {tx.message(message).recipients}, not {agent.name}.",
-            "Only its recipient can finish or answer it.",
-            code="not_yours",
-        )
+        raise claim_lookup.not_yours(tx, tx.message(message))
     if delivery.state == "done":
         return delivery
     if delivery.state != "unread" or delivery.due_at != deliveries.READY:

@@ -19,6 +19,7 @@ class RequestResult(Value):
     - `recipient`: Who it is for. Of several, this is the one that most needs a look.
     - `status`: How it stands for that recipient.
     - `answer`: The id of its result, if it has one.
+    - `question`: The id of a question to its sender, for which it waits.
     - `outcome`: How that result begins. Without one, why it has ended or what it waits for.
     - `cost`: What it has cost, with all its subtasks.
     """
@@ -30,6 +31,7 @@ class RequestResult(Value):
     sent_at: datetime
     status: StatusName
     answer: str | None
+    question: str | None
     outcome: str
     cost: Cost
 
@@ -57,8 +59,12 @@ def results(
 def _result(request: requests.Request) -> RequestResult:
     message, copy = request.message, request.delivery
     wait = (request.blocker or request).delivery.wait
+    asked = request.blocker
+    question = asked.message if asked and asked.delivery.recipient == message.sender else None
     if request.result:
         outcome = request.result.body
+    elif question:
+        outcome = f"{question.sender} asks: {question.body}"
     elif wait:
         outcome = wait.reason
     else:
@@ -71,6 +77,7 @@ def _result(request: requests.Request) -> RequestResult:
         sent_at=message.sent_at,
         status=copy.status,
         answer=copy.answer,
+        question=question.id if question else None,
         outcome=outcome,
         cost=request.spent,
     )
