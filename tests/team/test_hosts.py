@@ -65,9 +65,11 @@ def test_a_hosts_agent_can_be_renamed_and_removed(sandbox):
         "disconnect manager from Claude Code",
         "connect boss to Claude Code",
     )
-    assert '"boss"' in settings.read_text() and '"manager"' not in settings.read_text()
+    (record,) = sandbox.home.rglob("connection.json")
+    assert json.loads(record.read_text())["agent"] == "boss"
+    assert '"agentpost"' in settings.read_text()
     set_up(sandbox, "[agents.me]")
-    assert '"boss"' not in settings.read_text()
+    assert '"agentpost"' not in settings.read_text() and not record.exists()
 
 
 def test_up_takes_up_a_change_to_the_instructions_file(sandbox):
