@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 
 from agentpost.errors import Error
 from agentpost.extensions.tails import model, writing
@@ -20,10 +20,13 @@ _CHARACTERS_A_SECOND = 200_000
 
 
 class Recorder:
-    """The events of one worker's turns. Those that cannot be stored are lost, and work goes on."""
+    """The events of one worker's turns. Those that cannot be stored are lost, and work goes on.
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    `on_error` is told why, since a store says only once that it has been replaced.
+    """
+
+    def __init__(self, desk: Desk, on_error: Callable[[Error], object]) -> None:
+        self._desk, self._on_error = desk, on_error
         self._lock = threading.Lock()
         self._pending: dict[str, _Pending] = {}
         self._writer: threading.Thread | None = None
@@ -62,10 +65,12 @@ class Recorder:
                     self._writer = None
                     return
             entries = tuple(entry for turn in turns.values() for entry in turn.entries())
-            with contextlib.suppress(Error):
+            try:
                 for start in range(0, len(entries), writing.MOST_ENTRIES):
                     batch = entries[start : start + writing.MOST_ENTRIES]
                     self._desk.call(writing.record_turn_events, batch)
+            except Error as error:
+                self._on_error(error)
             largest = max(turn.size for turn in turns.values())
             pause = max(_GATHERING, largest / _CHARACTERS_A_SECOND)
 

@@ -66,7 +66,7 @@ class Worker:
         #: The name under which it is listed as listening.
         self.id = os.urandom(8).hex()
         self._in_hand: dict[str, Job] = {}
-        self._recorder = Recorder(desk)
+        self._recorder = Recorder(desk, self._gives_up)
         self._stopping = False
         self._interrupt: Callable[[], object] = lambda: None
         self._trouble = ""
@@ -149,7 +149,8 @@ class Worker:
         while not job.stop.is_set():
             try:
                 order = await self._desk.wait_async(pausing.must_stop, _WAIT, claim)
-            except Error:  # The lease's keeper finds out whether the claim is lost.
+            except Error as error:  # The lease's keeper finds out whether the claim is lost.
+                self._gives_up(error)
                 await asyncio.sleep(next(pauses))
                 continue
             if order.reason == "paused":
