@@ -17,6 +17,7 @@ _GATHERING = 0.03
 """Seconds for which events are gathered into one write. It is over before anyone would notice."""
 _CHARACTERS_A_SECOND = 200_000
 """A program that prints more than this must not keep the post office's other writers waiting."""
+_LONGEST_FLUSH = 3.0
 
 
 class Recorder:
@@ -51,9 +52,9 @@ class Recorder:
                 self._writer.start()
 
     def flush(self) -> None:
-        """Returns once all that was added has been stored or given up."""
+        """Waits until all that was added is stored, but not for a server that has gone."""
         if writer := self._writer:
-            writer.join()
+            writer.join(_LONGEST_FLUSH)
 
     def _write(self) -> None:
         pause = _GATHERING
