@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
-from agentpost.office.agents import directory, pins
+from agentpost.office.agents import pins
+from agentpost.office.agents.colleagues import Colleague, as_colleague
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
@@ -26,14 +27,6 @@ _BY_STATUS: dict[StatusName, Outcome] = {
     "expired": "cancelled",
     "done": "finished with no answer",
 }
-
-
-class Colleague(Value):
-    """Another member of the post office, with the start of what it says of itself."""
-
-    name: str
-    about: str
-    is_person: bool
 
 
 class Surroundings(Value):
@@ -66,14 +59,7 @@ def surroundings(tx: Transaction) -> Surroundings:
     me, operator = tx.me, tx.rules.operator or ""
     where = {"agent": me.name, "operator": operator, "limit": MOST_COLLEAGUES + 1}
     found = [AgentRow(row) for row in tx.rows("sessions.colleagues", **where)]
-    colleagues = tuple(
-        Colleague(
-            name=each.name,
-            about=each.about[:_LONGEST_ABOUT],
-            is_person=directory.counts_as_person(tx, each),
-        )
-        for each in found[:MOST_COLLEAGUES]
-    )
+    colleagues = tuple(as_colleague(tx, each, _LONGEST_ABOUT) for each in found[:MOST_COLLEAGUES])
     return Surroundings(
         about=me.about,
         owner=next((each.name for each in colleagues if each.is_person), ""),

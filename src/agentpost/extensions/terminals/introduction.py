@@ -5,7 +5,8 @@ from __future__ import annotations
 import zlib
 
 from agentpost.extensions.terminals.addresses import Handle, own
-from agentpost.office.agents import directory, pins, terminals
+from agentpost.office.agents import pins, terminals
+from agentpost.office.agents.colleagues import Colleague, as_colleague
 from agentpost.office.engine.operation import operation
 from agentpost.office.engine.rows import AgentRow
 from agentpost.office.engine.transaction import Transaction
@@ -24,20 +25,12 @@ class OtherTerminal(Value):
     near: bool
 
 
-class Member(Value):
-    """A member of the post office that is not in a terminal."""
-
-    name: str
-    about: str
-    is_person: bool
-
-
 class Introduction(Value):
     """A terminal's address and pins, and some of the others. Its own project's come first."""
 
     address: str
     terminals: tuple[OtherTerminal, ...]
-    members: tuple[Member, ...]
+    members: tuple[Colleague, ...]
     more: bool
     pins: tuple[str, ...]
 
@@ -54,14 +47,7 @@ def introduce_terminal(tx: Transaction, handle: Handle) -> Introduction | None:
     found = Introduction(
         address=terminal.agent,
         terminals=others[:MOST_SHOWN],
-        members=tuple(
-            Member(
-                name=each.name,
-                about=each.about[:_LONGEST_ABOUT],
-                is_person=directory.counts_as_person(tx, each),
-            )
-            for each in members[:MOST_SHOWN]
-        ),
+        members=tuple(as_colleague(tx, each, _LONGEST_ABOUT) for each in members[:MOST_SHOWN]),
         more=max(len(others), len(members)) > MOST_SHOWN,
         pins=tuple(each.text for each in pins.pinned_for(tx, terminal.agent)),
     )
